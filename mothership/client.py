@@ -1,4 +1,4 @@
-"""A typed, asynchronous client for the broker. docs/protocol.md has an example."""
+"""A typed, asynchronous client for the broker. docs/frontends/protocol.md has an example."""
 
 import asyncio
 import contextlib

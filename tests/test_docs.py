@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.processes import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def anchors(page):
@@ -25,7 +25,7 @@ def test_every_link_leads_somewhere(page):
 
 
 def test_every_test_that_the_threat_model_names_exists():
-    text = (ROOT / "docs/threat-model.md").read_text()
+    text = (ROOT / "docs/operators/threat-model.md").read_text()
     named = re.findall(r"`(\w+/test_\w+\.py)(?:::(\w+))?`", text)
     assert named
     for path, name in named:

@@ -1,1 +1,1 @@
-"""How long people wait, and what that costs. docs/performance.md has the method."""
+"""How long people wait, and what that costs. docs/operators/performance.md has the method."""

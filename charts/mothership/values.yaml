@@ -277,7 +277,7 @@ skylight:
   extraEnv: []
   extraVolumes: []
   extraVolumeMounts: []
-  # Scheduled loads by name, each a CronJob. docs/deployment.md describes the fields.
+  # Scheduled loads by name, each a CronJob. docs/operators/deployment.md describes the fields.
   loads: {}
   # For their containers, which only send files.
   loadResources:

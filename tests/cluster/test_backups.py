@@ -35,7 +35,7 @@ def follow(cluster, tmp_path):
     """Runs the commands under a heading."""
 
     def follow(heading, database=""):
-        page = (REPOSITORY / "docs" / "backup.md").read_text()
+        page = (REPOSITORY / "docs/operators/backup.md").read_text()
         commands = re.search(rf"### {heading}\n.*?```sh\n(.*?)```", page, re.DOTALL)[1]
         variables = f"NAMESPACE={NAMESPACE} NAME={NAME} DATABASE_URL={database}"
         script = f"cd {shlex.quote(str(tmp_path))}; {variables}\n{POSTGRESQL_PROGRAMS}{commands}"

@@ -109,7 +109,9 @@ async def test_what_is_queried_exists_and_the_docs_have_every_metric_and_alert()
 
     assert metrics.SOCKETS.describe()[0].name in queried
     assert queried <= {family.name + suffixes[family.type] for family in families}
-    operations, runbook = ((ROOT / f"docs/{n}.md").read_text() for n in ("operations", "runbook"))
+    operations, runbook = (
+        (ROOT / f"docs/operators/{n}.md").read_text() for n in ("operations", "runbook")
+    )
     names = [family.name.removeprefix("mothership_") for family in families]
     assert [name for name in names if f"`{name}" not in operations] == []
     assert [rule["alert"] for rule in RULES if rule["alert"] not in runbook] == []

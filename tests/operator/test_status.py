@@ -128,7 +128,7 @@ def test_the_transition_time_follows_the_status_and_not_the_reason():
 
 
 def test_every_reason_is_in_the_docs():
-    page = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/operators/deployment.md").read_text()
     reasons = [each.reason for each in vars(findings).values() if type(each) is findings.Finding]
     assert len(reasons) > 10
     assert [reason for reason in reasons if f"`{reason}`" not in page] == []

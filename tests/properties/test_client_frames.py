@@ -48,7 +48,7 @@ frames = st.lists(steps, min_size=2, max_size=6).map(lambda each: list(itertools
 
 
 def read(raw):
-    """The frame, if docs/protocol.md allows it."""
+    """The frame, if docs/frontends/protocol.md allows it."""
     try:
         frame = json.loads(raw) if isinstance(raw, str) else None
         json.dumps(frame, ensure_ascii=False, allow_nan=False).encode()

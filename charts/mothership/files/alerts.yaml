@@ -1,4 +1,4 @@
-# docs/runbook.md has a row for each alert. The chart fills in the label matchers.
+# docs/operators/runbook.md has a row for each alert. The chart fills in the label matchers.
 groups:
   - name: mothership
     rules:

@@ -1,4 +1,4 @@
-/** By the codes of docs/protocol.md and docs/harness.md, and a few of the page's own. */
+/** By the codes of docs/frontends/protocol.md and docs/authors/harness.md, and a few of the page's own. */
 export const problems = {
   unknown: "Something went wrong. Try again.",
   unreachable: "The server cannot be reached. Check your connection, and try again.",
