@@ -18,7 +18,6 @@ from mothership.broker.services import Services
 from mothership.gateway import access
 from mothership.gateway import app as gateway
 from mothership.sandboxes import Sandboxes
-from mothership.serving import listen as listen
 from mothership.settings import Settings
 from mothership.store import Store
 from mothership.tasks import Background

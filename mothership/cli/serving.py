@@ -14,6 +14,7 @@ from mothership import agents, canary, metrics, server
 from mothership.cli.defaults import DEFAULT_STATE, DEV_USER, TOKEN_SECONDS
 from mothership.embedded import instance
 from mothership.embedded.state import State
+from mothership.serving import listen
 from mothership.settings import NO_MODEL, ClusterSettings, load
 from mothership.tasks import first_of
 
@@ -71,8 +72,8 @@ async def serve_cluster() -> None:
             server.running(
                 settings,
                 sandboxes,
-                server.listen(settings.api_port),
-                server.listen(settings.gateway_port),
+                listen(settings.api_port),
+                listen(settings.gateway_port),
             ),
         ):
             gc.freeze()  # What is here by now stays, and need not be searched for garbage again.

@@ -5,8 +5,9 @@ import re
 import socket
 from urllib.parse import urlsplit
 
-from mothership import api, server
+from mothership import api
 from mothership.broker import sockets
+from mothership.serving import listen
 from mothership.store.records import Change
 from tests.support.processes import ROOT
 from tests.support.talking import raw_socket
@@ -57,10 +58,8 @@ async def test_a_restart_says_so_and_the_client_resumes_with_nothing_lost(rig, m
             await tab.until("status")
             await first.stop()
             assert (await tab.closed()).code == 1012
-        listen = server.listen
-        monkeypatch.setattr(
-            server, "listen", lambda _, host: listen(urlsplit(first.url).port, host)
-        )
+        port = urlsplit(first.url).port
+        monkeypatch.setattr("tests.support.rig.listen", lambda _, host: listen(port, host))
         await rig.broker()
         await talk.client.write_file(talk.id, "go", b"")
 
@@ -114,7 +113,9 @@ async def test_a_bad_request_is_a_problem_that_names_the_cause(rig):
 
 
 async def test_the_example_in_the_docs_runs(rig, capsys):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/protocol.md").read_text(), re.S)
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/frontends/protocol.md").read_text(), re.S
+    )
     exec(example, defined := {})
     broker = await rig.broker()
     await defined["count_lines"](broker.url, broker.token())

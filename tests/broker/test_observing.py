@@ -9,8 +9,9 @@ import pytest
 from prometheus_client import REGISTRY, generate_latest
 from structlog.testing import capture_logs
 
-from mothership import metrics, server
+from mothership import metrics
 from mothership.errors import SetupError
+from mothership.serving import listen
 from tests.support.model import call, say
 from tests.support.processes import MODEL_KEY
 from tests.support.rig import QUICK_SWEEP
@@ -111,7 +112,7 @@ async def test_two_replicas_count_each_thing_once(rig):
 
 async def test_metrics_have_a_port_of_their_own(rig):
     broker = await rig.broker()
-    with server.listen(0) as taken:
+    with listen(0) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(SetupError, match=f"port {port}"), metrics.serving(port):
             pass

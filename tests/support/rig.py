@@ -17,6 +17,7 @@ from mothership.embedded import instance
 from mothership.embedded.issuer import AUDIENCE, Issuer, new_key
 from mothership.embedded.sandboxes import EmbeddedSandboxes
 from mothership.embedded.state import State
+from mothership.serving import listen
 from mothership.settings import Settings
 from mothership.store import Store
 from tests.support import outside
@@ -57,9 +58,9 @@ class Rig:
     async def broker(self, *, gateway_on_loopback=False, **settings):
         """Start one more replica. Sandboxes reach the gateway of any that is not on loopback."""
         stack = await self.stack.enter_async_context(contextlib.AsyncExitStack())
-        api = stack.enter_context(server.listen(0, "127.0.0.1"))
+        api = stack.enter_context(listen(0, "127.0.0.1"))
         gateway = stack.enter_context(
-            server.listen(0, "127.0.0.1") if gateway_on_loopback else self.gateway_socket.dup()
+            listen(0, "127.0.0.1") if gateway_on_loopback else self.gateway_socket.dup()
         )
         changed = self.settings.model_copy(update=settings)
         await stack.enter_async_context(server.running(changed, self.sandboxes, api, gateway))
