@@ -1,4 +1,4 @@
-"""What a valid transcript is, by AG-UI's rules and docs/frontends/protocol.md, without the broker's code."""
+"""What a valid transcript is, by AG-UI's rules and the protocol's docs, without broker code."""
 
 from ag_ui.core import Event
 from hypothesis import strategies as st
