@@ -11,7 +11,9 @@ every byte from the runtime as hostile, so each model here is closed and bounded
 
 import enum
 import hmac
-from typing import Annotated, Literal
+import json
+from dataclasses import asdict, dataclass
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +25,7 @@ from pydantic import (
     TypeAdapter,
 )
 from pydantic.alias_generators import to_camel
+from pydantic_core import from_json
 
 from agent_runtime.command import MAX_ATTACHMENT_BYTES
 
@@ -62,6 +65,7 @@ MAX_FACT_CHARS = 300
 MAX_SKILLS = 200
 
 COMMAND_PREFIX = "!"
+SHELL_TOOL = "shell"
 
 DAILY_LIMIT_ERROR = "daily_limit_error"
 """The type of the gateway's own 429, which unlike the model's does not pass in a moment."""
@@ -243,6 +247,30 @@ class ToolCallResult(Model):
     tool_call_id: Id
     content: Text
     role: Literal["tool"] = "tool"
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    """What a call to `SHELL_TOOL` returns. Its JSON is the content of the `ToolCallResult`."""
+
+    exit_code: int | None
+    """None if an ACP agent ran the command and did not report its exit code."""
+    output: str
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), ensure_ascii=False)
+
+    @classmethod
+    def parse(cls, content: str) -> Self | None:
+        """Read a tool result. Return None if it is anything else, such as an error message."""
+        try:
+            fields = from_json(content)
+        except ValueError:
+            return None
+        match fields:
+            case {"exit_code": int() | None as exit_code, "output": str(output)}:
+                return cls(exit_code, output)
+        return None
 
 
 class StateSnapshot(Model):

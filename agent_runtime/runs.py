@@ -14,6 +14,7 @@ from agent_runtime.protocol import (
     HEARTBEAT_SECONDS,
     MAX_FRAME_BYTES,
     Batch,
+    CommandResult,
     Ending,
     Failure,
     Run,
@@ -24,7 +25,7 @@ from agent_runtime.protocol import (
     ToolCallStart,
 )
 from agent_runtime.sharing import Sharing
-from agent_runtime.shell import CommandResult, Shell, result_so_far
+from agent_runtime.shell import Shell, result_so_far
 
 CANCELLED = Ending(cancelled=True)
 LAST_WORDS_SECONDS = 1

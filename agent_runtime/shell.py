@@ -2,15 +2,15 @@
 
 import asyncio
 import contextlib
-import json
 import os
 import signal
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from agent_runtime.processes import Processes
+from agent_runtime.protocol import CommandResult
 
 TIMED_OUT = 124
 NOT_STARTED = 126
@@ -20,15 +20,6 @@ FLOOD_BYTES = 256 * 1024 * 1024
 # When memory runs out, the kernel should take the command and spare the runtime.
 EXPENDABLE = "{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null"
 LAUNCHER = f'{EXPENDABLE}; exec bash -c "$0"'
-
-
-@dataclass(frozen=True)
-class CommandResult:
-    exit_code: int
-    output: str
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), ensure_ascii=False)
 
 
 def result_so_far(error: BaseException) -> CommandResult | None:
