@@ -75,7 +75,7 @@ generate: $(INSTALLED)  ## Rewrite the CRDs, the plain manifests and the WebSock
 	$(BIN)/python scripts/generate.py
 
 lock: $(INSTALLED)  ## Pin what pyproject.toml allows; ARGS=--upgrade moves the pins
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra maritime --extra dev --no-annotate \
 		--custom-compile-command "make lock" --output-file constraints.txt pyproject.toml $(ARGS)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.12 --extra harbor --no-annotate \
 		--prerelease disallow --custom-compile-command "make lock" \
@@ -86,8 +86,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 		{ echo "Mothership needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/install-package python3-venv
 	@echo "Installing Mothership and its pinned dependencies into .venv"
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	[ -x $(BIN)/python ] || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[maritime,dev]'
 	@touch $@
 
 $(HARBOR)/installed: pyproject.toml constraints-harbor.txt | $(INSTALLED)
