@@ -1,4 +1,4 @@
-"""Reads the files of an agent's folder. It goes on after a problem, so that all are reported."""
+"""Reads and validates the YAML files of an agent's folder, collecting every problem in them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +16,7 @@ Document = dict[str, Any]
 
 
 class Problems:
-    """Each is one line, which starts with its file."""
+    """Collects error messages, so that they can be reported together. Each starts with its file."""
 
     def __init__(self) -> None:
         self._lines: list[str] = []
@@ -25,6 +25,7 @@ class Problems:
         self._lines.append(line)
 
     def attempt(self, step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+        """Call `step`. If it raises a SetupError, record that and return None."""
         try:
             return step(*args, **kwargs)
         except SetupError as error:
@@ -37,6 +38,7 @@ class Problems:
 
 
 def parse(path: Path, model: type[M]) -> M:
+    """Read a YAML file into a model, or raise a SetupError with a line for each problem."""
     problems = Problems()
     parsed = validate(load(path, problems), model, path, problems)
     problems.raise_any()
@@ -54,6 +56,7 @@ def read_text(path: Path) -> str:
 
 
 def load(path: Path, problems: Problems) -> Document | None:
+    """Read a YAML mapping. A repeated key is a problem, and a date stays text."""
     try:
         return from_yaml(path.read_bytes(), path, problems)
     except OSError as error:
@@ -65,7 +68,7 @@ def from_yaml(source: str | bytes, path: Path, problems: Problems) -> Document |
     try:
         loader = _Loader(source)
         document = loader.get_single_data() or {}
-    except (yaml.YAMLError, ValueError) as error:  # A date that does not exist is a ValueError.
+    except (yaml.YAMLError, ValueError) as error:  # Such as `!!int x`.
         problems.add(f"{path} is not valid YAML: {_in_one_line(error)}")
         return None
     for key in loader.repeated:
@@ -77,6 +80,7 @@ def from_yaml(source: str | bytes, path: Path, problems: Problems) -> Document |
 
 
 def validate(document: Document | None, model: type[M], path: Path, problems: Problems) -> M | None:
+    """Convert a document to a model, or record each invalid field and return None."""
     try:
         return None if document is None else model.model_validate(document)
     except ValidationError as error:
@@ -87,7 +91,7 @@ def validate(document: Document | None, model: type[M], path: Path, problems: Pr
 
 
 def valid_part(path: Path, model: type[M], problems: Problems) -> M:
-    """For a model whose fields are all optional: those of the file's that are right."""
+    """Read a file's valid fields into a model whose fields are all optional. Report the others."""
     fields = (load(path, problems) or {}).items()
     return model.model_validate(
         {name: value for name, value in fields if validate({name: value}, model, path, problems)}
@@ -95,7 +99,7 @@ def valid_part(path: Path, model: type[M], problems: Problems) -> M:
 
 
 class _Loader(yaml.SafeLoader):
-    """Notes each repeated key, which would silently replace the first."""
+    """Records repeated keys, which PyYAML would silently accept, and leaves dates as text."""
 
     def __init__(self, source: str | bytes) -> None:
         super().__init__(source)
@@ -107,6 +111,9 @@ class _Loader(yaml.SafeLoader):
         first = {key.value: key for key in reversed(keys)}
         self.repeated += [key for key in keys if key is not first[key.value]]
         return node
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
 def _in_one_line(error: Exception) -> str:
