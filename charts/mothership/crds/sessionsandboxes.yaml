@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: sessionsandboxes.mothership.dev
   annotations:
-    mothership.dev/revision: '2'
+    mothership.dev/revision: '3'
 spec:
   group: mothership.dev
   scope: Namespaced
