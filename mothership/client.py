@@ -14,12 +14,13 @@ import httpx
 from ag_ui.core import RunErrorEvent, RunFinishedEvent, RunStartedEvent
 from pydantic import BaseModel, JsonValue, ValidationError
 from websockets import ConnectionClosed, InvalidHandshake
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import ClientConnection
 
 from agent_runtime.protocol import path_parts
 from mothership import api, http_clients, proxies
 from mothership.errors import BadRequest, MothershipError, Refused, Unavailable, describe
 from mothership.tasks import Background
+from mothership.websocket_clients import ConnectWithoutRedirects
 
 logger = logging.getLogger(__name__)
 
@@ -196,12 +197,6 @@ class Client:
         raise Refused(problem.detail, code=problem.code, status=problem.status)
 
 
-class _Dial(connect):
-    def process_redirect(self, exc: Exception) -> Exception:
-        """The token is for this address alone."""
-        return exc
-
-
 class Chat:
     """A conversation's WebSocket. If it drops, it is opened again where it left off."""
 
@@ -222,7 +217,9 @@ class Chat:
         await self._client.current_token()
         proxy = await asyncio.to_thread(proxies.proxy_for, self._url)
         try:
-            self._socket = await _Dial(self._url, proxy=proxy, max_size=None, close_timeout=1)
+            self._socket = await ConnectWithoutRedirects(
+                self._url, proxy=proxy, max_size=None, close_timeout=1
+            )
         except (OSError, InvalidHandshake) as error:
             raise Unavailable(f"No broker answers at {self._url}: {error!r}") from error
         self._greeted = False

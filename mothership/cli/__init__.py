@@ -8,10 +8,21 @@ from typing import Annotated, Any
 
 import typer
 
-from mothership.cli import authoring, erasing, evaluating, exporting, remembering
-from mothership.cli.defaults import DEFAULT_AGENT, DEFAULT_STATE, TOKEN_SECONDS
-from mothership.cli.options import InstallationOption, StateOption
+from mothership.cli import agent, erase, eval, memory
+from mothership.console import harmless
 from mothership.errors import MothershipError
+from mothership.login import (
+    DEFAULT_AGENT,
+    DEFAULT_STATE,
+    DEV_TOKEN_SECONDS,
+    StateOption,
+    TokenOption,
+    UrlOption,
+)
+
+InstallationOption = Annotated[
+    str | None, typer.Option(envvar="MOTHERSHIP_URL", help="The installation's address.")
+]
 
 app = typer.Typer(
     help="A short-lived sandbox for every conversation with an AI agent.",
@@ -36,7 +47,7 @@ def dev(
 ) -> None:
     """Run everything on this machine, on loopback."""
     from mothership import logs
-    from mothership.cli.serving import serve_embedded
+    from mothership.cli.servers import serve_embedded
 
     logs.configure(logging.WARNING)
     asyncio.run(serve_embedded(state, agent or [DEFAULT_AGENT], port))
@@ -46,7 +57,9 @@ def dev(
 def token(
     user: str,
     state: StateOption = DEFAULT_STATE,
-    ttl: Annotated[int, typer.Option(metavar="SECONDS", help="How long it lasts.")] = TOKEN_SECONDS,
+    ttl: Annotated[
+        int, typer.Option(metavar="SECONDS", help="How long it lasts.")
+    ] = DEV_TOKEN_SECONDS,
     claim: Annotated[
         list[str] | None,
         typer.Option(metavar="K=V", help="A further claim: text, or a JSON list or object."),
@@ -63,21 +76,20 @@ def chat(
     message: Annotated[
         str | None, typer.Argument(help="Send this, print the answer and exit.")
     ] = None,
-    url: Annotated[
-        str | None, typer.Option(envvar="MOTHERSHIP_URL", help="A broker, or a sign-in link.")
-    ] = None,
-    token: Annotated[str | None, typer.Option(envvar="MOTHERSHIP_TOKEN", help="Your JWT.")] = None,
+    url: UrlOption = None,
+    token: TokenOption = None,
     agent: Annotated[str | None, typer.Option(help="Needed if there are several.")] = None,
     conversation: Annotated[
-        str | None, typer.Option(metavar="ID", help="Go on with this conversation.")
+        str | None, typer.Option(metavar="ID", help="Continue this conversation.")
     ] = None,
     state: StateOption = DEFAULT_STATE,
 ) -> None:
     """Talk to an agent; by default, to the embedded instance's."""
-    from mothership.cli import signing_in, terminal
+    from mothership.cli.terminal import converse
+    from mothership.login.access import find_access
 
-    client = signing_in.find_access(url, token, state).client()
-    raise typer.Exit(asyncio.run(terminal.converse(client, agent, conversation, message)))
+    client = find_access(url, token, state).client()
+    raise typer.Exit(asyncio.run(converse(client, agent, conversation, message)))
 
 
 @app.command()
@@ -92,17 +104,17 @@ def login(
     state: StateOption = DEFAULT_STATE,
 ) -> None:
     """Sign in to an installation, by confirming a code in a browser."""
-    from mothership.cli import signing_in
+    from mothership.login import interactive
 
-    signing_in.log_in(url, client_id, state)
+    interactive.log_in(url, client_id, state)
 
 
 @app.command()
 def logout(url: InstallationOption = None, state: StateOption = DEFAULT_STATE) -> None:
     """Delete your tokens for an installation, and have its issuer revoke them."""
-    from mothership.cli import signing_in
+    from mothership.login import interactive
 
-    signing_in.log_out(url, state)
+    interactive.log_out(url, state)
 
 
 @app.command()
@@ -111,7 +123,7 @@ def broker() -> None:
     import uvloop
 
     from mothership import logs
-    from mothership.cli.serving import serve_cluster
+    from mothership.cli.servers import serve_cluster
 
     logs.configure(discreet=True)
     uvloop.run(serve_cluster())
@@ -127,12 +139,11 @@ def operator() -> None:
     main()
 
 
-app.add_typer(authoring.app, name="agent")
-evaluating.app.command()(exporting.export)
-app.add_typer(evaluating.app, name="eval")
-app.add_typer(remembering.app, name="memory")
-app.command()(evaluating.promote)
-app.command()(erasing.erase)
+app.add_typer(agent.app, name="agent")
+app.add_typer(eval.app, name="eval")
+app.add_typer(memory.app, name="memory")
+app.command()(eval.promote)
+app.command()(erase.erase)
 
 
 def _claim(text: str) -> tuple[str, Any]:
@@ -149,6 +160,4 @@ def main() -> None:
     try:
         app()
     except MothershipError as error:
-        from mothership.cli.terminal import harmless
-
         sys.exit(harmless(f"mothership: {error}"))

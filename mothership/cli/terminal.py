@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import re
 import signal
 import sys
 import threading
@@ -17,14 +16,13 @@ from prompt_toolkit import PromptSession
 
 from agent_runtime.protocol import COMMAND_PREFIX
 from mothership import api
-from mothership.cli.defaults import DEFAULT_AGENT
 from mothership.client import Chat, Client
+from mothership.console import harmless, note
 from mothership.errors import BadRequest, MothershipError, Refused, SetupError
+from mothership.login import DEFAULT_AGENT
 from mothership.tasks import first_of
 
 FAILED, INTERRUPTED = 1, 130
-# A sandbox's output must not be able to drive the terminal.
-CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 async def converse(
@@ -199,13 +197,5 @@ def _fields(text: str) -> dict[str, object]:
     return {}
 
 
-def harmless(text: str) -> str:
-    return CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
-
-
 def _write(text: str) -> None:
     print(harmless(text), end="", flush=True)
-
-
-def note(text: str) -> None:
-    print(harmless(text), file=sys.stderr, flush=True)

@@ -12,7 +12,7 @@ from mothership.client import Client
 from mothership.embedded import instance
 from mothership.embedded.state import State
 from mothership.errors import SetupError
-from mothership.evals import signing_in
+from mothership.evals import users
 from mothership.evals.judging import Judge
 from mothership.evals.results import Outcome, Results, Subject, Trial
 from mothership.evals.scenarios import Suite
@@ -27,7 +27,7 @@ Watcher = Callable[[Outcome, Trial], None]
 
 @contextlib.asynccontextmanager
 async def examining(
-    url: str, agent: str, sign_in: signing_in.SignIn, suite: Suite, settings: EvalSettings
+    url: str, agent: str, sign_in: users.SignIn, suite: Suite, settings: EvalSettings
 ) -> AsyncIterator[Examiner]:
     server = settings.judge_server
     if server is None and suite.needs_judge:
@@ -38,13 +38,11 @@ async def examining(
 
 
 @contextlib.asynccontextmanager
-async def embedded(
-    agent: agents.Agent, suite: Suite
-) -> AsyncIterator[tuple[str, signing_in.SignIn]]:
+async def embedded(agent: agents.Agent, suite: Suite) -> AsyncIterator[tuple[str, users.SignIn]]:
     """An instance of its own, which leaves nothing behind."""
     with tempfile.TemporaryDirectory(prefix="mothership-eval-") as folder:
         async with instance.running(State(Path(folder)), agent, port=0) as running:
-            yield running.url, signing_in.by_issuer(running.issuer, suite.users)
+            yield running.url, users.by_issuer(running.issuer, suite.users)
 
 
 async def plan(examiner: Examiner, repeats: int) -> Results:

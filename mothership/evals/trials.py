@@ -20,7 +20,7 @@ from mothership.evals.conversing import take_turn
 from mothership.evals.judging import Judge
 from mothership.evals.results import Mark, Trial, Turn
 from mothership.evals.scenarios import Criterion, Scenario, Suite
-from mothership.evals.signing_in import SignIn
+from mothership.evals.users import SignIn
 from mothership.tasks import first_of
 
 TURN_SECONDS = 1800

@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from mothership.cli.defaults import DEFAULT_AGENT, DEFAULT_STATE
-from mothership.cli.options import StateOption as State
 from mothership.errors import MothershipError, TooLarge
+from mothership.login import DEFAULT_AGENT, DEFAULT_STATE
+from mothership.login import StateOption as State
 from skylight_api.cli import remote, showing, stores
 from skylight_api.cli.shelves import open_shelf
 from skylight_api.errors import BadFile, BadStore
@@ -194,7 +194,7 @@ def unlink(url: LinkUrl = None, token: Token = None, state: State = DEFAULT_STAT
 
 
 def _address(url: str | None, token: str | None, state: Path) -> tuple[str, str]:
-    from mothership.cli.signing_in import find_access
+    from mothership.login.access import find_access
 
     access = find_access(url, token, state)
     return f"{access.url}/v1/agents/{DEFAULT_AGENT}/upstreams/skylight", access.token()

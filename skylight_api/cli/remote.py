@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from mothership import http_clients
 from mothership.errors import BadGateway, Refused, SetupError, TooLarge
+from mothership.login import client_credentials
 from skylight_api.errors import BadFile
 from skylight_api.labels import Labels
 from skylight_api.reading.contents import Options, Progress
@@ -29,7 +30,7 @@ TIMEOUT = httpx.Timeout(3600, connect=10)  # The answer to an upload comes when 
 @contextlib.contextmanager
 def connect(url: str, token: str | None) -> Iterator[httpx.Client]:
     with http_clients.create_blocking(base_url=url, timeout=TIMEOUT) as http:
-        http.headers["Authorization"] = f"Bearer {token or _sign_in(http)}".strip()
+        http.headers["Authorization"] = f"Bearer {token or _sign_in()}".strip()
         yield http
 
 
@@ -110,8 +111,8 @@ class _Counted(io.FileIO):
         return chunk
 
 
-def _sign_in(http: httpx.Client) -> str:
-    """By OAuth client credentials, as a scheduled load does."""
+def _sign_in() -> str:
+    """Get a token by OAuth client credentials, as a scheduled load does."""
     names = ("TOKEN_URL", "CLIENT_ID", "CLIENT_SECRET", "CLIENT_AUDIENCE", "CLIENT_SCOPE")
     url, client, secret, audience, scope = (os.environ.get(f"SKYLIGHT_{name}") for name in names)
     if not (url and client and secret):
@@ -119,6 +120,7 @@ def _sign_in(http: httpx.Client) -> str:
             "--url needs --token, or SKYLIGHT_TOKEN_URL, SKYLIGHT_CLIENT_ID and"
             " SKYLIGHT_CLIENT_SECRET."
         )
-    form = {"grant_type": "client_credentials", "audience": audience, "scope": scope}
-    given = {name: value for name, value in form.items() if value}
-    return str(call(http, "POST", url, data=given, auth=(client, secret))["access_token"])
+    parameters = {
+        name: value for name, value in [("audience", audience), ("scope", scope)] if value
+    }
+    return client_credentials.request_token(url, client, secret, parameters, who="The client")

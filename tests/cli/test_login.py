@@ -12,10 +12,11 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 from websockets.asyncio.server import serve
 
-from mothership.cli import oauth, signing_in
-from mothership.cli.logins import Login
 from mothership.client import Client
 from mothership.errors import MothershipError, SetupError, Unauthorized, Unavailable
+from mothership.login import interactive, oauth
+from mothership.login.access import find_access
+from mothership.login.tokens import Login
 from tests.maritime.support import serving_in_thread
 from tests.support.rig import shared_issuer
 
@@ -84,7 +85,7 @@ def script(monkeypatch):
 
 @pytest.fixture
 def log_in(script, tmp_path):
-    return lambda: signing_in.log_in(script.url, None, tmp_path)
+    return lambda: interactive.log_in(script.url, None, tmp_path)
 
 
 def test_it_slows_down_for_good_when_told_and_backs_off_from_an_outage(script, log_in):
@@ -154,14 +155,14 @@ def test_an_installation_that_is_unfit_is_refused(script, log_in, part, change, 
 )
 def test_a_login_needs_an_address_that_keeps_its_tokens_secret(tmp_path, url, cause):
     with pytest.raises(SetupError, match=cause):
-        signing_in.log_in(url, None, tmp_path)
+        interactive.log_in(url, None, tmp_path)
 
 
 def test_no_look_alike_of_an_address_gets_its_token(script, log_in, tmp_path):
     script.answers += [granted()]
     log_in()
     url = script.url
-    assert signing_in.find_access(f"{url.upper()}/", None, tmp_path).token()
+    assert find_access(f"{url.upper()}/", None, tmp_path).token()
     for other in (
         url[:-1],
         f"{url}/b",
@@ -170,7 +171,7 @@ def test_no_look_alike_of_an_address_gets_its_token(script, log_in, tmp_path):
         f"https{url[4:]}",
     ):
         with pytest.raises(SetupError):
-            signing_in.find_access(other, None, tmp_path)
+            find_access(other, None, tmp_path)
 
 
 def test_a_login_is_not_sent_to_what_has_taken_over_its_local_port(script, log_in, tmp_path):
@@ -178,7 +179,7 @@ def test_a_login_is_not_sent_to_what_has_taken_over_its_local_port(script, log_i
     log_in()
     script.config["issuer"] = "https://another.test"
     with pytest.raises(SetupError, match="mothership login"):
-        signing_in.find_access(script.url, None, tmp_path)
+        find_access(script.url, None, tmp_path)
 
 
 def test_a_token_that_arrives_expired_is_renewed_with_the_refresh_token_that_is_left(
@@ -203,7 +204,7 @@ def test_an_expired_or_damaged_login_says_what_to_run(script, log_in, tmp_path, 
     file.write_text(json.dumps({}))
     with pytest.raises(Unauthorized, match=r"is damaged\. Run `mothership login"):
         Login(tmp_path, script.url).token()
-    signing_in.log_out(script.url, tmp_path)
+    interactive.log_out(script.url, tmp_path)
     assert not file.exists()
 
 
@@ -257,7 +258,7 @@ def test_a_second_login_revokes_the_first_before_it_gets_a_token(script, log_in)
 def test_without_a_new_token_a_run_starts_with_the_old(
     script, log_in, tmp_path, monkeypatch, answer
 ):
-    monkeypatch.setattr("mothership.cli.logins.FRESH_SECONDS", 0)
+    monkeypatch.setattr("mothership.login.tokens.FRESH_SECONDS", 0)
     script.answers += [granted(), answer]
     log_in()
     login = Login(tmp_path, script.url)

@@ -14,8 +14,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from mothership.cli.signing_in import find_access
 from mothership.errors import Refused
+from mothership.login.access import find_access
 from tests.support.processes import MOTHERSHIP, clean_environment
 from tests.support.talking import Talk, eventually
 from tests.web.provider import broker_with_provider

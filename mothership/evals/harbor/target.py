@@ -5,14 +5,14 @@ import os
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-import platformdirs
 from pydantic import BaseModel, ConfigDict
 
 from mothership.embedded.state import State
-from mothership.evals import running, signing_in
+from mothership.evals import running, users
 from mothership.evals.scenarios import Suite
 from mothership.evals.settings import EvalSettings
 from mothership.evals.trials import Examiner
+from mothership.login import DEFAULT_STATE
 from mothership.settings import Url, load
 
 
@@ -35,10 +35,10 @@ class Target(BaseModel):
         return _suite(self.evals, self.only)
 
     def examining(self) -> AbstractAsyncContextManager[Examiner]:
-        usual = os.environ.get("MOTHERSHIP_STATE") or platformdirs.user_state_path("mothership")
+        usual = os.environ.get("MOTHERSHIP_STATE") or DEFAULT_STATE
         state, settings = self.state or Path(usual), load(EvalSettings)
         url = self.url or os.environ.get("MOTHERSHIP_URL") or State(state).instance().url
-        sign_in = signing_in.for_broker(url, self.suite.users, settings, state)
+        sign_in = users.for_broker(url, self.suite.users, settings, state)
         return running.examining(url, self.profile, sign_in, self.suite, settings)
 
 

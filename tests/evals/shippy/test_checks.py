@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from mothership.evals import signing_in
+from mothership.evals import users
 from mothership.evals.scenarios import Suite
 from mothership.evals.trials import Examiner
 from tests.evals.shippy.performances import (
@@ -55,7 +55,7 @@ def attempt(shippy, suite):
         document["turns"] = [cue]
         document["criteria"] = [each for each in document["criteria"] if "check" in each]
         changed = Suite(suite.users, suite.kinds, {name: json.dumps(document)})
-        sign_in = signing_in.by_issuer(shippy.issuer, suite.users)
+        sign_in = users.by_issuer(shippy.issuer, suite.users)
         trial = await Examiner(shippy.url, "shippy", sign_in, changed, None).trial(name)
         assert trial.crash is None
         return {mark.name: mark for mark in trial.marks if mark.score < 1}

@@ -1,4 +1,4 @@
-"""What the terminal asks of an issuer: the device grant (RFC 8628), renewal and revocation."""
+"""Requests to an OAuth issuer: the device grant (RFC 8628), renewal and revocation."""
 
 import base64
 import contextlib
@@ -13,7 +13,7 @@ import httpx
 import jwt
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field, ValidationError
 
-from mothership import api, http_clients
+from mothership import http_clients
 from mothership.errors import Refused, SetupError, Unauthorized, Unavailable, describe
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
@@ -25,8 +25,8 @@ EXPIRED = "The code expired before it was confirmed. Run `mothership login` agai
 M = TypeVar("M", bound=BaseModel)
 
 
-def confidential(address: str) -> str:
-    """Raises `ValueError` for an address on the way to which others could read a token."""
+def require_secure(address: str) -> str:
+    """Return the address, or raise `ValueError` if a token sent to it could be intercepted."""
     with contextlib.suppress(httpx.InvalidURL, ValueError):
         url = httpx.URL(address)
         if url.scheme == "https" and url.host:
@@ -38,12 +38,12 @@ def confidential(address: str) -> str:
     raise ValueError("signing in needs an https address, or one on this machine")
 
 
-def plain(text: str) -> str:
-    """The issuer's words, as part of one line that cannot drive a terminal."""
+def printable(text: str) -> str:
+    """Make an issuer's text safe to print within one line of a terminal."""
     return "".join(c if c.isprintable() else "\N{REPLACEMENT CHARACTER}" for c in text[:500])
 
 
-Address = Annotated[str, AfterValidator(confidential)]
+Address = Annotated[str, AfterValidator(require_secure)]
 Seconds = Annotated[float, Field(ge=0, le=10**9)]
 
 
@@ -56,6 +56,8 @@ class Endpoints(BaseModel):
 
 
 class Invitation(BaseModel):
+    """The code that the user must confirm, and the page on which to do so."""
+
     device_code: str = Field(repr=False)
     user_code: str
     verification_uri: Address = Field(
@@ -67,6 +69,8 @@ class Invitation(BaseModel):
 
 
 class Grant(BaseModel):
+    """A token endpoint's answer."""
+
     access_token: str = Field(pattern=r"^[!-~]+$", repr=False)
     refresh_token: str | None = Field(None, repr=False)
     expires_in: Seconds | None = None
@@ -74,7 +78,7 @@ class Grant(BaseModel):
 
     @property
     def seconds(self) -> float:
-        """Where it can, it does without this machine's clock, which may be wrong."""
+        """The token's lifetime. `expires_in` is preferred, as the local clock may be wrong."""
         if self.expires_in is not None:
             return self.expires_in
         with contextlib.suppress(jwt.PyJWTError, LookupError, TypeError, ValueError):
@@ -83,40 +87,44 @@ class Grant(BaseModel):
         return 0
 
 
-class Refusal(BaseModel):
+class ErrorResponse(BaseModel):
     error: str
     error_description: str | None = None
 
 
-class Issuer(BaseModel):
-    """An issuer, as one public client knows it."""
+class IssuerClient(BaseModel):
+    """An issuer's endpoints, and the public client that uses them."""
 
     endpoints: Endpoints
     client_id: str
 
     @classmethod
-    def discover(cls, url: str, client_id: str) -> "Issuer":
+    def discover(cls, url: str, client_id: str) -> "IssuerClient":
         try:
-            document = f"{confidential(url).rstrip('/')}/.well-known/openid-configuration"
+            document = f"{require_secure(url).rstrip('/')}/.well-known/openid-configuration"
         except ValueError as error:
-            raise SetupError(f"The issuer is {plain(url)}, but {error}.") from None
-        endpoints = _read(Endpoints, _request("GET", document))
+            raise SetupError(f"The issuer is {printable(url)}, but {error}.") from None
+        endpoints = parse(Endpoints, request("GET", document))
         if endpoints.issuer != url:
-            raise SetupError(f"The issuer {plain(url)} calls itself {plain(endpoints.issuer)}.")
+            raise SetupError(
+                f"The issuer {printable(url)} calls itself {printable(endpoints.issuer)}."
+            )
         return cls(endpoints=endpoints, client_id=client_id)
 
-    def sign_in(self, settings: api.SignIn, invite: Callable[[Invitation], None]) -> Grant:
-        """Returns once the user has confirmed the invitation in a browser."""
+    def sign_in(
+        self, scope: str, parameters: dict[str, str], invite: Callable[[Invitation], None]
+    ) -> Grant:
+        """Pass an invitation to `invite`, and wait until the user has confirmed it."""
         if self.endpoints.device_authorization_endpoint is None:
             raise SetupError(
-                f"The issuer {plain(self.endpoints.issuer)} does not offer sign-in by device code."
-                " Ask an operator to switch it on, or pass --token to each command."
+                f"The issuer {printable(self.endpoints.issuer)} does not offer sign-in by device"
+                " code. Ask an operator to switch it on, or pass --token to each command."
             )
         # Keycloak demands PKCE here too, if the client needs it in a browser. Others ignore it.
         verifier = secrets.token_urlsafe(48)
         challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
-        form = settings.parameters | {
-            "scope": self._lasting(settings.scope),
+        form = parameters | {
+            "scope": self._with_offline_access(scope),
             "code_challenge": challenge.decode().rstrip("="),
             "code_challenge_method": "S256",
         }
@@ -124,10 +132,11 @@ class Issuer(BaseModel):
             response = self._post(self.endpoints.device_authorization_endpoint, form)
         except Refused as error:
             raise SetupError(
-                f"{error} The client {plain(self.client_id)} must be public and have the device"
+                f"{error} The client {printable(self.client_id)} must be public and have the device"
                 " grant. Ask an operator for that, or name another with --client-id."
             ) from None
-        invite(invitation := _read(Invitation, response))
+        invitation = parse(Invitation, response)
+        invite(invitation)
         return self._poll(invitation, verifier)
 
     def renew(self, refresh_token: str, scope: str | None) -> Grant:
@@ -141,7 +150,7 @@ class Issuer(BaseModel):
         form = {"token": refresh_token, "token_type_hint": "refresh_token"}
         self._post(self.endpoints.revocation_endpoint, form)
 
-    def _lasting(self, scope: str) -> str:
+    def _with_offline_access(self, scope: str) -> str:
         """Add `offline_access` where the issuer has it, so that a login outlasts the browser's."""
         offered = OFFLINE in (self.endpoints.scopes_supported or [])
         return f"{scope} {OFFLINE}" if offered and OFFLINE not in scope.split() else scope
@@ -172,32 +181,37 @@ class Issuer(BaseModel):
         raise outage or Unauthorized(EXPIRED)
 
     def _grant(self, kind: str, **proof: str) -> Grant:
-        return _read(Grant, self._post(self.endpoints.token_endpoint, {"grant_type": kind} | proof))
+        return parse(Grant, self._post(self.endpoints.token_endpoint, {"grant_type": kind} | proof))
 
     def _post(self, url: str, form: Mapping[str, str]) -> httpx.Response:
-        return _request("POST", url, {**form, "client_id": self.client_id})
+        return request("POST", url, {**form, "client_id": self.client_id})
 
 
-def _request(method: str, url: str, form: Mapping[str, str] | None = None) -> httpx.Response:
-    """Raises `Refused` with OAuth's error code. It follows no redirect."""
+def request(
+    method: str,
+    url: str,
+    form: Mapping[str, str] | None = None,
+    auth: tuple[str, str] | None = None,
+) -> httpx.Response:
+    """Call an issuer, without following redirects. `Refused` carries OAuth's error code."""
     try:
-        with http_clients.create_blocking(timeout=TIMEOUT_SECONDS) as http:
+        with http_clients.create_blocking(timeout=TIMEOUT_SECONDS, auth=auth) as http:
             response = http.request(method, url, data=form, headers={"Accept": "application/json"})
     except httpx.HTTPError as error:
-        raise Unavailable(f"No issuer answers at {plain(url)}: {error!r}") from None
+        raise Unavailable(f"No issuer answers at {printable(url)}: {error!r}") from None
     if response.is_success:
         return response
     status = response.status_code
     with contextlib.suppress(ValidationError):
-        refusal = Refusal.model_validate_json(response.content)
+        refusal = ErrorResponse.model_validate_json(response.content)
         if refusal.error == "slow_down" or (response.is_client_error and status != 429):
-            said = plain(": ".join(filter(None, [refusal.error, refusal.error_description])))
+            said = printable(": ".join(filter(None, [refusal.error, refusal.error_description])))
             message = f"The issuer said: {said.rstrip('.')}."
             raise Refused(message, code=refusal.error, status=status)
-    raise Unavailable(f"The issuer answered with status {status} at {plain(url)}.")
+    raise Unavailable(f"The issuer answered with status {status} at {printable(url)}.")
 
 
-def _read(kind: type[M], response: httpx.Response) -> M:
+def parse(kind: type[M], response: httpx.Response) -> M:
     try:
         return kind.model_validate_json(response.content)
     except ValidationError as error:

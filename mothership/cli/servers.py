@@ -1,4 +1,4 @@
-"""Runs a broker until it is told to stop."""
+"""`mothership dev` and `mothership broker`: run a broker until a signal stops it."""
 
 import asyncio
 import gc
@@ -11,9 +11,9 @@ from pathlib import Path
 import structlog
 
 from mothership import agents, canary, metrics, server
-from mothership.cli.defaults import DEFAULT_STATE, DEV_USER, TOKEN_SECONDS
 from mothership.embedded import instance
 from mothership.embedded.state import State
+from mothership.login import DEFAULT_STATE, DEV_TOKEN_SECONDS, DEV_USER
 from mothership.serving import listen
 from mothership.settings import NO_MODEL, ClusterSettings, load
 from mothership.tasks import first_of
@@ -34,7 +34,7 @@ Ctrl-C stops it."""
 
 
 async def serve_embedded(folder: Path, names_or_dirs: Sequence[str], port: int) -> None:
-    """A signal also ends the start, which an agent's services can make long."""
+    """Run an embedded instance. A signal also interrupts its start-up, which can be long."""
     await first_of(server.stop_signal().wait(), _run_embedded(folder, names_or_dirs, port))
 
 
@@ -52,7 +52,7 @@ async def _run_embedded(folder: Path, names_or_dirs: Sequence[str], port: int) -
             url=running.url,
             state=folder,
             model=f"It uses {models}." if has_model else NO_MODEL,
-            token=running.issuer.sign(DEV_USER, TOKEN_SECONDS, state.instance().claims),
+            token=running.issuer.sign(DEV_USER, DEV_TOKEN_SECONDS, state.instance().claims),
             chat=shlex.join(chat),
         )
         print(welcome, flush=True)
@@ -65,7 +65,8 @@ async def serve_cluster() -> None:
     # The Kubernetes client takes seconds to import, which embedded mode need not wait for.
     from mothership.sandboxes.kubernetes import KubernetesSandboxes
 
-    # First up and last down: a gateway that answers must mean a canary that would.
+    # The canary starts first and stops last. A sandbox that reaches the gateway but not the canary
+    # concludes that it is isolated, which would be wrong if the canary were merely down.
     with canary.serving(settings.canary_port):
         async with (
             KubernetesSandboxes.open(settings.sandbox_namespace) as sandboxes,
@@ -76,7 +77,7 @@ async def serve_cluster() -> None:
                 listen(settings.gateway_port),
             ),
         ):
-            gc.freeze()  # What is here by now stays, and need not be searched for garbage again.
+            gc.freeze()  # Start-up's objects live for good, so the collector can skip them.
             logger.info("broker started", model_is_set=settings.model_server is not None)
             with metrics.serving(settings.metrics_port):
                 await stop.wait()

@@ -1,4 +1,4 @@
-"""`mothership erase`, for whoever runs an installation."""
+"""`mothership erase`: an operator deletes everything that is stored about one user."""
 
 import asyncio
 import os
@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mothership.cli.defaults import DEFAULT_STATE
-from mothership.cli.options import StateOption
+from mothership.console import harmless
 from mothership.errors import MothershipError, NotFound
+from mothership.login import DEFAULT_STATE, StateOption
 
 if TYPE_CHECKING:
     from mothership.erasure.report import Report
@@ -52,7 +52,7 @@ def erase(
     for upstream in report.upstreams:
         if upstream.name not in (skip or []):
             report.leave(upstream, "run this command outside the pod, with --namespace.")
-    _tell(user, report)
+    _print_report(user, report)
 
 
 def _erase(
@@ -76,9 +76,8 @@ def _erase(
     return asyncio.run(embedded.erase(State(state), user, skipped))
 
 
-def _tell(user: str, report: "Report") -> None:
+def _print_report(user: str, report: "Report") -> None:
     from mothership import audit
-    from mothership.cli.terminal import harmless
 
     remains = "".join(f"\n- {each}" for each in report.remains)
     if not report.found_anything:

@@ -8,11 +8,14 @@ from typing import Annotated
 
 import typer
 
-from mothership.cli.defaults import DEFAULT_AGENT, DEFAULT_STATE
-from mothership.cli.options import AgentOption, StateOption
+from mothership.console import note
+from mothership.login import DEFAULT_AGENT, DEFAULT_STATE, StateOption
 
 app = typer.Typer(help="Evaluate an agent through real conversations.", no_args_is_help=True)
 
+AgentOption = Annotated[
+    str, typer.Option(metavar="NAME_OR_DIR", help="A bundled agent, or an agent's folder.")
+]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the results and reports go.")]
 Evals = Annotated[
     Path | None, typer.Option(metavar="DIR", help="In place of the agent's own evals folder.")
@@ -45,10 +48,10 @@ def run(
     state: StateOption = DEFAULT_STATE,
 ) -> None:
     """Run the scenarios. It exits with 0 only if all of them pass."""
-    from mothership.cli.evaluations import Session
+    from mothership.evals.job import EvalJob
 
-    session = Session.prepare(agent, evals, only, repeats, parallel, out, baseline)
-    raise typer.Exit(not asyncio.run(session.run(url, profile, state)))
+    job = EvalJob.prepare(agent, evals, only, repeats, parallel, out, baseline)
+    raise typer.Exit(not asyncio.run(job.run(url, profile, state)))
 
 
 @app.command()
@@ -57,12 +60,32 @@ def gate(
     baseline: Baseline = None,
 ) -> None:
     """Compare results with a baseline. It exits with 0 only if they may take its place."""
-    from mothership.cli.evaluations import decide
+    from mothership.evals.job import decide
     from mothership.evals.results import Results
 
     raise typer.Exit(
         not decide(Results.read(candidate), Results.read(baseline) if baseline else None)
     )
+
+
+@app.command()
+def export(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the tasks and their job go.")],
+    agent: AgentOption = DEFAULT_AGENT,
+    evals: Evals = None,
+    only: Only = None,
+) -> None:
+    """Write the scenarios as Harbor tasks, and print the command that runs them."""
+    from mothership import agents
+    from mothership.evals.harbor import exporting
+    from mothership.evals.harbor.target import Target
+
+    chosen = agents.read(agent)
+    folder = (evals or chosen.soul.parent / "evals").resolve()
+    target = Target(evals=folder, only=tuple(only or ()), profile=chosen.name)
+    exporting.export(target, out)
+    note(f"Tasks in {out / 'tasks'}: {len(target.suite.documents)}. With a broker up, run:")
+    print(exporting.command(out))
 
 
 def promote(
@@ -84,10 +107,10 @@ def promote(
     state: StateOption = DEFAULT_STATE,
 ) -> None:
     """Evaluate a profile that users cannot see, and make it the live one only if it passes."""
-    from mothership.cli.evaluations import Session
+    from mothership.evals.job import EvalJob
 
-    session = Session.prepare(agent, evals, None, repeats, parallel, out, baseline)
-    promoting = session.promote(candidate, url, namespace, write, compare, state)
+    job = EvalJob.prepare(agent, evals, None, repeats, parallel, out, baseline)
+    promoting = job.promote(candidate, url, namespace, write, compare, state)
     raise typer.Exit(asyncio.run(_exit_code(promoting)))
 
 

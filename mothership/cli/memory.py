@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mothership.cli.defaults import DEFAULT_STATE
-from mothership.cli.options import StateOption
+from mothership.console import note
+from mothership.login import DEFAULT_STATE, StateOption, TokenOption, UrlOption
 
 if TYPE_CHECKING:
     from mothership.client import Client
@@ -20,10 +20,8 @@ FactArgument = Annotated[str, typer.Argument(metavar="ID", help="As the list sho
 @app.callback(invoke_without_command=True)
 def memory(
     context: typer.Context,
-    url: Annotated[
-        str | None, typer.Option(envvar="MOTHERSHIP_URL", help="A broker, or a sign-in link.")
-    ] = None,
-    token: Annotated[str | None, typer.Option(envvar="MOTHERSHIP_TOKEN", help="Your JWT.")] = None,
+    url: UrlOption = None,
+    token: TokenOption = None,
     state: StateOption = DEFAULT_STATE,
 ) -> None:
     context.obj = url, token, state
@@ -62,7 +60,7 @@ def off(context: typer.Context) -> None:
 
 
 def _with_client(context: typer.Context, action: Callable[["Client"], Awaitable[object]]) -> None:
-    from mothership.cli.signing_in import find_access
+    from mothership.login.access import find_access
 
     async def act() -> None:
         async with find_access(*context.obj).client() as client:
@@ -72,8 +70,6 @@ def _with_client(context: typer.Context, action: Callable[["Client"], Awaitable[
 
 
 async def _show(client: "Client") -> None:
-    from mothership.cli.terminal import note
-
     facts = await client.facts()
     for fact in facts:
         print(f"{fact.id}  {fact.status:8}  {fact.agent}: {fact.text}")

@@ -1,19 +1,19 @@
-"""Tokens for the users of a scenario."""
+"""Gets tokens for the users of a suite's `users.yaml`."""
 
+import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import httpx
-
-from mothership import http_clients
 from mothership.embedded.issuer import Issuer
 from mothership.embedded.state import State
 from mothership.errors import SetupError
 from mothership.evals.settings import EvalSettings
+from mothership.login import client_credentials
 
 SignIn = Callable[[str], Awaitable[str]]
+"""Returns a new token for the user of that name."""
 Users = Mapping[str, Mapping[str, Any]]
 
 TOKEN_SECONDS = 3600
@@ -27,7 +27,10 @@ def by_issuer(issuer: Issuer, users: Users) -> SignIn:
 
 
 def for_broker(url: str, users: Users, settings: EvalSettings, state: Path) -> SignIn:
-    """An embedded instance's key signs only for that instance."""
+    """Sign in by client credentials if they are set, or else with the embedded instance's key.
+
+    That key is used only if `url` is the instance's own address.
+    """
     if settings.eval_token_url:
         if missing := users.keys() - settings.eval_clients.keys():
             raise SetupError(
@@ -45,14 +48,13 @@ def for_broker(url: str, users: Users, settings: EvalSettings, state: Path) -> S
 def _by_client_credentials(token_url: str, settings: EvalSettings) -> SignIn:
     async def sign_in(user: str) -> str:
         client = settings.eval_clients[user]
-        form = {"grant_type": "client_credentials", **settings.eval_token_parameters}
-        try:
-            async with http_clients.create(
-                auth=(client.id, client.secret.get_secret_value())
-            ) as http:
-                response = await http.post(token_url, data=form, timeout=30)
-            return str(response.raise_for_status().json()["access_token"])
-        except (httpx.HTTPError, ValueError, LookupError) as error:
-            raise SetupError(f"The client for {user} cannot sign in: {error!r}") from None
+        return await asyncio.to_thread(
+            client_credentials.request_token,
+            token_url,
+            client.id,
+            client.secret.get_secret_value(),
+            settings.eval_token_parameters,
+            who=f"The client for {user}",
+        )
 
     return sign_in

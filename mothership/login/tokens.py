@@ -1,4 +1,4 @@
-"""The tokens that `mothership login` keeps: one private file for each installation's address."""
+"""Stores and renews the tokens of `mothership login`, in one private file for each broker."""
 
 import contextlib
 import fcntl
@@ -11,8 +11,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from mothership.cli.oauth import Grant, Issuer
 from mothership.errors import Refused, SetupError, Unauthorized, Unavailable
+from mothership.login.oauth import Grant, IssuerClient
 
 RETRY_SECONDS = 3
 FRESH_SECONDS = 5
@@ -21,7 +21,7 @@ FRESH_SECONDS = 5
 
 class Tokens(BaseModel):
     url: str
-    issuer: Issuer
+    issuer: IssuerClient
     """As it was at sign-in, so that a broker cannot later send the refresh token elsewhere."""
     access_token: str = Field(repr=False)
     refresh_token: str | None = Field(repr=False)
@@ -32,7 +32,7 @@ class Tokens(BaseModel):
     expires_at: float
 
     @classmethod
-    def of(cls, url: str, issuer: Issuer, grant: Grant, now: float) -> "Tokens":
+    def of(cls, url: str, issuer: IssuerClient, grant: Grant, now: float) -> "Tokens":
         return cls(
             url=url,
             issuer=issuer,
@@ -50,7 +50,10 @@ class Tokens(BaseModel):
 
 
 class Login:
-    """Commands may run side by side. They take turns, since a refresh token may work only once."""
+    """The stored tokens for one broker.
+
+    Commands may run side by side, and a refresh token may work only once, so changes take a lock.
+    """
 
     def __init__(self, state: Path, url: str) -> None:
         self._url = url
@@ -59,20 +62,20 @@ class Login:
         self._outage: tuple[float, Unavailable] | None = None
 
     def exists(self) -> bool:
-        with self._explaining():
+        with self._explaining_os_errors():
             return self._path.exists()
 
     def issuer(self) -> str:
-        with self._explaining():
+        with self._explaining_os_errors():
             return self._read().issuer.endpoints.issuer
 
     def save(self, tokens: Tokens) -> None:
-        with self._turn():
+        with self._locked():
             self._write(tokens)
 
     def remove(self) -> Tokens | None:
-        """Returns what was kept, unless that was damaged."""
-        with self._turn():
+        """Delete the tokens. Return them, or None if their file was damaged."""
+        with self._locked():
             try:
                 return self._read()
             except Unauthorized:
@@ -81,12 +84,12 @@ class Login:
                 self._path.unlink(missing_ok=True)
 
     def token(self) -> str:
-        """An access token, renewed if that is due. While the issuer is away, the old one serves."""
-        with self._explaining():
+        """Return an access token, renewed if due. During an outage the old one is used."""
+        with self._explaining_os_errors():
             tokens = self._read()
         if tokens.refresh_token and tokens.is_due(for_run=False):
             try:
-                with self._turn():
+                with self._locked():
                     tokens = self._renewed()
                     if time.time() >= tokens.expires_at:  # The machine slept during the request.
                         tokens = self._renewed()
@@ -98,8 +101,8 @@ class Login:
         return tokens.access_token
 
     def fresh_token(self) -> str:
-        """A new access token, to start a run with. If the issuer gives none, the old one serves."""
-        with contextlib.suppress(Unavailable, Unauthorized), self._turn():
+        """Return a new access token to start a run with, or the old one if renewal fails."""
+        with contextlib.suppress(Unavailable, Unauthorized), self._locked():
             self._renewed(for_run=True)
         return self.token()
 
@@ -119,7 +122,8 @@ class Login:
             raise
         grant.refresh_token = grant.refresh_token or old.refresh_token
         grant.scope = old.scope
-        self._write(new := Tokens.of(self._url, old.issuer, grant, asked_at))
+        new = Tokens.of(self._url, old.issuer, grant, asked_at)
+        self._write(new)
         return new
 
     def _read(self) -> Tokens:
@@ -132,7 +136,8 @@ class Login:
 
     def _write(self, tokens: Tokens) -> None:
         with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-            (partial := Path(scratch, "tokens")).touch(0o600)
+            partial = Path(scratch, "tokens")
+            partial.touch(0o600)
             partial.write_text(tokens.model_dump_json())
             partial.replace(self._path)
 
@@ -140,8 +145,8 @@ class Login:
         return Unauthorized(f"Your sign-in {how} Run `mothership login --url {self._url}`.")
 
     @contextlib.contextmanager
-    def _turn(self) -> Iterator[None]:
-        with self._explaining():
+    def _locked(self) -> Iterator[None]:
+        with self._explaining_os_errors():
             self._folder.parent.mkdir(0o700, parents=True, exist_ok=True)
             self._folder.mkdir(0o700, exist_ok=True)
             descriptor = os.open(self._path.with_suffix(".lock"), os.O_CREAT | os.O_RDWR, 0o600)
@@ -152,7 +157,7 @@ class Login:
                 os.close(descriptor)
 
     @contextlib.contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _explaining_os_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mothership import agents, logs
-from mothership.cli.terminal import note
 from mothership.client import Client
+from mothership.console import note
 from mothership.errors import SetupError
-from mothership.evals import gate, reporting, running, signing_in
+from mothership.evals import gate, reporting, running, users
 from mothership.evals.results import Outcome, Results, Trial
 from mothership.evals.scenarios import Suite
 from mothership.evals.settings import EvalSettings
@@ -20,7 +20,7 @@ from mothership.settings import load
 
 
 @dataclass(frozen=True)
-class Session:
+class EvalJob:
     agent: agents.Agent
     suite: Suite
     settings: EvalSettings
@@ -39,7 +39,7 @@ class Session:
         parallel: int,
         out: Path,
         baseline: Path | None,
-    ) -> "Session":
+    ) -> "EvalJob":
         """Whatever is wrong with the input is found before anything runs."""
         logs.configure(logging.WARNING)
         earlier = Results.read(baseline) if baseline else None
@@ -51,7 +51,7 @@ class Session:
     async def run(self, url: str | None, profile: str | None, state: Path) -> bool:
         async with contextlib.AsyncExitStack() as stack:
             if url:
-                sign_in = signing_in.for_broker(url, self.suite.users, self.settings, state)
+                sign_in = users.for_broker(url, self.suite.users, self.settings, state)
             else:
                 url, sign_in = await stack.enter_async_context(
                     running.embedded(self.agent, self.suite)
@@ -77,7 +77,7 @@ class Session:
 
         candidate = agents.parse(path, agents.Manifest)
         name = candidate.metadata.name
-        sign_in = signing_in.for_broker(url, self.suite.users, self.settings, state)
+        sign_in = users.for_broker(url, self.suite.users, self.settings, state)
         async with (
             KubeApi.of_kubeconfig(namespace) as api,
             running.examining(url, name, sign_in, self.suite, self.settings) as examiner,
