@@ -73,7 +73,7 @@ async def plan(examiner: Examiner, repeats: int) -> Results:
             Outcome(
                 name=name,
                 digest=suite.digest(name),
-                threshold=suite.scenario(name, "0" * 8).threshold,
+                threshold=suite.scenario(name).threshold,
                 repeats=repeats,
             )
             for name in suite.documents

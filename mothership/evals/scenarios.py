@@ -6,13 +6,13 @@ import importlib.util
 import inspect
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated, Any, Self, TypeVar
 
-import yaml
 from pydantic import (
     Field,
     JsonValue,
@@ -24,11 +24,13 @@ from pydantic import (
 )
 from pydantic.alias_generators import to_snake
 
+from mothership.agents.documents import Problems, load, parse
 from mothership.errors import SetupError, describe
 from mothership.evals.checks import BUILT_IN, Arguments, Check, Preparation
 
 NONCE = "${nonce}"
 DEFAULT_USER = "user"
+SUFFIXES = (".yaml", ".yml")
 
 Text = Annotated[str, Field(min_length=1, max_length=100_000, pattern=r"\S")]
 A = TypeVar("A", bound=Arguments)
@@ -39,7 +41,7 @@ class Criterion(Arguments):
     weight: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1
     critical: bool = False
     turn: Annotated[int, Field(ge=1)] | None = None
-    """The one turn that it is about."""
+    """The number of the turn that it is about. Without one, it is about all of them."""
     judge: Text | None = None
     """What the judge is to look for."""
     check: Check | None = None
@@ -100,35 +102,45 @@ class Users(RootModel[dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], 
 
 @dataclass(frozen=True)
 class Suite:
+    """An agent's scenarios, with the users and the checks that they refer to."""
+
     users: Mapping[str, Mapping[str, Any]]
     kinds: Mapping[str, type[Arguments]]
+    """The classes of checks and preparations, by their names in YAML."""
     documents: Mapping[str, str]
     """Each scenario as JSON, by name."""
 
     @classmethod
     def read(cls, folder: Path, only: list[str] | None = None) -> "Suite":
-        """Reports every malformed scenario, whether or not it is chosen."""
+        """Read the scenarios whose names fit `only`. Any invalid one is an error, chosen or not."""
         paths = sorted(path for path in folder.glob("scenarios/**/*") if path.suffix in SUFFIXES)
         if not paths:
             raise SetupError(f"{folder / 'scenarios'} has no YAML files.")
-        suite = cls(_users(folder / "users.yaml"), dict(_kinds(folder)), documents := {})
-        problems = []
+        documents: dict[str, str] = {}
+        suite = cls(_users(folder / "users.yaml"), _kinds(folder), documents)
+        problems = Problems()
         for path in paths:
+            if path.stem in documents:
+                problems.add(f"{path}: another scenario has this name")
+                continue
+            document = load(path, problems)
+            if document is None:
+                continue
             try:
-                if path.stem in documents:
-                    raise ValueError("another scenario has this name")
-                documents[path.stem] = json.dumps(_yaml(path), default=str, sort_keys=True)
-                suite.scenario(path.stem, "0" * 8)
+                documents[path.stem] = json.dumps(document, default=str, sort_keys=True)
+                suite.scenario(path.stem)
             except ValidationError as error:
-                problems.append(f"{path}: {describe(error)}")
-            except (ValueError, TypeError, yaml.YAMLError) as error:
-                problems.append(f"{path}: {error}")
-        if problems:
-            raise SetupError("\n".join(["These scenarios are not valid:", *problems]))
+                problems.add(f"{path}: {describe(error)}")
+            except (ValueError, TypeError) as error:
+                problems.add(f"{path}: {error}")
+        problems.raise_any()
         return suite._narrowed(only) if only else suite
 
-    def scenario(self, name: str, nonce: str) -> Scenario:
-        """Trials may share a user, so what one creates is named with its nonce."""
+    def scenario(self, name: str, nonce: str = "00000000") -> Scenario:
+        """Build a scenario, with this nonce in place of `${nonce}`.
+
+        Trials may share a user, so each puts a nonce of its own in the names of what it creates.
+        """
         document = json.loads(self.documents[name].replace(NONCE, nonce))
         context = {"users": self.users, "kinds": self.kinds}
         return Scenario.model_validate({"user": next(iter(self.users))} | document, context=context)
@@ -138,67 +150,57 @@ class Suite:
 
     @property
     def needs_judge(self) -> bool:
-        scenarios = (self.scenario(name, "0" * 8) for name in self.documents)
+        scenarios = (self.scenario(name) for name in self.documents)
         return any(criterion.judge for each in scenarios for criterion in each.criteria)
 
     def _narrowed(self, patterns: list[str]) -> "Suite":
         for pattern in patterns:
             if not any(fnmatch(name, pattern) for name in self.documents):
                 raise SetupError(f"No scenario's name fits {pattern!r}.")
-        chosen = {n: d for n, d in self.documents.items() if any(fnmatch(n, p) for p in patterns)}
+        chosen = {
+            name: document
+            for name, document in self.documents.items()
+            if any(fnmatch(name, pattern) for pattern in patterns)
+        }
         return Suite(self.users, self.kinds, chosen)
 
 
-SUFFIXES = (".yaml", ".yml")
-
-
-class _Loader(yaml.SafeLoader):
-    """A repeated key would silently drop a criterion, and a date stays text."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
-        if repeated := next((key for key in keys if keys.count(key) > 1), None):
-            raise ValueError(f"{repeated}: given twice, from line {node.start_mark.line + 1} on")
-        return super().construct_mapping(node, deep)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
-
-
-def _yaml(path: Path) -> dict[str, Any]:
-    document = yaml.load(path.read_bytes(), _Loader)
-    if not isinstance(document, dict):
-        raise ValueError("it must be a mapping of fields")
-    return document
-
-
 def _users(path: Path) -> dict[str, dict[str, Any]]:
-    try:
-        return (Users.model_validate(_yaml(path)).root if path.exists() else {}) or {
-            DEFAULT_USER: {}
-        }
-    except ValidationError as error:
-        raise SetupError(f"{path}: {describe(error)}") from None
-    except (ValueError, yaml.YAMLError) as error:
-        raise SetupError(f"{path}: {error}") from None
+    users = parse(path, Users).root if path.exists() else {}
+    return users or {DEFAULT_USER: {}}
 
 
-def _kinds(folder: Path) -> Iterator[tuple[str, type[Arguments]]]:
-    """`CountIsRight` in the agent's `checks` module or package is `count_is_right` in YAML."""
-    own: list[object] = []
+def _kinds(folder: Path) -> dict[str, type[Arguments]]:
+    """Find the checks and preparations by name: `CountIsRight` is `count_is_right` in YAML."""
+    found: list[object] = [*BUILT_IN]
     for path in (folder / "checks.py", folder / "checks" / "__init__.py"):
-        name = f"checks_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:8]}"
-        if path.exists() and (spec := importlib.util.spec_from_file_location(name, path)):
-            assert spec.loader is not None
-            sys.modules[name] = importlib.util.module_from_spec(spec)
-            spec.loader.exec_module(sys.modules[name])
-            own += vars(sys.modules[name]).values()
-    for each in (*BUILT_IN, *own):
-        if isinstance(each, type) and issubclass(each, Arguments) and not inspect.isabstract(each):
-            yield to_snake(each.__name__), each
+        if path.exists():
+            found += vars(_import(path, folder)).values()
+    return {
+        to_snake(each.__name__): each
+        for each in found
+        if isinstance(each, type) and issubclass(each, Arguments) and not inspect.isabstract(each)
+    }
+
+
+def _import(path: Path, folder: Path) -> ModuleType:
+    """Import an agent's checks, under a name that no other agent's checks have."""
+    name = f"checks_{hashlib.sha256(bytes(path.resolve())).hexdigest()[:8]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:  # This is the agent's own code, which may raise anything.
+        problem = f"{folder} cannot be loaded: {type(error).__name__}: {error}"
+        if isinstance(error, ModuleNotFoundError):
+            problem += ". Install it in the same environment as Mothership."
+        raise SetupError(problem) from None
+    return module
 
 
 def _instance(given: object, base: type[A], info: ValidationInfo) -> A:
+    """Build a check or a preparation from its YAML: `name`, or `name: {argument: value}`."""
     assert info.context is not None
     kinds = {name: kind for name, kind in info.context["kinds"].items() if issubclass(kind, base)}
     named = {given: {}} if isinstance(given, str) else given

@@ -120,7 +120,6 @@ def _sign_in() -> str:
             "--url needs --token, or SKYLIGHT_TOKEN_URL, SKYLIGHT_CLIENT_ID and"
             " SKYLIGHT_CLIENT_SECRET."
         )
-    parameters = {
-        name: value for name, value in [("audience", audience), ("scope", scope)] if value
-    }
+    optional = {"audience": audience, "scope": scope}
+    parameters = {name: value for name, value in optional.items() if value}
     return client_credentials.request_token(url, client, secret, parameters, who="The client")

@@ -50,13 +50,14 @@ def test_a_file_saved_on_windows_is_the_same_scenario(tmp_path, encoding):
         ("name: tone", "name: tone\n    weight: 0", "criteria.1.weight: .*greater than 0"),
         ("name: tone", "name: tone\n    turn: 2", "criteria: .*there is no turn 2"),
         ("name: tone", "name: time", "criteria: .*the same name"),
-        ("  - name: tone", "criteria:\n  - name: tone", "criteria: given twice"),
-        ("turns: [", "turns: [[", "while parsing"),
-        (GOOD, "", "it must be a mapping"),
+        ("  - name: tone", "criteria:\n  - name: tone", "criteria: given again on line 7"),
+        ("turns: [", "turns: [[", "is not valid YAML: line 4"),
+        (GOOD, "", "turns: Field required"),
+        (GOOD, "- tide", "it must be a mapping"),
     ],
 )
 def test_a_malformed_scenario_is_reported_with_its_file_and_field(tmp_path, before, after, cause):
-    with pytest.raises(SetupError, match=rf"bad\.yaml: .*{cause}") as raised:
+    with pytest.raises(SetupError, match=rf"bad\.yaml:? .*{cause}") as raised:
         read(tmp_path, good=GOOD, bad=GOOD.replace(before, after), worse="[]")
     assert ("worse.yaml" in str(raised.value), "good.yaml" in str(raised.value)) == (True, False)
 

@@ -22,7 +22,7 @@ class StaleTask(SetupError):
 
 
 def files(suite: Suite, name: str) -> dict[str, str]:
-    scenario = suite.scenario(name, "0" * 8)
+    scenario = suite.scenario(name)
     return {
         CONFIG: _config(scenario, suite.digest(name)),
         INSTRUCTION: instruction(suite, name),
