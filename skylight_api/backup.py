@@ -1,13 +1,13 @@
 """usage: python -m skylight_api.backup save STORE >BACKUP
        python -m skylight_api.backup restore STORE <BACKUP
 
-Both work beside a running API. A backup is a gzipped tar file, without what can be derived again.
+Backs up or restores the maritime store, even while the API runs. A backup is a gzipped tar file. It
+leaves out whatever can be computed again.
 """
 
 import gzip
 import re
 import shutil
-import sys
 import tarfile
 import tempfile
 import zlib
@@ -15,14 +15,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from mothership import jobs
+from mothership import programs
 from skylight_api.errors import BadStore
 from skylight_api.scope import Owner
 from skylight_api.store.shelves import Shelf, flush, locked
 
 SHELF = r"public|(user|org)-\w+"
 MEMBER = rf"({SHELF})/(files/)?\w[\w.-]*"
-LAST_MEMBER = "complete"  # A save that fails still leaves a valid archive, of what it had so far.
+# A failed save still leaves a valid archive, so an empty last member marks a complete one.
+LAST_MEMBER = "complete"
 
 
 def save(store: Path, out: BinaryIO) -> None:
@@ -31,7 +32,7 @@ def save(store: Path, out: BinaryIO) -> None:
         tarfile.open(fileobj=packed, mode="w|", dereference=True) as archive,
     ):
         for folder in _shelves(store):
-            with locked(folder):  # A change to this shelf waits, and a query does not.
+            with locked(folder):  # This blocks changes to the owner's data, but not queries.
                 for path in _contents(folder):
                     archive.add(path, str(path.relative_to(store)))
         archive.addfile(tarfile.TarInfo(LAST_MEMBER))
@@ -71,28 +72,17 @@ def _unpack(backup: BinaryIO, target: Path) -> None:
                 if member.name == LAST_MEMBER:
                     break
                 is_ours = member.isfile() and re.fullmatch(MEMBER, member.name)
-                if not is_ours or (content := archive.extractfile(member)) is None:
+                content = archive.extractfile(member) if is_ours else None
+                if content is None:
                     raise tarfile.TarError(f"{member.name!r} is no part of a store")
-                (path := target / member.name).parent.mkdir(parents=True, exist_ok=True)
+                path = target / member.name
+                path.parent.mkdir(parents=True, exist_ok=True)
                 with path.open("wb") as file:
                     shutil.copyfileobj(content, file)
             else:
                 raise tarfile.TarError("the command that wrote it did not finish")
-        packed.read()  # The checksum comes last.
-
-
-def main() -> None:
-    try:
-        match sys.argv[1:]:
-            case ["save", store]:
-                save(Path(store), sys.stdout.buffer)
-            case ["restore", store]:
-                restore(Path(store), sys.stdin.buffer)
-            case _:
-                sys.exit(__doc__)
-    except OSError as error:
-        raise BadStore(f"The {sys.argv[1]} failed: {error}") from None
+        packed.read()  # gzip verifies its checksum only at the end of the stream.
 
 
 if __name__ == "__main__":
-    jobs.run(main)
+    programs.run_backup(save, restore, __doc__)

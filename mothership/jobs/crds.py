@@ -1,9 +1,12 @@
-"""Brings the cluster's CRDs up to this release's. Releases share them, so they never go back."""
+"""Upgrades the cluster's CRDs to this release's. Helm runs it before each install and upgrade.
+
+All releases in a cluster share the CRDs, so it never replaces a later revision.
+"""
 
 import asyncio
 from dataclasses import dataclass
 
-from mothership import jobs
+from mothership import programs
 from mothership.errors import SetupError
 from mothership.operator import crds
 from mothership.sandboxes.kube_api import ApiRefusal, Json, Kind, KubeApi, ignoring
@@ -13,6 +16,8 @@ RETRIES = 5
 
 @dataclass(frozen=True)
 class ClusterKind(Kind):
+    """A kind whose objects belong to no namespace."""
+
     def path(self, namespace: str) -> str:
         return f"/apis/{self.api_version}/{self.plural}"
 
@@ -23,6 +28,8 @@ CRD = ClusterKind(
 
 
 class ApplyingApi(KubeApi):
+    """The Kubernetes client with server-side apply, which only this job needs."""
+
     async def apply(self, kind: Kind, manifest: Json) -> None:
         await self._call(
             "PATCH",
@@ -35,7 +42,7 @@ class ApplyingApi(KubeApi):
 
 
 async def upgrade(api: ApplyingApi, definition: Json) -> str:
-    """Say what was done. Another release's job may be at the same work."""
+    """Upgrade one CRD, and return a line for the log. Retry if another release's job races us."""
     for _ in range(RETRIES):
         with ignoring("Conflict"):
             return await _attempt(api, definition)
@@ -44,12 +51,14 @@ async def upgrade(api: ApplyingApi, definition: Json) -> str:
 
 async def _attempt(api: ApplyingApi, definition: Json) -> str:
     name, ours = definition["metadata"]["name"], crds.revision(definition)
-    if (present := await api.get(CRD, name)) is None:
+    present = await api.get(CRD, name)
+    if present is None:
         return f"{name} is not installed, so there is nothing to upgrade."
-    if (theirs := crds.revision(present)) > ours:
+    theirs = crds.revision(present)
+    if theirs > ours:
         return f"{name} stays at revision {theirs}, which is later than this release's {ours}."
-    # Also when nothing changes: Helm 4 applies a chart's crds/ at every install, and only a second
-    # owner of the schema keeps it from overwriting that with an older one.
+    # Apply even an unchanged revision, to become a field manager of the schema. Helm 4 applies
+    # a chart's crds/ at every install, and would overwrite a newer schema that it alone manages.
     metadata = definition["metadata"] | {"resourceVersion": present["metadata"]["resourceVersion"]}
     await api.apply(CRD, definition | {"metadata": metadata})
     return f"{name} is at revision {ours}."
@@ -66,4 +75,4 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    jobs.run(lambda: asyncio.run(main()))
+    programs.run(lambda: asyncio.run(main()))

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime, timedelta
 
 from agent_runtime.protocol import HEALTH_PATH, LINK_PORT
-from mothership import jobs
+from mothership import programs
 from mothership.errors import SandboxFailed, SetupError
 from mothership.operator.canary import replies
 from mothership.resources import AgentProfileSpec, SessionSandboxSpec
@@ -17,7 +17,7 @@ from mothership.settings import Environment, load
 
 NAME = "helm-test"  # The chart lets this job read and delete no other sandbox.
 POLL_SECONDS = 0.25
-GRACE = timedelta(seconds=15)  # For the operator to report a time-out with its cause.
+GRACE = timedelta(seconds=15)  # Lets the operator report a timeout, with its cause, first.
 INGRESS_OPEN = (
     "NetworkNotIsolated: A pod that is no broker reached the sandbox. Use a network plugin that"
     " enforces ingress rules too, and remove any other policy that opens the sandbox namespace."
@@ -30,11 +30,12 @@ class Settings(Environment):
 
 
 def choose(profiles: Iterable[Json], *, evaluation_required: bool) -> dict[str, AgentProfileSpec]:
-    """One profile for each RuntimeClass, since each has a network stack of its own."""
+    """Pick one served profile for each RuntimeClass, since each class has its own network stack."""
     chosen: dict[str | None, tuple[str, AgentProfileSpec]] = {}
     for manifest in profiles:
         profile = objects.parse_profile(manifest)
-        if served := profile.serving(None, evaluation_required=evaluation_required):
+        served = profile.serving(None, evaluation_required=evaluation_required)
+        if served:
             chosen.setdefault(served.runtime_class_name, (manifest["metadata"]["name"], served))
     if not chosen:
         raise SetupError("No AgentProfile is served to users. Apply one, or promote it.")
@@ -42,26 +43,32 @@ def choose(profiles: Iterable[Json], *, evaluation_required: bool) -> dict[str, 
 
 
 async def check(api: KubeApi, agent: str, profile: AgentProfileSpec) -> None:
+    """Raise SandboxFailed unless a sandbox of this profile is isolated in both directions.
+
+    A sandbox becomes ready only after it has checked its own egress, so only ingress is left.
+    """
     deadline = datetime.now(UTC) + timedelta(seconds=profile.timeouts.start_seconds) + GRACE
-    async with _opened(api, SessionSandboxSpec(agent=agent, expires_at=deadline + GRACE)):
+    async with _temporary_sandbox(
+        api, SessionSandboxSpec(agent=agent, expires_at=deadline + GRACE)
+    ):
         address = await _address_when_ready(api, deadline)
         print(f"{agent}: the sandbox reaches the gateway, and not the canary.", flush=True)
-        # It is Ready, so the kubelet's probe has shown that this port listens.
+        # The kubelet's probe has reached this port, so silence means that a policy blocks us.
         if await runtime_answers(address, LINK_PORT):
             raise SandboxFailed(INGRESS_OPEN)
         print(f"{agent}: a pod that is no broker cannot reach it.", flush=True)
 
 
 async def runtime_answers(address: str, port: int) -> bool:
-    """Say whether the runtime's probe succeeds from here, as it does for the kubelet."""
+    """Return whether the runtime's health check can be reached from this pod."""
     host = objects.host_and_port(address, port)
     request = f"GET {HEALTH_PATH} HTTP/1.1\r\nHost: {host}\r\n\r\n"
     return await replies(address, port, request.encode(), b"HTTP/1.1 200")
 
 
 @contextlib.asynccontextmanager
-async def _opened(api: KubeApi, spec: SessionSandboxSpec) -> AsyncIterator[None]:
-    """If this job is killed, the sandbox expires by itself."""
+async def _temporary_sandbox(api: KubeApi, spec: SessionSandboxSpec) -> AsyncIterator[None]:
+    """Create the sandbox, and delete it afterwards. If this job is killed, the sandbox expires."""
     await api.delete(SANDBOX, NAME)
     body = spec.model_dump(mode="json", exclude_none=True)
     try:
@@ -96,4 +103,4 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    jobs.run(lambda: asyncio.run(main()))
+    programs.run(lambda: asyncio.run(main()))

@@ -1,26 +1,26 @@
 """usage: python -m mothership.jobs.sqlite save DATABASE >BACKUP
        python -m mothership.jobs.sqlite restore DATABASE <BACKUP
 
-Both work beside a running broker. A plain copy of the file would miss its write-ahead log.
+Backs up or restores the broker's SQLite database, even while the broker runs. A plain copy of the
+file would miss its write-ahead log.
 """
 
 import shutil
 import sqlite3
-import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO
 
-from mothership import jobs
+from mothership import programs
 from mothership.errors import SetupError
 
 BUSY_SECONDS = 60
-# A message that waited for its sandbox may have run since. `store/epochs.py` notices that, unless
-# the backup is of the very broker that is running. A ready sandbox that does not exist is closed by
-# the sweep, and its run fails.
+# A message that was waiting for its sandbox may have run since the backup, and must not run twice.
+# `store/epochs.py` prevents that, except when the backup came from the running broker.
+# So such sandboxes are marked ready: the sweep finds that they do not exist, and fails their runs.
 ABANDON_STARTS = "UPDATE conversations SET sandbox_state = 'ready' WHERE sandbox_state = 'starting'"
-IS_USED = "SELECT EXISTS (SELECT 1 FROM conversations) OR EXISTS (SELECT 1 FROM facts)"
+HAS_DATA = "SELECT EXISTS (SELECT 1 FROM conversations) OR EXISTS (SELECT 1 FROM facts)"
 
 
 def save(database: Path, out: BinaryIO) -> None:
@@ -32,7 +32,7 @@ def save(database: Path, out: BinaryIO) -> None:
 
 def restore(database: Path, backup: BinaryIO) -> None:
     with tempfile.NamedTemporaryFile() as copy, _open(database) as target:
-        if target.execute(IS_USED).fetchone()[0]:
+        if target.execute(HAS_DATA).fetchone()[0]:
             raise SetupError(f"{database} is in use. Restore into a fresh installation.")
         shutil.copyfileobj(backup, copy)
         copy.flush()
@@ -42,6 +42,7 @@ def restore(database: Path, backup: BinaryIO) -> None:
 
 
 def _prepare(backup: sqlite3.Connection, size: int) -> None:
+    """Check that the backup is complete, and keep its waiting messages from running again."""
     try:
         (verdict,) = backup.execute("PRAGMA integrity_check(1)").fetchone()
         if size % backup.execute("PRAGMA page_size").fetchone()[0]:
@@ -60,18 +61,5 @@ def _open(path: Path) -> closing[sqlite3.Connection]:
     return closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None))
 
 
-def main() -> None:
-    try:
-        match sys.argv[1:]:
-            case ["save", database]:
-                save(Path(database), sys.stdout.buffer)
-            case ["restore", database]:
-                restore(Path(database), sys.stdin.buffer)
-            case _:
-                sys.exit(__doc__)
-    except (sqlite3.Error, OSError) as error:
-        raise SetupError(f"The {sys.argv[1]} failed: {error}") from None
-
-
 if __name__ == "__main__":
-    jobs.run(main)
+    programs.run_backup(save, restore, __doc__, sqlite3.Error)

@@ -1,6 +1,7 @@
 """usage: python -m mothership.jobs.trust PRIVATE BUNDLE
 
-Writes the public roots and a private CA into one file, because SSL_CERT_FILE replaces the roots.
+Writes the public root certificates and a private CA into one file, for SSL_CERT_FILE. That variable
+replaces the default roots, so the private CA alone would break every public connection.
 """
 
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from mothership import jobs
+from mothership import programs
 from mothership.errors import SetupError
 
 CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", re.DOTALL)
@@ -36,4 +37,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    jobs.run(main)
+    programs.run(main)
