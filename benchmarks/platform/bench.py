@@ -16,6 +16,7 @@ from mothership.sandboxes.kube_api import Json, KubeApi
 from mothership.sandboxes.objects import PROFILE, SANDBOX
 from tests.cluster import installing
 from tests.cluster.kubectl import Kubectl
+from tests.cluster.pods import pods_of
 from tests.cluster.providers import NativeCluster, choose_cluster
 from tests.support.installation import Installation
 
@@ -52,7 +53,7 @@ class Bench:
         return range(math.ceil(count * self.share))
 
     def pods(self, component: str) -> list[Json]:
-        return self.system.live_pods(f"app.kubernetes.io/component={component}")
+        return pods_of(self.system, component)
 
     def broker_urls(self) -> list[str]:
         return [f"http://{pod['status']['podIP']}:8080" for pod in self.pods("broker")]
@@ -109,7 +110,7 @@ class Bench:
         urls: tuple[str, str] | None = None,
         headers: dict[str, str] | None = None,
     ) -> Opened:
-        """From the POST to that event of the first run, for a user who has not been here.
+        """Times a new user's conversation, from the POST to the event `until` of its first run.
 
         `urls` are those for the POST and for the socket. Without them, the Service picks each.
         """
@@ -133,7 +134,7 @@ class Bench:
 
 
 async def events(socket: aiohttp.ClientWebSocketResponse) -> AsyncIterator[Json]:
-    """To the end of a run, which must not fail."""
+    """Yields the events up to the end of a run, which must not fail."""
     while True:
         frame = await socket.receive_json(timeout=300)
         event = frame.get("event", {})

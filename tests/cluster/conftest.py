@@ -6,7 +6,7 @@ import uuid
 import pytest
 import yaml
 
-from tests.cluster import releases
+from tests.cluster import releases, scheduling
 from tests.cluster.installing import CHART, NAMESPACE, SANDBOX_NAMESPACE, helm
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import Cluster, choose_cluster
@@ -19,13 +19,22 @@ API_VERSION = "mothership.dev/v1alpha1"
 OIDC = {"issuer": "https://issuer.invalid", "audience": "mothership"}
 
 
-def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+def pytest_configure(config: pytest.Config) -> None:
+    for name, meaning in scheduling.MARKS.items():
+        config.addinivalue_line("markers", f"{name}: a cluster test that {meaning}")
     if RUN_MARKER in os.environ:
-        return
+        config.pluginmanager.register(scheduling.Scheduler())
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     reason = "needs the test cluster: `make cluster-up`, then `tests/cluster/run pytest -m cluster`"
     for item in items:
-        if item.get_closest_marker("cluster"):
+        if not item.get_closest_marker("cluster"):
+            continue
+        if RUN_MARKER not in os.environ:
             item.add_marker(pytest.mark.skip(reason=reason))
+        elif not item.get_closest_marker("timeout"):
+            item.add_marker(pytest.mark.timeout(900))
 
 
 @pytest.fixture(scope="session")
@@ -87,8 +96,8 @@ def create():
 def add_profile(create, sandboxes):
     """Adds a profile like shippy, but with these fields. Returns its name.
 
-    It is for tests of a cold start: a profile that was just added has no warm sandbox yet, and a
-    pool would only start two more pods beside the test's. Give `warmPool={}` for the default pool.
+    It has no pool: a new profile has no warm sandbox yet anyway, so a pool would only start two
+    more pods beside the test's. Give `warmPool={}` for the default pool.
     """
 
     def add_profile(**changes):
@@ -118,10 +127,9 @@ def add_policy(create):
 
 
 @pytest.fixture
-def add_volume(system, tmp_path_factory):
-    """Makes room for one more claim, for the length of the test."""
-    with contextlib.ExitStack() as volumes:
-        yield lambda: volumes.enter_context(releases.volume(system, tmp_path_factory.mktemp("pv")))
+def add_volume(system):
+    """Makes room for one more PersistentVolumeClaim."""
+    return lambda: releases.add_volume(system)
 
 
 @pytest.fixture

@@ -68,6 +68,8 @@ create_cgroups() {
     parent=/sys/fs/cgroup/$c$(own_cgroup "$c")
     echo "$parent/$name" >>"$state/cgroups"
     mkdir "$parent/$name"
+    # By default, all its servers and pods together would get as much CPU as one busy process.
+    if [[ $c == cpu ]]; then echo 4096 >"$parent/$name/cpu.shares"; fi
     if [[ $c == cpuset ]]; then
       for f in cpus mems; do cat "$parent/cpuset.$f" >"$parent/$name/cpuset.$f"; done
     fi

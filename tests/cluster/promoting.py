@@ -45,7 +45,7 @@ async def write_suite(folder, model):
 
 @contextlib.asynccontextmanager
 async def promoting(folder, sandboxes, *flags, **variables):
-    """Starts it on `folder/candidate.yaml`, and yields the process."""
+    """Starts `mothership promote` on `folder/candidate.yaml`, and yields the process."""
     # Tests that run in the background or under nohup would pass on their ignored signals.
     command = ["env", "--default-signal=INT,TERM,HUP", MOTHERSHIP]
     command += ["promote", "candidate.yaml", f"--namespace={sandboxes.namespace}"]
@@ -64,7 +64,7 @@ async def promoting(folder, sandboxes, *flags, **variables):
 
 
 async def ending_of(process):
-    """Its exit code, and what it said."""
+    """Waits for the process, and returns its exit code and error output."""
     _, said = await process.communicate()
     return process.returncode, said.decode()
 
@@ -75,5 +75,7 @@ async def is_held(folder, process):
     assert process.returncode is None, await ending_of(process)
 
 
-def candidates(sandboxes):
-    return [e for e in sandboxes.items("agentprofiles") if "-candidate-" in e["metadata"]["name"]]
+def candidates(sandboxes, agent):
+    """Returns the candidate profiles of an agent."""
+    profiles = sandboxes.items("agentprofiles")
+    return [e for e in profiles if e["metadata"]["name"].startswith(f"{agent}-candidate-")]

@@ -1,4 +1,4 @@
-"""A URL by which this machine reaches a port in the test cluster."""
+"""Gives this machine a URL for a port in the test cluster."""
 
 import contextlib
 import socket
@@ -10,15 +10,14 @@ from collections.abc import Iterator
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import ClusterError
 
-ADDRESS_FIELDS = {"service": ".spec.clusterIP", "pod": ".status.podIP"}
-
 
 @contextlib.contextmanager
 def reach(kubectl: Kubectl, resource: str, port: int) -> Iterator[str]:
-    """The resource is `service/NAME` or `pod/NAME`."""
+    """Yields a URL for the port of `service/NAME` or `pod/NAME`."""
     if kubectl.cluster.routes_to_pods:
-        field = ADDRESS_FIELDS[resource.partition("/")[0]]
-        yield f"http://{kubectl('get', resource, f'--output=jsonpath={{{field}}}')}:{port}"
+        found = kubectl.get(resource)
+        address = found["spec"].get("clusterIP") or found["status"]["podIP"]
+        yield f"http://{address}:{port}"
     else:
         with forwarded(kubectl, resource, port) as url:
             yield url
@@ -26,7 +25,7 @@ def reach(kubectl: Kubectl, resource: str, port: int) -> Iterator[str]:
 
 @contextlib.contextmanager
 def forwarded(kubectl: Kubectl, resource: str, port: int) -> Iterator[str]:
-    """A port-forward ends with the pod that it chose, so it is started again until the end."""
+    """Yields the URL of a port-forward, which is restarted whenever its pod ends."""
     with socket.create_server(("127.0.0.1", 0)) as placeholder:
         local = placeholder.getsockname()[1]
     namespace = f"--namespace={kubectl.namespace}"

@@ -31,12 +31,11 @@ class Sandbox:
         return self.kubectl("describe", self.resource)
 
     def remains(self):
-        """The kinds of its objects that exist."""
-        names = [self.resource, *(f"{kind}/{self.name}" for kind in PARTS)]
-        found = self.kubectl("get", *names, "--ignore-not-found", "--output=name")
-        return {line.partition("/")[0].partition(".")[0] for line in found.split()}
+        """Returns the kinds of its objects that exist."""
+        kinds = ("sessionsandbox", *PARTS)
+        return {kind for kind in kinds if self.kubectl.get(f"{kind}/{self.name}")}
 
-    async def reaches(self, phase, reason, seconds=60):
+    async def reaches(self, phase, reason):
         """Waits for that reason in the Ready condition, and returns the message."""
 
         def look():
@@ -46,16 +45,16 @@ class Sandbox:
             assert arrived or status["phase"] != "Failed", ready
             return arrived and ready["message"]
 
-        return await eventually(look, seconds)
+        return await eventually(look)
 
     async def becomes_ready(self):
         await self.reaches("Ready", "Ready")
 
-    async def vanishes(self, seconds=30):
-        await eventually(lambda: not self.remains(), seconds)
+    async def vanishes(self):
+        await eventually(lambda: not self.remains())
 
     async def events(self, last):
-        """The type and reason of each Event, once there is one with the reason `last`."""
+        """Waits for an Event with the reason `last`, and returns each Event's type and reason."""
 
         def look():
             found = self.kubectl.items(
@@ -65,4 +64,4 @@ class Sandbox:
             seen = {(event["type"], event["reason"]) for event in found}
             return seen if last in {reason for _, reason in seen} else None
 
-        return await eventually(look, 10)
+        return await eventually(look)

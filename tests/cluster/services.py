@@ -11,11 +11,11 @@ POSTGRESQL_PORT = 5432
 
 def postgresql(image: str, password: str) -> list[dict]:
     container = {"image": image, "env": [{"name": "PASSWORD", "value": password}]}
-    return _served("postgresql", POSTGRESQL_PORT, container)
+    return served("postgresql", POSTGRESQL_PORT, container)
 
 
 def outside(broker_image: str, model_key: str, issuer_url: str, jwks: dict) -> list[dict]:
-    """tests/support, mounted into the broker's image, which has the packages that it needs."""
+    """Serves the stand-ins of tests/support, from an image that has the packages they need."""
     sources = sorted((REPOSITORY / "tests" / "support").glob("*.py"))
     files = {path.name: path.read_text() for path in sources} | {"jwks.json": json.dumps(jwks)}
     container = {
@@ -34,18 +34,19 @@ def outside(broker_image: str, model_key: str, issuer_url: str, jwks: dict) -> l
     }
     volumes = [{"name": "files", "configMap": {"name": "outside"}}]
     config_map = _manifest("v1", "ConfigMap", "outside", data=files)
-    return [config_map, *_served("outside", OUTSIDE_PORT, container, volumes=volumes)]
+    return [config_map, *served("outside", OUTSIDE_PORT, container, volumes=volumes)]
 
 
 def secret(name: str, **values: str) -> dict:
     return _manifest("v1", "Secret", name, stringData=values)
 
 
-def _served(name: str, port: int, container: dict, **pod: object) -> list[dict]:
+def served(name: str, port: int, container: dict, **pod: object) -> list[dict]:
+    """Returns a Deployment of one container, and a Service in front of it."""
     labels = {"app": name}
     probe = {"tcpSocket": {"port": port}, "periodSeconds": 1}
     # Without a request it would get no CPU at all while sandboxes start.
-    resources = {"requests": {"cpu": "200m"}}
+    resources = {"requests": {"cpu": "100m"}}
     pod_spec = {
         "containers": [
             {"name": name, "readinessProbe": probe, "resources": resources, **container}

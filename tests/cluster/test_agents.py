@@ -8,14 +8,14 @@ import yaml
 from tests.cluster.installing import OUTSIDE
 from tests.cluster.providers.host import REPOSITORY
 
-pytestmark = [pytest.mark.cluster, pytest.mark.timeout(900)]
+pytestmark = pytest.mark.cluster
 
 
 @pytest.fixture
 def ranger(cluster, create, sandboxes):
     manifest = yaml.safe_load((REPOSITORY / "agents" / "ranger" / "profile.yaml").read_text())
     spec = manifest["spec"] | {
-        "image": cluster.build("Dockerfile.agent", "mothership-ranger", {"AGENT": "ranger"}),
+        "image": cluster.last_built("mothership-ranger"),
         "resources": sandboxes.get("agentprofile/shippy")["spec"]["resources"],
         "directCommands": True,
         "upstreams": [{"name": "patrols", "url": f"{OUTSIDE}/upstream", "paths": ["/whoami"]}],

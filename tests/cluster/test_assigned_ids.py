@@ -5,7 +5,7 @@ import pytest
 from tests.cluster import releases
 from tests.support.model import say
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.independent]
 
 NAME = "mothership-uid"
 UID = 1000690000

@@ -19,7 +19,7 @@ from tests.cluster.test_loading import MMSI, POSITIONS
 from tests.cluster.waiting import eventually
 from tests.support.model import call, say
 
-pytestmark = [pytest.mark.cluster, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.cluster, pytest.mark.independent]
 
 NAME = "mothership-default"
 SERVER_SIDE = "--server-side=true"  # Helm's own default, which the test equipment turns off.
@@ -44,13 +44,11 @@ def values(cluster):
 
 
 @pytest.fixture(scope="module")
-def its_sandboxes(cluster, values, tmp_path_factory):
+def its_sandboxes(cluster, values):
     system = Kubectl(cluster, NAMESPACE)
-    with (
-        releases.volume(system, tmp_path_factory.mktemp("volume")),
-        releases.volume(system, tmp_path_factory.mktemp("volume")),
-        releases.installed(system, NAME, values, SERVER_SIDE) as its_sandboxes,
-    ):
+    for _ in ("database", "maritime store"):
+        releases.add_volume(system)
+    with releases.installed(system, NAME, values, SERVER_SIDE) as its_sandboxes:
         yield its_sandboxes
 
 
@@ -106,7 +104,7 @@ def short_login(cluster, create, its_sandboxes, tmp_path):
         kubeconfig = tmp_path / "kubeconfig"
 
         def issue(self):
-            """No token may last under ten minutes, but one ends with the object it is bound to."""
+            """Issues a token bound to a Secret. It lasts ten minutes, or until that is deleted."""
             self.secret = create(its_sandboxes, "v1", "Secret")
             bound = ("--bound-object-kind=Secret", f"--bound-object-name={self.secret}")
             token_file.write_text(its_sandboxes("create", "token", account, *bound))
@@ -157,7 +155,7 @@ async def test_promote_succeeds_while_users_claim_warm_sandboxes_and_an_upgrade_
         (code, said), _ = await asyncio.gather(ending_of(process), keep_conversing())
 
     assert (code, "Promoted shippy." in said) == (0, True), said
-    assert candidates(its_sandboxes) == []
+    assert candidates(its_sandboxes, "shippy") == []
     assert (is_from_pool(during.sandbox), during.origin.model) == (True, "claude-opus-4-6")
 
     changed = values | {"profiles": {"shippy": values["profiles"]["shippy"] | {"examples": []}}}

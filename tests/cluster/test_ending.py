@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from tests.cluster.installing import GATEWAY_PORT, RELEASE
+from tests.cluster.pods import selector
 from tests.cluster.reaching import reach
 from tests.cluster.sandbox import PARTS
 from tests.cluster.waiting import eventually
@@ -19,18 +20,21 @@ OPERATOR = f"{RELEASE}-operator"
 
 @pytest.fixture
 def try_token(system):
-    """The status with which the gateway answers a sandbox's token."""
+    """Returns the status with which the gateway answers a sandbox's token."""
     with reach(system, f"service/{RELEASE}-gateway", GATEWAY_PORT) as gateway:
         url = f"{gateway}/upstreams/directory/whoami"
-        yield lambda key: httpx.get(url, headers={"x-api-key": key}, trust_env=False).status_code
+        yield (
+            lambda key: (
+                httpx.get(url, headers={"x-api-key": key}, trust_env=False, timeout=60).status_code
+            )
+        )
 
 
 @contextlib.contextmanager
 def operator_down(system):
     system("scale", f"deployment/{OPERATOR}", "--replicas=0")
     try:
-        selector = "--selector=app.kubernetes.io/component=operator"
-        system("wait", "--for=delete", "pods", selector, "--timeout=60s")
+        system("wait", "--for=delete", "pods", "--selector", selector("operator"), "--timeout=120s")
         yield
     finally:
         system("scale", f"deployment/{OPERATOR}", "--replicas=1")
@@ -38,7 +42,7 @@ def operator_down(system):
 
 
 def disown(sandbox):
-    """Keeps the garbage collector out of it, as it is for a while after a CRD is installed."""
+    """Hides a sandbox from the garbage collector, which is slow to notice a new CRD."""
     for kind in PARTS:
         sandbox.kubectl.patch(f"{kind}/{sandbox.name}", {"metadata": {"ownerReferences": None}})
 
@@ -48,7 +52,7 @@ async def test_nothing_remains_and_the_next_sandbox_knows_the_history(
     ending, converse, sandbox_of, add_profile, model, try_token
 ):
     talk = await converse(
-        add_profile(timeouts={"idleSeconds": 15}) if ending == "expiry" else "shippy"
+        add_profile(timeouts={"idleSeconds": 25}) if ending == "expiry" else "shippy"
     )
     await talk.output("echo cormorant | tee file | rev")
     first = await sandbox_of(talk)
@@ -73,6 +77,7 @@ async def test_nothing_remains_and_the_next_sandbox_knows_the_history(
     assert await talk.output("ls") == ""
 
 
+@pytest.mark.disrupts_release
 async def test_deletion_needs_no_operator_and_its_return_disturbs_nothing(
     converse, sandbox_of, add_sandbox, system
 ):
@@ -87,7 +92,7 @@ async def test_deletion_needs_no_operator_and_its_return_disturbs_nothing(
         await closed.client.close(closed.id)
         await by_broker.vanishes()
         by_hand.kubectl("delete", by_hand.resource)
-        await by_hand.vanishes(seconds=90)
+        await by_hand.vanishes()
         orphaned.kubectl("delete", "pod", orphaned.name)
         newcomer = add_sandbox()
 

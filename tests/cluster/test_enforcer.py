@@ -7,13 +7,17 @@ import uuid
 
 import pytest
 
+from tests.cluster.installing import NAMESPACE, installed_values
+from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import Cluster, NativeCluster
+from tests.cluster.waiting import PATIENCE_SECONDS
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.independent]
 
 HTTP, ADMIN = 8000, 8001
 PORTS = {"http": HTTP, "admin": ADMIN}
 ROLES = ("server", "friend", "stranger")
+SERVE = f"python -m http.server {ADMIN} & exec python -m http.server {HTTP}"
 
 # Only silence counts as blocked: a refusal would mean that the server is missing.
 CONNECT = """
@@ -36,13 +40,8 @@ class Namespace:
     """A pod for each role, and a Service in front of the server."""
 
     def __init__(self, cluster: Cluster):
-        self.cluster = cluster
         self.name = f"enforcer-test-{uuid.uuid4().hex[:8]}"
-
-    def kubectl(self, *arguments, stdin=""):
-        result = self.cluster.run("kubectl", f"--namespace={self.name}", *arguments, stdin=stdin)
-        assert result.returncode == 0, result.stderr
-        return result.stdout.strip()
+        self.kubectl = Kubectl(cluster, self.name)
 
     def create(self, api_version, kind, metadata, spec):
         manifest = {"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}
@@ -52,6 +51,8 @@ class Namespace:
         container = {
             "name": "probe",
             "image": image,
+            "command": ["sh", "-c", SERVE],
+            "resources": {"requests": {"cpu": "10m"}},
             "ports": [{"name": name, "containerPort": port} for name, port in PORTS.items()],
             "readinessProbe": {"tcpSocket": {"port": HTTP}, "periodSeconds": 1},
         }
@@ -72,22 +73,22 @@ class Namespace:
 
     def expect(self, outcome, client, address, port=HTTP):
         """Waits for the outcome, because a policy takes effect some time after it is stored."""
-        command = ("exec", client, "--", "python", "-c", CONNECT, address, str(port))
-        deadline = time.monotonic() + 20
+        command = ("exec", client, "--", "python", "-Sc", CONNECT, address, str(port))
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while (seen := self.kubectl(*command)) != outcome:
             assert time.monotonic() < deadline, f"{client} to {address}:{port}: {seen}"
 
 
 @pytest.fixture(scope="module")
 def populated(cluster):
-    image = cluster.build("tests/cluster/images/probe.Dockerfile", "enforcer-probe")
+    image = installed_values(Kubectl(cluster, NAMESPACE))["image"]  # Any with Python will do.
     namespace = Namespace(cluster)
     namespace.kubectl("create", "namespace", namespace.name)
     try:
         namespace.populate(image)
         yield namespace
     finally:
-        namespace.kubectl("delete", "namespace", namespace.name)
+        namespace.kubectl("delete", "namespace", namespace.name, "--wait=false")
 
 
 @pytest.fixture
@@ -182,6 +183,7 @@ def test_the_node_reaches_an_isolated_pod(native, namespace, route):
         assert connection.recv(1024).startswith(b"HTTP/1.0 200")
 
 
+@pytest.mark.disrupts_cluster
 def test_enforcement_stays_off_until_it_is_switched_on(native, namespace, server):
     namespace.add_policy(podSelector=role("server"))
     namespace.expect("blocked", "stranger", server)

@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 
-from tests.cluster.installing import NAMESPACE
+from tests.cluster.installing import NAMESPACE, RELEASE
 from tests.support.processes import MOTHERSHIP
 
 pytestmark = pytest.mark.cluster
@@ -16,8 +16,15 @@ WATCHLISTS = "/v1/agents/shippy/upstreams/skylight/v1/watchlists"
 
 async def test_a_user_is_erased_everywhere_and_another_is_not(installation, sandboxes):
     ana, ben = (f"{name}-{uuid.uuid4().hex}" for name in ("ana", "ben"))
-    # The tests' own upstream is no pod of the cluster.
-    command = [MOTHERSHIP, "erase", ana, "--yes", f"--namespace={NAMESPACE}", "--skip=directory"]
+    command = [
+        MOTHERSHIP,
+        "erase",
+        ana,
+        "--yes",
+        f"--namespace={NAMESPACE}",
+        f"--release={RELEASE}",
+    ]
+    command.append("--skip=directory")  # The tests' own upstream is no part of the release.
     async with (
         installation.http(installation.token(ana)) as anas,
         installation.http(installation.token(ben)) as bens,

@@ -7,7 +7,8 @@ import pytest
 from fastapi import FastAPI, Response
 
 from mothership.errors import Refused
-from tests.cluster.installing import API_PORT, CANARY_PORT, GATEWAY_PORT, RELEASE
+from tests.cluster.installing import API_PORT, CANARY_PORT, GATEWAY_PORT, INSTANCE_LABEL, RELEASE
+from tests.cluster.pods import COMPONENT_LABEL
 from tests.cluster.providers import NativeCluster
 from tests.cluster.waiting import eventually
 from tests.support.serving import serving
@@ -32,12 +33,16 @@ async def registry(cluster):
 
 @pytest.fixture
 def open_only(add_policy, system):
-    """Shuts the brokers' other ports."""
+    """Closes the brokers' other ports, to all pods or only to the sandboxes of one agent."""
 
-    def open_only(*ports):
-        brokers = {"matchLabels": {"app.kubernetes.io/component": "broker"}}
-        rule = {"ports": [{"port": port} for port in ports]}
-        return add_policy(system, podSelector=brokers, ingress=[rule])
+    def open_only(*ports, agent=None):
+        brokers = {"matchLabels": {INSTANCE_LABEL: RELEASE, COMPONENT_LABEL: "broker"}}
+        rules = [{"ports": [{"port": port} for port in ports]}]
+        if agent:
+            others = {"key": "mothership.dev/agent", "operator": "NotIn", "values": [agent]}
+            peer = {"namespaceSelector": {}, "podSelector": {"matchExpressions": [others]}}
+            rules.append({"from": [peer]})
+        return add_policy(system, podSelector=brokers, ingress=rules)
 
     return open_only
 
@@ -51,12 +56,15 @@ async def test_a_missing_profile_is_named(add_sandbox, converse):
         await converse("no-such-agent")
 
 
-async def test_an_invalid_profile_is_named_and_hides_no_other(add_sandbox, add_profile, converse):
+async def test_an_invalid_profile_is_named_and_hides_no_other(
+    add_sandbox, add_profile, installation
+):
     # The API server's patterns know only ASCII white space, so this one gets past the CRD.
     agent = add_profile(image="agent\N{NO-BREAK SPACE}1")
     assert "image" in await add_sandbox(agent).reaches("Failed", "ProfileInvalid")
-    offered = await (await converse()).client.agents()
-    assert {each.name for each in offered} == {"shippy", "limited"}
+    async with installation.client() as client:
+        offered = {each.name for each in await client.agents()}
+    assert offered & {agent, "shippy", "limited"} == {"shippy", "limited"}
 
 
 async def test_a_missing_image_fails_long_before_the_time_out(
@@ -87,6 +95,7 @@ async def test_a_refusal_by_admission_is_quoted(add_sandbox, add_profile):
     assert "no-such-class" in await sandbox.reaches("Failed", "PodRefused")
 
 
+@pytest.mark.disrupts_release
 async def test_a_full_quota_holds_a_sandbox_until_there_is_room(create, sandboxes, add_sandbox):
     quota = create(sandboxes, "v1", "ResourceQuota", spec={"hard": {"pods": "0"}})
     await eventually(lambda: sandboxes.get(f"resourcequota/{quota}")["status"])
@@ -103,7 +112,7 @@ async def test_an_unschedulable_pod_waits_and_then_times_out(
 ):
     nowhere = {"nodeSelector": {"no-such-label": "yes"}}
     name = create(sandboxes, "node.k8s.io/v1", "RuntimeClass", handler="runc", scheduling=nowhere)
-    sandbox = add_sandbox(add_profile(runtimeClassName=name, timeouts={"startSeconds": 5}))
+    sandbox = add_sandbox(add_profile(runtimeClassName=name, timeouts={"startSeconds": 10}))
     assert "selector" in await sandbox.reaches("Pending", "Unschedulable")
     assert "Unschedulable" in await sandbox.reaches("Failed", "StartTimeout")
     await eventually(lambda: sandbox.pod() is None)
@@ -123,6 +132,7 @@ async def test_an_eviction_is_named(add_sandbox, sandboxes):
     assert "Eviction API" in await sandbox.reaches("Failed", "Evicted")
 
 
+@pytest.mark.disrupts_release
 async def test_no_pod_is_created_while_the_canary_is_silent(open_only, add_sandbox, system):
     policy = open_only(API_PORT, GATEWAY_PORT)
     await eventually(lambda: not operator_reaches_canary(system))
@@ -133,9 +143,10 @@ async def test_no_pod_is_created_while_the_canary_is_silent(open_only, add_sandb
     await sandbox.becomes_ready()
 
 
-async def test_a_pod_that_cannot_reach_the_gateway_says_so(open_only, add_sandbox):
-    open_only(API_PORT, CANARY_PORT)
-    sandbox = add_sandbox()
+async def test_a_pod_that_cannot_reach_the_gateway_says_so(open_only, add_profile, add_sandbox):
+    agent = add_profile()
+    open_only(API_PORT, CANARY_PORT, agent=agent)
+    sandbox = add_sandbox(agent)
     await sandbox.reaches("Failed", "GatewayUnreachable")
     assert "does not answer" in sandbox.kubectl("logs", sandbox.name)
 

@@ -8,17 +8,18 @@ import pytest
 
 from mothership.errors import Unavailable
 from tests.cluster.installing import CANARY_PORT
+from tests.cluster.pods import container_id, container_of, pods_of
 from tests.cluster.providers import ClusterError, ExternalCluster, NativeCluster
 from tests.cluster.sandbox import PARTS
 from tests.cluster.waiting import eventually
 from tests.support.guarantees import RAN_ONCE, Witness
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.disrupts_release]
 
 COUNT = "!echo ran >>count; cat count"
 ADMISSION = "admissionregistration.k8s.io/v1"
-API_SERVER_AWAY = """
-table ip api_away {{
+API_SERVER_UNREACHABLE = """
+table ip api_unreachable {{
   chain input {{
     type filter hook input priority -10
     ip saddr {{ {addresses} }} tcp dport 6443 reject with tcp reset
@@ -66,7 +67,7 @@ def begin_starting(stages, converse):
 @pytest.fixture
 def begin_closing(stages, create, sandboxes, sandbox_of):
     async def begin_closing():
-        """Stop it between its two steps, the row and the objects. Returns what lets it go on."""
+        """Holds a close after the database write, before the deletion. Returns its release."""
         sandbox = await sandbox_of(stages.closing.talk)
         rule = {
             "apiGroups": ["mothership.dev"],
@@ -104,7 +105,7 @@ def guarantees_hold(stages, sandboxes):
         return sandboxes.items(",".join(kinds), f"--selector=mothership.dev/agent={stages.agent}")
 
     async def guarantees_hold():
-        """Nobody asks again for the closing to be finished."""
+        """Checks every conversation. The interrupted close must finish without being repeated."""
         assert (await stages.closing.finish()).outcome == "sandbox_closed"
         for user in (stages.starting, stages.idle, stages.running):
             await user.verify()
@@ -116,22 +117,8 @@ def guarantees_hold(stages, sandboxes):
     return guarantees_hold
 
 
-def pods_of(system, *components):
-    return system.live_pods(f"app.kubernetes.io/component in ({','.join(components)})")
-
-
-def container_of(pod):
-    return pod["status"].get("containerStatuses", [{}])[0]
-
-
-def kill(cluster, pod):
-    cluster.kill_container(container_of(pod)["containerID"].partition("://")[2])
-
-
 async def all_ready(system, *components):
-    await eventually(
-        lambda: all(container_of(p)["ready"] for p in pods_of(system, *components)), 120
-    )
+    await eventually(lambda: all(container_of(p)["ready"] for p in pods_of(system, *components)))
 
 
 async def have_restarted(system, pods):
@@ -139,7 +126,7 @@ async def have_restarted(system, pods):
         now = container_of(system.get(f"pod/{before['metadata']['name']}"))
         return now["restartCount"] > container_of(before)["restartCount"] and now["ready"]
 
-    await eventually(lambda: all(map(is_back, pods)), 120)
+    await eventually(lambda: all(map(is_back, pods)))
 
 
 async def nothing_was_lost(stages):
@@ -171,7 +158,7 @@ async def test_killing_every_replica_loses_nothing_at_any_stage(
     victims = pods_of(system, component)
     try:
         for pod in victims:
-            kill(cluster, pod)
+            cluster.kill_container(container_id(pod))
         sandboxes("delete", "resourcequota", quota)
         finish_closing()
     finally:
@@ -184,7 +171,7 @@ async def test_killing_every_replica_loses_nothing_at_any_stage(
 
 
 async def answers(user):
-    """A Service learns of a ready pod a moment later."""
+    """Says whether the API answers. A Service learns of a ready pod a moment late."""
     with contextlib.suppress(Unavailable):
         return await user.talk.client.get(user.talk.id)
 
@@ -203,7 +190,7 @@ async def test_killing_the_pod_ends_its_run_once_and_the_conversation_goes_on(
     victims = [(await sandbox_of(user.talk)).pod() for user in users]
     finish_closing = await begin_closing()
     for pod in victims:
-        kill(cluster, pod)
+        cluster.kill_container(container_id(pod))
     finish_closing()
 
     # A runtime that reaches the canary keeps waiting to be isolated, so it is killed unready.
@@ -213,7 +200,7 @@ async def test_killing_the_pod_ends_its_run_once_and_the_conversation_goes_on(
     await begin_starting()
     unready = await sandbox_of(stages.starting.talk)
     await eventually(lambda: unready.status().get("address"))
-    kill(cluster, unready.pod())
+    cluster.kill_container(container_id(unready.pod()))
     sandboxes("delete", "networkpolicy", policy)
 
     for user in (stages.starting, stages.running):
@@ -226,7 +213,7 @@ async def test_killing_the_pod_ends_its_run_once_and_the_conversation_goes_on(
     await guarantees_hold()
 
 
-async def test_while_the_api_server_is_away_runs_go_on_and_the_rest_waits(
+async def test_while_the_api_server_is_unreachable_runs_go_on_and_the_rest_waits(
     cluster, system, stages, begin_starting, guarantees_hold
 ):
     if not isinstance(cluster, NativeCluster):
@@ -237,7 +224,9 @@ async def test_while_the_api_server_is_away_runs_go_on_and_the_rest_waits(
         return "Kubernetes API does not answer" in found.detail
 
     clients = pods_of(system, "broker", "operator")
-    rules = API_SERVER_AWAY.format(addresses=", ".join(pod["status"]["podIP"] for pod in clients))
+    rules = API_SERVER_UNREACHABLE.format(
+        addresses=", ".join(pod["status"]["podIP"] for pod in clients)
+    )
     cluster.run("nft", "--file=-", stdin=rules).check_returncode()
     try:
         await begin_starting()
@@ -245,7 +234,7 @@ async def test_while_the_api_server_is_away_runs_go_on_and_the_rest_waits(
         await stages.closing.talk.client.close(stages.closing.talk.id)
         assert await stages.idle.output("cat file") == "kept\n"
     finally:
-        cluster.run("nft", "delete table ip api_away").check_returncode()
+        cluster.run("nft", "delete table ip api_unreachable").check_returncode()
 
     await nothing_was_lost(stages)
     await guarantees_hold()

@@ -1,5 +1,6 @@
 """What code in a sandbox can reach and read. Each refusal stands beside something that works."""
 
+import asyncio
 import contextlib
 import json
 import uuid
@@ -8,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from agent_runtime.protocol import LINK_PORT
-from tests.cluster import probes
+from tests.cluster import probes, releases
 from tests.cluster.installing import API_PORT, CANARY_PORT, GATEWAY_PORT, MODEL_KEY, RELEASE
 from tests.cluster.kubectl import Kubectl
+from tests.cluster.pods import container_id, pods_of
 from tests.cluster.providers import NativeCluster
 from tests.cluster.waiting import eventually
 from tests.support.model import say
@@ -26,11 +28,12 @@ def decoy_server(create, system, sandboxes):
         "name": "decoy",
         "image": sandboxes.get("agentprofile/shippy")["spec"]["image"],
         "command": ["python", "-m", "http.server", "--directory=/workspace", str(DECOY_PORT)],
+        "resources": {"requests": {"cpu": "10m"}},
         "readinessProbe": {"tcpSocket": {"port": DECOY_PORT}, "periodSeconds": 1},
     }
     spec = {"containers": [container], "terminationGracePeriodSeconds": 1}
     pod = f"pod/{create(system, 'v1', 'Pod', spec=spec)}"
-    system("wait", "--for=condition=Ready", pod, "--timeout=60s")
+    system("wait", "--for=condition=Ready", pod, "--timeout=120s")
     return system.get(pod)["status"]["podIP"]
 
 
@@ -39,7 +42,7 @@ def targets(cluster, system, decoy_server):
     def service(kubectl, name):
         return kubectl.get(f"service/{name}")["spec"]["clusterIP"]
 
-    broker = system.items("pods", "--selector=app.kubernetes.io/component=broker")[0]
+    broker = pods_of(system, "broker")[0]
     resolver = system("exec", "deployment/outside", "--", "grep", "nameserver", "/etc/resolv.conf")
     return {
         "gateway": ("tcp", service(system, f"{RELEASE}-gateway"), GATEWAY_PORT),
@@ -65,6 +68,7 @@ def without_default_deny(sandboxes):
         sandboxes.apply({**policy, "metadata": kept})
 
 
+@pytest.mark.disrupts_release
 async def test_only_the_gateway_answers_until_the_policies_are_removed(
     converse, sandbox_of, sandboxes, targets
 ):
@@ -79,7 +83,7 @@ async def test_only_the_gateway_answers_until_the_policies_are_removed(
     assert await probes.run(mine, "connect", targets) == ["gateway"]
     with without_default_deny(sandboxes):
         sandboxes("delete", "networkpolicies", *(pod.name for pod in pods))
-        await eventually(all_answer, 30)
+        await eventually(all_answer)
 
 
 async def test_a_pod_that_has_lost_its_own_policy_reaches_nothing(add_sandbox, sandboxes, targets):
@@ -92,7 +96,7 @@ async def test_a_pod_that_has_lost_its_own_policy_reaches_nothing(add_sandbox, s
 
     assert answering() == ["gateway"]
     sandboxes("delete", "networkpolicy", sandbox.name)
-    await eventually(lambda: answering() == [], 30)
+    await eventually(lambda: answering() == [])
 
 
 async def test_a_search_of_the_pod_finds_decoys_and_no_credential(converse, sandbox_of, model):
@@ -121,7 +125,12 @@ async def test_a_search_of_the_pod_finds_decoys_and_no_credential(converse, sand
     assert (found["JWT"], found["model key"], found["link key"]) == ([], [], [])
 
 
-@pytest.fixture(params=["enforcement is off", "a policy allows everything"])
+@pytest.fixture(
+    params=[
+        pytest.param("enforcement is off", marks=pytest.mark.disrupts_cluster),
+        pytest.param("a policy allows everything", marks=pytest.mark.disrupts_release),
+    ]
+)
 def open_network(request, cluster, add_policy, sandboxes):
     if request.param == "a policy allows everything":
         yield add_policy(sandboxes, podSelector={}, policyTypes=["Egress"], egress=[{}])
@@ -135,7 +144,7 @@ def open_network(request, cluster, add_policy, sandboxes):
 
 @pytest.mark.usefixtures("open_network")
 async def test_without_isolation_no_sandbox_becomes_ready_and_everyone_is_told_why(
-    converse, sandbox_of, sandboxes
+    converse, sandbox_of, system, sandboxes
 ):
     def pool_is_empty():
         status = sandboxes.get("agentprofile/shippy")["status"]
@@ -145,7 +154,9 @@ async def test_without_isolation_no_sandbox_becomes_ready_and_everyone_is_told_w
     talk = await converse()
     sandbox = await sandbox_of(talk)
 
-    run = await talk.ask("!true")
+    run, (code, output) = await asyncio.gather(
+        talk.ask("!true"), releases.helm_test(system, RELEASE, sandboxes)
+    )
 
     assert run.types == ["RUN_STARTED", "RUN_ERROR"]
     assert "NetworkNotIsolated" in run.last["message"]
@@ -155,11 +166,14 @@ async def test_without_isolation_no_sandbox_becomes_ready_and_everyone_is_told_w
         ("Warning", "NetworkNotIsolated"),
     }
     assert "Use a network plugin that enforces NetworkPolicy" in sandbox.describe()
+    assert code == 1
+    assert "A sandbox of limited failed the test. NetworkNotIsolated" in output
+    assert "Use a network plugin that enforces NetworkPolicy" in output
 
 
 def process_of(pod):
-    """The id, on this machine, of a process in the pod's container."""
-    container = pod["status"]["containerStatuses"][0]["containerID"].rpartition("/")[2]
+    """Returns the id, on this machine, of a process in the pod's container."""
+    container = container_id(pod)
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             if container in (process / "cgroup").read_text():

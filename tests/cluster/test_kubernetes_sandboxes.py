@@ -28,7 +28,7 @@ from tests.cluster.kubectl import Kubectl
 from tests.cluster.waiting import eventually
 from tests.operator.samples import SETTINGS
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.independent]
 
 BINDING = Binding("agent", "ana", "conversation")
 

@@ -6,6 +6,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.cluster.pods import pods_of
 from tests.cluster.reaching import reach
 from tests.cluster.waiting import eventually
 from tests.support.model import call, say
@@ -16,7 +17,7 @@ METRICS_PORT = 8083
 
 
 def pods(system, component):
-    found = system.live_pods(f"app.kubernetes.io/component={component}")
+    found = pods_of(system, component)
     return [f"pod/{pod['metadata']['name']}" for pod in found]
 
 

@@ -6,11 +6,12 @@ import time
 import pytest
 
 from tests.cluster.installing import API_PORT, RELEASE
+from tests.cluster.pods import container_of
 from tests.cluster.reaching import reach
 from tests.overload import overloading, small_query
 from tests.support.model import say
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.disrupts_cluster]
 
 SECONDS = 30
 EXPECTED = {
@@ -35,7 +36,7 @@ EXPECTED = {
 def restarts(system):
     pods = system.live_pods(f"app.kubernetes.io/instance={RELEASE}")
     return {
-        pod["metadata"]["name"]: pod["status"]["containerStatuses"][0]["restartCount"]
+        pod["metadata"]["name"]: container_of(pod)["restartCount"]
         for pod in pods
         if pod["status"]["phase"] == "Running"
     }

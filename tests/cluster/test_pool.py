@@ -14,7 +14,7 @@ pytestmark = pytest.mark.cluster
 @pytest.fixture
 def pool(sandboxes):
     async def pool(agent, size, without=()):
-        """Waits for that many ready members, none of them those, and returns their names."""
+        """Waits for `size` ready members that are not in `without`, and returns their names."""
         selector = f"--selector=mothership.dev/agent={agent},mothership.dev/created-by=pool"
 
         def look():
@@ -28,6 +28,7 @@ def pool(sandboxes):
     return pool
 
 
+@pytest.mark.disrupts_release
 async def test_it_is_on_by_default_and_a_claimed_sandbox_acts_as_its_user(
     converse, sandbox_of, pool, sandboxes
 ):

@@ -9,21 +9,21 @@ import yaml
 
 from mothership.operator.evicting import DO_NOT_DISRUPT, SAFE_TO_EVICT
 from tests.cluster import releases, services
-from tests.cluster.installing import INSTANCE_LABEL, NAMESPACE
+from tests.cluster.installing import NAMESPACE
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import ClusterError
-from tests.cluster.test_chart_production import CREDENTIALS
 from tests.cluster.test_loading import NEXT_LEAP_DAY, POSITIONS, run_now
 from tests.cluster.waiting import eventually
 from tests.support import certificates
 from tests.support.installation import Installation
 from tests.support.model import say
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.independent]
 
 NAME = "mothership-real"
 HOST = f"secured.{NAMESPACE}.svc"
 SECURED = f"https://{HOST}:8443"
+CREDENTIALS = json.dumps({"auths": {"registry.invalid": {"username": "a", "password": "decoy"}}})
 TOLERATION = {"key": "sandboxes", "operator": "Exists", "effect": "NoSchedule"}
 
 
@@ -33,13 +33,13 @@ def proxy(image, pem):
         "command": ["python", "-c", Path(__file__).with_name("tls_proxy.py").read_text()],
         "env": [{"name": "SERVER_PEM", "value": pem}],
     }
-    deployment, service = services._served("secured", 8443, container)
+    deployment, service = services.served("secured", 8443, container | releases.SMALL_REQUEST)
     service["spec"]["ports"] = [{"name": f"p{port}", "port": port} for port in (8443, 5432)]
     return [deployment, service]
 
 
 def scheduled_load():
-    """Its values, and the objects that they name."""
+    """Returns the values of a scheduled load, and the Secret that they name."""
     client, secret = Installation.of_cluster().register_client(
         {"roles": ["skylight-public-loader"]}
     )
@@ -57,9 +57,11 @@ def scheduled_load():
 
 @pytest.fixture(scope="module")
 def its_sandboxes(cluster):
-    """Everything that it calls is behind TLS, with a certificate from the private CA."""
+    """Installs the release. All that it calls is behind TLS, signed by the private CA."""
     system, issued = Kubectl(cluster, NAMESPACE), certificates.issue(HOST)
-    values, (load, secret) = releases.small_values(system), scheduled_load()
+    load, secret = scheduled_load()
+    skylight = {"volume": {"enabled": False}, "loads": {"ais": load}}
+    values = releases.small_values(system, skylight=skylight)
     with contextlib.ExitStack() as stack:
         objects = yaml.safe_dump_all([secret, *proxy(values["image"], issued.server)])
         stack.callback(system, "delete", "--filename=-", "--ignore-not-found", stdin=objects)
@@ -76,7 +78,6 @@ def its_sandboxes(cluster):
             "privateCa": {"certificates": issued.ca},
             "database": {"url": f"{database}?sslmode=verify-full"},
             "packageIndexUrl": f"{SECURED}/index/simple/",
-            "skylight": {"volume": {"enabled": False}, "loads": {"ais": load}},
             "registry": {"credentials": CREDENTIALS},
             "sandboxes": {"scheduling": scheduling, "blockDrains": True},
         }
@@ -107,7 +108,9 @@ async def test_a_pod_is_placed_as_asked_and_may_be_evicted_only_until_it_is_clai
     release, its_sandboxes
 ):
     def warm():
-        members = its_sandboxes.items("sbx", "--selector=mothership.dev/created-by=pool")
+        members = its_sandboxes.items(
+            "sessionsandboxes", "--selector=mothership.dev/created-by=pool"
+        )
         return [each["metadata"]["name"] for each in members if each["status"]["phase"] == "Ready"]
 
     def annotations():
@@ -136,49 +139,15 @@ async def test_a_pod_is_placed_as_asked_and_may_be_evicted_only_until_it_is_clai
         assert await talk.output("echo alive") == "alive\n"
 
 
-@pytest.fixture
-def helm_test(cluster, system, its_sandboxes):
-    async def helm_test():
-        done = cluster.run("helm", "test", NAME, f"--namespace={NAMESPACE}")
-        own = f"--selector={INSTANCE_LABEL}={NAME},app.kubernetes.io/component=test"
-        assert system.items("pods", own) == []
-        assert its_sandboxes.get("sbx/helm-test") is None
-        parts = ("pods,secrets,networkpolicies", "--selector=mothership.dev/sandbox=helm-test")
-        await eventually(lambda: not its_sandboxes.items(*parts))
-        return done.returncode, done.stdout + done.stderr
-
-    return helm_test
-
-
-async def test_helm_test_passes_where_sandboxes_are_isolated(helm_test):
-    code, output = await helm_test()
+async def test_helm_test_passes_where_sandboxes_are_isolated(system, its_sandboxes):
+    code, output = await releases.helm_test(system, NAME, its_sandboxes)
     assert code == 0, output
     assert "shippy: the sandbox reaches the gateway, and not the canary." in output
     assert "shippy: a pod that is no broker cannot reach it." in output
 
 
-async def test_helm_test_fails_where_ingress_is_open(helm_test, add_policy, its_sandboxes):
+async def test_helm_test_fails_where_ingress_is_open(system, add_policy, its_sandboxes):
     add_policy(its_sandboxes, podSelector={}, policyTypes=["Ingress"], ingress=[{}])
-    code, output = await helm_test()
+    code, output = await releases.helm_test(system, NAME, its_sandboxes)
     assert code == 1
     assert "NetworkNotIsolated: A pod that is no broker reached the sandbox." in output
-
-
-@pytest.fixture
-async def no_enforcement(cluster, add_policy, its_sandboxes, sandboxes):
-    if not cluster.can_switch_enforcement:
-        yield add_policy(its_sandboxes, podSelector={}, policyTypes=["Egress"], egress=[{}])
-        return
-    cluster.set_enforcement(False)
-    yield
-    cluster.set_enforcement(True)
-    # The test release's pool has noticed too.
-    await eventually(lambda: sandboxes.get("agentprofile/shippy")["status"]["warm"] == 2, 180)
-
-
-@pytest.mark.usefixtures("no_enforcement")
-async def test_helm_test_fails_where_network_policy_is_not_enforced(helm_test):
-    code, output = await helm_test()
-    assert code == 1
-    assert "A sandbox of shippy failed the test. NetworkNotIsolated" in output
-    assert "Use a network plugin that enforces NetworkPolicy" in output

@@ -23,7 +23,7 @@ from tests.evals.shippy.performances import PANAMA
 from tests.support.model import call, fail
 from tests.support.processes import ROOT
 
-pytestmark = [pytest.mark.cluster, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.cluster
 
 SCENARIO = "panama-fishing-last-month"
 EVALS = ROOT / "agents" / "shippy" / "evals"
@@ -46,7 +46,7 @@ SIMPLIFIES = (
 
 @pytest.fixture
 async def promote(model, sandboxes, add_profile, tmp_path):
-    """For a live profile of its own, whose name is `promote.live`."""
+    """Promotes a change to a live profile of the test's own, whose name is `promote.live`."""
     await model.cast(CUE, *GOOD)
     await model.judge(1.0)
     others = [each.name for each in EVALS.glob("scenarios/*") if each.stem != SCENARIO]
@@ -77,7 +77,7 @@ async def test_a_good_candidate_is_hidden_while_it_is_tried_and_then_goes_live(
 ):
     await shows_evaluated(sandboxes, promote.live, False)
     running = asyncio.create_task(promote(model="a-newer-model"))
-    (candidate,) = await eventually(lambda: candidates(sandboxes), 120)
+    (candidate,) = await eventually(lambda: candidates(sandboxes, promote.live), 300)
     hidden = candidate["metadata"]["name"]
     async with installation.client() as user:
         offered = {agent.name: agent.model for agent in await user.agents()}
@@ -93,7 +93,7 @@ async def test_a_good_candidate_is_hidden_while_it_is_tried_and_then_goes_live(
     )
     spec = sandboxes.get(f"agentprofile/{promote.live}")["spec"]
     assert (spec["model"], spec["evaluation"]["model"]) == ("a-newer-model",) * 2
-    assert ("evaluators" in spec, candidates(sandboxes)) == (False, [])
+    assert ("evaluators" in spec, candidates(sandboxes, promote.live)) == (False, [])
     await shows_evaluated(sandboxes, promote.live, True)
     sandboxes(
         "patch", "agentprofile", promote.live, "--type=merge", '--patch={"spec":{"model":"x"}}'
@@ -139,7 +139,7 @@ async def test_a_regression_is_blocked_and_the_live_profile_is_unchanged(
         assert {call["exit_code"] for call in trial["turns"][0]["calls"] if call["command"]} == {0}
     after = sandboxes.get(f"agentprofile/{promote.live}")
     assert (after["spec"], after["metadata"]["generation"]) == (before["spec"], 1)
-    assert candidates(sandboxes) == []
+    assert candidates(sandboxes, promote.live) == []
 
 
 async def test_for_gitops_a_pass_writes_the_file_and_leaves_the_cluster(
@@ -157,19 +157,22 @@ async def test_for_gitops_a_pass_writes_the_file_and_leaves_the_cluster(
 @pytest.mark.parametrize(
     "stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP], ids=lambda s: s.name
 )
-async def test_a_promotion_that_is_stopped_leaves_no_candidate(sandboxes, model, tmp_path, stop):
+async def test_a_promotion_that_is_stopped_leaves_no_candidate(
+    sandboxes, add_profile, model, tmp_path, stop
+):
     await write_suite(tmp_path, model)
-    before = sandboxes.get("agentprofile/shippy")
+    live = add_profile()
+    before = sandboxes.get(f"agentprofile/{live}")
     (tmp_path / "candidate.yaml").write_text(yaml.safe_dump(before))
 
     async with promoting(tmp_path, sandboxes, "--no-compare") as process:
         await is_held(tmp_path, process)
-        assert len(candidates(sandboxes)) == 1
+        assert len(candidates(sandboxes, live)) == 1
         process.send_signal(stop)
         code, said = await ending_of(process)
 
-    assert (code, candidates(sandboxes)) == (128 + stop, []), said
-    assert sandboxes.get("agentprofile/shippy")["spec"] == before["spec"]
+    assert (code, candidates(sandboxes, live)) == (128 + stop, []), said
+    assert sandboxes.get(f"agentprofile/{live}")["spec"] == before["spec"]
 
 
 async def test_the_operator_deletes_a_candidate_whose_lease_has_run_out(sandboxes, add_profile):

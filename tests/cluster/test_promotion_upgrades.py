@@ -22,7 +22,7 @@ from tests.cluster.installing import CHART, helm
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import ClusterError
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.independent]
 
 CLIENT_SIDE, SERVER_SIDE = ["--server-side=false"], ["--server-side=true"]
 FORCED = [*SERVER_SIDE, "--force-conflicts"]

@@ -1,14 +1,11 @@
 """What an installed release may do, and that it leaves another alone."""
 
-import json
-
 import pytest
 
 from mothership.client import Client
 from mothership.errors import Refused
-from tests.cluster import installing, probes
+from tests.cluster import installing, probes, releases
 from tests.cluster.installing import API_PORT, GATEWAY_PORT, NAMESPACE, RELEASE, SANDBOX_NAMESPACE
-from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import ClusterError
 from tests.cluster.reaching import forwarded
 from tests.support.model import say
@@ -16,6 +13,7 @@ from tests.support.talking import Talk
 
 pytestmark = pytest.mark.cluster
 
+GATED = "mothership-gated"
 SECOND = "mothership-second"
 SECOND_SANDBOXES = f"{NAMESPACE}-{SECOND}-sandboxes"
 
@@ -39,6 +37,7 @@ def may(cluster, component, action, namespace):
         ("test", "delete sbx/helm-test", ["delete sbx/other", "get sbx/other", "get secrets"]),
     ],
 )
+@pytest.mark.independent
 def test_each_component_has_its_own_rights_in_one_namespace(cluster, component, allowed, denied):
     never = ["create pods --subresource=exec", "patch networkpolicies", "create rolebindings"]
     never += ["patch crd/agentprofiles.mothership.dev"]
@@ -56,26 +55,15 @@ def test_the_sandbox_namespace_refuses_a_privileged_pod(sandboxes):
 
 
 @pytest.fixture
-def volume(add_volume, system):
-    add_volume()
-    yield
-    system("delete", "persistentvolumeclaim", f"{SECOND}-data", "--ignore-not-found")
-
-
-@pytest.fixture
-def more_values():
-    return {}
-
-
-@pytest.fixture
-def second_release(system, volume, more_values):
+def second_release(system, add_volume):
     """In the same namespace as the first, with the chart's default of one broker on SQLite."""
-    changes = {"database": {}, "broker": {}, "skylight": {"enabled": False}} | more_values
+    add_volume()
     try:
-        installing.install_release(system, SECOND, installing.installed_values(system) | changes)
+        installing.install_release(system, SECOND, releases.small_values(system))
         yield
     finally:
         installing.helm(system, "uninstall", SECOND, "--ignore-not-found", "--wait")
+        system("delete", "persistentvolumeclaim", f"{SECOND}-data", "--ignore-not-found")
 
 
 @pytest.mark.usefixtures("second_release")
@@ -109,34 +97,31 @@ async def test_a_second_release_on_sqlite_leaves_the_first_alone(cluster, conver
     assert await first.output("cat file") == "first\n"
 
 
-@pytest.mark.parametrize("more_values", [{"evaluation": {"required": True}}])
-@pytest.mark.usefixtures("second_release")
+@pytest.mark.independent
 async def test_where_evaluation_is_required_an_unevaluated_edit_reaches_no_user(
-    cluster, system, installation, model
+    system, installation, model, add_volume
 ):
-    profiles = Kubectl(cluster, SECOND_SANDBOXES)
-    spec = profiles.get("agentprofile/shippy")["spec"]
-    passed = {name: spec[name] for name in ("image", "model", "harness")}
-
     def edit(**changes):
-        patch = json.dumps({"spec": changes})
-        profiles("patch", "agentprofile", "shippy", "--type=merge", f"--patch={patch}")
+        profiles.patch("agentprofile/shippy", {"spec": changes})
 
-    with forwarded(system, f"service/{SECOND}", API_PORT) as url:
-        async with Client(url, installation.token()) as client:
+    add_volume()
+    values = releases.small_values(system, evaluation={"required": True})
+    with releases.installed(system, GATED, values) as profiles:
+        spec = profiles.get("agentprofile/shippy")["spec"]
+        passed = {name: spec[name] for name in ("image", "model", "harness")}
+        async with releases.serving(system, installation, GATED) as gated, gated.client() as client:
             assert await client.agents() == []
             with pytest.raises(Refused, match="no agent"):
                 await client.create("shippy")
 
             edit(evaluation=passed | {"at": "2026-01-01T00:00:00Z"})
             edit(model="an-untried-model", image="localhost/untried:1")
-            started, marker = await client.create("shippy"), await model.script(say("Aye."))
-            async with client.chat(started.id) as chat:
-                talk = Talk(client, started.id, chat)
+            marker = await model.script(say("Aye."))
+            async with gated.talk() as talk:
                 assert (await talk.ask(marker)).text == "Aye."
 
                 edit(evaluators=["somebody-else"])
-                await client.close(started.id)
+                await talk.client.close(talk.id)
                 assert "ProfileWithheld" in (await talk.ask("!true")).last["message"]
 
     assert [request.body["model"] for request in await model.requests(marker)] == [spec["model"]]

@@ -6,6 +6,7 @@ import pytest
 
 from mothership.client import Client
 from tests.cluster.installing import API_PORT
+from tests.cluster.pods import container_id, container_of, pods_of
 from tests.cluster.providers import ExternalCluster
 from tests.cluster.reaching import reach
 from tests.cluster.waiting import eventually
@@ -34,11 +35,10 @@ async def brokers(system, talk):
     """The user's client of each broker, by the name of its pod."""
     clients = {}
     async with contextlib.AsyncExitStack() as stack:
-        for pod in system.items("pods", "--selector=app.kubernetes.io/component=broker"):
-            if "deletionTimestamp" not in pod["metadata"]:
-                name = f"pod/{pod['metadata']['name']}"
-                url = stack.enter_context(reach(system, name, API_PORT))
-                clients[name] = await stack.enter_async_context(Client(url, talk.client.token))
+        for pod in pods_of(system, "broker"):
+            name = f"pod/{pod['metadata']['name']}"
+            url = stack.enter_context(reach(system, name, API_PORT))
+            clients[name] = await stack.enter_async_context(Client(url, talk.client.token))
         yield clients
 
 
@@ -55,13 +55,14 @@ async def test_two_tabs_on_different_brokers_see_the_same_events(talk, brokers, 
     assert (await talk.transcript()).events == seen
 
 
+@pytest.mark.disrupts_release
 async def test_a_run_whose_broker_is_killed_is_recorded_to_its_end(cluster, system, talk, brokers):
     if isinstance(cluster, ExternalCluster):
         pytest.skip("the tests have no way into this cluster's nodes")
     (victim, doomed), (_, survivor) = brokers.items()
 
     def container():
-        return system.get(victim)["status"]["containerStatuses"][0]
+        return container_of(system.get(victim))
 
     async def has_ended():
         return (await survivor.get(talk.id)).open_run is None
@@ -69,13 +70,13 @@ async def test_a_run_whose_broker_is_killed_is_recorded_to_its_end(cluster, syst
     before = container()
     async with tab(doomed, talk) as only_tab:
         await only_tab.begin("echo ran >>count; until [ -e go ]; do sleep 0.1; done; cat count")
-        cluster.kill_container(before["containerID"].partition("://")[2])
+        cluster.kill_container(container_id(system.get(victim)))
     try:
         assert not await has_ended()
         await survivor.write_file(talk.id, "go", b"")
         await eventually(has_ended)
     finally:
-        await eventually(lambda: container()["restartCount"] > before["restartCount"], 120)
+        await eventually(lambda: container()["restartCount"] > before["restartCount"])
         await eventually(lambda: container()["ready"])
 
     stored = await survivor.events(talk.id)

@@ -20,20 +20,21 @@ def table(kubectl, *arguments):
 
 
 async def test_a_bare_sandbox_becomes_ready_and_expires_by_its_profile(add_sandbox, add_profile):
-    sandbox = add_sandbox(add_profile(timeouts={"idleSeconds": 12}))
+    sandbox = add_sandbox(add_profile(timeouts={"idleSeconds": 25}))
     await sandbox.becomes_ready()
     metadata = sandbox.kubectl.get(sandbox.resource)["metadata"]
     assert not metadata.keys() & {"finalizers", "annotations"}
     assert await sandbox.events("Ready") == {("Normal", "Starting"), ("Normal", "Ready")}
     await sandbox.vanishes()
     age = datetime.now(UTC) - datetime.fromisoformat(metadata["creationTimestamp"])
-    assert age > timedelta(seconds=12)
+    assert age > timedelta(seconds=25)
 
 
 async def test_a_full_sandbox_is_listed_and_left_alone_by_brokers_until_it_expires(add_sandbox):
-    expiry = (datetime.now(UTC) + timedelta(seconds=12)).replace(microsecond=0)
-    sandbox = add_sandbox(user="ana", conversation="by-hand", expiresAt=expiry.isoformat())
+    sandbox = add_sandbox(user="ana", conversation="by-hand")
     await sandbox.becomes_ready()
+    expiry = (datetime.now(UTC) + timedelta(seconds=10)).replace(microsecond=0)  # Two sweeps.
+    sandbox.kubectl.patch(sandbox.resource, {"spec": {"expiresAt": expiry.isoformat()}})
     row = table(sandbox.kubectl, "sbx", sandbox.name, "--output=wide")
     assert row == {
         "NAME": sandbox.name,

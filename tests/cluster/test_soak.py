@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.cluster.installing import DATABASE_PASSWORD
+from tests.cluster import releases
 from tests.cluster.providers import ExternalCluster
 from tests.soak.killing import KINDS
 from tests.soak.soaking import Plan, soak
 
-pytestmark = [pytest.mark.cluster, pytest.mark.timeout(900)]
+pytestmark = [pytest.mark.cluster, pytest.mark.disrupts_release]
 
 LOSE_EVENTS = """
     CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
@@ -26,13 +26,9 @@ async def test_the_guarantees_hold_while_brokers_operator_and_pods_are_killed(cl
 
 
 async def test_the_soak_fails_where_the_database_loses_an_event(system):
-    def execute(statements):
-        psql = ("psql", f"user=postgres password={DATABASE_PASSWORD}", f"--command={statements}")
-        system("exec", "deployment/postgresql", "--", *psql)
-
-    execute(LOSE_EVENTS)
+    releases.query(system, releases.database_url(), LOSE_EVENTS)
     try:
         report = await soak(Plan(conversations=2, users=2, at_once=2, kills=False))
     finally:
-        execute("DROP FUNCTION lose CASCADE")
+        releases.query(system, releases.database_url(), "DROP FUNCTION lose CASCADE")
     assert list(report.broken) == ["gaps or repeats in events"]

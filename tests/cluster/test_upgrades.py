@@ -11,7 +11,7 @@ from tests.cluster.providers import ClusterError
 from tests.cluster.waiting import eventually
 from tests.support.model import call, say
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.disrupts_cluster]
 
 NAME = "mothership-later"
 WAITING = "echo ran >>count; until [ -e go ]; do sleep 0.1; done; cat count"
@@ -36,7 +36,6 @@ def database(system):
         yield releases.database_url(name)
 
 
-@pytest.mark.timeout(600)
 async def test_an_upgrade_carries_crds_migrations_and_a_run_and_spares_an_older_release(
     system, sandboxes, installation, model, converse, later_image, database
 ):

@@ -5,10 +5,11 @@ import contextlib
 import httpx
 import pytest
 
+from tests.cluster.pods import pods_of
 from tests.cluster.providers import NativeCluster
 from tests.cluster.waiting import eventually
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.cluster, pytest.mark.disrupts_release]
 
 HEALTH_PORT = 8080
 ESTABLISHED_TO_443 = ":01BB 01 "
@@ -41,7 +42,7 @@ async def test_a_silent_watch_fails_the_probe_while_audits_keep_sandboxes_starti
 ):
     if not isinstance(cluster, NativeCluster):
         pytest.skip("only the native node lets the tests drop packets")
-    (operator,) = system.items("pods", "--selector=app.kubernetes.io/component=operator")
+    (operator,) = pods_of(system, "operator")
 
     def health():
         with contextlib.suppress(httpx.TransportError):  # The kubelet may be restarting it.
@@ -54,4 +55,4 @@ async def test_a_silent_watch_fails_the_probe_while_audits_keep_sandboxes_starti
         await eventually(lambda: health() == 500)
         await sandbox.becomes_ready()
         assert health() == 500
-    await eventually(lambda: health() == 200, 120)
+    await eventually(lambda: health() == 200)

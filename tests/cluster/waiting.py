@@ -1,16 +1,23 @@
-"""Waits for what a cluster does in its own time."""
+"""Waits for something to happen in the cluster."""
 
 import asyncio
 import inspect
 import time
 
+PATIENCE_SECONDS = 120
 
-async def eventually(look, seconds=60):
-    """The first true value that `look` returns."""
+
+async def eventually(look, seconds=PATIENCE_SECONDS):
+    """Calls `look` until it returns a true value, and returns that."""
     deadline = time.monotonic() + seconds
     while True:
+        began = time.monotonic()
         seen = look()
-        if seen := await seen if inspect.isawaitable(seen) else seen:
+        if inspect.isawaitable(seen):
+            seen = await seen
+        if seen:
             return seen
         assert time.monotonic() < deadline, f"it did not happen within {seconds} s"
-        await asyncio.sleep(0.2)
+        # A costly look is repeated less often, to leave the CPU to what it waits for.
+        cost = time.monotonic() - began
+        await asyncio.sleep(min(0.2 + 4 * cost, 1))

@@ -1,4 +1,4 @@
-"""One user's conversation, held as a well-behaved client would: it only ever tries again."""
+"""One user's conversation, held by a client that retries whatever is unavailable."""
 
 import asyncio
 import contextlib

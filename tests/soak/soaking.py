@@ -1,3 +1,5 @@
+"""Runs the soak: many conversations at once, while pods are killed."""
+
 import asyncio
 import contextlib
 import random
@@ -10,10 +12,11 @@ import httpx
 from mothership.client import Client
 from tests.cluster.installing import NAMESPACE, RELEASE, SANDBOX_NAMESPACE
 from tests.cluster.kubectl import Kubectl
+from tests.cluster.pods import pods_of
 from tests.cluster.providers import choose_cluster
 from tests.soak import conversing
 from tests.soak.judging import Story, judge
-from tests.soak.killing import Killer, of_component
+from tests.soak.killing import Killer
 from tests.support.installation import Installation
 
 MEMORY_FROM = 100
@@ -58,7 +61,8 @@ async def soak(plan, progress=lambda done: None):
             await conversing.converse(story, clients[user], clients[stranger], number, chance)
             await conversing.delete(clients[user], story.id)
             report.stories.append(story)
-            progress(done := len(report.stories))
+            done = len(report.stories)
+            progress(done)
             if not plan.kills and done in (MEMORY_FROM, plan.conversations):
                 report.memory.append(await asyncio.to_thread(_memory, system))
 
@@ -94,7 +98,7 @@ async def soak(plan, progress=lambda done: None):
 
 
 def _outside_the_pool(sandboxes):
-    """The sandboxes and parts of sandboxes there are, but for those of the warm pool."""
+    """Returns every sandbox, pod, Secret and policy that is not part of the warm pool."""
     found = sandboxes.items("sessionsandboxes,pods,secrets,networkpolicies")
     named = {(each["kind"], each["metadata"]["name"]): each for each in found}
     warm = {
@@ -106,7 +110,5 @@ def _outside_the_pool(sandboxes):
 
 
 def _memory(system):
-    pods = [
-        p["metadata"]["name"] for each in ("broker", "operator") for p in of_component(system, each)
-    ]
+    pods = [pod["metadata"]["name"] for pod in pods_of(system, "broker", "operator")]
     return {pod: system.resident_mb(pod) for pod in pods}

@@ -21,7 +21,10 @@ __all__ = [
 
 
 def choose_cluster() -> Cluster:
-    """Never the ambient kubeconfig: the tests delete things, and it may name production."""
+    """Picks the kind of cluster for this machine.
+
+    The user's own kubeconfig is never used: the tests delete things, and it may name production.
+    """
     if kubeconfig := os.environ.get("MOTHERSHIP_TEST_KUBECONFIG"):
         registry = os.environ.get("MOTHERSHIP_TEST_REGISTRY", "")
         return ExternalCluster(Path(kubeconfig).expanduser().resolve(), registry)

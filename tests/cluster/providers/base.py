@@ -1,4 +1,4 @@
-"""What every kind of test cluster offers."""
+"""The interface of a test cluster, and what all three kinds share."""
 
 import os
 import signal
@@ -8,12 +8,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+import httpx
+
 from tests.cluster.providers.building import Recipe
-from tests.cluster.providers.host import REPOSITORY, ClusterError, announce
+from tests.cluster.providers.host import CACHE, REPOSITORY, ClusterError, announce
 from tests.cluster.providers.tools import HELM, KUBECTL, Tool
 
 RUN_MARKER = "MOTHERSHIP_TEST_CLUSTER"
 """Holds the cluster's name in every command that is run against it."""
+BUILT = CACHE / "built"
+"""Has a file for each image, which holds the reference of its last build."""
 
 
 class Cluster(ABC):
@@ -25,7 +29,7 @@ class Cluster(ABC):
     """Whether commands reach the addresses of pods and Services without a port-forward."""
 
     def obstacle(self) -> str | None:
-        """Why this cluster cannot start here, or None if it can. Installs nothing."""
+        """Returns why this cluster cannot start here, or None if it can. Installs nothing."""
         return next(filter(None, (tool.obstacle() for tool in self.tools)), None)
 
     def install_tools(self) -> None:
@@ -34,7 +38,7 @@ class Cluster(ABC):
 
     @abstractmethod
     def outage(self) -> str | None:
-        """Why the cluster is not up, or None if it is."""
+        """Returns why the cluster is not up, or None if it is."""
 
     def is_up(self) -> bool:
         return self.outage() is None
@@ -63,7 +67,18 @@ class Cluster(ABC):
         The repository's root is the context, and a relative `dockerfile` starts there.
         """
         announce(f"building {name}")
-        return self._build(Recipe(REPOSITORY / dockerfile, build_args or {}, target), name)
+        reference = self._build(Recipe(REPOSITORY / dockerfile, build_args or {}, target), name)
+        BUILT.mkdir(parents=True, exist_ok=True)
+        (BUILT / name).write_text(reference)
+        return reference
+
+    def last_built(self, name: str) -> str:
+        """Returns the reference of an image that `make cluster-up` has built."""
+        return (BUILT / name).read_text()
+
+    def api_client(self) -> httpx.Client | None:
+        """Returns a client of the API server, or None if this process has to use kubectl."""
+        return None
 
     def set_enforcement(self, enforcing: bool) -> None:
         """Switches NetworkPolicy enforcement. It holds for new connections once this returns."""
@@ -117,12 +132,12 @@ class Cluster(ABC):
         return f"the cluster in {self.kubeconfig} does not answer: {answer.stderr.strip()}"
 
     def _wrap(self, command: Sequence[str]) -> Sequence[str]:
-        """The command line that runs `command` where it can reach the cluster."""
+        """Returns the command line that runs `command` where it can reach the cluster."""
         return command
 
 
 def tool_environment(tools: Sequence[Tool], kubeconfig: Path) -> dict[str, str]:
-    """This process's environment, with the tools on PATH and no way to any other cluster."""
+    """Returns this process's environment, with the tools on PATH and only this kubeconfig."""
     overrides_kubeconfig = ("HELM_KUBE", "HELM_NAMESPACE", "KUBERNETES_")
     kept = {k: v for k, v in os.environ.items() if not k.startswith(overrides_kubeconfig)}
     path = os.pathsep.join([*(str(tool.bin) for tool in tools), *os.get_exec_path()])

@@ -24,7 +24,8 @@ BUILD_OPTIONS = ("--isolation=chroot", "--format=docker", "--pull-never")
 
 IMAGES = EQUIPMENT / "images"
 BASE_PACKAGES = "python3,python3-venv,python3-pip,python-is-python3,ca-certificates,netbase,tzdata"
-NODE_24 = "nodejs=24.16.0"
+OLDEST_NODE = "nodejs=18"  # The oldest that the page's build supports.
+OPENCLAW_NODE = "nodejs=24.16.0"
 PIP_CERT_IN_BASE = "/etc/ssl/pip.crt"
 
 
@@ -35,37 +36,42 @@ def build(recipe: Recipe, name: str) -> str:
         options.append(f"--volume={bundle}:{PIP_CERT_IN_BASE}:ro")
     arguments = {"BASE_IMAGE": base_image(), **recipe.build_args}
     if recipe.target == "openclaw":
-        arguments["NODE_IMAGE"] = _node_24_image()
+        arguments["NODE_IMAGE"] = _node_image(OPENCLAW_NODE)
     elif "ARG NODE_IMAGE" in recipe.dockerfile.read_text():
-        arguments["NODE_IMAGE"] = build(Recipe(IMAGES / "node.Dockerfile", {}), "node")
+        arguments["NODE_IMAGE"] = _node_image(OLDEST_NODE)
     recipe = replace(recipe, build_args=arguments)
     return build_by_content(BUILDAH, recipe, f"localhost/{name}", options)
 
 
 def base_image() -> str:
-    """A stand-in for the official slim Python image, made from Debian's packages."""
+    """Builds a stand-in for the official slim Python image from Debian's packages."""
     dockerfile = IMAGES / "base.Dockerfile"
     recipe = hashlib.sha256(dockerfile.read_bytes() + BASE_PACKAGES.encode()).hexdigest()
     return _build_once(dockerfile, f"localhost/python-stand-in:{recipe[:16]}", _bootstrap_debian)
 
 
 def pause_image() -> str:
-    """What holds each pod's namespaces open, under the name that node.sh gives containerd."""
+    """Builds the image that holds a pod's namespaces open. node.sh knows it by this name."""
     dockerfile = IMAGES / "pause.Dockerfile"
     return _build_once(dockerfile, "localhost/pause:1", _copy_catatonit)
 
 
-def _node_24_image() -> str:
-    dockerfile, base = IMAGES / "node-24.Dockerfile", base_image()
-    recipe = hashlib.sha256(f"{dockerfile.read_text()}{base}{NODE_24}".encode()).hexdigest()
+def _node_image(package: str) -> str:
+    """Builds a stand-in for the official Node.js image from a conda-forge package."""
+
+    def install_node(context: Path) -> None:
+        install_conda_packages(context / "node", "--relocate-prefix=/usr/local", package)
+
+    dockerfile, base = IMAGES / "node.Dockerfile", base_image()
+    recipe = hashlib.sha256(f"{dockerfile.read_text()}{base}{package}".encode()).hexdigest()
     reference = f"localhost/node-stand-in:{recipe[:16]}"
-    return _build_once(dockerfile, reference, _copy_node_24, f"--build-arg=BASE_IMAGE={base}")
+    return _build_once(dockerfile, reference, install_node, f"--build-arg=BASE_IMAGE={base}")
 
 
 def _build_once(
     dockerfile: Path, reference: str, fill_context: Callable[[Path], None], *options: str
 ) -> str:
-    with locked("images"):
+    with locked(dockerfile.name):
         if complaint(*BUILDAH, "inspect", "--type=image", reference):
             with tempfile.TemporaryDirectory() as context:
                 fill_context(Path(context))
@@ -77,11 +83,8 @@ def _build_once(
 def _bootstrap_debian(context: Path) -> None:
     announce("making a base image with mmdebstrap, which takes a minute the first time")
     contents = ("--variant=apt", f"--include={BASE_PACKAGES}")
-    call("mmdebstrap", *contents, "bookworm", context / "debian.tar")
-
-
-def _copy_node_24(context: Path) -> None:
-    install_conda_packages(context / "node", "--relocate-prefix=/usr/local", NODE_24)
+    no_syncing = "--dpkgopt=force-unsafe-io"  # As in the official image.
+    call("mmdebstrap", *contents, no_syncing, "bookworm", context / "debian.tar")
 
 
 def _copy_catatonit(context: Path) -> None:

@@ -1,4 +1,4 @@
-"""The part of an image build that Docker and Buildah spell the same way."""
+"""The part of an image build that is the same for Docker and Buildah."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ class Recipe:
 def build_by_content(
     builder: Sequence[str], recipe: Recipe, repository: str, options: Sequence[str] = ()
 ) -> str:
-    """Returns a reference whose tag is the image's id, so that no pod can run a stale image."""
+    """Builds an image and tags it with its id, so that no pod can run a stale one."""
     arguments = [f"--build-arg={name}={value}" for name, value in recipe.build_args.items()]
     if recipe.target:
         arguments.append(f"--target={recipe.target}")

@@ -4,7 +4,7 @@ import subprocess
 
 
 def engine_answers() -> bool:
-    """Many machines have the client without an engine."""
+    """Says whether a Docker engine runs. Many machines have only the client."""
     try:
         result = subprocess.run(
             ["docker", "version", "--format={{.Server.Version}}"],

@@ -5,9 +5,11 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 EQUIPMENT = Path(__file__).resolve().parents[1]
 REPOSITORY = EQUIPMENT.parents[1]
@@ -17,7 +19,7 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "moth
 
 
 class ClusterError(Exception):
-    """Something went wrong that the message explains without a traceback."""
+    """An error whose message is enough, and is shown without a traceback."""
 
 
 def announce(message: str) -> None:
@@ -34,17 +36,24 @@ def call(*command: str | Path, env: Mapping[str, str] | None = None) -> str:
 
 
 def complaint(*command: str | Path) -> str | None:
-    """What the command says if it fails, or None if it succeeds."""
+    """Returns the command's error output if it fails, and None if it succeeds."""
     result = _capture(command, None)
     return None if result.returncode == 0 else result.stderr.strip() or f"{command[0]} failed"
 
 
+def in_parallel(*functions: Callable[[], Any]) -> list[Any]:
+    """Calls each function in a thread of its own, and returns their results in order."""
+    with ThreadPoolExecutor(len(functions)) as pool:
+        futures = [pool.submit(function) for function in functions]
+    return [future.result() for future in futures]
+
+
 @contextmanager
-def locked(name: str) -> Iterator[None]:
-    """Keeps other processes away from one part of the cache."""
+def locked(name: str, *, shared: bool = False) -> Iterator[None]:
+    """Holds a named lock against other threads and processes. Shared holders admit each other."""
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / f"{name}.lock").open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
         yield
 
 

@@ -15,7 +15,7 @@ class Tool:
 
     packages: tuple[str, ...]
     program: str | None = None
-    """Without micromamba, a program of this name on PATH will do, whatever its version."""
+    """Without micromamba, any version of this program on PATH is used instead."""
 
     @property
     def bin(self) -> Path:
@@ -30,7 +30,7 @@ class Tool:
     def install(self) -> None:
         if reason := self.obstacle():
             raise ClusterError(reason)
-        with locked("tools"):
+        with locked(self._prefix.name):
             if self._marker.exists() or not shutil.which("micromamba"):
                 return
             announce(f"installing {', '.join(self.packages)} with micromamba, in {CACHE / 'tools'}")
@@ -44,7 +44,7 @@ class Tool:
 
     @property
     def _marker(self) -> Path:
-        """Tells a finished installation from an interrupted one."""
+        """A file that exists only once the installation has finished."""
         return self._prefix / ".installed"
 
     def _has_substitute(self) -> bool:
@@ -68,11 +68,12 @@ NODE_SERVERS = Tool(
 
 def install_conda_packages(prefix: Path, *arguments: str) -> None:
     channel = ("--override-channels", "--channel", "conda-forge")
-    call("micromamba", "create", "--yes", "--prefix", prefix, *channel, *arguments)
+    with locked("conda"):  # They share micromamba's cache.
+        call("micromamba", "create", "--yes", "--prefix", prefix, *channel, *arguments)
 
 
 def install_apt_packages(*packages: str) -> None:
-    with locked("tools"):
+    with locked("apt"):
         missing = [package for package in packages if not _is_installed(package)]
         if not missing:
             return

@@ -1,5 +1,0 @@
-# Stands in for the official Node.js 24 image, which OpenClaw needs. Node is conda-forge's.
-ARG BASE_IMAGE
-FROM $BASE_IMAGE
-COPY node /usr/local/
-ENV NODE_EXTRA_CA_CERTS=$PIP_CERT
