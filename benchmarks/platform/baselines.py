@@ -1,4 +1,4 @@
-"""The least that each job could take: raw writes, a bare pod, and JupyterHub's spawner."""
+"""The baselines that the figures are compared with: raw writes, a bare pod, and JupyterHub's spawner."""
 
 import asyncio
 import contextlib
@@ -33,7 +33,7 @@ MERGE = {"Content-Type": "application/merge-patch+json"}
 
 @dataclass(frozen=True)
 class RawWrites:
-    """A claim's two writes, on objects like the real ones, straight to the API server."""
+    """Times a claim's two writes, sent straight to the API server on similar objects."""
 
     bench: Bench
     http: aiohttp.ClientSession

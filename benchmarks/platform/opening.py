@@ -25,7 +25,7 @@ WRITE = re.compile(
 
 
 def api_writes(bench: Bench) -> Counter[str]:
-    """All that the API server has been asked for so far, by anyone."""
+    """Counts the requests that the API server has had so far, from any client."""
     counts: Counter[str] = Counter()
     for resource, part, count in WRITE.findall(bench.system("get", "--raw=/metrics")):
         counts[f"{resource}/{part}".rstrip("/")] += int(float(count))
@@ -34,7 +34,7 @@ def api_writes(bench: Bench) -> Counter[str]:
 
 
 async def warm_ms(bench: Bench, agent: str) -> float:
-    """One open from a full pool, through the Service, so on either broker."""
+    """Times one open from a full pool. The Service picks the broker."""
     opened = await bench.open(agent)
     assert is_from_pool(await bench.finish(opened))
     await bench.settle(agent)

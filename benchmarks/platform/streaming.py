@@ -1,4 +1,4 @@
-"""What the way from model to client costs: in delay for one stream, and in rate for many."""
+"""Measures streaming from model to client: the delay of one stream, and the rate of many."""
 
 import asyncio
 import contextlib
@@ -86,7 +86,7 @@ async def _caught_up(
 
 
 async def _rate(connecting: list[AbstractAsyncContextManager]) -> float:
-    """Events a second, from the first message to the last event."""
+    """Returns the events per second, from the first message to the last event."""
 
     async def count(socket: aiohttp.ClientWebSocketResponse) -> int:
         await socket.send_json({"type": "message", "id": uuid.uuid4().hex, "text": "!stream"})

@@ -37,7 +37,7 @@ def test_a_tool_asks_for_micromamba_where_it_is_missing(monkeypatch, tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the native node needs Linux")
 @pytest.mark.parametrize("pid_was_reused", [False, True])
-def test_down_kills_the_recorded_process_but_not_the_heir_of_its_pid(tmp_path, pid_was_reused):
+def test_down_kills_the_recorded_process_but_not_one_that_reuses_its_pid(tmp_path, pid_was_reused):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
         started = int(Path(f"/proc/{process.pid}/stat").read_text().split()[21])
         recorded = started - 1 if pid_was_reused else started

@@ -1,4 +1,4 @@
-"""From what users saw, what is stored and what the upstream counted, to the figures."""
+"""Finds broken guarantees in what users saw, what is stored and what the upstream counted."""
 
 import json
 import re
@@ -26,18 +26,19 @@ class Story:
     trouble: str = ""
 
     def endings(self):
-        """The last events of each run, by nonce. There should be one."""
+        """Returns the last events of each run, by nonce. There should be one."""
         found, nonce = {}, None
         for _, event in self.stored:
             if event["type"] == "RUN_STARTED":
-                found[nonce := event["runId"]] = []
+                nonce = event["runId"]
+                found[nonce] = []
             elif event["type"] in LAST_EVENTS:
                 found.setdefault(nonce, []).append(event)
         return found
 
 
 def judge(stories, executions, killed, left):
-    """Each figure with its cases. `executions` holds, by nonce, the user of each execution."""
+    """Returns the cases of each fault. `executions` has the user of each execution, by nonce."""
     faults = {
         "conversations that could not be held": [s.trouble for s in stories if s.trouble],
         "acknowledged messages lost": [],

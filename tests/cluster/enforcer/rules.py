@@ -86,7 +86,8 @@ class _PodNetwork:
         if peer.ip_block is not None:
             return peer.ip_block.networks()
         namespaces = {home}
-        if (selector := peer.namespace_selector) is not None:
+        selector = peer.namespace_selector
+        if selector is not None:
             namespaces = {n for n, ls in self.namespace_labels.items() if selector.matches(ls)}
         having = (self._by_label.get(label, ()) for label in peer.pod_selector.match_labels.items())
         return [

@@ -24,7 +24,7 @@ BUILD_OPTIONS = ("--isolation=chroot", "--format=docker", "--pull-never")
 
 IMAGES = EQUIPMENT / "images"
 BASE_PACKAGES = "python3,python3-venv,python3-pip,python-is-python3,ca-certificates,netbase,tzdata"
-OLDEST_NODE = "nodejs=18"  # The oldest that the page's build supports.
+OLDEST_NODE = "nodejs=18.20.5"  # The oldest that the page's build supports.
 OPENCLAW_NODE = "nodejs=24.16.0"
 PIP_CERT_IN_BASE = "/etc/ssl/pip.crt"
 
