@@ -1,4 +1,4 @@
-"""The baselines that the figures are compared with: raw writes, a bare pod, and JupyterHub's spawner."""
+"""Baselines for the figures: raw writes, a bare pod, and JupyterHub's spawner."""
 
 import asyncio
 import contextlib
