@@ -1,4 +1,4 @@
-"""A fix, and the distance between two."""
+"""A fix, which is one GPS position with its time, and the distance between two fixes."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -22,7 +22,7 @@ class Fix:
 
 
 def km(start: Fix, end: Fix) -> float:
-    """The shortest way on the ellipsoid, which may cross the antimeridian."""
+    """Return the geodesic distance, which may cross the antimeridian."""
     return float(WGS84.inv(start.lon, start.lat, end.lon, end.lat)[2]) / 1000
 
 

@@ -1,4 +1,4 @@
-"""What one animal's fixes show."""
+"""Measures one animal's track: distance, gaps, still spells and home range."""
 
 import math
 from collections import defaultdict
@@ -71,7 +71,7 @@ def measure(track: list[Fix], rules: Rules) -> Measures:
 
 
 def on_plane(track: list[Fix]) -> list[Point]:
-    """In km east and north of the track's middle, on a projection that keeps areas."""
+    """Project fixes to km east and north of the track's middle, preserving areas."""
     # Longitudes are averaged as directions: the mean of 179 and -179 is 180.
     angles = [math.radians(fix.lon) for fix in track]
     lon = math.degrees(math.atan2(fmean(map(math.sin, angles)), fmean(map(math.cos, angles))))
@@ -82,7 +82,7 @@ def on_plane(track: list[Fix]) -> list[Point]:
 
 
 def _days(steps: list[Step], zone: tzinfo) -> dict[date, Day]:
-    """A step over midnight is shared out by time."""
+    """Add up each day's distance and hours. A step over midnight is split in proportion."""
     days: dict[date, Day] = defaultdict(Day)
     for start, end in steps:
         moment, kmh = start.time, km(start, end) / hours(start, end)
@@ -98,15 +98,17 @@ def _days(steps: list[Step], zone: tzinfo) -> dict[date, Day]:
 
 
 def _still_spells(track: list[Fix], rules: Rules) -> list[list[Fix]]:
-    """A spell that starts at its rim seems to end when the collar's error takes a fix outside.
+    """Find the periods in which the collar stayed near one place.
 
-    Whether the last one has ended matters most, so that is also looked for from the last fix back.
+    If a spell's first fix is at the edge of that place, GPS error can make the spell seem to end.
+    It matters most whether the last spell has ended, so that is also searched from the end.
     """
     spells = _spells_from_their_start(track, rules)
     if spells and spells[-1][-1] == track[-1]:
         return spells
     near = takewhile(lambda fix: km(fix, track[-1]) * 1000 <= rules.still_metres, reversed(track))
-    if _is_long(final := list(near)[::-1], rules):
+    final = list(near)[::-1]
+    if _is_long(final, rules):
         return [*_spells_from_their_start(track[: -len(final)], rules), final]
     return spells
 
@@ -130,7 +132,7 @@ def _spells_from_their_start(track: list[Fix], rules: Rules) -> list[list[Fix]]:
 
 
 def _home_range(track: list[Fix]) -> float:
-    """The minimum convex polygon of the fixes that are nearest to their mean."""
+    """Return the area of the minimum convex polygon of the fixes nearest to their mean."""
     points = on_plane(track)
     middle = (fmean(east for east, _ in points), fmean(north for _, north in points))
     points.sort(key=lambda point: math.dist(point, middle))

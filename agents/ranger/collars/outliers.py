@@ -14,7 +14,10 @@ def is_jump(start: Fix, end: Fix, max_kmh: float) -> bool:
 
 
 def find_outliers(track: list[Fix], max_kmh: float) -> set[Fix]:
-    """More in a row than a receiver gets wrong are a journey, as in a vehicle, and are kept."""
+    """Return the fixes that only an impossible jump can reach.
+
+    More than LONGEST_BAD_RUN in a row are kept: they are a real journey, such as by vehicle.
+    """
     rest = track
     while found := _cut_off(rest, max_kmh):
         rest = [fix for fix in rest if fix not in found]
@@ -24,7 +27,7 @@ def find_outliers(track: list[Fix], max_kmh: float) -> set[Fix]:
 
 
 def _cut_off(track: list[Fix], max_kmh: float) -> set[Fix]:
-    """Jumps cut a track into runs. A short run is bad if it is shorter than one beside it."""
+    """Split a track at its jumps, and return the short parts that have a longer neighbour."""
     runs = [track[:1]]
     for start, end in pairwise(track):
         if is_jump(start, end, max_kmh):

@@ -39,7 +39,8 @@ def read(path: Path, zone: tzinfo, dates: str | None, max_kmh: float) -> Reading
     left_out: dict[str, list[int]] = defaultdict(list)
     last_rows: dict[str, datetime] = {}
     for row, stamp in zip(table.rows, stamps, strict=True):
-        if time := times.read_time(stamp, order, zone):
+        time = times.read_time(stamp, order, zone)
+        if time:
             last_rows[row.cells["animal"]] = max(time, last_rows.get(row.cells["animal"], time))
         try:
             fix = _fix(row, time)
@@ -65,7 +66,7 @@ def read(path: Path, zone: tzinfo, dates: str | None, max_kmh: float) -> Reading
 
 
 def _stamp(row: Row) -> str:
-    """The date has a column of its own in some files."""
+    """Return a row's date and time as one text. Some files have a column for each."""
     date, time = row.cells["date"], row.cells["time"]
     return time if times.DATE_AND_CLOCK.match(time) else f"{date} {time}".strip()
 
@@ -93,6 +94,7 @@ def _degrees(text: str) -> float | None:
 
 
 def _clean(fixes: list[Fix], max_kmh: float, left_out: dict[str, list[int]]) -> list[Fix]:
+    """Sort an animal's fixes. Move repeats, contradictions and outliers to `left_out`."""
     by_time: dict[datetime, list[Fix]] = defaultdict(list)
     for fix in fixes:
         by_time[fix.time].append(fix)
@@ -104,7 +106,8 @@ def _clean(fixes: list[Fix], max_kmh: float, left_out: dict[str, list[int]]) -> 
         track.append(first)
         for other in others:
             left_out["a repeat of another row"].append(other.line)
-    if outliers := find_outliers(track, max_kmh):
+    outliers = find_outliers(track, max_kmh)
+    if outliers:
         left_out[f"a jump at over {max_kmh:g} km/h"] += [fix.line for fix in outliers]
         track = [fix for fix in track if fix not in outliers]
     return track

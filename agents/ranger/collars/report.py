@@ -1,4 +1,4 @@
-"""Puts the measures into words, with what was left out and the rules that were used."""
+"""Writes the report: the measurements, with what was left out and the rules that were used."""
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta, tzinfo
@@ -28,7 +28,8 @@ def describe_file(reading: Reading, file_zone: tzinfo) -> Iterator[str]:
     for animal in reading.without_fixes:
         yield f"WARNING: {animal} has no usable fix."
     for animal, track in reading.tracks.items():
-        if later := (reading.last_rows[animal] - track[-1].time) / timedelta(hours=1):
+        later = (reading.last_rows[animal] - track[-1].time) / timedelta(hours=1)
+        if later:
             yield f"WARNING: the last {later:.1f} h of {animal}'s rows were left out."
 
 
@@ -79,12 +80,14 @@ def _spell(spell: list[Fix], animal: Measures, rules: Rules) -> str:
 
 
 def _warnings(animal: Measures, rules: Rules, latest: datetime) -> Iterator[str]:
-    if (silent := (latest - animal.track[-1].time) / timedelta(hours=1)) > animal.gap_hours:
+    silent = (latest - animal.track[-1].time) / timedelta(hours=1)
+    if silent > animal.gap_hours:
         yield f"WARNING: its last fix is {silent:.1f} h before the file's last."
     steps = {step: km(*step) for step in pairwise(animal.track)}
     moves = [length for length in steps.values() if length * 1000 > rules.still_metres]
     limit = max(NOISE_KM, ODD_STEP_RATIO * median(moves or [0]))
-    if odd := [step for step in steps if steps[step] > limit or is_jump(*step, rules.max_kmh)]:
+    odd = [step for step in steps if steps[step] > limit or is_jump(*step, rules.max_kmh)]
+    if odd:
         longest = max(odd, key=steps.__getitem__)
         yield (
             f"WARNING: steps that are unusually long or fast: {len(odd)}. The figures include them,"

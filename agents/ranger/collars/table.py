@@ -30,13 +30,13 @@ class Row:
     cells: dict[str, str]
     """By the keys of `HEADINGS`. A column that the file lacks is empty."""
     overflows: bool
-    """It has more cells than the header, so they may have slipped."""
+    """It has more cells than the header, so they may be in the wrong columns."""
 
 
 @dataclass(frozen=True)
 class Table:
     headings: list[str]
-    """Those that were used."""
+    """The headings of the columns that were used."""
     rows: list[Row]
 
 
@@ -60,13 +60,14 @@ def read_table(path: Path) -> Table:
 
 
 def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Those that are not empty, with their line numbers."""
+    """Yield the line number and the cells of each row that is not empty."""
     # Without `strict`, a stray quote would silently swallow the rows that follow it.
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
     line = start + 1
     try:
         for record in reader:
-            if any(cells := [" ".join(cell.split()) for cell in record]):
+            cells = [" ".join(cell.split()) for cell in record]
+            if any(cells):
                 yield line, cells
             line = start + reader.line_num + 1
     except csv.Error as error:
@@ -88,7 +89,8 @@ def _columns(header: list[str]) -> dict[str, int]:
     names = [_plain(heading) for heading in header]
     columns = {}
     for key, headings in HEADINGS.items():
-        if found := next((heading for heading in headings if heading in names), None):
+        found = next((heading for heading in headings if heading in names), None)
+        if found:
             if names.count(found) > 1:
                 raise BadFile(f"Two columns are called {found}. Remove or rename one.")
             columns[key] = names.index(found)
@@ -100,7 +102,7 @@ def _columns(header: list[str]) -> dict[str, int]:
 
 
 def _plain(heading: str) -> str:
-    """A unit is dropped only if it is the one that is assumed, so `time (local)` is not `time`."""
+    """Normalize a heading. Only the assumed units are dropped, so `time (local)` is not `time`."""
     words = re.findall(r"[^\W_]+", heading.casefold())
     return "-".join(word for word in words if word not in ("utc", "gmt", "deg", "degrees"))
 

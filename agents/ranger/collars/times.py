@@ -1,4 +1,4 @@
-"""Reads times. Where a date could be either of two days, it asks."""
+"""Parses dates and times, and refuses to guess whether the day or the month comes first."""
 
 import contextlib
 import re
@@ -22,7 +22,7 @@ DATE_AND_CLOCK = re.compile(r"(\w+[-/. ]\w+[-/., ]+\d+)[T ,]+(\d.*)")
 
 
 def date_order(texts: Iterable[str]) -> str:
-    """The one order in which the file's dates can be read."""
+    """Return "dmy" or "mdy", whichever fits all the dates. Raise if that is ambiguous."""
     days = sorted({parts[1] for parts in map(DATE_AND_CLOCK.fullmatch, texts) if parts})
     telling = [day for day in days if _date(day, "dmy") != _date(day, "mdy")]
     orders = [order for order in DATES if all(_date(day, order) for day in telling)]
@@ -35,8 +35,9 @@ def date_order(texts: Iterable[str]) -> str:
 
 
 def read_time(text: str, order: str, zone: tzinfo) -> datetime | None:
-    """In UTC. `zone` is that of a time which names none."""
-    if (parts := DATE_AND_CLOCK.fullmatch(text)) is None:
+    """Parse a time to UTC, or return None. `zone` applies if the text names no zone."""
+    parts = DATE_AND_CLOCK.fullmatch(text)
+    if parts is None:
         return None
     day, clock = _date(parts[1], order), _clock(parts[2])
     if day is None or clock is None or not 1970 < day.year < 2100:
