@@ -1,120 +1,168 @@
 PYTHON ?= python3
 BIN := .venv/bin
+UV := $(BIN)/uv
 INSTALLED := .venv/installed
+DEV := .venv/installed-dev
 MODULES := web/node_modules/.package-lock.json
 PAGE := mothership/page/index.html
 HARBOR := .venv/harbor
-SYSTEM := bubblewrap postgresql chromium iproute2
 PARALLEL ?= --numprocesses=auto --maxprocesses=4 --dist=loadfile
 BUILDER ?= docker
 AGENTS ?= shippy
 TAG ?= $(shell sed -n 's/^appVersion: //p' charts/mothership/Chart.yaml)
 
-.PHONY: run page harbor test test-fast test-cluster test-openclaw bench bench-maritime bench-overload soak lint format generate lock cluster-up cluster-down
+# Makes the targets that follow it at the same time.
+TOGETHER = $(MAKE) --no-print-directory --silent --jobs=4
 
-run: $(INSTALLED) $(PAGE) bubblewrap  ## Start embedded mode
+# Without cached bytecode, each process that a test starts would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run page harbor format generate lock images
+
+run:  ## Start embedded mode
+	@+$(TOGETHER) $(INSTALLED) $(PAGE) bubblewrap
 	$(BIN)/mothership dev $(ARGS)
 
 page: $(PAGE)  ## Build the web page
 
 harbor: $(HARBOR)/installed  ## Install Harbor, with a Python of its own
 
-test: $(INSTALLED) $(PAGE) harbor $(SYSTEM)  ## Every test but those of OpenClaw
-	$(BIN)/pytest $(PARALLEL) -m "not cluster"
+images:  ## Build the images and push them: make images REGISTRY=registry.example.org/team [TAG=...]
+	@BUILDER="$(BUILDER)" scripts/push-images "$(REGISTRY)" "$(TAG)" "$(AGENTS)" $(ARGS)
+
+format: $(DEV) $(MODULES)
+	npm --prefix web run format
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+generate: $(DEV)  ## Rewrite the CRDs, the plain manifests and the WebSocket schema
+	$(BIN)/python scripts/generate.py
+
+lock: | $(UV)  ## Pin what pyproject.toml allows; ARGS=--upgrade moves the pins
+	$(UV) pip compile --quiet --universal --python-version 3.11 --extra maritime --extra dev --no-annotate \
+		--custom-compile-command "make lock" --output-file constraints.txt pyproject.toml $(ARGS)
+	$(UV) pip compile --quiet --universal --python-version 3.12 --extra harbor --no-annotate \
+		--prerelease disallow --custom-compile-command "make lock" \
+		--output-file constraints-harbor.txt pyproject.toml $(ARGS)
+
+# Tests
+
+.PHONY: test test-setup test-local test-fast test-cluster test-openclaw cluster-up cluster-down
+
+test: test-local  ## Every test but those of OpenClaw
 	@$(MAKE) --no-print-directory test-cluster
 
-test-fast: $(INSTALLED) $(PAGE) harbor $(SYSTEM)  ## Without cluster and installation
-	$(BIN)/pytest $(PARALLEL) -m "not cluster and not install" $(ARGS)
+test-setup:  ## Install all that the tests outside the cluster need
+	@+$(TOGETHER) $(DEV) $(PAGE) harbor test-programs
 
-test-cluster: $(INSTALLED)  ## The cluster suite alone
+test-local: test-setup  ## Every test that needs no cluster
+	$(BIN)/pytest $(PARALLEL) -m "not cluster" $(ARGS)
+
+test-fast:  ## Without the cluster, Harbor, the installation tests and the slow ones
+	@+$(TOGETHER) $(DEV) $(PAGE) test-programs
+	$(BIN)/pytest $(PARALLEL) -m "not (cluster or harbor or install or slow)" $(ARGS)
+
+test-cluster: $(DEV)  ## The cluster suite alone
 	@scripts/test-cluster $(ARGS)
 
-test-openclaw: $(INSTALLED)  ## Real OpenClaw on the test cluster, which `make test` leaves out
+test-openclaw: $(DEV)  ## Real OpenClaw on the test cluster, which `make test` leaves out
 	@scripts/test-cluster --openclaw $(ARGS)
 
-bench: $(INSTALLED)  ## Opening, streaming and scale, on a test cluster of its own
+cluster-up: $(DEV)  ## A test cluster with the images built and the chart installed
+	$(BIN)/python -m tests.cluster up
+
+cluster-down: $(DEV)
+	$(BIN)/python -m tests.cluster down
+
+# Benchmarks
+
+.PHONY: bench bench-overload bench-maritime soak
+
+bench: $(DEV)  ## Opening, streaming and scale, on a test cluster of its own
 	@scripts/bench $(ARGS)
 
 bench-overload: cluster-up  ## What one user who does everything harmful costs another
 	tests/cluster/run python -m benchmarks.overload
 
-soak: $(INSTALLED)  ## 500 conversations while the parts are killed, and 500 more to watch memory
+soak: $(DEV)  ## 500 conversations while the parts are killed, and 500 more to watch memory
 	@scripts/soak $(ARGS)
 
-bench-maritime: $(INSTALLED)  ## Loading and searching ten million positions
+bench-maritime: $(DEV)  ## Loading and searching ten million positions
 	$(BIN)/python -m benchmarks.maritime
 
-.PHONY: images
+# Linters
 
-images:  ## Build the images and push them: make images REGISTRY=registry.example.org/team [TAG=...]
-	@BUILDER="$(BUILDER)" scripts/push-images "$(REGISTRY)" "$(TAG)" "$(AGENTS)" $(ARGS)
+LINTERS := lint-types lint-harbor-types lint-web lint-imports lint-style lint-chart
+.PHONY: lint $(LINTERS)
 
-cluster-up: $(INSTALLED)  ## A test cluster with the images built and the chart installed
-	$(BIN)/python -m tests.cluster up
+lint:  ## Every linter, even if one fails
+	@+$(TOGETHER) --keep-going --output-sync $(LINTERS)
 
-cluster-down: $(INSTALLED)
-	$(BIN)/python -m tests.cluster down
-
-lint: $(INSTALLED) $(MODULES) harbor
+lint-style: $(DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+
+lint-types: $(DEV)
 	$(BIN)/mypy
+
+lint-harbor-types: $(DEV) harbor
 	$(BIN)/mypy --python-executable $(HARBOR)/bin/python --python-version 3.12 \
 		--cache-dir .mypy_cache/harbor mothership/evals/harbor/*.py
+
+lint-imports: $(DEV)
 	$(BIN)/lint-imports
+
+lint-web: $(MODULES)
 	npm --prefix web run lint
+
+lint-chart: $(DEV)
 	$(BIN)/python -m tests.cluster helm lint --strict charts/mothership \
 		--values charts/mothership/ci/minimal-values.yaml
 
-format: $(INSTALLED) $(MODULES)
-	npm --prefix web run format
-	$(BIN)/ruff check --fix-only .
-	$(BIN)/ruff format .
+# Installation
 
-generate: $(INSTALLED)  ## Rewrite the CRDs, the plain manifests and the WebSocket schema
-	$(BIN)/python scripts/generate.py
+INSTALL := scripts/install-python --python $(BIN)/python --constraint constraints.txt
+SANDBOX_PACKAGES := from mothership import agents; print(*agents.read("shippy").packages, sep="\n")
+# A sandbox sees the packages read-only, and cannot cache their bytecode. This skips their own
+# tests, and tolerates files that are only data or are written for another Python.
+COMPILE := $(BIN)/python -m compileall -qq -j0 -x '/tests?/' .venv/lib agent_runtime || true
 
-lock: $(INSTALLED)  ## Pin what pyproject.toml allows; ARGS=--upgrade moves the pins
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra maritime --extra dev --no-annotate \
-		--custom-compile-command "make lock" --output-file constraints.txt pyproject.toml $(ARGS)
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.12 --extra harbor --no-annotate \
-		--prerelease disallow --custom-compile-command "make lock" \
-		--output-file constraints-harbor.txt pyproject.toml $(ARGS)
-
-$(INSTALLED): pyproject.toml constraints.txt
+$(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Mothership needs Python 3.11 or later. Name one: make PYTHON=python3.12"; exit 1; }
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/install-package python3-venv
-	@echo "Installing Mothership and its pinned dependencies into .venv"
-	[ -x $(BIN)/python ] || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[maritime,dev]'
+	@PYTHON="$(PYTHON)" scripts/install-system python3-venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+
+$(INSTALLED): pyproject.toml constraints.txt agents/shippy/agent.yaml | $(UV)
+	@echo "Installing Mothership and Shippy's packages into .venv"
+	$(INSTALL) --editable '.[maritime]'
+	$(BIN)/python -c '$(SANDBOX_PACKAGES)' >.venv/sandbox-packages.txt
+	$(INSTALL) --requirement .venv/sandbox-packages.txt
+	$(COMPILE)
 	@touch $@
 
-$(HARBOR)/installed: pyproject.toml constraints-harbor.txt | $(INSTALLED)
+$(DEV): $(INSTALLED)
+	@echo "Installing the development tools into .venv"
+	$(INSTALL) --editable '.[maritime,dev]'
+	@touch $@
+
+$(HARBOR)/installed: pyproject.toml constraints-harbor.txt | $(UV)
 	@scripts/install-harbor $(HARBOR)
 	@touch $@
 
 $(MODULES): web/package-lock.json
-	@command -v npm >/dev/null || scripts/install-package npm
+	@scripts/install-system npm
 	@echo "Installing the web page's pinned packages into web/node_modules"
 	npm --prefix web ci --loglevel=error
 
 $(PAGE): $(MODULES) $(shell find web/src web/scripts web/index.html)
 	npm --prefix web run --silent build
 
-.PHONY: $(SYSTEM)
+.PHONY: bubblewrap test-programs
 
-chromium:
-	@command -v chromium >/dev/null || scripts/install-package chromium
-
-# Elsewhere than on Linux, the preflight of `mothership dev` says what to do.
 bubblewrap:
-	@[ "$$(uname)" != Linux ] || command -v bwrap >/dev/null || scripts/install-package bubblewrap
+	@scripts/install-system bubblewrap
 
-iproute2:
-	@command -v ip >/dev/null || [ -x /usr/sbin/ip ] || scripts/install-package iproute2
-
-postgresql:
-	@command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 || \
-		scripts/install-package postgresql
-	@command -v pgbouncer >/dev/null || [ -x /usr/sbin/pgbouncer ] || scripts/install-package pgbouncer
+test-programs:
+	@scripts/install-system bubblewrap chromium iproute2 pgbouncer postgresql

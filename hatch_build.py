@@ -10,6 +10,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 class PageHook(BuildHookInterface[Any]):
+    """Builds the page in a temporary copy of web/, so that the source tree stays untouched."""
+
     _scratch: str | None = None
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
