@@ -24,5 +24,7 @@ commands:
 services:
   skylight:
     command: [skylight-api, serve]
+    # The extra of that name in pyproject.toml. What is missing is installed into the state folder.
+    packages: ["mothership[maritime]"]
     # What `mothership erase` runs, with the user's id added.
     erase: [skylight-api, erase-user, --]

@@ -21,7 +21,7 @@ runpy.run_module({package!r}, run_name="__main__")
 
 
 def assemble(agent: Agent, destination: Path) -> None:
-    """All of it is readable by the sandbox's user."""
+    """Write the agent's prompt, skills, commands and requirements, readable by every user."""
     for part in ("skills", "bin", "lib"):
         (destination / part).mkdir(parents=True)
     shutil.copyfile(agent.soul, destination / "SOUL.md")
@@ -37,7 +37,7 @@ def assemble(agent: Agent, destination: Path) -> None:
 
 
 def _copy_compiled(package: Path, libraries: Path) -> None:
-    """A sandbox cannot write here, so it would otherwise compile the package at every call."""
+    """Copy a command's package and compile it, since a sandbox cannot cache bytecode there."""
     copy = libraries / package.name
     shutil.copytree(package, copy, ignore=shutil.ignore_patterns("__pycache__", "*.pyc"))
     for source in sorted(copy.rglob("*.py")):

@@ -1,10 +1,12 @@
-"""Reads an agent's folder, and says all that is wrong with it."""
+"""Finds an agent's folder, reads it, and reports every problem in it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic_core import PydanticCustomError
 
 from agent_runtime import protocol
 from mothership.agents import skills
@@ -21,24 +23,36 @@ Word = Annotated[str, Field(coerce_numbers_to_str=True)]
 PackageName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
-class Service(Model):
+def _not_mothership(requirement: str) -> str:
+    """Refuse Mothership itself, which the image's build would look for on a package index."""
+    if re.match(r"mothership(?![\w./-])", requirement, re.IGNORECASE):
+        raise PydanticCustomError("own_name", "Only a service can name mothership and its extras")
+    return requirement
+
+
+SandboxRequirement = Annotated[Requirement, AfterValidator(_not_mothership)]
+
+
+class ServiceSpec(Model):
     """A program that embedded mode starts, to be the profile's upstream of the same name."""
 
     command: Annotated[list[Word], Field(min_length=1)]
+    packages: list[Requirement] = Field(default_factory=list)
+    """What `command` and `erase` import. `mothership[EXTRA]` stands for that extra's list."""
     erase: list[Word] | None = None
     """The command that erases the user whose id follows it. Empty if the service keeps nothing."""
 
 
-class Contents(Model):
+class AgentYaml(Model):
     """`agent.yaml`: what goes into the agent's image, and what runs beside it in embedded mode."""
 
     skills: list[Name] = Field(default_factory=list, max_length=protocol.MAX_SKILLS)
-    packages: list[Requirement] = Field(default_factory=list)
+    packages: list[SandboxRequirement] = Field(default_factory=list)
     commands: dict[Name, PackageName] = Field(default_factory=dict)
-    services: dict[Name, Service] = Field(default_factory=dict)
+    services: dict[Name, ServiceSpec] = Field(default_factory=dict)
 
 
-class Metadata(BaseModel, extra="allow"):
+class ProfileMetadata(BaseModel, extra="allow"):
     name: Name
 
 
@@ -47,7 +61,7 @@ class Manifest(Model):
 
     api_version: Literal["mothership.dev/v1alpha1"]
     kind: Literal["AgentProfile"]
-    metadata: Metadata
+    metadata: ProfileMetadata
     spec: AgentProfileSpec
 
     @model_validator(mode="before")
@@ -66,18 +80,21 @@ class Manifest(Model):
 
 @dataclass(frozen=True)
 class Agent:
+    """An agent's folder, read and checked."""
+
     name: str
     profile: AgentProfileSpec
     soul: Path
+    """SOUL.md, the system prompt."""
     skills: list[Path]
     packages: list[str]
     commands: dict[str, Path]
     """The folder of each command's Python package."""
-    services: dict[str, Service]
+    services: dict[str, ServiceSpec]
 
 
 def find(name_or_dir: str | Path) -> Path:
-    """Text is first taken for a bundled agent's name. A `Path` never is."""
+    """Return an agent's folder. A string is first tried as the name of a bundled agent."""
     bundled = {path.parent.name: path.parent for path in BUNDLED.glob("agents/*/agent.yaml")}
     folder = Path(name_or_dir)
     if isinstance(name_or_dir, str):
@@ -89,21 +106,20 @@ def find(name_or_dir: str | Path) -> Path:
 
 
 def read(name_or_dir: str | Path) -> Agent:
-    """The error has a line for each problem."""
+    """Read an agent's folder, or raise a SetupError with a line for each problem."""
     folder, problems = find(name_or_dir), Problems()
     problems.attempt(_check_soul, folder / "SOUL.md")
     profile = load(folder / "profile.yaml", problems)
     manifest = validate(profile, Manifest, folder / "profile.yaml", problems)
-    contents = valid_part(folder / "agent.yaml", Contents, problems)
+    contents = valid_part(folder / "agent.yaml", AgentYaml, problems)
     if profile is not None:
         _check_upstreams(_upstream_names(profile), contents, folder, problems)
     found = [problems.attempt(_find_skill, name, folder) for name in dict.fromkeys(contents.skills)]
     for skill in filter(None, found):
         skills.check(skill, problems)
     commands = {
-        name: package
-        for name, wanted in contents.commands.items()
-        if (package := problems.attempt(_find_package, wanted, folder))
+        name: problems.attempt(_find_package, package, folder)
+        for name, package in contents.commands.items()
     }
     problems.raise_any()
     assert manifest is not None
@@ -113,7 +129,7 @@ def read(name_or_dir: str | Path) -> Agent:
         soul=folder / "SOUL.md",
         skills=list(filter(None, found)),
         packages=contents.packages,
-        commands=commands,
+        commands={name: package for name, package in commands.items() if package},
         services=contents.services,
     )
 
@@ -126,7 +142,7 @@ def _check_soul(path: Path) -> None:
 
 
 def _upstream_names(profile: dict[str, Any]) -> list[object]:
-    """From the document itself, so that a mistake elsewhere in it hides none here."""
+    """List the upstreams' names from the raw document, since the rest of it may be invalid."""
     match profile:
         case {"spec": {"upstreams": [*upstreams]}}:
             return [each["name"] for each in upstreams if isinstance(each, dict) and "name" in each]
@@ -134,7 +150,7 @@ def _upstream_names(profile: dict[str, Any]) -> list[object]:
 
 
 def _check_upstreams(
-    names: list[object], contents: Contents, folder: Path, problems: Problems
+    names: list[object], contents: AgentYaml, folder: Path, problems: Problems
 ) -> None:
     for index, name in enumerate(names):
         if name in names[:index]:

@@ -11,7 +11,7 @@ PLACEHOLDER = "AGENT_NAME"
 
 
 def scaffold(folder: Path) -> list[Path]:
-    """The agent is named after the folder, which must be new or empty. Returns its files."""
+    """Copy the template into a new or empty folder, and return the files written."""
     name = name_for(folder)
     sources = sorted(path for path in TEMPLATE.rglob("*") if path.is_file())
     copies = {folder / source.relative_to(TEMPLATE): source for source in sources}
@@ -28,6 +28,7 @@ def scaffold(folder: Path) -> list[Path]:
 
 
 def name_for(folder: Path) -> str:
+    """Derive an agent's name from its folder's."""
     name = re.sub(r"[\s_.]+", "-", folder.resolve().name.lower())
     if not re.fullmatch(NAME_PATTERN, name):
         raise SetupError(

@@ -1,4 +1,4 @@
-"""Holds a skill's front matter to the rules of the Agent Skills format."""
+"""Checks a skill's front matter against the Agent Skills format."""
 
 import re
 from pathlib import Path
@@ -20,9 +20,9 @@ def _not_blank(text: str) -> str:
     return text
 
 
-class Metadata(BaseModel, extra="allow", coerce_numbers_to_str=True):
+class SkillMetadata(BaseModel, extra="allow", coerce_numbers_to_str=True):
     version: protocol.Id | None = None
-    """Each run's record names it."""
+    """Recorded in the trace of each run."""
 
 
 class FrontMatter(BaseModel, extra="forbid"):
@@ -30,15 +30,17 @@ class FrontMatter(BaseModel, extra="forbid"):
     description: Annotated[str, Field(max_length=1024), AfterValidator(_not_blank)]
     license: str | None = None
     compatibility: Annotated[str, Field(max_length=500)] | None = None
-    metadata: Metadata | None = None
+    metadata: SkillMetadata | None = None
     allowed_tools: Annotated[object, Field(alias="allowed-tools")] = None
 
 
 def check(folder: Path, problems: Problems) -> None:
     path = folder / "SKILL.md"
-    if (text := problems.attempt(read_text, path)) is None:
+    text = problems.attempt(read_text, path)
+    if text is None:
         return
-    if (parts := FRONT_MATTER.match(text)) is None:
+    parts = FRONT_MATTER.match(text)
+    if parts is None:
         problems.add(f"{path}: it must start with YAML front matter, between two lines of ---.")
         return
     fields = from_yaml(parts[1], path, problems)

@@ -47,7 +47,7 @@ def check_folder(folder: Path) -> None:
     """Raise a `SetupError` that lists what stops the agent from starting, or would fail later."""
     from mothership import agents
     from mothership.agents.documents import Problems, valid_part
-    from mothership.agents.folders import Contents
+    from mothership.agents.folders import AgentYaml
     from mothership.evals.scenarios import Suite
 
     problems = Problems()
@@ -55,9 +55,13 @@ def check_folder(folder: Path) -> None:
     if agent:
         with tempfile.TemporaryDirectory() as scratch:
             problems.attempt(agents.assemble, agent, Path(scratch))
-    contents = valid_part(folder / "agent.yaml", Contents, Problems())
+    contents = valid_part(folder / "agent.yaml", AgentYaml, Problems())
     for line in contents.packages:
-        problems.attempt(_check_requirement, line, folder / "agent.yaml")
+        problems.attempt(_check_requirement, line, f"{folder / 'agent.yaml'}: packages")
+    for name, service in contents.services.items():
+        field = f"{folder / 'agent.yaml'}: services.{name}.packages"
+        for line in service.packages:
+            problems.attempt(_check_requirement, line, field)
     if agent:
         for skill in sorted(folder.glob("skills/*/SKILL.md")):
             if skill.parent not in agent.skills:
@@ -67,11 +71,11 @@ def check_folder(folder: Path) -> None:
     problems.raise_any()
 
 
-def _check_requirement(line: str, path: Path) -> None:
+def _check_requirement(line: str, field: str) -> None:
     from packaging.requirements import InvalidRequirement, Requirement
 
     try:
         Requirement(line)
     except InvalidRequirement:
         if "/" not in line:  # Only pip can judge a path or a URL.
-            raise SetupError(f"{path}: packages: {line!r} is not a pip requirement.") from None
+            raise SetupError(f"{field}: {line!r} is not a pip requirement.") from None

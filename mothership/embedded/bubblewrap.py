@@ -32,19 +32,19 @@ ETC = {
 
 @dataclass(frozen=True)
 class Layout:
-    """The things on the host that a sandbox is made of."""
+    """The paths on the host that are mounted into a sandbox."""
 
     agent: Path
     etc: Path
     gateway_socket: Path
     packages: Path | None
-    """Those of the agent's Python packages that this environment lacks."""
+    """The folder with the agent's Python packages that this environment lacks."""
     hidden: Path
-    """The state folder."""
+    """The state folder. It is covered up if it lies inside a mounted folder."""
 
 
 def python() -> str:
-    """The interpreter under this virtual environment. A sandbox sees only the latter's packages."""
+    """Return the base interpreter. A sandbox gets the virtual environment only as PYTHONPATH."""
     return str(Path(sys.executable).resolve())
 
 
@@ -64,24 +64,20 @@ def environment(layout: Layout) -> dict[str, str]:
 def invocation(
     layout: Layout, disk_bytes: int, *python_arguments: str
 ) -> Iterator[tuple[list[str], int]]:
-    """The command that runs Python in a new sandbox, and a descriptor that it must inherit."""
-    with tempfile.TemporaryFile() as calls:
-        calls.write(seccomp.program())
-        calls.seek(0)
-        yield _command(layout, disk_bytes, calls.fileno(), *python_arguments), calls.fileno()
+    """Yield the command that runs Python in a new sandbox, and a descriptor it must inherit."""
+    with tempfile.TemporaryFile() as call_filter:
+        call_filter.write(seccomp.program())
+        call_filter.seek(0)
+        descriptor = call_filter.fileno()
+        yield _command(layout, disk_bytes, descriptor, *python_arguments), descriptor
 
 
 def _command(layout: Layout, disk_bytes: int, filter_fd: int, *python_arguments: str) -> list[str]:
     namespaces = ("--unshare-ipc", "--unshare-pid", "--unshare-net", "--unshare-uts")
     identity, launcher = _identity()
     return [
-        *(
-            shutil.which("bwrap") or "bwrap",
-            *namespaces,
-            "--unshare-cgroup-try",
-            "--hostname",
-            "sandbox",
-        ),
+        shutil.which("bwrap") or "bwrap",
+        *(*namespaces, "--unshare-cgroup-try", "--hostname", "sandbox"),
         *("--as-pid-1", "--die-with-parent", "--cap-drop", "ALL", *identity),
         *("--seccomp", str(filter_fd)),
         *("--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"),
@@ -94,11 +90,11 @@ def _command(layout: Layout, disk_bytes: int, filter_fd: int, *python_arguments:
 
 
 def _identity() -> tuple[list[str], list[str]]:
-    """Options for bubblewrap, and a command to start the runtime through."""
+    """Return the bubblewrap options and the command prefix that make the runtime `nobody`."""
     if os.geteuid() != 0:
         return ["--unshare-user", "--uid", str(NOBODY), "--gid", str(NOBODY)], []
-    # In a user namespace, root's sandbox would still own the host's /dev/null and all else of
-    # root's that it can see. So root becomes nobody for real, with the last of its capabilities.
+    # In a user namespace, a sandbox started by root would still own root's files, such as the
+    # host's /dev/null. So setpriv really changes the user, and then drops these capabilities.
     needed = ("CAP_SETUID", "CAP_SETGID", "CAP_SETPCAP")
     return (
         [word for capability in needed for word in ("--cap-add", capability)],
@@ -130,7 +126,7 @@ def _read_only(layout: Layout) -> Iterator[str]:
         (layout.agent, Path(protocol.AGENT_DIR)),
         (layout.gateway_socket, Path(GATEWAY_SOCKET)),
     ]
-    # What the user has installed into the interpreter itself is theirs too.
+    # Packages installed into the base interpreter are the user's own, and are hidden too.
     own_packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(prefix)}))
     for source, destination in mounts:
         if not source.exists():
@@ -143,5 +139,6 @@ def _read_only(layout: Layout) -> Iterator[str]:
 
 
 def _libraries(layout: Layout) -> list[Path]:
+    """List the folders of Python packages that a sandbox sees, in the order of its path."""
     in_use = packages.site_folders()
     return [layout.packages, *in_use] if layout.packages else in_use

@@ -1,10 +1,10 @@
-"""Puts an embedded instance together, on loopback."""
+"""Starts an embedded instance on loopback: sandboxes, issuer, services, broker and gateway."""
 
 import contextlib
 import itertools
 import socket
 import tempfile
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from http import HTTPMethod
 from pathlib import Path
@@ -13,11 +13,11 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 
 from mothership import agents, asgi, server, serving
-from mothership.embedded import bubblewrap, claims, packages, preflight, services
+from mothership.embedded import bubblewrap, packages, preflight, services
 from mothership.embedded.issuer import ALGORITHM, AUDIENCE, Issuer
 from mothership.embedded.sandboxes import EmbeddedSandboxes
-from mothership.embedded.services import HOST, Service
-from mothership.embedded.state import Instance, KnownUpstream, State
+from mothership.embedded.services import HOST, PlannedService
+from mothership.embedded.state import Claims, Instance, KnownUpstream, State
 from mothership.errors import SetupError, Unavailable
 from mothership.resources import AgentProfileSpec
 from mothership.settings import Settings, load
@@ -26,14 +26,15 @@ ISSUER_PATH = "/oidc"
 
 
 @dataclass(frozen=True)
-class Running:
+class RunningInstance:
     url: str
     issuer: Issuer
     settings: Settings
 
 
 @contextlib.asynccontextmanager
-async def running(state: State, *hosted: agents.Agent, port: int) -> AsyncIterator[Running]:
+async def running(state: State, *hosted: agents.Agent, port: int) -> AsyncIterator[RunningInstance]:
+    """Serve these agents for the length of the block."""
     _require_distinct_names(hosted)
     preflight.check_machine()
     with state.locked(), serving.listen(port, HOST) as api_socket:
@@ -46,10 +47,10 @@ async def running(state: State, *hosted: agents.Agent, port: int) -> AsyncIterat
             require_evaluation=False,
             database_url=state.database_url,
         )
-        planned = services.plan(hosted, state.services_folder)
+        planned = services.plan(hosted, state)
         pointed = [services.point_upstreams(agent, planned) for agent in hosted]
         async with open_sandboxes(state, *pointed) as (sandboxes, gateway_socket):
-            required = claims.required_by(agent.profile for agent in hosted)
+            required = required_claims(agent.profile for agent in hosted)
             sockets = Path(gateway_socket.getsockname()).parent
             state.publish(
                 Instance(
@@ -63,14 +64,17 @@ async def running(state: State, *hosted: agents.Agent, port: int) -> AsyncIterat
                 _services_running(planned, url, issuer, api_socket),
                 server.running(settings, sandboxes, api_socket, gateway_socket, mounts),
             ):
-                yield Running(url, issuer, settings)
+                yield RunningInstance(url, issuer, settings)
 
 
 @contextlib.asynccontextmanager
 async def open_sandboxes(
     state: State, *hosted: agents.Agent
 ) -> AsyncIterator[tuple[EmbeddedSandboxes, socket.socket]]:
-    """The source of sandboxes, and the socket on which they expect the gateway."""
+    """Prepare each agent's files and check that its sandbox starts.
+
+    Yields the sandboxes, and the Unix socket on which the gateway must listen for them.
+    """
     with (
         tempfile.TemporaryDirectory(prefix="mothership-", dir=_short_temporary_folder()) as scratch,
         socket.socket(socket.AF_UNIX) as gateway_socket,
@@ -83,25 +87,41 @@ async def open_sandboxes(
         }
         for layout in layouts.values():
             preflight.try_sandbox(layout)
-        profiles = {agent.name: _for_one_machine(agent) for agent in hosted}
+        profiles = {agent.name: _with_direct_commands(agent) for agent in hosted}
         sandboxes = EmbeddedSandboxes(profiles, layouts, Path(scratch))
         async with contextlib.aclosing(sandboxes):
             yield sandboxes, gateway_socket
+
+
+def required_claims(profiles: Iterable[AgentProfileSpec]) -> Claims:
+    """Return claims that satisfy every profile's `requiredClaim`.
+
+    A claim is a list only if profiles need different values of it.
+    """
+    values: dict[str, list[str]] = {}
+    for profile in profiles:
+        required = profile.required_claim
+        if required and not required.is_met_by(values):
+            values.setdefault(required.name, []).append(required.values[0])
+    return {name: each if len(each) > 1 else each[0] for name, each in values.items()}
 
 
 def _upstreams_of(hosted: Sequence[agents.Agent]) -> Iterator[KnownUpstream]:
     for agent in hosted:
         for upstream in agent.profile.upstreams:
             service = agent.services.get(upstream.name)
-            erase = service.erase if service else None
             yield KnownUpstream(
-                agent=agent.name, name=upstream.name, erase=erase, directory=Path.cwd()
+                agent=agent.name,
+                name=upstream.name,
+                erase=service.erase if service else None,
+                packages=service.packages if service else [],
+                directory=Path.cwd(),
             )
 
 
 def _bind_for_sandboxes(listener: socket.socket, path: Path) -> None:
     listener.bind(str(path))
-    path.chmod(0o666)  # For the sandbox's user. Others cannot enter its folder.
+    path.chmod(0o666)  # For the sandbox's user. Other users cannot enter its folder.
 
 
 def _require_distinct_names(hosted: Sequence[agents.Agent]) -> None:
@@ -114,12 +134,16 @@ def _require_distinct_names(hosted: Sequence[agents.Agent]) -> None:
 
 
 def _short_temporary_folder() -> str:
-    """A socket's path may have 107 bytes, and a sandbox's socket needs 42 of them."""
+    """Choose a temporary folder whose path is short enough to hold sockets.
+
+    A socket's path may have 107 bytes, and a sandbox's socket needs 42 of them.
+    """
     usual = tempfile.gettempdir()
     return usual if len(usual.encode()) <= 48 else "/tmp"
 
 
 def issuer_app(url: str, jwks: dict[str, Any]) -> FastAPI:
+    """Build the app that serves an issuer's OIDC discovery document and public keys."""
     discovery = {
         "issuer": url,
         "jwks_uri": f"{url}/jwks.json",
@@ -133,8 +157,9 @@ def issuer_app(url: str, jwks: dict[str, Any]) -> FastAPI:
 
 @contextlib.asynccontextmanager
 async def _services_running(
-    planned: Sequence[Service], url: str, issuer: Issuer, api_socket: socket.socket
+    planned: Sequence[PlannedService], url: str, issuer: Issuer, api_socket: socket.socket
 ) -> AsyncIterator[None]:
+    """Start the services in order. Meanwhile a temporary app answers on the instance's port."""
     variables = {"OIDC_ISSUER": issuer.url, "OIDC_AUDIENCE": AUDIENCE, "PUBLIC_URL": url}
     async with contextlib.AsyncExitStack() as stack:
         for service in planned:
@@ -144,8 +169,8 @@ async def _services_running(
         yield
 
 
-def _starting_app(service: Service, issuer: Issuer) -> FastAPI:
-    """A service may fetch the issuer's keys before it listens. Everyone else is asked to wait."""
+def _starting_app(service: PlannedService, issuer: Issuer) -> FastAPI:
+    """Build an app that serves only the issuer, whose keys a starting service may fetch."""
 
     async def refuse(request: Request) -> Response:
         raise Unavailable(f"This instance is still starting its service {service.name}.")
@@ -157,14 +182,15 @@ def _starting_app(service: Service, issuer: Issuer) -> FastAPI:
     return app
 
 
-def _for_one_machine(agent: agents.Agent) -> AgentProfileSpec:
-    """`!` commands are on here, unless the profile itself turns them off."""
+def _with_direct_commands(agent: agents.Agent) -> AgentProfileSpec:
+    """Return the agent's profile with `!` commands on, unless it explicitly turns them off."""
     if "direct_commands" in agent.profile.model_fields_set:
         return agent.profile
     return agent.profile.model_copy(update={"direct_commands": True})
 
 
 def _lay_out(agent: agents.Agent, scratch: Path, gateway: Path, state: State) -> bubblewrap.Layout:
+    """Write the files that are mounted into the agent's sandboxes, and install its packages."""
     agents.assemble(agent, scratch / "agent")
     (scratch / "etc").mkdir()
     for name, content in bubblewrap.ETC.items():

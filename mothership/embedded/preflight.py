@@ -1,4 +1,4 @@
-"""Tries a real sandbox before anything starts. There is no running without one."""
+"""Checks that a sandbox can start on this machine, and explains the fix if it cannot."""
 
 import shlex
 import shutil
@@ -56,6 +56,7 @@ def check_machine() -> None:
 
 
 def try_sandbox(layout: bubblewrap.Layout) -> None:
+    """Import the runtime in a real sandbox, and raise a SetupError if that fails."""
     arguments = ("-c", "import agent_runtime.link")
     with bubblewrap.invocation(layout, 1 << 20, *arguments) as (command, descriptor):
         trial = subprocess.run(
@@ -74,6 +75,7 @@ def try_sandbox(layout: bubblewrap.Layout) -> None:
 
 
 def advise(error: str, *, apparmor_restricts: bool) -> str:
+    """Return the fix for a trial sandbox's error output, or "" if none is known."""
     if "Unknown option" in error:
         return TOO_OLD
     if error.startswith("bwrap:"):

@@ -37,7 +37,9 @@ PAUSE_SECONDS = 30.0
 
 
 @dataclass
-class Record:
+class SandboxProcess:
+    """A sandbox, and the events by which its supervising task is told to end it."""
+
     sandbox: Sandbox
     credentials: Credentials
     deleted: asyncio.Event
@@ -45,18 +47,20 @@ class Record:
 
 
 class EmbeddedSandboxes:
+    """The embedded implementation of `Sandboxes`, which documents the public methods."""
+
     def __init__(
         self,
         profiles: dict[str, AgentProfileSpec],
         layouts: dict[str, bubblewrap.Layout],
         sockets: Path,
     ) -> None:
-        """`profiles` and `layouts` are both by agent."""
+        """`profiles` and `layouts` are keyed by the agent's name."""
         self._profiles = profiles
         self._layouts = layouts
         self._sockets = sockets
-        self._records: dict[str, Record] = {}
-        self._warm: dict[str, Record] = {}
+        self._records: dict[str, SandboxProcess] = {}
+        self._warm: dict[str, SandboxProcess] = {}
         self._offers = Offers()
         self._background = Background()
         for agent in profiles:
@@ -69,18 +73,16 @@ class EmbeddedSandboxes:
         return self._profiles.get(agent)
 
     def seen(self, name: str) -> Sandbox | None:
-        return record.sandbox if (record := self._records.get(name)) else None
+        return self._records[name].sandbox if name in self._records else None
 
     def all_seen(self) -> list[Sandbox]:
         return [record.sandbox for record in self._records.values()]
 
     def offer(self, agent: str, profile: AgentProfileSpec) -> str | None:
-        return self._offers.pick(
-            each.name for each in self._members(agent) if each.phase == "Ready"
-        )
+        return self._offers.pick(self._pool(agent, "Ready"))
 
     async def claim(self, name: str, binding: Binding, token: UserToken | None) -> Sandbox | None:
-        if name not in {e.name for e in self._members(binding.agent) if e.phase == "Ready"}:
+        if name not in self._pool(binding.agent, "Ready"):
             return None
         record = self._records[name] = self._warm.pop(name)
         now, timeouts = datetime.now(UTC), self._profiles[binding.agent].timeouts
@@ -100,13 +102,14 @@ class EmbeddedSandboxes:
         return self.seen(name)
 
     async def credentials(self, name: str) -> Credentials | None:
-        return record.credentials if (record := self._records.get(name)) else None
+        return self._records[name].credentials if name in self._records else None
 
     async def link_key(self, name: str) -> str | None:
-        return record.credentials.link_key if (record := self._records.get(name)) else None
+        return self._records[name].credentials.link_key if name in self._records else None
 
     async def give_user_token(self, name: str, token: UserToken) -> bool:
-        if (record := self._records.get(name)) is None:
+        record = self._records.get(name)
+        if record is None:
             return False
         held = record.credentials.user_token
         if held is None or held.expires_at <= token.expires_at:
@@ -114,12 +117,14 @@ class EmbeddedSandboxes:
         return True
 
     async def extend(self, name: str, until: datetime) -> None:
-        if (record := self._records.get(name)) and not record.sandbox.expired:
+        record = self._records.get(name)
+        if record and not record.sandbox.expired:
             later = max(until, record.sandbox.expires_at)
             record.sandbox = replace(record.sandbox, expires_at=later)
 
     async def delete(self, name: str) -> None:
-        if record := self._records.pop(name, None):
+        record = self._records.pop(name, None)
+        if record:
             record.deleted.set()
             await record.stopped.wait()
 
@@ -127,22 +132,24 @@ class EmbeddedSandboxes:
         await asyncio.gather(*map(self.delete, list(self._records)))
         await self._background.aclose()
 
-    def _members(self, agent: str) -> list[Sandbox]:
-        return [each.sandbox for each in self._warm.values() if each.sandbox.binding.agent == agent]
+    def _pool(self, agent: str, *phases: str) -> list[str]:
+        """List the names of an agent's warm sandboxes that are in one of these phases."""
+        warm = (record.sandbox for record in self._warm.values())
+        return [each.name for each in warm if each.binding.agent == agent and each.phase in phases]
 
     async def _keep_pool(self, agent: str) -> None:
-        """An agent cannot change here, so a member is replaced only if it is claimed or fails."""
+        """Keep an agent's warm pool full, one sandbox at a time, and pause after a failure."""
         size = min(self._profiles[agent].warm_pool.size, POOL_CEILING)
         while size:
-            failed = [each.name for each in self._members(agent) if each.phase == "Failed"]
+            failed = self._pool(agent, "Failed")
             for name in failed:
                 self._warm.pop(name).deleted.set()
-            if not failed and len(self._members(agent)) < size:
+            if not failed and len(self._pool(agent, "Pending", "Ready")) < size:
                 name = new_warm_name()
                 self._warm[name] = self._start(name, Binding(agent, user="", conversation=""))
             await asyncio.sleep(PAUSE_SECONDS if failed else REFILL_SECONDS)
 
-    def _start(self, name: str, binding: Binding) -> Record:
+    def _start(self, name: str, binding: Binding) -> SandboxProcess:
         now, profile = datetime.now(UTC), self._profiles[binding.agent]
         sandbox = Sandbox(
             name=name,
@@ -154,19 +161,22 @@ class EmbeddedSandboxes:
             claimed_at=now,
             expires_at=profile.timeouts.expiry(now, now),
         )
-        record = Record(sandbox, new_credentials(name), asyncio.Event(), asyncio.Event())
+        record = SandboxProcess(sandbox, new_credentials(name), asyncio.Event(), asyncio.Event())
         layout = self._layouts[binding.agent]
         self._background.start(name, partial(self._supervise, record, profile, layout))
         return record
 
     async def _supervise(
-        self, record: Record, profile: AgentProfileSpec, layout: bubblewrap.Layout
+        self, record: SandboxProcess, profile: AgentProfileSpec, layout: bubblewrap.Layout
     ) -> None:
+        """Run a sandbox's process until it exits or the sandbox is deleted, then clean up."""
         address = self._sockets / record.sandbox.name
         try:
             process = await self._launch(record.credentials, profile, layout, address)
             try:
-                await first_of(self._watch(record, process), self._greet(record), _deletion(record))
+                await first_of(
+                    self._watch(record, process), self._mark_ready(record), record.deleted.wait()
+                )
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
@@ -186,8 +196,8 @@ class EmbeddedSandboxes:
     ) -> asyncio.subprocess.Process:
         disk = to_bytes(profile.resources.disk)
         invocation = bubblewrap.invocation(layout, disk, "-m", "agent_runtime")
-        # The runtime is handed a socket that already listens. One that it made itself would lie
-        # in a folder that it can write to, where it could put a link to any socket of the host's.
+        # The runtime inherits a listening socket. If it created the socket itself, it would need a
+        # writable folder, where it could leave a symbolic link to any other socket on the host.
         with socket.socket(socket.AF_UNIX) as listener, invocation as (command, descriptor):
             listener.bind(str(address))
             listener.listen()
@@ -210,7 +220,7 @@ class EmbeddedSandboxes:
                 start_new_session=True,  # Away from the user's terminal, which it could type into.
             )
 
-    async def _greet(self, record: Record) -> None:
+    async def _mark_ready(self, record: SandboxProcess) -> None:
         """Mark the sandbox ready once its runtime answers. Never returns."""
         address = str(self._sockets / record.sandbox.name)
         while record.sandbox.phase == "Pending":
@@ -221,7 +231,8 @@ class EmbeddedSandboxes:
                 await asyncio.sleep(0.1)
         await asyncio.Future()
 
-    async def _watch(self, record: Record, process: asyncio.subprocess.Process) -> None:
+    async def _watch(self, record: SandboxProcess, process: asyncio.subprocess.Process) -> None:
+        """Wait for the runtime to exit, log the end of its output, and fail the sandbox."""
         assert process.stdout is not None
         log = b""
         while chunk := await process.stdout.read(LOG_BYTES):
@@ -231,9 +242,5 @@ class EmbeddedSandboxes:
         _fail(record, f"RuntimeExited: its runtime ended with code {code}.")
 
 
-async def _deletion(record: Record) -> None:
-    await record.deleted.wait()
-
-
-def _fail(record: Record, detail: str) -> None:
+def _fail(record: SandboxProcess, detail: str) -> None:
     record.sandbox = replace(record.sandbox, phase="Failed", detail=detail)

@@ -20,7 +20,11 @@ ALLOW, REFUSE = 0x7FFF0000, 0x00050000 | errno.EPERM
 
 
 def program() -> bytes:
-    """Classic BPF. A test gives how many instructions to skip if it holds, and if it does not."""
+    """Build the filter as classic BPF.
+
+    Each instruction is an operation, how many instructions to skip if its comparison is true, how
+    many if it is false, and an operand.
+    """
     if platform.machine() not in MACHINES:
         raise SetupError(f"Embedded mode runs on {' and '.join(MACHINES)} machines only.")
     architecture, add_key = MACHINES[platform.machine()]

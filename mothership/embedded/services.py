@@ -17,6 +17,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mothership import agents
+from mothership.embedded import packages
+from mothership.embedded.state import State
 from mothership.errors import SetupError
 from mothership.tasks import first_of
 
@@ -26,30 +28,71 @@ WITHHELD_PREFIXES = ("MOTHERSHIP_", "ANTHROPIC_")
 POLL_SECONDS = 0.1
 GRACE_SECONDS = 5
 
-# Its input closes when this process ends, even by SIGKILL, and it then kills its process group.
-# A parent-death signal would miss the service's own children.
-WARDEN = ("/bin/sh", "-c", "trap '' TERM; read -r _; kill -KILL 0")
+# A shell that kills its own process group when its input closes. That happens when this process
+# ends, even by SIGKILL. A parent-death signal would miss the service's own children.
+GROUP_KILLER = ("/bin/sh", "-c", "trap '' TERM; read -r _; kill -KILL 0")
 
 
 @dataclass(frozen=True)
-class Service:
+class ServiceCommand:
+    """A service's `command` or `erase`, ready to run."""
+
+    arguments: list[str]
+    environment: dict[str, str]
+    folder: Path
+    """The service's private folder."""
+
+
+@dataclass(frozen=True)
+class PlannedService:
     agent: str
     name: str
-    command: Sequence[str]
+    command: ServiceCommand
     port: int
-    folder: Path
 
 
-def plan(hosted: Sequence[agents.Agent], folder: Path) -> list[Service]:
-    """Find each service's program, and give it a free port and a folder within `folder`."""
+def prepare(
+    state: State, agent: str, service: str, command: Sequence[str], requirements: Sequence[str]
+) -> ServiceCommand:
+    """Install what a service's command lacks, find its program, and build its environment."""
+    folder = state.services_folder / agent / service
+    # Settings ignore case, so the model key may be in a variable with a lower-case name.
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.upper().startswith(WITHHELD_PREFIXES)
+    }
+    environment["STATE_DIRECTORY"] = str(folder)
+    added = packages.provide(requirements, state.folder.resolve())
+    if added:
+        import_path = filter(None, [str(added), environment.get("PYTHONPATH")])
+        environment["PYTHONPATH"] = os.pathsep.join(import_path)
+    program = _find_program(service, command[0], added)
+    return ServiceCommand([program, *command[1:]], environment, folder)
+
+
+def _find_program(service: str, program: str, added: Path | None) -> str:
+    """Look among the scripts of the added packages, then beside Python, then on the PATH."""
+    beside_python = Path(sys.executable).parent
+    found = shutil.which(program, path=added / "bin") if added else None
+    found = found or shutil.which(program, path=beside_python) or shutil.which(program)
+    if found is None:
+        raise SetupError(
+            f"The service {service} needs the program {program!r},"
+            f" which is neither in {beside_python} nor on the PATH."
+        )
+    return found
+
+
+def plan(hosted: Sequence[agents.Agent], state: State) -> list[PlannedService]:
+    """Prepare the command of each agent's services, and choose a different free port for each."""
     with contextlib.ExitStack() as placeholders:
         return [
-            Service(
+            PlannedService(
                 agent=agent.name,
                 name=name,
-                command=[find_program(name, service.command[0]), *service.command[1:]],
+                command=prepare(state, agent.name, name, service.command, service.packages),
                 port=placeholders.enter_context(_free_port()).getsockname()[1],
-                folder=folder / agent.name / name,
             )
             for agent in hosted
             for name, service in agent.services.items()
@@ -57,10 +100,10 @@ def plan(hosted: Sequence[agents.Agent], folder: Path) -> list[Service]:
 
 
 def _free_port() -> socket.socket:
-    """Hold a port that the system does not hand out by itself.
+    """Bind a free port below the range that the kernel assigns automatically.
 
-    It is free again while the service starts. Any other program that asked for a port meanwhile
-    might otherwise get it, pass for the service, and be sent users' tokens.
+    The port is released before the service binds it. In the kernel's range, another program could
+    be assigned it meanwhile, be mistaken for the service, and be sent users' tokens.
     """
     for port in random.sample(SERVICE_PORTS, 100):
         with contextlib.suppress(OSError):
@@ -68,8 +111,8 @@ def _free_port() -> socket.socket:
     raise SetupError(f"No port from {SERVICE_PORTS[0]} to {SERVICE_PORTS[-1]} is free.")
 
 
-def point_upstreams(agent: agents.Agent, services: Sequence[Service]) -> agents.Agent:
-    """At the agent's own services, and never at another's of the same name."""
+def point_upstreams(agent: agents.Agent, services: Sequence[PlannedService]) -> agents.Agent:
+    """Return the agent with the URL of each upstream replaced by that of its own service."""
     urls = {
         each.name: f"http://{HOST}:{each.port}" for each in services if each.agent == agent.name
     }
@@ -81,8 +124,8 @@ def point_upstreams(agent: agents.Agent, services: Sequence[Service]) -> agents.
 
 
 @contextlib.asynccontextmanager
-async def running(service: Service, variables: Mapping[str, str]) -> AsyncIterator[None]:
-    """The block is entered once the service accepts connections."""
+async def running(service: PlannedService, variables: Mapping[str, str]) -> AsyncIterator[None]:
+    """Run a service for the length of the block, which begins once it accepts connections."""
     _tell(
         f"Starting the service {service.name} of {service.agent},"
         f" and waiting for it on port {service.port}."
@@ -90,7 +133,8 @@ async def running(service: Service, variables: Mapping[str, str]) -> AsyncIterat
     with _process_group() as group:
         process = await _launch(service, variables, group)
         try:
-            if ending := await first_of(_ending(process), _accepting(service.port)):
+            ending = await first_of(_ending(process), _accepting(service.port))
+            if ending:
                 raise SetupError(
                     f"The service {service.name} {ending} while it was starting."
                     " Its own output, if any, is above."
@@ -104,40 +148,22 @@ async def running(service: Service, variables: Mapping[str, str]) -> AsyncIterat
             await _stop(process, group)
 
 
-def environment(folder: Path) -> dict[str, str]:
-    """Return the variables that a service and its `erase` command both get."""
-    # Settings are read in any case, so a key may be held under a name in lower case.
-    inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith(WITHHELD_PREFIXES)}
-    return inherited | {"STATE_DIRECTORY": str(folder)}
-
-
-def find_program(service: str, program: str) -> str:
-    beside_python = Path(sys.executable).parent
-    found = shutil.which(program, path=beside_python) or shutil.which(program)
-    if found is None:
-        raise SetupError(
-            f"The service {service} needs the program {program!r},"
-            f" which is neither in {beside_python} nor on the PATH."
-        )
-    return found
-
-
 @contextlib.contextmanager
 def _process_group() -> Iterator[int]:
-    """A new group that cannot outlive the block or this process, and that Ctrl-C does not reach."""
-    with subprocess.Popen(WARDEN, stdin=subprocess.PIPE, env={}, process_group=0) as warden:
-        yield warden.pid
+    """Create a process group that ends with the block or this process, and not by Ctrl-C."""
+    with subprocess.Popen(GROUP_KILLER, stdin=subprocess.PIPE, env={}, process_group=0) as shell:
+        yield shell.pid
 
 
 async def _launch(
-    service: Service, variables: Mapping[str, str], group: int
+    service: PlannedService, variables: Mapping[str, str], group: int
 ) -> asyncio.subprocess.Process:
     own = {"HOST": HOST, "PORT": str(service.port)}
     try:
-        service.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        service.command.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return await asyncio.create_subprocess_exec(
-            *service.command,
-            env={**environment(service.folder), **variables, **own},
+            *service.command.arguments,
+            env={**service.command.environment, **variables, **own},
             stdin=subprocess.DEVNULL,
             stdout=sys.stderr,
             process_group=group,
@@ -158,11 +184,12 @@ async def _accepting(port: int) -> None:
 
 
 async def _ending(process: asyncio.subprocess.Process) -> str:
+    """Wait for a process to end, and describe how it did."""
     code = await process.wait()
     return f"was killed by signal {-code}" if code < 0 else f"exited with code {code}"
 
 
-async def _report_ending(service: Service, process: asyncio.subprocess.Process) -> None:
+async def _report_ending(service: PlannedService, process: asyncio.subprocess.Process) -> None:
     ending = await _ending(process)
     _tell(f"The service {service.name} {ending}. Restart `mothership dev` to get it back.")
 

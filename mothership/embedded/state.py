@@ -9,9 +9,10 @@ from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
-from mothership.embedded.claims import Claims
 from mothership.embedded.issuer import Issuer, new_key
 from mothership.errors import SetupError
+
+Claims = dict[str, str | list[str]]
 
 
 class Instance(BaseModel):
@@ -20,9 +21,9 @@ class Instance(BaseModel):
     url: str
     issuer: str
     claims: Claims = {}
-    """What a token must say to use all of its agents."""
+    """The claims that a token needs to use all of its agents."""
     sandbox_sockets: Path | None = None
-    """The folder in which each live sandbox has a socket of its name."""
+    """The folder that holds a socket for each live sandbox, named after it."""
 
 
 class KnownUpstream(BaseModel):
@@ -31,7 +32,9 @@ class KnownUpstream(BaseModel):
     agent: str
     name: str
     erase: list[str] | None
-    """As in `agent.yaml`."""
+    """The service's `erase` command in `agent.yaml`."""
+    packages: list[str] = []
+    """The service's `packages` in `agent.yaml`."""
     directory: Path
     """Where `mothership dev` was started."""
 
@@ -53,7 +56,10 @@ class State:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """A second instance would take the first one's sandboxes for lost, and end their runs."""
+        """Create the folder and lock it against other instances.
+
+        A second instance would not find the first one's sandboxes, and would fail their runs.
+        """
         with contextlib.ExitStack() as stack:
             try:
                 self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -99,6 +105,7 @@ class State:
             ) from None
 
     def _write(self, name: str, content: bytes) -> None:
+        """Replace a file atomically. Only its owner can read it."""
         partial = self.folder / f"{name}.partial"
         with open(partial, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(content)

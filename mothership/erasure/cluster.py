@@ -21,10 +21,14 @@ COMMAND = TypeAdapter(list[str])
 
 
 def erase(namespace: str, release: str | None, user: str, skipped: Collection[str]) -> Report:
+    """Run `mothership erase` in a broker's pod, then each service's command in its own pods.
+
+    `skipped` names upstreams to leave alone.
+    """
     own = _pods(namespace, {"app.kubernetes.io/name": "mothership"})
     broker = _find_broker(own, namespace, release)
-    said = _kubectl(*_exec(broker), "mothership", "erase", "--yes", "--json", "--", user)
-    report = Report.model_validate_json(said)
+    output = _kubectl(*_exec(broker), "mothership", "erase", "--yes", "--json", "--", user)
+    report = Report.model_validate_json(output)
     # The release's own services come first: one may hold data though no profile names it now.
     release = _label(broker, RELEASE_LABEL)
     pods = {
@@ -61,9 +65,10 @@ def _find_broker(pods: list[Json], namespace: str, release: str | None) -> Json:
 
 
 def _pods_behind(url: str, own_namespace: str) -> list[Json]:
-    """Return the pods of the Service at an address. Raise unless each has a command."""
+    """Return the pods of the Service at a URL. Raise unless each has an erase command."""
     parts = (urlsplit(url).hostname or "").split(".")
-    namespace, service = parts[1] if len(parts) > 1 else own_namespace, ""
+    namespace = parts[1] if len(parts) > 1 else own_namespace
+    service = ""
     if len(parts) <= 2 or parts[2] == "svc":
         options = f"--namespace={namespace}", "--ignore-not-found", "--output=json"
         service = _kubectl("get", *options, f"service/{parts[0]}")
@@ -87,11 +92,11 @@ def _erase_in(pod: Json, user: str, report: Report) -> None:
         report.leave(service, f"its annotation {ANNOTATION} is not a JSON list of strings.")
         return
     if command:
-        report.run(service, ["kubectl", *_exec(pod), *command, user])
+        report.run_command(service, ["kubectl", *_exec(pod), *command, user])
 
 
 def _pods(namespace: str, labels: dict[str, str]) -> list[Json]:
-    """Return the pods with those labels, less those that have ended."""
+    """Return the pods with these labels, except those that have ended."""
     selector = ",".join(f"{name}={value}" for name, value in labels.items())
     options = f"--namespace={namespace}", f"--selector={selector}", "--output=json"
     pods = json.loads(_kubectl("get", *options, "pods"))["items"]

@@ -1,4 +1,4 @@
-"""Erases a user from an embedded instance, whether or not that is running."""
+"""Erases a user from an embedded instance, running or not."""
 
 import asyncio
 import socket
@@ -16,6 +16,10 @@ SWEEP_SECONDS = 30
 
 
 async def erase(state: State, user: str, skipped: Collection[str]) -> Report:
+    """Erase from the database, then from each service, then wait for the user's sandboxes to end.
+
+    `skipped` names upstreams to leave alone.
+    """
     sockets = state.instance().sandbox_sockets
     async with Store.open(state.database_url) as store:
         sandboxes = await store.erase.sandboxes_of(user)
@@ -46,20 +50,22 @@ def _erase_in(upstream: KnownUpstream, state: State, user: str, report: Report) 
         report.leave(service, "its agent.yaml gives it no `erase` command.")
     elif upstream.erase:
         try:
-            program = services.find_program(upstream.name, upstream.erase[0])
+            command = services.prepare(
+                state, upstream.agent, upstream.name, upstream.erase, upstream.packages
+            )
         except SetupError as error:
             report.leave(service, str(error))
             return
-        report.run(
+        report.run_command(
             service,
-            [program, *upstream.erase[1:], user],
+            [*command.arguments, user],
             cwd=upstream.directory if upstream.directory.is_dir() else None,
-            env=services.environment(state.services_folder / upstream.agent / upstream.name),
+            env=command.environment,
         )
 
 
 def _is_listening(path: Path) -> bool:
-    """A sandbox's socket takes connections for as long as its runtime lives."""
+    """Tell whether a sandbox's socket accepts connections, which means its runtime is alive."""
     with socket.socket(socket.AF_UNIX) as probe:
         probe.setblocking(False)
         try:

@@ -1,4 +1,4 @@
-"""The part of an erasure that a broker's pod can do: the database and the sandboxes."""
+"""Erases what a broker's pod can reach: a user's rows in the database, and their sandboxes."""
 
 from mothership.erasure.report import Report, Upstream
 from mothership.errors import MothershipError
@@ -8,7 +8,7 @@ from mothership.store import Store
 
 
 async def erase(database_url: str, namespace: str | None, user: str) -> Report:
-    """`namespace` is the sandboxes'. Outside a broker's pod there is none."""
+    """Erase a user. `namespace` holds the sandboxes, and is None outside a broker's pod."""
     async with Store.open(database_url) as store:
         sandboxes = await store.erase.sandboxes_of(user)
         report = Report(erased=await store.erase.user(user))
@@ -30,7 +30,7 @@ async def erase_in_cluster(api: KubeApi, user: str, report: Report) -> None:
         if sandbox["spec"].get("user") == user:
             await api.delete(objects.SANDBOX, sandbox["metadata"]["name"])
             await objects.delete_parts(api, sandbox["metadata"]["name"])
-    # They are read unparsed, since a profile that is invalid today may have been used before.
+    # Profiles are not validated here, since one that is invalid today may have been used before.
     for profile in await api.items(objects.PROFILE):
         agent = profile["metadata"]["name"]
         for each in profile["spec"].get("upstreams", []):

@@ -11,7 +11,7 @@ from mothership.store.erasing import Erased
 HAD_NOTHING = 3
 """The exit code of a service's command that found nothing to erase."""
 COMMAND_SECONDS = 3600
-"""A service may first let a long write of the user's end."""
+"""The time limit of that command. It may have to wait for a long write by the user."""
 
 
 class Upstream(BaseModel):
@@ -26,21 +26,22 @@ class Upstream(BaseModel):
 class Report(BaseModel):
     erased: Erased
     services: dict[str, str] = {}
-    """What each service that erased something said."""
+    """The output of each service that erased something."""
     remains: list[str] = []
     """A sentence for each place that may still hold something."""
     upstreams: list[Upstream] = []
-    """Those that a broker's pod knows of, but cannot erase in."""
+    """The upstreams that a broker's pod found. The caller with kubectl erases from them."""
 
     @property
     def found_anything(self) -> bool:
         return any(vars(self.erased).values()) or bool(self.services)
 
     def leave(self, service: object, reason: str) -> None:
+        """Record that a service may still hold the user's data, and why."""
         self.remains.append(f"Whatever {service} keeps: {reason}")
 
-    def run(self, service: str, command: Sequence[str], **options: Any) -> None:
-        """Run a service's command, and note how that went."""
+    def run_command(self, service: str, command: Sequence[str], **options: Any) -> None:
+        """Run a service's erase command, and record the outcome."""
         try:
             done = subprocess.run(
                 command,
@@ -57,5 +58,5 @@ class Report(BaseModel):
         if done.returncode == 0:
             self.services[service] = done.stdout.strip()
         elif done.returncode != HAD_NOTHING:
-            said = f"{done.stdout}{done.stderr}".strip()[-2000:]
-            self.leave(service, f"its command ended with code {done.returncode}. {said}")
+            output = f"{done.stdout}{done.stderr}".strip()[-2000:]
+            self.leave(service, f"its command ended with code {done.returncode}. {output}")

@@ -11,7 +11,7 @@ from agent_runtime import protocol
 from agent_runtime.skills import read_skills
 from mothership import agents
 from mothership.agents.scaffolding import scaffold
-from mothership.cli.checking import check
+from mothership.cli.agent import check_folder
 from mothership.errors import SetupError
 from tests.support import processes
 from tests.support.model import call, say
@@ -34,7 +34,7 @@ def write(folder, name, text):
 
 def problems(folder):
     try:
-        check(folder)
+        check_folder(folder)
     except SetupError as error:
         return str(error).replace(f"{folder}/", "").splitlines()
     return []
@@ -97,6 +97,7 @@ def test_every_problem_is_reported_at_once_with_its_file_and_field(folder):
     write(folder, "profile.yaml", yaml.safe_dump(profile))
     write(folder, "SOUL.md", "\ufeff \n")
     contents = "skills: []\nskills: [describe-files, sailing]\nskils: []\n"
+    contents += "services: {tides: {command: [tides], packages: [flask 3]}}\n"
     write(folder, "agent.yaml", f"{contents}packages: [pandas 3]\ncommands: {{tide: tide_cli}}")
     write(folder, SKILL, "---\nname: other\n---\n")
     write(folder, SCENARIO, (folder / SCENARIO).read_text().replace("turns:", "turn:"))
@@ -113,6 +114,7 @@ def test_every_problem_is_reported_at_once_with_its_file_and_field(folder):
         "agent.yaml: skills: it names the skill 'sailing'",
         "agent.yaml: commands: it names the package 'tide_cli'",
         "agent.yaml: packages: 'pandas 3' is not",
+        "agent.yaml: services.tides.packages: 'flask 3' is not",
         f"{SKILL}: description: Field required",
         f"{SKILL}: name: it must be that of its folder",
         f"{SCENARIO}: turns: Field required",

@@ -41,6 +41,8 @@ def test_files_saved_on_windows_read_like_clean_ones(folder, encoding):
         ("agent.yaml", "skills: [sailing]", "names the skill 'sailing'"),
         ("agent.yaml", "skills: [../../etc]", "skills.0"),
         ("agent.yaml", "packages: [--index-url=x]", "packages.0"),
+        ("agent.yaml", "packages: ['Mothership[maritime]']", "packages.0: Only a service"),
+        ("agent.yaml", "services: {tide: {command: [x], packages: [-e .]}}", "tide.packages.0"),
         ("agent.yaml", "commands: {tide: tide_cli}", "no .*agent/tide_cli/__main__.py"),
         ("agent.yaml", "commands: {tide: mothership}", "no .*mothership/__main__.py"),
         ("agent.yaml", "commands: {tide: ../tide_cli}", "commands.tide: String should match"),

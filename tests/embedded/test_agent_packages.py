@@ -1,14 +1,17 @@
 """The `packages` of agent.yaml, of which embedded mode installs only what is missing."""
 
 import json
+import tomllib
 from importlib.metadata import version
 
 import pytest
+from packaging.requirements import Requirement
 
 from mothership import agents
 from mothership.embedded import packages
 from mothership.errors import SetupError
 from tests.support.index import WHEELS, build_wheel
+from tests.support.processes import ROOT
 from tests.support.rig import open_rig
 
 
@@ -63,7 +66,23 @@ def test_what_counts_as_already_there(installed, requirement, satisfied):
 
 
 def test_shippy_needs_nothing_installed(tmp_path):
-    assert packages.provide(agents.read("shippy").packages, tmp_path) is None
+    shippy = agents.read("shippy")
+    for requirements in (shippy.packages, shippy.services["skylight"].packages):
+        assert packages.provide(requirements, tmp_path) is None
+
+
+def test_an_extra_of_mothership_stands_for_its_list():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    listed = ["moonphase", *project["optional-dependencies"]["maritime"]]
+    expanded = packages.expand(["moonphase", "Mothership[maritime]", "mothership"])
+    assert set(map(Requirement, expanded)) == set(map(Requirement, listed))
+
+
+def test_a_package_named_mothership_never_comes_from_an_index(tmp_path, wheels):
+    (wheels / "mothership-1.0-py3-none-any.whl").write_bytes(build_wheel("mothership", ""))
+    (wheels / "addon-1.0-py3-none-any.whl").write_bytes(build_wheel("addon", "", "mothership"))
+    with pytest.raises(SetupError, match="cannot be installed"):
+        packages.provide(["addon"], tmp_path)
 
 
 def test_only_what_is_missing_is_installed_and_only_once(tmp_path, wheels):
@@ -71,6 +90,15 @@ def test_only_what_is_missing_is_installed_and_only_once(tmp_path, wheels):
     assert [path.name for path in folder.glob("*.dist-info")] == ["moonphase-1.0.dist-info"]
     (wheels / "moonphase-1.0-py3-none-any.whl").unlink()
     assert packages.provide(["httpx", "moonphase"], tmp_path) == folder
+
+
+def test_a_folder_is_replaced_when_the_environment_changes(tmp_path, installed, monkeypatch):
+    (another_agents := tmp_path / "packages-other").mkdir()
+    old = packages.provide(["moonphase"], tmp_path)
+    monkeypatch.setattr(packages, "site_folders", lambda: [tmp_path / "site"])
+    new = packages.provide(["moonphase"], tmp_path)
+    assert new != old
+    assert set(tmp_path.glob("packages-*")) == {new, another_agents}
 
 
 def test_a_dependency_cannot_replace_one_of_the_environments_packages(tmp_path, wheels, capfd):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,8 +13,9 @@ import httpx
 import pytest
 
 from mothership.embedded.state import State
+from tests.support.index import WHEELS, build_wheel
 from tests.support.installation import Installation
-from tests.support.processes import MOTHERSHIP, clean_environment, copy_shippy
+from tests.support.processes import MOTHERSHIP, clean_environment, copy_shippy, embedded
 from tests.support.talking import eventually
 
 TINY = ["python", str(Path(__file__).with_name("tiny_service.py"))]
@@ -110,6 +112,40 @@ def test_a_program_is_looked_for_beside_python_and_then_on_the_path(start, tmp_p
     dev = start(TINY, {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}, other=["only-on-path"])
     assert Path(how_it_started(dev)["python"]).parent == Path(sys.executable).parent
     assert "The service other exited with code 9" in dev.stderr.read()
+
+
+GAUGE = """
+import http.server, os, pathlib, sys
+from moonphase import FULL
+
+def main():
+    if sys.argv[1] == "erase":
+        return print("erased", sys.argv[2], FULL)
+    os.chdir(os.environ["STATE_DIRECTORY"])
+    pathlib.Path("phase").write_text(str(FULL))
+    address = os.environ["HOST"], int(os.environ["PORT"])
+    http.server.HTTPServer(address, http.server.SimpleHTTPRequestHandler).serve_forever()
+"""
+
+
+async def test_a_service_and_its_erase_command_get_its_packages_and_a_sandbox_does_not(tmp_path):
+    gauge = build_wheel("gauge", GAUGE, "moonphase", script=True)
+    for name, wheel in {"gauge": gauge, "moonphase": WHEELS["moonphase"]}.items():
+        (tmp_path / f"{name}-1.0-py3-none-any.whl").write_bytes(wheel)
+    pip = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)}
+    service = {"command": ["gauge", "serve"], "erase": ["gauge", "erase"], "packages": ["gauge"]}
+    upstream = {"name": "gauge", "url": "https://deployed.invalid", "paths": ["/phase"]}
+    agent = copy_shippy(tmp_path / "agent", {"services": {"gauge": service}}, upstreams=[upstream])
+
+    with embedded(agent=agent, variables=pip, home=tmp_path) as dev:
+        async with dev.talk() as talk:
+            assert await talk.request("GET", "/upstreams/gauge/phase") == (200, "41")
+            assert (await talk.command("python -c 'import moonphase'"))["exit_code"] == 1
+    (folder,) = dev.state.glob("packages-*")
+    shutil.rmtree(folder)  # So `erase` has to install them again.
+
+    erase = [MOTHERSHIP, "erase", "--yes", f"--state={dev.state}", "ana"]
+    assert b"erased ana 41" in subprocess.check_output(erase, env=clean_environment(**pip))
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 from mothership import agents
 from mothership.client import Client
-from mothership.embedded import claims, instance
+from mothership.embedded import instance
 from mothership.embedded.state import State
 from mothership.errors import SetupError
 from mothership.resources import AgentProfileSpec
@@ -106,7 +106,7 @@ def test_one_token_meets_every_agents_claim():
         AgentProfileSpec(image="x", required_claim={"name": name, "values": values})
         for name, values in needs
     ]
-    found = claims.required_by([*profiles, AgentProfileSpec(image="x")])
+    found = instance.required_claims([*profiles, AgentProfileSpec(image="x")])
     assert found == {"groups": ["a", "c"], "realm.roles": "d"}
     assert all(profile.admits(found) for profile in profiles)
 

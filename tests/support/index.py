@@ -11,7 +11,8 @@ from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
 
 
-def build_wheel(name, source, requires=None):
+def build_wheel(name, source, requires=None, *, script=False):
+    """With `script`, it installs a program of its name, which calls `main`."""
     info = f"{name}-1.0.dist-info"
     metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n"
     files = {
@@ -20,6 +21,8 @@ def build_wheel(name, source, requires=None):
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         f"{info}/RECORD": "",
     }
+    if script:
+        files[f"{info}/entry_points.txt"] = f"[console_scripts]\n{name} = {name}:main\n"
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as wheel:
         for path, text in files.items():

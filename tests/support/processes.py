@@ -1,7 +1,6 @@
-"""Starts `mothership dev` and the outside services as real processes, as root or as a user."""
+"""Starts `mothership dev` as a real process, as root or as a user, with the outside services."""
 
 import contextlib
-import json
 import os
 import re
 import shutil
@@ -13,9 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
+from anyio.from_thread import start_blocking_portal
 
 from mothership.embedded.state import Instance, State
+from tests.support import outside
 from tests.support.installation import Installation
+from tests.support.serving import serving
 
 ROOT = Path(__file__).parents[2]
 MOTHERSHIP = Path(sys.executable).with_name("mothership")
@@ -31,7 +33,7 @@ class Embedded(Installation):
 
 def clean_environment(**variables):
     """Nothing of the machine's: no model key, no proxy, no other instance's state."""
-    return {"PATH": os.environ["PATH"], "PYTHONDONTWRITEBYTECODE": "1", **variables}
+    return {"PATH": os.environ["PATH"], **variables}
 
 
 @contextlib.contextmanager
@@ -92,22 +94,29 @@ def copy_agent(name, folder, contents=None, **spec):
 
 
 @contextlib.contextmanager
-def embedded(*, drop_root=False, executable=MOTHERSHIP, agent=None, beside=(), variables=None):
+def serving_outside(jwks):
+    """Yields the URL of the stand-ins. They run in a thread, so that a test may block."""
+    with start_blocking_portal() as portal:
+        app = outside.create_app(MODEL_KEY, "unused", jwks)
+        with portal.wrap_async_context_manager(serving(app)) as url:
+            yield url
+
+
+@contextlib.contextmanager
+def embedded(
+    *, drop_root=False, executable=MOTHERSHIP, agent=None, beside=(), variables=None, home=None
+):
     """By default with a copy of Shippy. `beside` are further agents.
 
-    `variables` are added to the instance's environment.
+    `variables` are added to the instance's environment. `home` holds its state and its caches,
+    and is temporary unless it is given.
     """
-    with tempfile.TemporaryDirectory() as temporary, contextlib.ExitStack() as stack:
-        home = Path(temporary)
+    with contextlib.ExitStack() as stack:
+        home = home or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         state = State(home / "state")
         with state.locked():
             state.publish(Instance(url="", issuer=""))
-        (home / "jwks.json").write_text(json.dumps(state.issuer().jwks()))
-        outside = [sys.executable, "-m", "tests.support.outside", "--host=127.0.0.1", "--port=0"]
-        outside += [f"--model-key={MODEL_KEY}", "--issuer-url=unused", f"--jwks={home}/jwks.json"]
-        _, outside_url = stack.enter_context(
-            serving_process(outside, cwd=ROOT, env=clean_environment())
-        )
+        outside_url = stack.enter_context(serving_outside(state.issuer().jwks()))
         agent = agent or copy_shippy(home / "agent", upstreams=[directory_upstream(outside_url)])
         if drop_root:
             for path in (home, *home.rglob("*")):

@@ -1,3 +1,0 @@
-from mothership.cli.agent import check_folder as check
-
-__all__ = ["check"]
