@@ -1,17 +1,42 @@
 import asyncio
+import compileall
 import os
+import sys
 from pathlib import Path
 
 import pytest
 import uvloop
+from xdist.scheduler import LoadFileScheduling
 
-from skylight_api import demo
 from tests.support import postgresql, processes
 from tests.support.rig import open_rig
 
 AS_ROOT = os.geteuid() == 0
 # The runtime, its harnesses, the operator and a cluster's clients run on asyncio's own loop.
 ON_ASYNCIO = ("runtime", "harness", "operator", "cluster")
+SOURCE = ("mothership", "agent_runtime", "skylight_api", "skylight_cli")
+
+
+def pytest_configure():
+    """Cache bytecode, or each of the many child processes compiles all that it imports.
+
+    The source is compiled now, since sandboxes and the ordinary user cannot write beside it.
+    """
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    for package in SOURCE:
+        compileall.compile_dir(processes.ROOT / package, quiet=2)
+
+
+class WebTogether(LoadFileScheduling):
+    """Sends each file to one worker, and all of tests/web, which shares a browser, to one."""
+
+    def _split_scope(self, nodeid):
+        return "tests/web" if nodeid.startswith("tests/web/") else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return WebTogether(config, log) if config.getvalue("dist") == "loadfile" else None
 
 
 def pytest_asyncio_loop_factories(item):
@@ -54,7 +79,11 @@ def embedded_as_user():
 
 @pytest.fixture(scope="session")
 def demo_folder(tmp_path_factory):
-    return demo.build(tmp_path_factory.mktemp("demo"))
+    """Built once for all workers: `demo.build` takes a lock, and adds only what is missing."""
+    from skylight_api import demo
+
+    base = tmp_path_factory.getbasetemp()
+    return demo.build((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo")
 
 
 @pytest.fixture

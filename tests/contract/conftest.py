@@ -1,17 +1,23 @@
-"""Each test here runs against embedded mode, as root and as an ordinary user, and the cluster."""
+"""Each test here runs against embedded mode, started by an ordinary user, and the cluster.
+
+An instance that root starts differs only in how a sandbox gets its identity: by changing user, not
+by a user namespace. That affects permissions, signals and mounts, so the tests of those are marked
+`also_as_root` and run a third time.
+"""
 
 import pytest
 
 from tests.support.installation import Installation
 
 
-@pytest.fixture(
-    params=[
-        "embedded_as_root",
-        "embedded_as_user",
-        pytest.param("cluster", marks=pytest.mark.cluster),
-    ]
-)
+def pytest_generate_tests(metafunc):
+    kinds = ["embedded_as_user", pytest.param("cluster", marks=pytest.mark.cluster)]
+    if metafunc.definition.get_closest_marker("also_as_root"):
+        kinds.append("embedded_as_root")
+    metafunc.parametrize("installation", kinds, indirect=True)
+
+
+@pytest.fixture
 def installation(request):
     if request.param == "cluster":
         return Installation.of_cluster()

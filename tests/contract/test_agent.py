@@ -1,6 +1,8 @@
 import asyncio
 import json
 
+import pytest
+
 from tests.support.model import call, fail, say, stall
 from tests.support.processes import ROOT
 from tests.support.talking import eventually
@@ -13,6 +15,7 @@ key = {"x-api-key": os.environ["MOTHERSHIP_SANDBOX_TOKEN"]}
 print(web.urlopen(web.Request(url, headers=key)).read().decode())'"""
 
 
+@pytest.mark.also_as_root
 async def test_two_users_at_once_get_a_tool_call_a_package_and_their_own_identity(installation):
     both_running = asyncio.Barrier(2)
 

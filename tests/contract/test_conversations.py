@@ -68,6 +68,7 @@ async def test_another_users_conversation_looks_like_none_at_all(installation, t
     assert await talk.output("cat secret.txt") == "mine"
 
 
+@pytest.mark.also_as_root
 async def test_close_takes_the_files_and_the_token_and_leaves_the_transcript(talk):
     old_token = await talk.output("touch kept.txt; printf $MOTHERSHIP_SANDBOX_TOKEN")
     before = await talk.transcript()

@@ -7,6 +7,7 @@ from agent_runtime.protocol import FILES_PER_PAGE, MAX_FILE_BYTES
 from mothership.errors import Refused
 
 
+@pytest.mark.also_as_root
 async def test_files_go_in_and_out_byte_for_byte(talk):
     content = random.Random(1).randbytes(3_000_000)
     path = "in/año 2026 #1?.bin"
@@ -43,6 +44,7 @@ async def test_put_provisions_a_sandbox_and_get_does_not(talk):
     assert await talk.output("cat a.txt") == "tide"
 
 
+@pytest.mark.also_as_root
 async def test_no_path_leaves_the_workspace(installation, talk):
     await talk.output(
         "ln -s /proc/1/environ key; ln -s /tmp out; mkfifo pipe; mkdir d; touch /tmp/x"

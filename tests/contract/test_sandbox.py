@@ -5,6 +5,8 @@ import pytest
 
 from mothership.errors import Refused
 
+pytestmark = pytest.mark.also_as_root
+
 
 async def test_a_command_reports_its_exit_code_and_mixed_output(talk):
     result = await talk.command(r"pwd; echo 'é' >&2; printf '\xff\0'; exit 3")

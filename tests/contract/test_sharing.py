@@ -16,6 +16,7 @@ def of_state(run):
     return [e.get("snapshot", e.get("delta")) for e in run.events if e["type"].startswith("STATE_")]
 
 
+@pytest.mark.also_as_root
 async def test_an_attachment_outlives_its_sandbox_and_goes_with_its_conversation(
     installation, talk
 ):

@@ -2,6 +2,7 @@ import contextlib
 import json
 
 import jsonschema
+import pytest
 from websockets import ConnectionClosed
 
 from mothership import api
@@ -98,6 +99,7 @@ async def test_a_repeated_id_is_duplicate_and_a_second_message_busy(installation
     assert await talk.client.read_file(talk.id, "count") == b"x\n"
 
 
+@pytest.mark.also_as_root
 async def test_cancel_ends_the_run_and_its_processes_and_keeps_the_sandbox(talk):
     run_id = await talk.begin("sleep 600 & echo $! > pid; wait")
     await eventually(lambda: talk.client.files(talk.id))

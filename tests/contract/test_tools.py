@@ -1,5 +1,9 @@
 """What Shippy's agent.yaml puts into its sandbox."""
 
+import pytest
+
+pytestmark = pytest.mark.also_as_root
+
 ANALYSIS = b"""\
 from zoneinfo import ZoneInfo
 
