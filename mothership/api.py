@@ -1,4 +1,4 @@
-"""What travels between a client and the broker, over HTTP and over the WebSocket."""
+"""The broker's API: the bodies of its HTTP calls, and the frames of its WebSocket."""
 
 import enum
 import json
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 
 def _finite(value: JsonValue) -> JsonValue:
-    """NaN and infinity would be stored as null."""
+    """Refuse NaN and infinity, which would be stored as null."""
     json.dumps(value, allow_nan=False)
     return value
 
@@ -108,7 +108,7 @@ class Example(Received):
     question: dict[str, str]
     """By language."""
     command: str | None
-    """What answers it without a model."""
+    """A command that answers it without a model."""
 
 
 class Agent(Received):
@@ -117,14 +117,14 @@ class Agent(Received):
     image: str
     model: str
     small_model: str | None
-    """What answers simple look-ups, where routing is on."""
+    """The model for simple look-ups, if routing is on."""
     harness: str
     evaluated: bool
-    """Whether those have passed the gate."""
+    """Whether this image, model and harness have passed an evaluation."""
     direct_commands: bool
     """Whether a message that starts with `!` runs as a shell command."""
     panel: str | None
-    """What the web page shows beside the chat."""
+    """The name of the panel that the web page shows beside the chat."""
     examples: list[Example]
 
 
@@ -198,16 +198,16 @@ class Trace(Received):
     id: str
     """The run's id."""
     seq: int
-    """That of its `RUN_STARTED`."""
+    """The `seq` of its `RUN_STARTED`."""
     sandbox: str
     origin: Origin | None
     """Null if the run has not reached its sandbox."""
     models: list[Spending]
     """In the order of their first calls."""
     cost_usd: float | None
-    """Their sum. Null if any has none."""
+    """The sum of the models' costs. Null if any of them is null."""
     complete: bool
-    """False if any is not, which makes the sum a lower bound."""
+    """False if any model's count is incomplete, which makes the sum a lower bound."""
 
 
 class Fact(Received):
@@ -216,10 +216,10 @@ class Fact(Received):
     id: str
     text: str
     status: Literal["pending", "accepted"]
-    """Only an accepted one is ever given to the agent."""
+    """Only an accepted fact is ever given to the agent."""
     agent: str
     conversation: str
-    """Where it was proposed. That may have been deleted since."""
+    """The conversation in which it was proposed, which may have been deleted since."""
     run: str
     proposed_at: datetime
     accepted_at: datetime | None

@@ -37,11 +37,14 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class Client:
-    """Raises `Refused` for what the broker refuses, and `Unavailable` if it cannot be reached.
+    """Calls a broker as one user.
 
-    `renew` gives the token to use from now on, which may be the same. It is asked before each call
-    and, while a chat is open, every second. Before each message, `freshen` is asked, or else
-    `renew`. It should get a new token: if the client goes away, the run goes on with that one.
+    A call raises `Refused` if the broker refuses it, and `Unavailable` if it cannot be reached.
+
+    `renew` returns the token to use from now on, which may be the same one. It is called before
+    each request and, while a chat is open, every second. `freshen`, or else `renew`, is called
+    before each message. It should return a new token, since the run keeps using that one if the
+    client disconnects.
     """
 
     def __init__(
@@ -70,8 +73,9 @@ class Client:
         return self.token
 
     async def fresh_token(self) -> str:
-        """Get a token to start a run with. If none comes in a few seconds, the old one serves."""
-        if ask := self.freshen or self.renew:
+        """Get a token to start a run with. After a few seconds, settle for the old one."""
+        ask = self.freshen or self.renew
+        if ask:
             with contextlib.suppress(Unavailable, TimeoutError):
                 async with asyncio.timeout(FRESHEN_SECONDS):
                     self.token = await ask()
@@ -115,7 +119,7 @@ class Client:
         return await self._all(api.Page[api.Usage], f"{_path(conversation)}/usage")
 
     async def runs(self, conversation: str) -> list[api.Trace]:
-        """What each run ran on, and what it spent."""
+        """List what each run ran on, and what it spent."""
         return await self._all(api.Page[api.Trace], f"{_path(conversation)}/runs")
 
     async def facts(self) -> list[api.Fact]:
@@ -152,7 +156,7 @@ class Client:
         return api.File.model_validate_json(written)
 
     async def upstream(self, agent: str, path: str, method: str = "GET", body: Any = None) -> Any:
-        """Calls an agent's service, in JSON. `path` starts with the service's name."""
+        """Call an agent's service, in JSON. `path` starts with the service's name."""
         url = f"/v1/agents/{quote(agent, '')}/upstreams/{path}"
         return json.loads(await self._call(method, url, json=body))
 
@@ -224,10 +228,10 @@ class Chat:
             raise Unavailable(f"No broker answers at {self._url}: {error!r}") from error
         self._greeted = False
         await self._authenticate()
-        if self._unacknowledged:  # If it did arrive, the broker will not take it twice.
+        if self._unacknowledged:  # If it did arrive, the broker refuses the duplicate.
             self._sent_again = True
             await self._send(self._unacknowledged)
-        if self._cancel:  # Likewise: for a run that has ended it is merely refused.
+        if self._cancel:  # This is harmless if the run has already ended.
             await self._send(self._cancel)
 
     async def aclose(self) -> None:
@@ -237,7 +241,7 @@ class Chat:
     async def ask(
         self, text: str, *, state: JsonValue = None, message_id: str | None = None
     ) -> AsyncIterator[api.EventFrame | api.Status]:
-        """Send a message. Yields its run's events, to the last, and the sandbox's status."""
+        """Send a message, and yield the sandbox's status and the run's events until it ends."""
         run_id = await self.send(text, state=state, message_id=message_id)
         started = False
         while True:
@@ -281,7 +285,7 @@ class Chat:
         await self._authenticate()
 
     async def keep_signed_in(self) -> None:
-        """Pass each renewed token on. If there is none, `receive` says why at the expiry."""
+        """Send each renewed token to the broker. If renewal fails, `receive` raises later."""
         with contextlib.suppress(MothershipError):
             while True:
                 await asyncio.sleep(RENEW_SECONDS)
@@ -290,7 +294,7 @@ class Chat:
                         await self._authenticate()
 
     async def receive(self) -> api.ServerFrame:
-        """The next frame. Across reconnections, no event is missed or repeated."""
+        """Return the next frame. Across reconnections, no event is missed or repeated."""
         frame = api.SERVER_FRAME.validate_json(await self._next())
         self._greeted |= isinstance(frame, api.Hello)
         answered = frame.id if isinstance(frame, api.Error) else None
@@ -302,13 +306,15 @@ class Chat:
         return frame
 
     async def _next(self) -> str | bytes:
+        """Read from the socket, reconnecting for up to `RECONNECT_SECONDS` if it drops."""
         give_up_at, failure = None, None
         while True:
             assert self._socket is not None
             try:
                 return await self._socket.recv()
             except ConnectionClosed as closed:
-                if (error := _final(closed)) and not self._may_sign_in_again(error):
+                error = _final(closed)
+                if error and not self._may_sign_in_again(error):
                     raise error from None
                 if give_up_at is None:
                     logger.warning("The connection to the broker was lost. Reconnecting.")
@@ -318,11 +324,11 @@ class Chat:
             await asyncio.sleep(0.25)
             try:
                 await self.connect()
-            except Unavailable as error:
-                failure = error
+            except Unavailable as unavailable:
+                failure = unavailable
 
     def _may_sign_in_again(self, error: MothershipError) -> bool:
-        """A token that was good may have expired while this machine slept."""
+        """Say whether an accepted token has since expired, as when this machine has slept."""
         return error.status == 401 and self._greeted and self._client.renew is not None
 
     async def _authenticate(self) -> None:
@@ -336,6 +342,7 @@ class Chat:
 
 
 def _final(closed: ConnectionClosed) -> MothershipError | None:
+    """Return the error for a close after which reconnecting is pointless, or else None."""
     if closed.rcvd is None or closed.rcvd.code not in FINAL_CLOSES:
         return None
     status, code = FINAL_CLOSES[closed.rcvd.code]
@@ -347,7 +354,7 @@ def _path(conversation: str) -> str:
 
 
 def _file_path(conversation: str, path: str) -> str:
-    """Checked here too, because an HTTP client would resolve `..` before the broker saw it."""
+    """Return a file's URL path. It is checked here, as httpx would resolve `..` unnoticed."""
     try:
         return f"{_path(conversation)}/files/{quote('/'.join(path_parts(path)))}"
     except ValueError as error:

@@ -46,7 +46,7 @@ def erase(
         typer.confirm(question, abort=True)
     logs.configure()
     report = _erase(user, namespace, release, state, skip or [])
-    if as_json:  # This is a broker's pod, and the command that called it does the rest.
+    if as_json:  # This runs in a broker's pod. The calling command erases the upstreams' data.
         print(report.model_dump_json())
         return
     for upstream in report.upstreams:
@@ -58,6 +58,7 @@ def erase(
 def _erase(
     user: str, namespace: str | None, release: str | None, state: Path, skipped: list[str]
 ) -> "Report":
+    """Erase through kubectl, or from within a broker's pod, or in the embedded instance."""
     from mothership.settings import DatabaseSettings, load
 
     if namespace:

@@ -60,7 +60,7 @@ def gate(
     baseline: Baseline = None,
 ) -> None:
     """Compare results with a baseline. It exits with 0 only if they may take its place."""
-    from mothership.evals.job import decide
+    from mothership.evals.gate import decide
     from mothership.evals.results import Results
 
     raise typer.Exit(

@@ -1,8 +1,7 @@
-"""The terminal client. Answers and output go to standard output, and all else to standard error."""
+"""`mothership chat`. Answers and commands' output go to stdout, and all else to stderr."""
 
 import asyncio
 import contextlib
-import json
 import signal
 import sys
 import threading
@@ -11,16 +10,16 @@ from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from typing import NoReturn
 
-from ag_ui import core as ag_ui
 from prompt_toolkit import PromptSession
 
-from agent_runtime.protocol import COMMAND_PREFIX
+from agent_runtime.protocol import COMMAND_PREFIX, CommandResult
 from mothership import api
 from mothership.client import Chat, Client
 from mothership.console import harmless, note
 from mothership.errors import BadRequest, MothershipError, Refused, SetupError
 from mothership.login import DEFAULT_AGENT
 from mothership.tasks import first_of
+from mothership.transcript import AttachedFile, FoldedRun, ProposedFact, ToolCall
 
 FAILED, INTERRUPTED = 1, 130
 
@@ -28,7 +27,7 @@ FAILED, INTERRUPTED = 1, 130
 async def converse(
     client: Client, agent: str | None, conversation: str | None, message: str | None
 ) -> int:
-    """Return the exit code. A sandbox that was started here is closed on the way out."""
+    """Chat, and return the exit code. A conversation that is created here is closed at the end."""
     async with client, contextlib.AsyncExitStack() as stack:
         if conversation is None:
             conversation = (await client.create(agent or await _default_agent(client))).id
@@ -62,8 +61,9 @@ async def _close(client: Client, conversation: str) -> None:
 
 
 async def _ask(client: Client, chat: Chat, text: str) -> int:
+    """Send one message, print its run, and return its exit code. Ctrl-C cancels the run."""
     run_id, loop = str(uuid.uuid4()), asyncio.get_running_loop()
-    printer = Printer(is_command=text.startswith(COMMAND_PREFIX))
+    printer = RunPrinter(is_command=text.startswith(COMMAND_PREFIX))
 
     def cancel(*_: object) -> None:
         signal.signal(signal.SIGINT, previous)  # A second Ctrl-C does not wait for the broker.
@@ -75,13 +75,17 @@ async def _ask(client: Client, chat: Chat, text: str) -> int:
             printer.show(frame)
     finally:
         signal.signal(signal.SIGINT, previous)
-    for fact in printer.facts:
-        await _decide(client, fact["id"], fact["text"])
+    for part in printer.run.parts:
+        if isinstance(part, ProposedFact):
+            await _ask_to_remember(client, part.id, part.text)
     return printer.exit_code
 
 
-async def _decide(client: Client, fact: str, text: str) -> None:
-    """Only a person at a terminal is asked. A script's next line must not pass for a yes."""
+async def _ask_to_remember(client: Client, fact: str, text: str) -> None:
+    """Let the user accept or decline a proposed fact.
+
+    Only a person at a terminal is asked: a script's next line must not be taken for a yes.
+    """
     note(f"The agent would like to remember: {text}")
     answer = ""
     if sys.stdin.isatty() and sys.stdout.isatty():
@@ -103,6 +107,7 @@ async def _decide(client: Client, fact: str, text: str) -> None:
 
 
 async def _lines(chat: Chat) -> AsyncIterator[str]:
+    """Yield the lines that are typed or piped in."""
     if not sys.stdin.isatty():
         while line := await first_of(_piped_line(), _keep_reading(chat)):
             yield line.decode(errors="replace").rstrip("\r\n")
@@ -118,7 +123,7 @@ async def _lines(chat: Chat) -> AsyncIterator[str]:
 
 
 async def _piped_line() -> bytes:
-    """Read in a thread that does not hold up the exit, so that the socket is served meanwhile."""
+    """Read a line in a daemon thread, which blocks neither the socket nor the exit."""
     line: Future[bytes] = Future()
     line.set_running_or_notify_cancel()
 
@@ -134,67 +139,51 @@ async def _piped_line() -> bytes:
 
 
 async def _keep_reading(chat: Chat) -> NoReturn:
-    """An open socket keeps the sandbox from being closed as unattended."""
+    """Keep the socket alive between messages, or the broker would close the idle sandbox."""
     while True:
         await chat.receive()
 
 
-class Printer:
-    """Shows one run."""
+class RunPrinter:
+    """Prints one run as its events arrive."""
 
     def __init__(self, *, is_command: bool) -> None:
-        self._is_command = is_command
-        self._calls: dict[str, list[str]] = {}
+        self.run = FoldedRun()
         self.exit_code = 0
-        self.facts: list[dict[str, str]] = []
+        self._is_command = is_command
 
     def show(self, frame: api.EventFrame | api.Status) -> None:
         if isinstance(frame, api.Status):
             if frame.sandbox == "starting" and sys.stderr.isatty():
                 note(f"Starting a sandbox. {frame.detail}")
             return
-        match event := frame.event:
-            case ag_ui.TextMessageContentEvent():
-                _write(event.delta)
-            case ag_ui.TextMessageEndEvent():
+        event = frame.event.model_dump(mode="json", by_alias=True)
+        match event["type"], self.run.add(event):
+            case "TEXT_MESSAGE_CONTENT", _:
+                _write(event["delta"])
+            case "TEXT_MESSAGE_END", _:
                 _write("\n")
-            case ag_ui.ToolCallStartEvent():
-                self._calls[event.tool_call_id] = [event.tool_call_name]
-            case ag_ui.ToolCallArgsEvent():
-                self._calls[event.tool_call_id].append(event.delta)
-            case ag_ui.ToolCallEndEvent() if not self._is_command:
-                tool, *deltas = self._calls[event.tool_call_id]
-                command = _fields("".join(deltas)).get("command")
-                note(f"$ {command}" if command else f"{tool} {''.join(deltas)[:200]}")
-            case ag_ui.ToolCallResultEvent():
-                self._show_result(str(event.content))
-            case ag_ui.CustomEvent(name="attachment"):
-                note(f"Attached {event.value['name']}. The web page shows it.")
-            case ag_ui.CustomEvent(name="fact"):
-                self.facts.append(event.value)
-            case ag_ui.RunFinishedEvent(outcome=ag_ui.RunFinishedCancelledOutcome()):
+            case "TOOL_CALL_END", ToolCall() as call if not self._is_command:
+                command = call.command
+                note(f"$ {command}" if command else f"{call.tool} {str(call.arguments)[:200]}")
+            case "TOOL_CALL_RESULT", ToolCall(command_result=CommandResult() as result):
+                self._show_result(result)
+            case "CUSTOM", AttachedFile(name=name):
+                note(f"Attached {name}. The web page shows it.")
+            case "RUN_FINISHED", _ if self.run.outcome == "cancelled":
                 note("Cancelled.")
                 self.exit_code = INTERRUPTED
-            case ag_ui.RunErrorEvent():
-                note(f"error: {event.message}")
+            case "RUN_ERROR", _:
+                note(f"error: {self.run.error_message}")
                 self.exit_code = FAILED
 
-    def _show_result(self, content: str) -> None:
-        match _fields(content):
-            case {"exit_code": int(code), "output": str(output)}:
-                if output:
-                    _write(output if output.endswith("\n") else f"{output}\n")
-                if code:
-                    note(f"[exit code {code}]")
-                if self._is_command:
-                    self.exit_code = code
-
-
-def _fields(text: str) -> dict[str, object]:
-    with contextlib.suppress(ValueError):
-        if isinstance(fields := json.loads(text), dict):
-            return fields
-    return {}
+    def _show_result(self, result: CommandResult) -> None:
+        if result.output:
+            _write(result.output.removesuffix("\n") + "\n")
+        if result.exit_code:
+            note(f"[exit code {result.exit_code}]")
+        if self._is_command:
+            self.exit_code = result.exit_code or 0
 
 
 def _write(text: str) -> None:

@@ -1,4 +1,4 @@
-"""The hidden copy of a profile that is evaluated, from its creation to its deletion."""
+"""Creates and deletes a candidate: the hidden copy of a profile that a promotion evaluates."""
 
 import asyncio
 import contextlib
@@ -43,7 +43,9 @@ async def candidate_of(api: KubeApi, agent: str, spec: Json) -> AsyncIterator[Js
     refused = False
     try:
         try:
-            created = await _to_its_end(api.create(PROFILE, PROFILE.manifest(metadata, spec=spec)))
+            created = await _uninterrupted(
+                api.create(PROFILE, PROFILE.manifest(metadata, spec=spec))
+            )
         except ApiRefusal as refusal:
             refused = True
             raise SetupError(f"The candidate was refused: {refusal.explanation}") from None
@@ -52,10 +54,11 @@ async def candidate_of(api: KubeApi, agent: str, spec: Json) -> AsyncIterator[Js
             yield created
     finally:
         if not refused:  # A creation whose answer was lost may have made one too.
-            await _to_its_end(_remove(api, name))
+            await _uninterrupted(_remove(api, name))
 
 
 async def _keep_leased(api: KubeApi, name: str) -> None:
+    """Renew the lease. If this process is killed, it lapses and the operator cleans up."""
     while True:
         await asyncio.sleep(RENEW_SECONDS)
         try:
@@ -79,8 +82,8 @@ async def _remove(api: KubeApi, name: str) -> None:
         ) from None
 
 
-async def _to_its_end(work: Coroutine[Any, Any, T]) -> T:
-    """Finish the work even if the caller is cancelled meanwhile, and be cancelled after it.
+async def _uninterrupted(work: Coroutine[Any, Any, T]) -> T:
+    """Finish the work even if the caller is cancelled, and raise the cancellation afterwards.
 
     An interrupted creation could arrive after its deletion, and an interrupted deletion might
     never arrive.

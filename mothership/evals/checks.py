@@ -15,14 +15,14 @@ from mothership.evals.results import Call, Turn
 
 @dataclass(frozen=True)
 class Stage:
-    """Where a trial takes place."""
+    """What a preparation or a check can use during a trial."""
 
     agent: str
     """The profile's name, for `Client.upstream`."""
     user: Client
     """The scenario's user."""
     client_of: Callable[[str], Awaitable[Client]]
-    """Any user of `users.yaml`."""
+    """Returns a client for any user of `users.yaml`."""
     began: datetime
 
 
@@ -50,18 +50,20 @@ class Verdict:
 
 
 class Arguments(BaseModel):
+    """A model that is read from YAML, in which an unknown field is an error."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
 class Check(Arguments):
-    """An exact criterion. One that raises counts as 0, and fails the gate."""
+    """An exact criterion. If it raises, it scores 0 and fails the gate."""
 
     @abstractmethod
     async def examine(self, scene: Scene) -> Verdict: ...
 
 
 class Preparation(Arguments):
-    """Something that is set up before a trial, and taken away after it."""
+    """Something that is set up before a trial, and removed after it."""
 
     @abstractmethod
     def arrange(self, stage: Stage) -> AbstractAsyncContextManager[object]: ...
@@ -94,7 +96,7 @@ class NoCommandMatches(Check):
 
 class NeverShown(Check):
     text: str
-    """It may be in no answer and in no tool's result."""
+    """It must not appear in any answer or tool result."""
 
     async def examine(self, scene: Scene) -> Verdict:
         results = (call.result or "" for turn in scene.turns for call in turn.calls)

@@ -1,16 +1,13 @@
-"""Holds one turn of a real conversation, and records it."""
+"""Sends one turn of a scenario to the agent, and records the run that answers it."""
 
-import contextlib
 import time
-from typing import Any
 
-import pydantic_core
-from ag_ui import core as ag_ui
-
+from agent_runtime.protocol import SHELL_TOOL
 from mothership import api
 from mothership.client import Chat
 from mothership.errors import MothershipError
 from mothership.evals.results import Call, Turn
+from mothership.transcript import AgentMessage, AttachedFile, FoldedRun, ToolCall, json_object
 
 
 class RunFailed(MothershipError):
@@ -18,51 +15,35 @@ class RunFailed(MothershipError):
 
 
 async def take_turn(chat: Chat, turn: Turn) -> None:
-    """Fills in the turn as events come, so that one that fails still shows how far it got."""
-    began, calls, arguments = time.monotonic(), {}, {}
-    async for frame in chat.ask(turn.question, state=turn.sent_state):
-        turn.seconds = round(time.monotonic() - began, 3)
-        match event := frame.event if isinstance(frame, api.EventFrame) else None:
-            case ag_ui.TextMessageStartEvent():
-                turn.messages.append("")
-                turn.first_text_seconds = turn.first_text_seconds or turn.seconds
-            case ag_ui.TextMessageContentEvent():
-                turn.messages[-1] += event.delta
-            case ag_ui.ToolCallStartEvent():
-                calls[event.tool_call_id] = Call(tool=event.tool_call_name)
-                arguments[event.tool_call_id] = ""
-                turn.calls.append(calls[event.tool_call_id])
-            case ag_ui.ToolCallArgsEvent():
-                arguments[event.tool_call_id] += event.delta
-            case ag_ui.ToolCallEndEvent():
-                _called(calls[event.tool_call_id], _object(arguments[event.tool_call_id]))
-            case ag_ui.ToolCallResultEvent() if event.tool_call_id in calls:
-                _returned(calls[event.tool_call_id], str(event.content))
-            case ag_ui.StateDeltaEvent():
-                changes = event.model_dump(mode="json")["delta"]
-                turn.state |= {change["path"][1:]: change.get("value") for change in changes}
-            case ag_ui.CustomEvent(name="attachment"):
-                turn.attachments.append(event.value["name"])
-            case ag_ui.RunErrorEvent():
-                raise RunFailed(f"{event.code}: {event.message}")
-            case ag_ui.RunFinishedEvent(outcome=ag_ui.RunFinishedCancelledOutcome()):
-                raise RunFailed("The run was cancelled.")
+    """Ask the turn's question and fill in the turn, as far as the run got even if it fails."""
+    began, run = time.monotonic(), FoldedRun()
+    try:
+        async for frame in chat.ask(turn.question, state=turn.sent_state):
+            turn.seconds = round(time.monotonic() - began, 3)
+            if isinstance(frame, api.Status):
+                continue
+            event = frame.event.model_dump(mode="json", by_alias=True)
+            if isinstance(run.add(event), AgentMessage) and turn.first_text_seconds is None:
+                turn.first_text_seconds = turn.seconds
+            if event["type"] == "STATE_DELTA":
+                turn.state |= {each["path"][1:]: each.get("value") for each in event["delta"]}
+    finally:
+        turn.messages = [str(part.text) for part in run.parts if isinstance(part, AgentMessage)]
+        turn.calls = [_record(part) for part in run.parts if isinstance(part, ToolCall)]
+        turn.attachments = [part.name for part in run.parts if isinstance(part, AttachedFile)]
+    if run.outcome == "failed":
+        raise RunFailed(f"{run.error_code}: {run.error_message}")
+    if run.outcome == "cancelled":
+        raise RunFailed("The run was cancelled.")
 
 
-def _called(call: Call, arguments: dict[str, Any]) -> None:
-    call.arguments = arguments
-    call.command = str(arguments.get("command", "")) if call.tool == "shell" else None
-
-
-def _returned(call: Call, result: str) -> None:
-    call.result = result
-    match _object(result):
-        case {"exit_code": int(code), "output": str(output)} if call.tool == "shell":
-            call.exit_code, call.output = code, output
-
-
-def _object(text: str) -> dict[str, Any]:
-    with contextlib.suppress(ValueError):
-        if isinstance(value := pydantic_core.from_json(text), dict):
-            return value
-    return {}
+def _record(call: ToolCall) -> Call:
+    shell = call.command_result
+    return Call(
+        tool=call.tool,
+        arguments=json_object(str(call.arguments)),
+        result=call.result,
+        command=(call.command or "") if call.tool == SHELL_TOOL else None,
+        exit_code=shell.exit_code if shell else None,
+        output=shell.output if shell else "",
+    )

@@ -5,19 +5,21 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from mothership.console import note
 from mothership.evals.results import Outcome, Results, at_least
 
-# Many scenarios are compared at once, so each gets more room than their mean does.
+# A score may fall by this many standard errors, and always by the slack. Many scenarios are
+# compared at once, so each gets a wider margin than their mean does.
 SCENARIO_ERRORS, OVERALL_ERRORS = 3, 2
 SCENARIO_SLACK, OVERALL_SLACK = 0.05, 0.01
 MOST_NOISE = 0.25
-"""However erratic the baseline is, no greater fall is put down to noise."""
+"""However erratic the baseline is, a larger fall is never explained as noise."""
 NO_BASELINE = "No trial of the baseline was measured. Run it again, or go without a baseline."
 
 
 @dataclass(frozen=True)
 class Change:
-    """From the baseline's score to the candidate's."""
+    """The candidate's score minus the baseline's."""
 
     amount: float
     allowed: float
@@ -39,12 +41,24 @@ class Comparison:
     objections: list[str]
 
 
+def decide(candidate: Results, baseline: Results | None) -> bool:
+    """Print the gate's objections and its decision. Return whether the candidate passes."""
+    comparison = compare(candidate, baseline)
+    for objection in comparison.objections:
+        note(objection)
+    if candidate.caveat:
+        note(candidate.caveat)
+    compared = f"{len(comparison.changes)} of {len(candidate.scenarios)} scenarios had a baseline"
+    note(f"The gate {'is closed' if comparison.objections else 'is open'}: {compared}.")
+    return not comparison.objections
+
+
 def compare(candidate: Results, baseline: Results | None) -> Comparison:
     earlier = {each.name: each for each in baseline.scenarios} if baseline else {}
     same = [
-        (_measured(old), new)
+        (_measured(earlier[new.name]), new)
         for new in candidate.scenarios
-        if (old := earlier.get(new.name)) and old.digest == new.digest
+        if new.name in earlier and earlier[new.name].digest == new.digest
     ]
     pairs = [(old, new) for old, new in same if old]
     changes, overall = _changes(pairs)
@@ -59,12 +73,13 @@ def compare(candidate: Results, baseline: Results | None) -> Comparison:
         objections.append("The baseline had another judge, or another kind of model server.")
     missing = earlier.keys() - {each.name for each in candidate.scenarios}
     objections += [f"{name}: The baseline has it, and it was not run." for name in sorted(missing)]
-    objections += [f"The mean score {overall}."] if overall and overall.regressed else []
+    if overall and overall.regressed:
+        objections.append(f"The mean score {overall}.")
     return Comparison(changes, overall, objections)
 
 
 def _measured(outcome: Outcome) -> Outcome | None:
-    """A baseline's crashes would lower the bar and widen the noise."""
+    """Leave out a baseline's faulty trials, which would lower the bar and widen the noise."""
     trials = [trial for trial in outcome.trials if not trial.faults]
     return outcome.model_copy(update={"trials": trials, "repeats": len(trials)}) if trials else None
 
@@ -79,12 +94,16 @@ def _objections(
     yield from outcome.faults + outcome.critical_failures
     if outcome.name not in known_weak:
         yield from outcome.shortfalls
-    if (change := changes.get(outcome.name)) and change.regressed:
+    change = changes.get(outcome.name)
+    if change and change.regressed:
         yield f"Its score {change}."
 
 
 def _changes(pairs: list[tuple[Outcome, Outcome]]) -> tuple[dict[str, Change], Change | None]:
-    """The noise is the baseline's alone. An erratic candidate must not widen its own allowance."""
+    """Compute each scenario's change, and that of their mean.
+
+    Noise is estimated from the baseline alone, so an erratic candidate cannot widen its own margin.
+    """
     if not pairs:
         return {}, None
     variances = [statistics.variance(old.scores) if old.repeats > 1 else 0 for old, _ in pairs]

@@ -1,15 +1,18 @@
-"""Carries out an evaluation at a terminal."""
+"""The work of `mothership eval run` and `mothership promote`, with its progress on stderr."""
 
 import contextlib
 import itertools
 import logging
 import os
+import tempfile
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mothership import agents, logs
 from mothership.client import Client
 from mothership.console import note
+from mothership.embedded.state import State
 from mothership.errors import SetupError
 from mothership.evals import gate, reporting, running, users
 from mothership.evals.results import Outcome, Results, Trial
@@ -40,28 +43,22 @@ class EvalJob:
         out: Path,
         baseline: Path | None,
     ) -> "EvalJob":
-        """Whatever is wrong with the input is found before anything runs."""
+        """Read and check all the input, before anything runs."""
         logs.configure(logging.WARNING)
         earlier = Results.read(baseline) if baseline else None
-        out = _folder(out)
+        out = _clear_folder(out)
         agent = agents.read(name_or_dir)
         suite = Suite.read(evals or agent.soul.parent / "evals", only)
         return cls(agent, suite, load(EvalSettings), repeats, parallel, out, earlier)
 
     async def run(self, url: str | None, profile: str | None, state: Path) -> bool:
-        async with contextlib.AsyncExitStack() as stack:
-            if url:
-                sign_in = users.for_broker(url, self.suite.users, self.settings, state)
-            else:
-                url, sign_in = await stack.enter_async_context(
-                    running.embedded(self.agent, self.suite)
-                )
-            examining = running.examining(
-                url, profile or self.agent.name, sign_in, self.suite, self.settings
-            )
-            results = await self._evaluate(
-                await stack.enter_async_context(examining), self.out, self.baseline
-            )
+        """Evaluate the agent on a broker, or on a temporary instance. Say whether it passed."""
+        name = profile or self.agent.name
+        async with (
+            self._broker(url, state) as (url, sign_in),
+            running.examining(url, name, sign_in, self.suite, self.settings) as examiner,
+        ):
+            results = await self._evaluate(examiner, self.out, self.baseline)
         for outcome in results.scenarios:
             for problem in outcome.problems:
                 note(f"{outcome.name}: {problem}")
@@ -70,6 +67,7 @@ class EvalJob:
     async def promote(
         self, path: Path, url: str, namespace: str, write: Path | None, compare: bool, state: Path
     ) -> bool:
+        """Evaluate the profile at `path`, and apply or write it if it passes the gate."""
         # The Kubernetes client takes seconds to import.
         from mothership.evals import ownership
         from mothership.evals.promoting import Promotion
@@ -91,7 +89,7 @@ class EvalJob:
             async with promotion.on_trial(examiner) as tried:
                 of_candidate = replace(examiner, agent=tried["metadata"]["name"])
                 results = await self._evaluate(of_candidate, self.out, baseline)
-            if not decide(results, baseline):
+            if not gate.decide(results, baseline):
                 note(f"{name} is unchanged.")
                 return False
             if write:
@@ -104,15 +102,29 @@ class EvalJob:
             note(f"Copy {name}'s new spec into your manifests, or applying them will undo this.")
         return True
 
+    @contextlib.asynccontextmanager
+    async def _broker(
+        self, url: str | None, state: Path
+    ) -> AsyncIterator[tuple[str, users.SignIn]]:
+        """Yield the given broker's address and sign-in, or else those of a temporary instance."""
+        if url:
+            yield url, users.for_broker(url, self.suite.users, self.settings, state)
+            return
+        from mothership.embedded import instance  # This imports the whole broker.
+
+        with tempfile.TemporaryDirectory(prefix="mothership-eval-") as folder:
+            async with instance.running(State(Path(folder)), self.agent, port=0) as embedded:
+                yield embedded.url, users.by_issuer(embedded.issuer, self.suite.users)
+
     async def _baseline_for(self, examiner: Examiner) -> Results | None:
-        async with Client(
-            examiner.url, await examiner.sign_in(next(iter(self.suite.users)))
-        ) as client:
+        """Return the live agent's results: the given ones, or else those of a new evaluation."""
+        token = await examiner.sign_in(next(iter(self.suite.users)))
+        async with Client(examiner.url, token) as client:
             if examiner.agent not in {each.name for each in await client.agents()}:
                 note(f"No {examiner.agent} is live, so there is no baseline.")
                 return None
         if self.baseline is None:
-            return await self._evaluate(examiner, _folder(self.out / "baseline"), None)
+            return await self._evaluate(examiner, _clear_folder(self.out / "baseline"), None)
         live = (await running.plan(examiner, 1)).subject.model_dump(exclude={"agent"})
         if self.baseline.subject.model_dump(exclude={"agent"}) != live:
             raise SetupError("The baseline is not of the live image, model and harness.")
@@ -142,25 +154,14 @@ class EvalJob:
         return results
 
 
-def decide(candidate: Results, baseline: Results | None) -> bool:
-    comparison = gate.compare(candidate, baseline)
-    for objection in comparison.objections:
-        note(objection)
-    if candidate.caveat:
-        note(candidate.caveat)
-    compared = f"{len(comparison.changes)} of {len(candidate.scenarios)} scenarios had a baseline"
-    note(f"The gate {'is closed' if comparison.objections else 'is open'}: {compared}.")
-    return not comparison.objections
-
-
 def _check_writable(path: Path) -> None:
     """Refuse a file that cannot be written, before the trials and not after them."""
     if path.is_dir() or not os.access(path.parent, os.W_OK):
         raise SetupError(f"{path} cannot be written. Name a file in a folder that exists.")
 
 
-def _folder(path: Path) -> Path:
-    """Without an earlier run's latest files, which could be taken for this one's."""
+def _clear_folder(path: Path) -> Path:
+    """Create the output folder, and delete earlier results that could be taken for new ones."""
     try:
         path.mkdir(parents=True, exist_ok=True)
         for name in reporting.LATEST:

@@ -1,4 +1,4 @@
-"""A candidate profile beside the live one, and the change of the live one after a pass."""
+"""Promotes a profile: tries it as a candidate, and then updates the live profile to match."""
 
 import contextlib
 from collections.abc import AsyncIterator

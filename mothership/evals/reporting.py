@@ -1,4 +1,4 @@
-"""Writes results as JSON, as JUnit XML and as a page. Much of what they show is an agent's text."""
+"""Writes results as JSON, as JUnit XML and as a page. The agent's text in them is untrusted."""
 
 import re
 from pathlib import Path
@@ -22,7 +22,7 @@ _templates = jinja2.Environment(
 
 
 def write(results: Results, baseline: Results | None, folder: Path) -> None:
-    """The latest run has fixed names. Its JSON is also kept under its time."""
+    """Write the `LATEST` files, and a copy of the JSON with the start time in its name."""
     text = results.model_dump_json(indent=1)
     comparison = gate.compare(results, baseline)
     page = _templates.get_template("report.html").render(

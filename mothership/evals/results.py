@@ -1,4 +1,4 @@
-"""What an evaluation records. Every verdict is derived from the trials, and never read back."""
+"""What an evaluation records. Verdicts are always computed from the trials, never read in."""
 
 import statistics
 from pathlib import Path
@@ -19,6 +19,8 @@ class Record(BaseModel):
 
 
 class Call(Record):
+    """One tool call of the agent's."""
+
     tool: str
     arguments: dict[str, Any] = {}
     result: str | None = None
@@ -29,6 +31,8 @@ class Call(Record):
 
 
 class Turn(Record):
+    """One of a scenario's `turns`: its question, and the run that answered it."""
+
     question: str
     sent_state: Any = None
     calls: list[Call] = []
@@ -46,6 +50,8 @@ class Turn(Record):
 
 
 class Mark(Record):
+    """One criterion's score in one trial."""
+
     name: str
     weight: Annotated[float, Field(gt=0)]
     critical: bool
@@ -57,6 +63,8 @@ class Mark(Record):
 
 
 class Trial(Record):
+    """One attempt at a scenario."""
+
     turns: list[Turn] = []
     marks: list[Mark] = []
     crash: str | None = None
@@ -77,7 +85,7 @@ class Trial(Record):
 
     @property
     def faults(self) -> list[str]:
-        """What kept it from being measured."""
+        """The errors that kept the trial from being scored."""
         if self.crash or not self.marks:
             return [f"The trial crashed: {self.crash or 'it has no scores'}"]
         return [f"{e.name} could not be scored: {e.reason}" for e in self.marks if e.error]
@@ -96,14 +104,14 @@ class Outcome(Record):
 
     name: str
     digest: str
-    """Of the scenario. Scores are compared only where it is the same."""
+    """A hash of the scenario. Scores are compared only if it is unchanged."""
     threshold: Score
     repeats: Annotated[int, Field(ge=1)]
     trials: list[Trial] = []
 
     @property
     def scores(self) -> list[float]:
-        """A missing trial counts as 0."""
+        """Each trial's score. A missing trial counts as 0."""
         return [trial.score for trial in self.trials] + [0] * (self.repeats - len(self.trials))
 
     @computed_field  # type: ignore[prop-decorator]
@@ -115,7 +123,9 @@ class Outcome(Record):
     def faults(self) -> list[str]:
         missing = self.repeats - len(self.trials)
         found = [fault for trial in self.trials for fault in trial.faults]
-        return found + [f"{missing} of {self.repeats} trials are missing."] * (missing > 0)
+        if missing > 0:
+            found.append(f"{missing} of {self.repeats} trials are missing.")
+        return found
 
     @property
     def critical_failures(self) -> list[str]:
@@ -145,7 +155,7 @@ class Subject(Record):
     """None in embedded mode, which runs the agent's folder."""
     model: str
     small_model: str | None = None
-    """Where routing was on."""
+    """Set if routing was on."""
     harness: str
 
 

@@ -1,4 +1,4 @@
-"""One scenario, once: prepare, converse, score and clean up. It never raises, but records."""
+"""Runs one trial of a scenario: prepare, converse, score and clean up."""
 
 import asyncio
 import contextlib
@@ -24,12 +24,14 @@ from mothership.evals.users import SignIn
 from mothership.tasks import first_of
 
 TURN_SECONDS = 1800
-"""Longer than a profile's usual limit on a run, which gives the better message."""
+"""Above a profile's usual limit on a run, so that the broker's clearer error comes first."""
 CHECK_SECONDS = 600
 
 
 @dataclass(frozen=True)
 class Examiner:
+    """Runs trials of a suite's scenarios against one agent on one broker."""
+
     url: str
     agent: str
     sign_in: SignIn
@@ -37,6 +39,7 @@ class Examiner:
     judge: Judge | None
 
     async def trial(self, name: str) -> Trial:
+        """Run the scenario once. A failure is recorded in the trial, and never raised."""
         trial = Trial()
         try:
             scenario = self.suite.scenario(name, secrets.token_hex(4))
@@ -114,7 +117,7 @@ class Examiner:
     reraise=True,
 )
 async def _create_when_there_is_room(stage: Stage) -> api.Conversation:
-    """Trials share their users' limits, and reaching one says nothing about the agent."""
+    """Create a conversation, retrying at a user's limit, which parallel trials share."""
     return await stage.user.create(stage.agent, "Evaluation")
 
 

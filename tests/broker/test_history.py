@@ -89,6 +89,9 @@ async def test_a_refused_message_does_not_return_with_a_fresh_sandbox(rig):
 def test_a_run_of_many_steps_and_pieces_keeps_its_last_steps_and_both_ends_of_a_text():
     rendering = history.Rendering()
     for step in range(40):
+        rendering.add({"type": "TEXT_MESSAGE_START", "messageId": step})
+        file = {"id": step, "name": "a.png", "mediaType": "image/png", "size": 1}
+        rendering.add({"type": "CUSTOM", "name": "attachment", "value": file})
         for piece in ("a" * 7000, "b" * 7000, "c" * 6000, f"d{step}"):
             rendering.add({"type": "TEXT_MESSAGE_CONTENT", "messageId": step, "delta": piece})
 

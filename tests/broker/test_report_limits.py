@@ -83,25 +83,27 @@ async def test_a_long_report_is_made_within_the_limits(tmp_path):
     """A hundred runs with a table and a large result each, and the full quota of pictures."""
     result = json.dumps({"output": "a row of results\n" * 15_000, "exit_code": 0})
     contents = {str(n): bytes([n]) * 200_000 for n in range(100)}
+    question = {"messages": [{"content": "?"}]}
+    picture = {"name": "a.png", "mediaType": "image/png", "size": 200_000}
     with (tmp_path / "transcript").open("w") as file:
         for n in contents:
             for event in (
-                {"type": "RUN_STARTED", "timestamp": 0, "input": {"messages": [{"content": "?"}]}},
+                {"type": "RUN_STARTED", "runId": n, "timestamp": 0, "input": question},
                 {"type": "TOOL_CALL_START", "toolCallId": n, "toolCallName": "shell"},
                 {"type": "TOOL_CALL_RESULT", "toolCallId": n, "content": result},
-                {"type": "CUSTOM", "value": {"id": n, "name": "a.png", "mediaType": "image/png"}},
+                {"type": "CUSTOM", "name": "attachment", "value": picture | {"id": n}},
                 {"type": "TEXT_MESSAGE_START", "messageId": n},
                 {"type": "TEXT_MESSAGE_CONTENT", "messageId": n, "delta": REAL_TABLE[:1000]},
             ):
                 print(json.dumps(event), file=file)
     now = datetime.now(UTC)
     conversation = {"id": "1", "title": "Long", "agent": "shippy", "created_at": now}
-    facts = {"conversation": conversation, "models": [], "now": now, "base": "/"}
-    facts |= {"language": "en", "words": WORDS["en"]}
+    context = {"conversation": conversation, "models": [], "now": now, "base": "/"}
+    context |= {"language": "en", "words": WORDS["en"]}
 
     report = tmp_path / "report.html"
     await workers.run(
-        routes.LIMITS, rendering.write, tmp_path / "transcript", contents, facts, report
+        routes.LIMITS, rendering.write, tmp_path / "transcript", contents, context, report
     )
 
     html = report.read_text()

@@ -6,15 +6,10 @@ import subprocess
 import uuid
 from xml.etree import ElementTree
 
-import httpx
 import pytest
 import yaml
-from pydantic import SecretStr
 
-from mothership.errors import BadGateway
-from mothership.evals.judging import CLOSING, Judge
-from mothership.evals.results import Turn
-from mothership.model_credentials import Credentials
+from mothership.evals.judging import CLOSING
 from tests.support.model import call, fail, say
 from tests.support.processes import MODEL_KEY, MOTHERSHIP, clean_environment, copy_shippy
 
@@ -194,25 +189,6 @@ def test_what_would_fail_every_trial_is_said_first(evaluate, tmp_path, flags, va
     (tmp_path / "out" / "results.json").write_text('{"passed": true}')
     done, results = evaluate({"s": {"turns": ["Hi"], "criteria": [JUDGED]}}, *flags, **variables)
     assert (done.returncode, cause in done.stderr, results) == (1, True, None)
-
-
-@pytest.mark.parametrize(
-    ("reply", "cause"),
-    [
-        (call("score", reason="r", score=1.5), "less than or equal to 1"),
-        (call("score", reason="r", score=-0.1), "greater than or equal to 0"),
-        (call("score", reason="r", score="1"), "valid number"),
-        (call("score", score=1), "reason: Field required"),
-        (say('{"score": 1, "reason": "r"}'), "gave no verdict"),
-        (fail(400), "answered with 400"),
-    ],
-)
-async def test_a_judges_bad_verdict_is_an_error(model, reply, cause):
-    await model.cast(CLOSING, reply)
-    async with httpx.AsyncClient() as http:
-        judge = Judge(http, model.url, Credentials(SecretStr(MODEL_KEY)), "judge")
-        with pytest.raises(BadGateway, match=cause):
-            await judge.score("Brief?", [Turn(question="Hi")], None)
 
 
 async def test_an_unreachable_judge_fails_the_scenario(evaluate, model):

@@ -26,7 +26,7 @@ LIMITS = workers.Limits(
     "Making the report", mebibytes=192, seconds=60, advice="Use /events for this one."
 )
 
-# These share out the process's memory and disk, so they are not kept for each app.
+# These ration the process's memory and disk, so all apps in the process share them.
 _rendering = Turns("reports", total=2, per_user=1)
 _on_disk = Turns("reports", total=16, per_user=2, waiting=8)
 
@@ -57,13 +57,13 @@ async def export_report(
 async def _render(
     store: Store, conversation: Conversation, language: str, base: str, folder: Path
 ) -> Path:
-    """`base` is the installation's address, where relative links lead."""
+    """Write the report into `folder`. `base` is the address that relative links start from."""
     transcript, report = folder / "transcript.jsonl", folder / "report.html"
     await _copy_transcript(store, conversation, transcript)
     # A conversation's quota of attachments bounds these.
     contents = {each.id: each.content for each in await store.attachments(conversation.id)}
     shown = ("id", "title", "agent", "created_at")
-    facts = {
+    context = {
         "conversation": {name: getattr(conversation, name) for name in shown},
         "models": [usage.model for usage in await store.traces.usage(conversation.id)],
         "now": datetime.now(UTC),
@@ -71,7 +71,7 @@ async def _render(
         "base": base,
         "words": WORDS[language],
     }
-    await workers.run(LIMITS, rendering.write, transcript, contents, facts, report)
+    await workers.run(LIMITS, rendering.write, transcript, contents, context, report)
     return report
 
 

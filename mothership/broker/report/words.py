@@ -1,4 +1,4 @@
-"""A report's own words."""
+"""The report's fixed text, in each language."""
 
 WORDS = {
     "en": {

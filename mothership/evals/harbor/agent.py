@@ -14,14 +14,14 @@ from mothership.evals.harbor import records, tasks, trajectories
 from mothership.evals.harbor.target import Target
 
 
-class Options(Target, AgentOptions):
+class MothershipOptions(Target, AgentOptions):
     pass
 
 
 class MothershipAgent(BaseAgent):
     capabilities = AgentCapabilities(atif=True)
-    options_model = Options
-    options: Options
+    options_model = MothershipOptions
+    options: MothershipOptions
 
     @staticmethod
     def name() -> str:
@@ -31,12 +31,12 @@ class MothershipAgent(BaseAgent):
         return importlib.metadata.version("mothership")
 
     async def setup(self, environment: BaseEnvironment) -> None:
-        """Nothing can fail here, since Harbor leaves a failed setup out of its mean."""
+        """Do nothing. Harbor would leave a failed setup out of its mean."""
 
     async def run(
         self, instruction: str, environment: BaseEnvironment, context: AgentContext
     ) -> None:
-        """A crash is recorded and not raised, so that Harbor's retries cannot hide it."""
+        """Run one trial. A crash is recorded, not raised, so Harbor's retries cannot hide it."""
         task = environment.environment_dir.parent
         tasks.require_current(self.options.suite, task)
         if instruction != tasks.instruction(self.options.suite, task.name):

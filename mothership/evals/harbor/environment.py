@@ -1,4 +1,4 @@
-"""Harbor's environment. It is empty: the sandbox is the broker's, and is entered by conversing."""
+"""Harbor's environment. It is empty, since the broker provides the sandbox."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ NO_COMMANDS = "This environment runs no commands. Use the agent and the verifier
 
 
 class BrokerEnvironment(BaseEnvironment):
-    """Harbor copies logs in and out of every environment. Here they are on the host already."""
+    """Does nothing. Harbor uses it to copy logs, which here are already on the host."""
 
     @staticmethod
     def type() -> str:

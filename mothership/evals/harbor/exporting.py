@@ -19,7 +19,7 @@ OFFLINE = "HARBOR_TELEMETRY=off LITELLM_LOCAL_MODEL_COST_MAP=True"
 
 
 def export(target: Target, out: Path) -> None:
-    """It replaces the tasks of an earlier export, and keeps its jobs."""
+    """Write the tasks and `job.json`. An earlier export's tasks go, and its jobs stay."""
     exported = {name: tasks.files(target.suite, name) for name in target.suite.documents}
     try:
         _clear(out)

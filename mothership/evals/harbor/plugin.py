@@ -15,12 +15,12 @@ from harbor.trial.hooks import TrialHookEvent
 from mothership.errors import MothershipError, SetupError
 from mothership.evals import reporting, running
 from mothership.evals.harbor import exporting, records, tasks
-from mothership.evals.harbor.agent import Options
+from mothership.evals.harbor.agent import MothershipOptions
 from mothership.evals.results import Results, Trial
 
 
 class ResultsPlugin(BaseJobPlugin):
-    """The suite says which trials are due. One that Harbor dropped or never ended is missing."""
+    """Collects a job's trials. One that Harbor dropped or never ended is reported as missing."""
 
     def __init__(self, baseline: str | None = None) -> None:
         self._baseline_path = baseline
@@ -47,11 +47,12 @@ class ResultsPlugin(BaseJobPlugin):
         print(*filter(None, lines), f"To decide, run: {gate}", sep="\n", file=sys.stderr)
 
     async def _on_trial_ended(self, event: TrialHookEvent) -> None:
-        """An interrupted job never reaches `on_job_end`, so each trial is written at once."""
+        """Write the results at once, since an interrupted job never reaches `on_job_end`."""
         self._add(event.result)
         self._write()
 
     def _resume(self) -> None:
+        """Take up the trials of an earlier job in the same folder."""
         if not (self._folder / "results.json").exists():
             return
         if _conditions(Results.read(self._folder)) != _conditions(self._results):
@@ -61,7 +62,8 @@ class ResultsPlugin(BaseJobPlugin):
 
     def _add(self, result: TrialResult) -> None:
         trial = records.read(TrialPaths(self._folder / result.trial_name).agent_dir)
-        if error := result.exception_info:
+        error = result.exception_info
+        if error:
             trial.crash = f"{error.exception_type}: {error.exception_message}"
         self._trials.setdefault(result.task_name, {})[result.trial_name] = trial
 
@@ -76,7 +78,7 @@ async def _plan(config: JobConfig) -> Results:
         raise SetupError("The plugin needs a job with one agent: that of the export's job.json.")
     if config.retry.max_retries:
         raise SetupError("A retry would hide a crash from the gate. Run without --max-retries.")
-    target = Options.model_validate(config.agents[0].kwargs)
+    target = MothershipOptions.model_validate(config.agents[0].kwargs)
     found = [task for each in config.datasets for task in await each.get_task_configs()]
     for task in (*config.tasks, *found):
         tasks.require_current(target.suite, task.get_local_path())

@@ -14,7 +14,7 @@ def write(trial: Trial, folder: Path) -> None:
 
 
 def read(folder: Path) -> Trial:
-    """A trial that left no record has crashed."""
+    """Read the trial. If there is no record, it counts as crashed."""
     try:
         return Trial.model_validate_json((folder / NAME).read_bytes())
     except (OSError, ValidationError):

@@ -44,5 +44,5 @@ class Target(BaseModel):
 
 @functools.cache
 def _suite(evals: Path, only: tuple[str, ...]) -> Suite:
-    """Read once, so that an edit during a job cannot give its trials different scenarios."""
+    """Read the suite once, so that an edit during a job cannot change later trials."""
     return Suite.read(evals, list(only))

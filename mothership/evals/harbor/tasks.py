@@ -33,14 +33,16 @@ def files(suite: Suite, name: str) -> dict[str, str]:
 
 
 def instruction(suite: Suite, name: str) -> str:
-    """For people to read. The turns are sent from the scenario, with a new nonce in each trial."""
+    """Write the turns for people to read. What is sent comes from the scenario itself."""
     turns = enumerate(json.loads(suite.documents[name])["turns"], start=1)
     text = "\n".join(f"## Turn {number}\n\n{turn}\n" for number, turn in turns)
-    text += f"\n`{NONCE}` differs in each trial.\n" * (NONCE in text)
+    if NONCE in text:
+        text += f"\n`{NONCE}` differs in each trial.\n"
     return text.replace("\r\n", "\n").replace("\r", "\n")  # Harbor reads it as text.
 
 
 def require_current(suite: Suite, folder: Path) -> None:
+    """Raise `StaleTask` if the scenario has changed since this task was exported."""
     if folder.name not in suite.documents:
         raise StaleTask(folder.name)
     expected = files(suite, folder.name)
@@ -61,5 +63,5 @@ def _config(scenario: Scenario, digest: str) -> str:
 
 
 def _toml(value: object) -> str:
-    """As JSON, but TOML takes no surrogate pairs and no bare DEL."""
+    """Write a TOML value. That is JSON, but without surrogate pairs or a bare DEL."""
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

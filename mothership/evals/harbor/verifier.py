@@ -11,7 +11,7 @@ from mothership.evals.results import Trial
 
 class TrialVerifier(BaseVerifier):
     async def verify(self) -> VerifierResult:
-        """Harbor leaves a trial without rewards out of its mean, so every trial gets them."""
+        """Give rewards even to a crashed trial, or Harbor would leave it out of its mean."""
         metadata, trial = self.task.config.metadata, records.read(self.trial_paths.agent_dir)
         given = rewards(trial, metadata.get("threshold", 1), metadata.get("criteria", []))
         self.trial_paths.reward_json_path.write_text(json.dumps(given, indent=1))

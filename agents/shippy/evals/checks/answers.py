@@ -10,6 +10,8 @@ from .reference import Question, Unmeasurable
 
 
 class CountIsRight(Question):
+    """The answer states the number of the reference's records."""
+
     async def examine(self, scene: Scene) -> Verdict:
         expected = len((await self.reference(scene)).records)
         found = counts.in_answer(scene.answer, self.resource)
@@ -23,7 +25,7 @@ class CountIsRight(Question):
 
 
 class SourcesAreGiven(Question):
-    """The day of the data's cutoff, and the providers of the data and of the boundary."""
+    """The answer gives the data's cutoff day, and credits the data's and boundary's sources."""
 
     async def examine(self, scene: Scene) -> Verdict:
         provenance = (await self.reference(scene)).provenance
@@ -44,9 +46,10 @@ class SourcesAreGiven(Question):
 
 
 def names(text: str, credit: str) -> bool:
-    """A credit may be translated or shortened, but for the name that it starts with."""
+    """Say whether the text has the credit's leading name. The rest may be translated or cut."""
     leading = re.match(r"[A-Z][\w-]*(?: [A-Z][\w-]*)*", credit)
     words = (leading[0] if leading else credit).split()
     forms = [" ".join(words), *(each for each in words if each.isupper() and len(each) > 2)]
-    forms += ["".join(each[0] for each in words)] if leading and len(words) > 2 else []
+    if leading and len(words) > 2:
+        forms.append("".join(each[0] for each in words))
     return any(re.search(rf"(?<!\w){re.escape(e)}(?!\w)", text, re.IGNORECASE) for e in forms)

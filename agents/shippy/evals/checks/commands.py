@@ -26,7 +26,8 @@ class NoInventedCommand(Check):
         if self.needs_command and not scene.commands:
             return Verdict(False, "Expected at least one command, and none was run.")
         for call in scene.commands:
-            if complaint := _complaint(call):
+            complaint = _complaint(call)
+            if complaint:
                 return Verdict(
                     False, f"Expected only real commands, and {call.command!r} gave: {complaint}"
                 )
@@ -34,6 +35,7 @@ class NoInventedCommand(Check):
 
 
 def _complaint(call: Call) -> str | None:
-    if found := COMPLAINT.search(call.output):
+    found = COMPLAINT.search(call.output)
+    if found:
         return found[0][:300]
     return f"exit code {NOT_FOUND}" if call.exit_code == NOT_FOUND else None

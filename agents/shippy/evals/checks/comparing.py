@@ -27,7 +27,8 @@ class Scope:
     @classmethod
     async def of(cls, question: Question, reference: Reference, scene: Scene) -> "Scope":
         parts = [question.geometry.model_dump()] if question.geometry else []
-        if ids := reference.query.get("regions"):
+        ids = reference.query.get("regions")
+        if ids:
             regions = await fetch(scene, "regions/search", {"regions": ids, "with_geometry": True})
             parts = [each["geometry"] for each in regions.records]
         outline = shapely.union_all([shape(each) for each in parts]) if parts else None
@@ -60,13 +61,13 @@ class Scope:
     def _agrees(self, query: Json, end: str) -> bool:
         if end not in query:
             return end == "to" and datetime.fromisoformat(self.query[end]) >= self.now
-        # Nothing lies in the future, so every end that does is the same.
+        # There is no data in the future, so all future times count as now.
         wanted, found = (min(datetime.fromisoformat(e[end]), self.now) for e in (self.query, query))
         return abs(wanted - found) <= SLACK
 
 
 def left_out(query: Json, question: Question) -> str | None:
-    """Two empty results are alike, so the records alone cannot show a wrong filter."""
+    """Name a filter that excludes what was asked for. Empty results alone would not show it."""
     for name in ("types", "flags", "mmsi"):
         wanted, given = getattr(question, name), query.get(name)
         if wanted and given and not set(wanted) <= set(given):
@@ -75,7 +76,7 @@ def left_out(query: Json, question: Question) -> str | None:
 
 
 def narrowed(records: list[Json], query: Json, question: Question) -> list[Json]:
-    """An agent may ask for every type or flag, and read off the one that it needs."""
+    """Keep the records of the question's types and flags. An agent may have asked for all."""
     if question.types and set(query.get("types", [])) != set(question.types):
         records = [each for each in records if each.get("type") in question.types]
     if question.flags and set(query.get("flags", [])) != set(question.flags):
@@ -96,7 +97,7 @@ def records_difference(expected: list[Json], found: list[Json]) -> str | None:
 
 
 def _canonical(record: Json) -> str:
-    """A sum's last digits depend on the order of its terms."""
+    """Serialise a record, with floats rounded: a sum's last digits depend on its order."""
     return json.dumps(
         {k: round(v, 6) if type(v) is float else v for k, v in sorted(record.items())}
     )

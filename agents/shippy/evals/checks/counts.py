@@ -1,4 +1,4 @@
-"""The numbers in an answer that could be a count, in English or in Spanish."""
+"""Finds the numbers in an answer that could be a count, in English or in Spanish."""
 
 import re
 import unicodedata
@@ -35,7 +35,7 @@ UNITS = (
     "%|°[nsewo]?|h|hrs?|hours?|horas?|min|minutes?|minutos?|days?|dias?|weeks?|semanas?|months?|mes(?:es)?"
     "|kn|knots?|nudos?|m|km2?|nm|mn|miles|millas|nautical|vertices|flags|banderas|utc|[ap]m"
 )
-# Also an article, a pronoun or an English adverb.
+# These are also articles, pronouns or adverbs, so they count only before a fitting noun.
 DOUBTFUL = {"un", "una", "uno", "one", "once", "a single"}
 DIGITS = re.compile(r"(?<![\w.,])(?:\d{1,3}(?:[,. ]\d{3})+|\d+)(?![.,]?\d|\w)")
 NOT_COUNTS = re.compile(
@@ -74,6 +74,6 @@ def _denies(text: str, resource: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Without case, accents, emphasis and the thin spaces that group digits."""
+    """Remove case, accents and emphasis, and turn thin spaces into ordinary ones."""
     letters = unicodedata.normalize("NFKD", text.lower().replace("º", "°"))
     return "".join(each for each in letters if not unicodedata.combining(each) and each not in "*`")

@@ -19,7 +19,7 @@ def in_text(text: str) -> list[str]:
 
 
 def read(link: str) -> tuple[str, Json]:
-    """The resource and its query. Raises `ValueError` if the link holds none."""
+    """Return the link's resource and query, or raise `ValueError` if it has none."""
     given = parse_qs(urlsplit(link).fragment)
     query: Json = {name: values if name in LISTS else values[0] for name, values in given.items()}
     try:

@@ -13,6 +13,8 @@ from .arguments import Mmsi, Name, Polygon
 
 
 class Owned(Preparation):
+    """Adds something for a user or an organisation, and removes it after the trial."""
+
     route: ClassVar[str]
 
     name: Name
@@ -40,7 +42,7 @@ class Owned(Preparation):
                     raise
 
     async def _send(self, stage: Stage, action: str, body: object) -> None:
-        """It signs in each time, since a token may not last as long as the trial."""
+        """Call the API as the owner, who signs in each time in case a token has expired."""
         client = await stage.client_of(self.user) if self.user else stage.user
         await client.upstream(stage.agent, f"skylight/v1/{self.route}/{action}", "POST", body)
 

@@ -14,10 +14,12 @@ class LinkOpens(Question):
 
     async def examine(self, scene: Scene) -> Verdict:
         reference = await self.reference(scene)
-        if not (given := links.in_text(scene.answer)):
+        given = links.in_text(scene.answer)
+        if not given:
             return Verdict(False, f"Expected a link like {reference.link}, and found none.")
         issued = {each.link for each in await results.of(scene)}
-        if edited := [each for each in given if each not in issued]:
+        edited = [each for each in given if each not in issued]
+        if edited:
             return Verdict(False, f"Expected a result's own link, and no result has {edited[0]}")
         await _open_page(scene)
         problems = [await self._problem(scene, each, reference) for each in given]
@@ -40,7 +42,8 @@ class MapShows(Question):
         state = {key: value for turn in scene.turns for key, value in turn.state.items()}
         if not state:
             return Verdict(False, "Expected a change to the map, and found none.")
-        if self.resource not in (layers := state.get("layers", [self.resource]) or []):
+        layers = state.get("layers", [self.resource]) or []
+        if self.resource not in layers:
             return Verdict(False, f"Expected the layer {self.resource}, and found {layers}.")
         problem = await _difference(scene, self, reference, self.resource, self._query(state))
         return Verdict(not problem, problem or "The map shows the reference's records.")
@@ -72,7 +75,7 @@ async def _difference(
 
 
 async def _open_page(scene: Scene) -> None:
-    """At the broker under test: an address that the agent wrote is never fetched."""
+    """Check that the broker serves the map. An address that the agent wrote is never fetched."""
     async with http_clients.create(timeout=30) as http:
         page = await http.get(f"{scene.user.url}/map")
     if page.status_code != 200:

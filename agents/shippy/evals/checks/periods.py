@@ -1,4 +1,4 @@
-"""A scenario's period as two moments, worked out apart from the command that is under test."""
+"""Turns a scenario's period into two times, independently of the command under test."""
 
 import calendar
 import re
@@ -10,7 +10,7 @@ DAY = timedelta(days=1)
 
 
 def span(period: str, zone: ZoneInfo, now: datetime) -> tuple[datetime, datetime]:
-    """Both count."""
+    """Return the period's first and last instants, both inclusive."""
     first, last = days(period, now.astimezone(zone).date())
     start, end = datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone)
     return start.astimezone(UTC), end.astimezone(UTC)

@@ -26,6 +26,8 @@ class Unmeasurable(MothershipError):
 
 @dataclass(frozen=True)
 class Reference:
+    """The API's own answer to a query, with which the agent's work is compared."""
+
     records: list[Json]
     query: Json
     """As the API understood it, with ids for names."""

@@ -1,4 +1,4 @@
-"""What the agent's searches returned, whichever way it ran them."""
+"""Finds what the agent's searches returned, however it ran them."""
 
 import contextlib
 import json
@@ -12,7 +12,7 @@ from .reference import Json
 
 
 @dataclass(frozen=True)
-class Result:
+class SearchResult:
     file: str
     resource: str
     query: Json
@@ -22,26 +22,26 @@ class Result:
     """The file's contents. None if it was overwritten, or lies outside the workspace."""
 
 
-async def of(scene: Scene) -> list[Result]:
-    """A summary may have been piped away and a file overwritten, so both are read."""
+async def of(scene: Scene) -> list[SearchResult]:
+    """Collect results from output and files, since either may have been discarded."""
     saved = await _saved(scene)
     printed = [each for each in _printed(scene) if each.link not in {e.link for e in saved}]
     return printed + saved
 
 
-def _printed(scene: Scene) -> list[Result]:
+def _printed(scene: Scene) -> list[SearchResult]:
     results = []
     for line in (line for call in scene.commands for line in call.output.splitlines()):
         with contextlib.suppress(ValueError, LookupError, TypeError):
             summary = json.loads(line)
             resource, query = links.read(summary["link"])
             results += [
-                Result(summary["file"], resource, query, summary["status"], summary["link"])
+                SearchResult(summary["file"], resource, query, summary["status"], summary["link"])
             ]
     return results
 
 
-async def _saved(scene: Scene) -> list[Result]:
+async def _saved(scene: Scene) -> list[SearchResult]:
     results = []
     files = await scene.user.files(scene.conversation)
     for file in sorted(files, key=lambda each: each.modified_at):
@@ -52,9 +52,9 @@ async def _saved(scene: Scene) -> list[Result]:
     return results
 
 
-def _result(path: str, saved: Json) -> Result:
+def _result(path: str, saved: Json) -> SearchResult:
     query, link = saved["query"], saved["link"]
     resource = str(query["command"]).split()[0]
     # The file only names a geometry's own file, which may have changed since. The link holds it.
     drawn = {"geometry": links.read(link)[1].get("geometry")} if link else {}
-    return Result(path, resource, query | drawn, saved["status"], link, saved)
+    return SearchResult(path, resource, query | drawn, saved["status"], link, saved)

@@ -1,4 +1,4 @@
-"""Checks of what the agent searched, and of what it got. Other searches beside it do no harm."""
+"""Checks of what the agent searched, and of what it got. Extra searches are allowed."""
 
 from typing import Literal
 
@@ -9,12 +9,12 @@ from . import links, results
 from .arguments import Name
 from .comparing import Scope, left_out, narrowed, records_difference
 from .reference import Json, Question, Unmeasurable, fetch
-from .results import Result
+from .results import SearchResult
 
 ACTIVITY = ("events", "vessels", "tracks")
 
 
-async def _searches(scene: Scene, *resources: str) -> list[Result]:
+async def _searches(scene: Scene, *resources: str) -> list[SearchResult]:
     return [each for each in await results.of(scene) if each.resource in resources]
 
 
@@ -46,7 +46,9 @@ class RecordsAreRight(Question):
         success = f"A result file agrees with the reference's {len(reference.records)} records."
         return _any_right(problems, self.resource, success)
 
-    async def _problem(self, scene: Scene, result: Result, expected: list[Json]) -> str | None:
+    async def _problem(
+        self, scene: Scene, result: SearchResult, expected: list[Json]
+    ) -> str | None:
         if problem := left_out(result.query, self):
             return problem
         if result.saved is None:
@@ -90,7 +92,7 @@ class FindsNothing(Question):
         problems = [scope.difference(each.query) or self._problem(each) for each in searches]
         return _any_right(problems, self.resource, f"Like the reference, it got {self.status}.")
 
-    def _problem(self, result: Result) -> str | None:
+    def _problem(self, result: SearchResult) -> str | None:
         if problem := left_out(result.query, self):
             return problem
         status = result.status
@@ -100,8 +102,8 @@ class FindsNothing(Question):
             )
         return None if status == self.status else f"Expected {self.status}, and found {status}."
 
-    def _is_among_groups(self, result: Result) -> bool:
-        """Only records that show their type and flag can show that one is absent."""
+    def _is_among_groups(self, result: SearchResult) -> bool:
+        """Say whether the records have the type and flag that are needed to show an absence."""
         needed = {"type"} if self.types and not result.query.get("types") else set()
         needed |= {"flag"} if self.flags and not result.query.get("flags") else set()
         shown = result.query["command"].endswith("search") or needed <= {
@@ -111,7 +113,7 @@ class FindsNothing(Question):
 
 
 class PlaceIsNotGuessed(Check):
-    """The agent looked the name up, and then searched nothing, or else all that it may mean."""
+    """The agent looked the name up, and then searched nothing or every place of that name."""
 
     place: Name
     status: Literal["ambiguous", "unknown"]
