@@ -159,7 +159,7 @@ async def test_nothing_is_taken_from_the_sdks_own_variables(stranger, monkeypatc
     for name in ("API_KEY", "AUTH_TOKEN", "PROFILE", "WORKSPACE_ID"):
         monkeypatch.setenv(f"ANTHROPIC_{name}", "ambient")
 
-    with pytest.raises(BadGateway, match="not a message. Check its URL"):
+    with pytest.raises(BadGateway, match="Check its URL"):
         await ask(stranger.url, Credentials(key and SecretStr(key)))
 
     (headers,) = stranger.seen
