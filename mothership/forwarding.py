@@ -1,4 +1,4 @@
-"""Sends a request on, and its response back. Only listed headers pass, in either direction."""
+"""Forwards a request, and relays its response. Only listed headers pass, in either direction."""
 
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AsyncExitStack
@@ -44,7 +44,7 @@ async def send(
     *,
     follow_redirects: bool = False,
 ) -> httpx.Response:
-    """The response, with its body still to be read."""
+    """Send a request, and return the response with its body unread. `whom` names the server."""
     try:
         response = await http.send(request, stream=True, follow_redirects=follow_redirects)
     except httpx.HTTPError as error:
@@ -52,13 +52,6 @@ async def send(
     _count(whom, str(response.status_code))
     held.push_async_callback(response.aclose)
     return response
-
-
-async def read(response: httpx.Response, whom: str) -> bytes:
-    try:
-        return await response.aread()
-    except httpx.HTTPError as error:
-        raise failure(whom, error) from None
 
 
 def relay(
@@ -86,7 +79,7 @@ async def in_slices(*parts: bytes) -> AsyncIterator[bytes]:
 
 
 def failure(whom: str, error: httpx.HTTPError) -> BadGateway:
-    """The details go to the log alone: they may name an address that a sandbox should not know."""
+    """Log a failed request, and return its error without the details, such as addresses."""
     logger.warning("a forwarded request failed", to=whom, error=repr(error))
     _count(whom, "failed")
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):

@@ -1,4 +1,4 @@
-"""One broker process: the users' API and the gateway, each on its own socket, and the sweep."""
+"""Runs one broker process: the users' API and the gateway on a port each, and the sweep."""
 
 import asyncio
 import contextlib
@@ -13,8 +13,8 @@ from fastapi import FastAPI
 from mothership import api, forwarding, serving
 from mothership.auth import Keys, Verifier
 from mothership.broker import app as broker
-from mothership.broker import retention
-from mothership.broker.services import Services
+from mothership.broker import sweep
+from mothership.broker.services import BrokerParts
 from mothership.gateway import access
 from mothership.gateway import app as gateway
 from mothership.sandboxes import Sandboxes
@@ -49,12 +49,12 @@ async def running(
     ):
         keys = Keys(http, settings.oidc_issuer, settings.oidc_jwks_url)
         verifier = Verifier(keys, settings.oidc_issuer, settings.oidc_audience)
-        services = Services.assemble(settings, verifier, store, sandboxes, http, background)
-        users_app = broker.create_app(services)
+        parts = BrokerParts.assemble(settings, verifier, store, sandboxes, http, background)
+        users_app = broker.create_app(parts)
         for path, app in (mounts or {}).items():
             users_app.mount(path, app)
         gateway_app = gateway.create_app(
-            access.Services(settings, store, sandboxes, http, services.shares)
+            access.GatewayParts(settings, store, sandboxes, http, parts.shares)
         )
         for_sandboxes = serving.configure(
             gateway_app,
@@ -74,9 +74,10 @@ async def running(
             serving.serve(for_sandboxes, gateway_socket) as gateway_server,
             serving.serve(for_users, api_socket),
         ):
-            background.start("sweep", services.sweeper.run)
-            if days := settings.transcript_days:
-                background.start("retention", partial(retention.enforce, store, days))
+            background.start("sweep", parts.sweeper.run)
+            days = settings.transcript_days
+            if days:
+                background.start("retention", partial(sweep.delete_old_transcripts, store, days))
             try:
                 yield
             finally:

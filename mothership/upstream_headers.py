@@ -28,13 +28,13 @@ NOWHERE = "about:blank"
 
 
 @dataclass(frozen=True)
-class Translator:
+class HeaderTranslator:
     base: httpx.URL
     """The upstream's address, as in the profile."""
     called: httpx.URL
     """The address that was called, against which relative links are resolved."""
-    front: str
-    """What the caller writes in place of `base`, with no slash at its end."""
+    caller_base: str
+    """The URL that the caller uses in place of `base`, with no trailing slash."""
     token: str
     """The user's JWT, which the caller must not learn."""
 
@@ -67,7 +67,7 @@ class Translator:
         return address and "; ".join([f"<{address}>", *kept])
 
     def _address(self, reference: str, *, paging: bool = False) -> str | None:
-        """Return the caller's way to an address of the upstream's. None if there is no way."""
+        """Return the caller's URL for one of the upstream's, or None if the caller has none."""
         try:
             url = self.called.join(reference.strip())
         except (httpx.InvalidURL, ValueError):
@@ -83,7 +83,7 @@ class Translator:
         # The link works without the token, which is added to every call.
         query = "&".join(each for each in query.split("&") if not self._has_token(each))
         rest = (path.removeprefix(base_path) or "/") + (f"?{query}" if query else "")
-        return None if self._reveals(rest) else self.front + rest
+        return None if self._reveals(rest) else self.caller_base + rest
 
     def _reveals(self, text: str) -> bool:
         """Say whether the text holds the token or the upstream's address."""

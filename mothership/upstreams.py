@@ -14,7 +14,7 @@ from fastapi.responses import StreamingResponse
 from mothership import audit, forwarding, http_clients
 from mothership.errors import BadRequest, Forbidden, MothershipError, NotFound
 from mothership.resources import Method, Upstream
-from mothership.upstream_headers import Translator
+from mothership.upstream_headers import HeaderTranslator
 
 METHODS = list(get_args(Method))
 MAX_BODY_BYTES = 16 * 1024 * 1024
@@ -26,7 +26,7 @@ REQUEST_HEADERS = (
 )
 PATH_CHARACTERS = "/:@,=+!$&'()*"
 ENCODED = re.compile(r"%[0-9A-Fa-f]{2}")
-# What some server might read as a step out of the allowed path. The path has been decoded once.
+# What some server might read as a way out of the allowed path. The path has been decoded once.
 AMBIGUOUS = re.compile(r"//|/\.[. ]*(/|$)|[\\;%\x00-\x1f\x7f]")
 
 
@@ -60,7 +60,7 @@ def target(upstream: Upstream, method: str, path: str, written: str | None = Non
 
 @contextlib.contextmanager
 def audited(request: Request, **caller: Any) -> Iterator[None]:
-    """Around the checks, so the line is written before anything is sent. The query stays out."""
+    """Write an audit line for the block's checks, before anything is sent. It omits the query."""
     name, path = request.path_params["name"][:AUDITED_CHARS], _path(request)[:AUDITED_CHARS]
     about = caller | {"upstream": name, "method": request.method, "path": path}
     try:
@@ -100,13 +100,13 @@ async def send(
     upstream: Upstream,
     outgoing: httpx.Request,
     held: AsyncExitStack,
-    front: str,
+    caller_base: str,
 ) -> StreamingResponse:
-    """Send the request and relay the response. `front` is the caller's address for the upstream."""
+    """Send it and relay the response. `caller_base` is the caller's URL for the upstream."""
     whom = f"The upstream {upstream.name!r}"
     response = await forwarding.send(http, outgoing, held, whom)
     token = outgoing.headers["authorization"].removeprefix("Bearer ")
-    translator = Translator(httpx.URL(upstream.url), outgoing.url, front, token)
+    translator = HeaderTranslator(httpx.URL(upstream.url), outgoing.url, caller_base, token)
     return forwarding.relay(response, whom, translator.headers(response.headers))
 
 
@@ -116,7 +116,7 @@ def _is_below(path: str, prefix: str) -> bool:
 
 
 def _path(request: Request) -> str:
-    """A route must call the upstream `name`, and what follows it `rest`."""
+    """Return the path below the upstream. A route's parameters must be `name` and `rest`."""
     return f"/{request.path_params.get('rest', '')}"
 
 

@@ -1,6 +1,14 @@
 """The broker owns conversations, and relays runs between users and sandboxes.
 
-A message's way: `sockets` receives it, `conversations` stores it, `provisioning` brings up its
-sandbox, `following` sends it there and stores what comes back, and `sockets` sends that on.
-Each step's decision is a pure function in `transitions`.
+To follow a message, read these modules in order:
+
+1. `sockets` receives it from the client.
+2. `conversations` picks its sandbox and stores it.
+3. `provisioning` starts the sandbox.
+4. `relay` sends the message to the sandbox, and stores the events that come back.
+5. `agent_runtime.runs`, in the sandbox, runs it.
+6. `mothership.gateway.model` passes on the sandbox's calls to the model.
+
+`sockets` then sends the stored events to the client. The decisions on the way are pure functions,
+in `transitions` and `run_policy`.
 """

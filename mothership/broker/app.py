@@ -1,4 +1,4 @@
-"""The app that users talk to."""
+"""The broker's FastAPI app, which serves users, and its routes about the installation."""
 
 import re
 from importlib.metadata import version
@@ -12,7 +12,7 @@ from mothership import api
 from mothership.asgi import handle_errors, problem_response
 from mothership.broker import files, memory, page, routes, sockets, upstreams
 from mothership.broker.report import routes as report
-from mothership.broker.services import Broker, Services, SignedIn
+from mothership.broker.services import Broker, BrokerParts, SignedIn
 from mothership.serving.bodies import Bodies, BodyRule
 from mothership.serving.entrance import Entrance
 from mothership.settings import ANTHROPIC_URL, ClusterSettings
@@ -89,7 +89,7 @@ async def list_agents(broker: Broker, user: SignedIn) -> api.Page[api.Agent]:
     )
 
 
-def create_app(services: Services) -> FastAPI:
+def create_app(parts: BrokerParts) -> FastAPI:
     problem = {"application/problem+json": {"schema": api.Problem.model_json_schema()}}
     app = FastAPI(
         title="Mothership",
@@ -98,8 +98,8 @@ def create_app(services: Services) -> FastAPI:
         redoc_url=None,
         responses={"default": {"description": "An error", "content": problem}},
     )
-    app.state.services = services
-    for part in (
+    app.state.parts = parts
+    for each in (
         router,
         routes.router,
         report.router,
@@ -109,17 +109,17 @@ def create_app(services: Services) -> FastAPI:
         upstreams.router,
         page.router,
     ):
-        app.include_router(part)
-    # A request meets these from the last to the first.
-    app.add_middleware(Bodies, shares=services.shares, rule_for=_body_rule, render=problem_response)
+        app.include_router(each)
+    # A request passes through the middleware from the last added to the first.
+    app.add_middleware(Bodies, shares=parts.shares, rule_for=_body_rule, render=problem_response)
     app.add_middleware(
         CORSMiddleware,
-        allow_origins=services.settings.allowed_origins,
+        allow_origins=parts.settings.allowed_origins,
         allow_methods=["*"],
         allow_headers=["*"],
         expose_headers=["Content-Disposition", "Retry-After", "*"],
     )
-    app.add_middleware(Entrance, verifier=lambda: services.verifier, shares=services.shares)
+    app.add_middleware(Entrance, verifier=lambda: parts.verifier, shares=parts.shares)
     handle_errors(app, problem_response)
     return app
 

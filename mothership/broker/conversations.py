@@ -1,36 +1,43 @@
-"""What a user can do with a conversation, over HTTP or the WebSocket."""
+"""What a user can do with a conversation, over HTTP or the WebSocket.
+
+A conversation is one *row* in the database, and a *transcript* of numbered events. The row holds
+the name of the conversation's sandbox, if it has one, and the run in progress. Several broker
+processes, called *replicas*, may serve one conversation at once, so a `Conversation` that is
+passed in here may already be out of date.
+
+So every change is a *transition*: a pure function from the current row to a new row and its new
+events. `Store.change` calls it and stores the result, and calls it again if another replica changed
+the row in between. A transition *declines* if it no longer applies.
+
+`submit` is where a message is stored, and `_change_with_sandbox` picks its sandbox.
+"""
 
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
+from typing import TypeVarTuple
 
 from mothership import audit
 from mothership.api import Message, NewConversation
 from mothership.auth import User
 from mothership.broker import transitions
-from mothership.broker.admitting import Admission
-from mothership.broker.following import Follower
+from mothership.broker.admission import Admission
 from mothership.broker.provisioning import Provisioner
-from mothership.errors import (
-    Conflict,
-    Duplicate,
-    Forbidden,
-    NotFound,
-    SandboxNeeded,
-    TooManyRequests,
-    Unavailable,
-)
+from mothership.broker.relay import RunRelay
+from mothership.errors import Conflict, Duplicate, Forbidden, NotFound, TooManyRequests, Unavailable
 from mothership.resources import AgentProfileSpec
-from mothership.sandboxes import Sandboxes
+from mothership.sandboxes import Sandboxes, is_from_pool
 from mothership.sandboxes.link import SMALL_FRAME_BYTES, Link, open_link
-from mothership.store import Decide, Store, Watch
-from mothership.store.records import Change, Conversation, is_id, new_id
+from mothership.store import Store, Watch
+from mothership.store.records import Change, Conversation, NotStored, is_id, new_id
 
-CHECK_SECONDS = 2
+CLUSTER_WAIT_SECONDS = 2
+"""How long a call to the cluster may delay a message. Storing it does not need the cluster."""
 NO_SUCH_CONVERSATION = "There is no such conversation."
+
+Ts = TypeVarTuple("Ts")
 
 
 @dataclass(frozen=True)
@@ -38,164 +45,193 @@ class Conversations:
     store: Store
     sandboxes: Sandboxes
     provisioner: Provisioner
-    follower: Follower
+    relay: RunRelay
     admission: Admission
     evaluation_required: bool
 
-    async def profiles(self, user: User) -> dict[str, AgentProfileSpec]:
-        """The profiles as this user gets them. A withheld one does not exist."""
-        return {
-            name: served
-            for name, profile in (await self.sandboxes.profiles()).items()
-            if (served := self._served(profile, user))
-        }
+    async def submit(self, user: User, conversation: Conversation, message: Message) -> None:
+        """Store a message as the start of a run, and start relaying that run in the background.
+
+        Once the message is stored, the run ends in the transcript even if this broker stops.
+        """
+        try:
+            self.admission.messages.count(user.id)
+            running = await self._change_with_sandbox(
+                user, conversation, transitions.start_run, message
+            )
+        except (Conflict, TooManyRequests):
+            # A client resends a message if it missed the acknowledgement. It must then hear
+            # "duplicate", since "busy" or "rate limited" would say that the message was lost.
+            if await self.store.has_run(conversation.id, message.id):
+                raise Duplicate from None
+            raise
+        self.relay.start(running, message)
+
+    async def _change_with_sandbox(
+        self,
+        user: User,
+        conversation: Conversation,
+        transition: Callable[[Conversation, datetime, str | None, *Ts], Change | None],
+        *arguments: *Ts,
+    ) -> Conversation:
+        """Apply a transition that needs a sandbox: the conversation's own, or else a fresh one.
+
+        The transition is given the fresh sandbox's name, or None to keep the current sandbox.
+        """
+        await self._require_access(user, conversation.agent)
+
+        if conversation.live_sandbox:
+            await self._notice_lost_sandbox(conversation)
+            result = await self.store.change(conversation.id, transition, None, *arguments)
+            if result is not NotStored.DECLINED:  # It declines if the sandbox is gone by now.
+                return _existing(result)
+
+        async with self.admission.room_for_sandbox(conversation):
+            # Two replicas can pick the same sandbox from the warm pool. A unique index lets only
+            # one row store its name, and the other replica picks again.
+            result = NotStored.SANDBOX_TAKEN
+            while result is NotStored.SANDBOX_TAKEN:
+                with self.provisioner.pick_sandbox(conversation) as fresh:
+                    result = await self.store.change(conversation.id, transition, fresh, *arguments)
+
+        changed = _existing(result)
+        if changed.sandbox == fresh:  # Otherwise a concurrent request named one, and starts it.
+            self.provisioner.start(changed, user)
+        return changed
+
+    async def _notice_lost_sandbox(self, conversation: Conversation) -> None:
+        """Record it if the sandbox has been lost, so that the next message gets a fresh one."""
+        if self.provisioner.cached(conversation) is None:
+            with contextlib.suppress(Unavailable, TimeoutError):
+                async with asyncio.timeout(CLUSTER_WAIT_SECONDS):
+                    await self.provisioner.reconcile(conversation)
 
     async def create(self, user: User, request: NewConversation) -> Conversation:
-        seen = self._served(self.sandboxes.seen_profile(request.agent), user)
-        if not seen and request.agent not in (profiles := await self.profiles(user)):
-            known = ", ".join(sorted(profiles)) or "none"
-            message = f"There is no agent {request.agent[:100]!r}. The agents are: {known}."
-            raise NotFound(message, code="no_such_agent")
+        """Store a new conversation, and start its sandbox in the background."""
+        await self._require_agent(user, request.agent)
         self.admission.messages.count(user.id)
-        now = datetime.now(UTC)
-        conversation = Conversation(
-            id=new_id(),
-            user_id=user.id,
-            agent=request.agent,
-            title=request.title,
-            created_at=now,
-            updated_at=now,
-            attended_at=now,
-            last_seq=0,
-            sandbox=None,
-            sandbox_state="starting",
-            sandbox_detail="",
-            run=None,
-        )
-
-        async def add(sandbox: str) -> Conversation:
-            await self.store.add(named := replace(conversation, sandbox=sandbox))
-            self.provisioner.start(named, user)
-            return named
-
-        async with self.admission.sandbox_for(conversation):
-            added = await self.provisioner.name_next(request.agent, user.id, add)
+        new = transitions.new_conversation(new_id(), datetime.now(UTC), user.id, request)
+        async with self.admission.room_for_sandbox(new):
+            result: Conversation | NotStored = NotStored.SANDBOX_TAKEN
+            while result is NotStored.SANDBOX_TAKEN:
+                with self.provisioner.pick_sandbox(new) as fresh:
+                    result = await self.store.add(replace(new, sandbox=fresh))
+        added = _existing(result)
+        self.provisioner.start(added, user)
         audit.record("conversation created", user=user.id, agent=added.agent, **added.log_fields)
         return added
 
     async def owned(self, user: User, conversation_id: str) -> Conversation:
-        """This and `watching` are the only ways from a user's request to a conversation."""
-        return _theirs(user, await self.store.get(_checked(conversation_id)))
+        """Return the user's conversation. Requests get theirs only here or through `watch`."""
+        _require_valid_id(conversation_id)
+        return _require_owner(user, await self.store.get(conversation_id))
 
     @contextlib.asynccontextmanager
-    async def watching(self, user: User, conversation_id: str) -> AsyncIterator[Watch]:
-        with self.store.watch(_checked(conversation_id)) as watch:
-            _theirs(user, await watch.current())
+    async def watch(self, user: User, conversation_id: str) -> AsyncIterator[Watch]:
+        """Watch the user's conversation for changes, on any replica."""
+        _require_valid_id(conversation_id)
+        with self.store.watch(conversation_id) as watch:
+            _require_owner(user, await watch.current())
             yield watch
 
     async def rename(self, conversation: Conversation, title: str) -> Conversation:
-        return await self._change(conversation, partial(transitions.rename, title=title))
-
-    async def submit(self, user: User, conversation: Conversation, message: Message) -> None:
-        """Store the message. From then on it is run, or failed, without the caller."""
-        start = partial(transitions.start_run, message=message)
-        try:
-            self.admission.messages.count(user.id)
-            running = await self._change_with_sandbox(user, conversation, start)
-        except (Conflict, TooManyRequests):
-            # To a client that sends a message again, any other refusal would mean it was lost.
-            if await self.store.has_run(conversation.id, message.id):
-                raise Duplicate from None
-            raise
-        self.follower.start(running, message)
+        return _existing(await self.store.change(conversation.id, transitions.rename, title))
 
     async def cancel(self, conversation: Conversation, run_id: str) -> None:
         run = conversation.run
         if run is None or run.id != run_id:
             raise Conflict("No run with this id is in progress.", code="not_running")
-        await self.follower.cancel(conversation, run)
+        await self.relay.cancel(conversation, run)
 
     async def close(self, conversation: Conversation) -> None:
         await self.provisioner.close(conversation, "The sandbox was closed.")
 
     async def delete(self, conversation: Conversation) -> None:
-        await self.store.delete(conversation.id)
+        await self.store.erase.conversation(conversation.id)
         await self.provisioner.release(conversation)
 
+    async def give_token(self, user: User, conversation: Conversation) -> bool:
+        """Store the user's token for the gateway, which calls services as the user with it.
+
+        Return whether the token was stored. If it was not, the caller can try again later.
+        """
+        name = conversation.live_sandbox
+        # A warm sandbox that is not ready has not been claimed yet, and may go to another user.
+        if name is None or (is_from_pool(name) and conversation.sandbox_state != "ready"):
+            return False
+        try:
+            async with asyncio.timeout(CLUSTER_WAIT_SECONDS):
+                return await self.provisioner.give_token(name, user)
+        except (Unavailable, TimeoutError):
+            return False
+
     async def provision(self, user: User, conversation: Conversation) -> Conversation:
-        """Have a sandbox ready, and one that is not about to expire."""
+        """Wait until the conversation has a ready sandbox, and postpone its expiry."""
         if conversation.live_sandbox is None:
             self.admission.messages.count(user.id)
         starting = await self._change_with_sandbox(user, conversation, transitions.ensure_sandbox)
-        conversation = await self.provisioner.wait_until_started(starting)
-        if sandbox := await self.provisioner.check(conversation):
+        ready = await self.provisioner.wait_until_ready(starting)
+        sandbox = await self.provisioner.reconcile(ready)
+        if sandbox:
             await self.provisioner.extend(sandbox)
-        return conversation
+        return ready
 
     @contextlib.asynccontextmanager
-    async def link(
+    async def connect(
         self, conversation: Conversation, frame_bytes: int = SMALL_FRAME_BYTES
     ) -> AsyncIterator[Link | None]:
-        """A link to the sandbox, waiting for one that is starting. None if there is none."""
+        """Connect to the sandbox's runtime, once it has started. Yield None without a sandbox."""
         if conversation.sandbox_state == "starting":
-            conversation = await self.provisioner.wait_until_started(conversation)
-        if sandbox := await self.provisioner.check(conversation):
-            async with open_link(self.sandboxes, sandbox, frame_bytes) as link:
-                yield link
-        else:
+            conversation = await self.provisioner.wait_until_ready(conversation)
+        sandbox = await self.provisioner.reconcile(conversation)
+        if sandbox is None:
             yield None
+        else:
+            async with open_link(self.sandboxes, sandbox, frame_bytes) as runtime:
+                yield runtime
 
-    async def _change_with_sandbox(
-        self, user: User, conversation: Conversation, decide: Callable[..., Change]
-    ) -> Conversation:
-        """`decide` takes `fresh`, the sandbox to name if the conversation has none."""
-        await self._require_claim(user, conversation)
-        has_one = conversation.live_sandbox is not None
-        # A sandbox that was lost since the last sweep must not cost the user a message. But
-        # storing the message must not depend on the cluster either.
-        if conversation.sandbox_state == "ready":
-            with contextlib.suppress(Unavailable, TimeoutError):
-                async with asyncio.timeout(CHECK_SECONDS):
-                    has_one = await self.provisioner.check(conversation, quickly=True) is not None
+    async def profiles(self, user: User) -> dict[str, AgentProfileSpec]:
+        """Return the profiles of the agents that this user may use, by name."""
+        profiles = await self.sandboxes.profiles()
+        served = {name: self._served(profile, user) for name, profile in profiles.items()}
+        return {name: profile for name, profile in served.items() if profile}
 
-        async def change(fresh: str) -> Conversation:
-            changed = await self._change(conversation, partial(decide, fresh=fresh))
-            if changed.sandbox == fresh:
-                self.provisioner.start(changed, user)
-            return changed
+    async def _require_agent(self, user: User, agent: str) -> None:
+        """Raise unless the user may use this agent. A forbidden agent looks like a missing one."""
+        if self._served(self.sandboxes.seen_profile(agent), user):
+            return
+        profiles = await self.profiles(user)  # The cache may not have a new profile yet.
+        if agent not in profiles:
+            known = ", ".join(sorted(profiles)) or "none"
+            message = f"There is no agent {agent[:100]!r}. The agents are: {known}."
+            raise NotFound(message, code="no_such_agent")
 
-        if has_one:
-            with contextlib.suppress(SandboxNeeded):
-                return await self._change(conversation, partial(decide, fresh=None))
-        async with self.admission.sandbox_for(conversation):
-            return await self.provisioner.name_next(conversation.agent, user.id, change)
-
-    async def _require_claim(self, user: User, conversation: Conversation) -> None:
-        """A user who has lost the claim keeps their transcripts, and can start no more work."""
-        agent = conversation.agent
+    async def _require_access(self, user: User, agent: str) -> None:
+        """Refuse new work if the user has lost access to the agent. Transcripts stay readable."""
         profile = self.sandboxes.seen_profile(agent) or (await self.sandboxes.profiles()).get(agent)
         if profile and not profile.admits(user.claims):
             raise Forbidden(f"Your sign-in no longer lets you use the agent {agent}.")
 
     def _served(self, profile: AgentProfileSpec | None, user: User) -> AgentProfileSpec | None:
+        """Return the version of the profile that this user gets, or None if they get none."""
         if profile is None or not profile.admits(user.claims):
             return None
         return profile.serving(user.id, evaluation_required=self.evaluation_required)
 
-    async def _change(self, conversation: Conversation, decide: Decide) -> Conversation:
-        if (changed := await self.store.change(conversation.id, decide)) is None:
-            raise NotFound(NO_SUCH_CONVERSATION)
-        return changed
+
+def _existing(result: Conversation | NotStored) -> Conversation:
+    if isinstance(result, NotStored):
+        raise NotFound(NO_SUCH_CONVERSATION)
+    return result
 
 
-def _checked(conversation_id: str) -> str:
+def _require_valid_id(conversation_id: str) -> None:
     if not is_id(conversation_id):
         raise NotFound(NO_SUCH_CONVERSATION)
-    return conversation_id
 
 
-def _theirs(user: User, conversation: Conversation | None) -> Conversation:
-    """Another user's does not exist."""
+def _require_owner(user: User, conversation: Conversation | None) -> Conversation:
+    """Return the conversation if it is the user's. Another user's looks like a missing one."""
     if conversation and conversation.user_id == user.id:
         return conversation
     if conversation:

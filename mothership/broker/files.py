@@ -36,19 +36,19 @@ async def list_files(
 ) -> api.Page[api.File]:
     """The workspace's regular files, by path. Without a sandbox there are none."""
     await held.enter_async_context(broker.sweeper.attending(conversation))
-    # A listing may be large, so the user pays for it, and has few on their way at once.
+    # A listing may be large, so it counts against the user's rate, and few may run at once.
     user_id = conversation.user_id
     async with (
         _listings.take(user_id),
-        broker.conversations.link(conversation, protocol.MAX_FRAME_BYTES) as link,
+        broker.conversations.connect(conversation, protocol.MAX_FRAME_BYTES) as runtime,
     ):
-        if link is None:
+        if runtime is None:
             return api.Page(items=[])
-        await link.send(protocol.ListFiles(after=after))
+        await runtime.send(protocol.ListFiles(after=after))
         try:
-            listing = await link.receive(protocol.Listing)
+            listing = await runtime.receive(protocol.Listing)
         finally:
-            await broker.shares.pace.spend(user_id, link.cost)
+            await broker.shares.pace.spend(user_id, runtime.cost)
     items = [api.File.model_validate(file, from_attributes=True) for file in listing.files]
     return api.Page(items=items, next=items[-1].path if items and listing.more else None)
 
@@ -58,13 +58,13 @@ async def read_file(
     broker: Broker, conversation: Owned, path: WorkspacePath, held: UntilSent
 ) -> StreamingResponse:
     await held.enter_async_context(broker.sweeper.attending(conversation))
-    link = await held.enter_async_context(broker.conversations.link(conversation))
-    if link is None:
+    runtime = await held.enter_async_context(broker.conversations.connect(conversation))
+    if runtime is None:
         raise NotFound("The conversation has no sandbox now, and so no files.", code="no_sandbox")
-    await link.send(protocol.ReadFile(path=path))
-    size = (await link.receive(protocol.Contents)).size
+    await runtime.send(protocol.ReadFile(path=path))
+    size = (await runtime.receive(protocol.Contents)).size
     headers = as_download(path.rpartition("/")[2]) | {"Content-Length": str(size)}
-    return StreamingResponse(link.receive_bytes(size), 200, headers, "application/octet-stream")
+    return StreamingResponse(runtime.receive_bytes(size), 200, headers, "application/octet-stream")
 
 
 @router.put("/{path:path}", openapi_extra={"requestBody": {"content": BYTES, "required": True}})
@@ -83,15 +83,15 @@ async def write_file(
     """
     await held.enter_async_context(broker.sweeper.attending(conversation))
     conversation = await broker.conversations.provision(user, conversation)
-    link = await held.enter_async_context(broker.conversations.link(conversation))
-    if link is None:
+    runtime = await held.enter_async_context(broker.conversations.connect(conversation))
+    if runtime is None:
         raise Conflict("The sandbox was closed before the file arrived.", code="no_sandbox")
-    await link.send(protocol.WriteFile(path=path))
+    await runtime.send(protocol.WriteFile(path=path))
     size = 0
     async for chunk in request.stream():
         size += len(chunk)
-        await link.send(chunk)
-    await link.send(protocol.KeepExisting() if if_none_match == "*" else protocol.Done())
-    if (await link.receive(protocol.Done)).existed:
+        await runtime.send(chunk)
+    await runtime.send(protocol.KeepExisting() if if_none_match == "*" else protocol.Done())
+    if (await runtime.receive(protocol.Done)).existed:
         raise FileExists(f"The workspace already has {path!r}. It was not replaced.")
     return api.File(path=path, size=size, modified_at=datetime.now(UTC))

@@ -1,18 +1,21 @@
-"""Brings a conversation's sandbox up, notices when it is lost, and takes it down.
+"""Starts a conversation's sandbox, notices when it is lost, and deletes it.
 
-The row always comes first: it names a sandbox before that is created or claimed, and stops naming
-it before it is deleted. Whichever step a broker dies at, the sweep can tell what is left to do.
+A *warm* sandbox was started in advance and waits in a pool, with no user. The broker *claims* it
+by binding it to a conversation. If the pool is empty, the broker creates a *cold* one.
+
+The conversation's row always changes first: it names a sandbox before that is claimed or created,
+and stops naming it before it is deleted. So if a broker dies between two steps, the *sweep*, a
+periodic task of every replica, can tell from the row what is left to do.
 """
 
 import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import TypeVar
 
 import structlog
 from cachetools import TTLCache
@@ -24,7 +27,6 @@ from mothership.errors import (
     Conflict,
     NotFound,
     SandboxFailed,
-    SandboxTaken,
     TooManyRequests,
     Unavailable,
     Unreachable,
@@ -33,20 +35,18 @@ from mothership.resources import AgentProfileSpec, Timeouts
 from mothership.sandboxes import Binding, Sandbox, Sandboxes, UserToken, is_from_pool, new_name
 from mothership.sandboxes.link import open_link
 from mothership.sandboxes.offers import HOLD_SECONDS
-from mothership.store import Decide, Store
-from mothership.store.records import Conversation
+from mothership.store import Store
+from mothership.store.records import Conversation, NotStored
 from mothership.tasks import Background
 
 logger = structlog.get_logger()
 
 POLL_SECONDS = 0.03
-LOOK_SECONDS = 1.0
-DIAL_SECONDS = 0.5  # A policy that is not yet in force drops the attempt without a word.
+REREAD_SECONDS = 1.0
+CONNECT_SECONDS = 0.5  # Until a network policy allows it, a connection is silently dropped.
 RETRY_SECONDS = 1.0
 GIVE_UP_SECONDS = 300.0
-REPORT_GRACE = timedelta(seconds=15)  # For a failure to be reported with its own, better reason.
-
-T = TypeVar("T")
+START_GRACE = timedelta(seconds=15)  # Lets the operator report a timeout first, with its cause.
 
 
 @dataclass(frozen=True)
@@ -55,63 +55,202 @@ class Provisioner:
     sandboxes: Sandboxes
     background: Background
     evaluation_required: bool
-    _unused: TTLCache[str, tuple[str, AgentProfileSpec]] = field(
+    _put_back: TTLCache[str, tuple[str, AgentProfileSpec]] = field(
         default_factory=lambda: TTLCache(math.inf, HOLD_SECONDS)
     )
-    """Warm sandboxes that were offered for a write that was refused, with agent and profile."""
+    """The warm sandboxes that were picked for a refused request, with their agent and profile."""
+    _starting: dict[str, str] = field(default_factory=dict)
+    """The sandbox that a task of this replica is starting, by conversation."""
 
-    async def name_next(self, agent: str, user_id: str, write: Callable[[str], Awaitable[T]]) -> T:
-        """Have a row name a warm sandbox, or a new one if the pool has none left."""
+    # Picking a sandbox
+
+    @contextlib.contextmanager
+    def pick_sandbox(self, conversation: Conversation) -> Iterator[str]:
+        """Yield a name for the row: that of a warm sandbox if there is one, or else a new one.
+
+        The pool does not offer a sandbox again for some seconds. So if the block refuses the
+        request, the sandbox is put back, or one user's refused messages could block the whole pool.
+        """
+        agent, user_id = conversation.agent, conversation.user_id
         profile = self.sandboxes.seen_profile(agent)
         served = profile and profile.serving(user_id, evaluation_required=self.evaluation_required)
-        while served and (name := self._next_warm(agent, served)):
-            try:
-                return await write(name)
-            except SandboxTaken:
-                continue
-            except (Conflict, TooManyRequests):
-                # Otherwise one user's refused messages would keep the whole pool on hold.
-                self._unused[name] = agent, served
-                raise
-        return await write(new_name())
+        warm = self._next_warm(agent, served) if served else None
+        try:
+            yield warm or new_name()
+        except (Conflict, TooManyRequests):
+            if warm and served:
+                self._put_back[warm] = agent, served
+            raise
 
     def _next_warm(self, agent: str, profile: AgentProfileSpec) -> str | None:
-        for name in list(self._unused):
-            if self._unused.get(name) == (agent, profile):
-                self._unused.pop(name, None)
+        for name in list(self._put_back):
+            if self._put_back.get(name) == (agent, profile):
+                self._put_back.pop(name, None)
                 return name
         return self.sandboxes.offer(agent, profile)
 
-    def start(self, conversation: Conversation, user: User | None) -> None:
-        """Bring up a starting sandbox. A replica that takes over has no user's token to give."""
-        if conversation.sandbox and conversation.sandbox_state == "starting":
-            work = partial(self._bring_up, conversation, conversation.sandbox, user)
-            self.background.start(("start", conversation.id, conversation.sandbox), work)
+    # Starting it
 
-    async def wait_until_started(self, conversation: Conversation) -> Conversation:
-        """The conversation once its sandbox is ready. Raises if that will never be."""
+    def start(self, conversation: Conversation, user: User | None) -> None:
+        """Start the sandbox that the row names, in the background, unless that is under way.
+
+        `user` is None when the sweep takes over. The next socket then supplies the user's token.
+        """
+        name = conversation.sandbox
+        if conversation.sandbox_state == "starting" and name != self._starting.get(conversation.id):
+            work = partial(self._start_with_retries, conversation, user)
+            self.background.start(("start", conversation.id, name), work)
+
+    async def _start_with_retries(self, conversation: Conversation, user: User | None) -> None:
+        """Try until the sandbox is ready or has failed, or the row no longer waits for it."""
+        give_up_at = None
+        waiting: Conversation | None = conversation
+        while waiting and waiting.sandbox:
+            name = self._starting[conversation.id] = waiting.sandbox
+            try:
+                waiting = await self._try_to_start(waiting, name, user)
+            except SandboxFailed as error:
+                await self.fail(waiting, str(error))
+                return
+            except Unavailable as error:
+                give_up_at = give_up_at or time.monotonic() + GIVE_UP_SECONDS
+                if time.monotonic() > give_up_at:
+                    await self.fail(waiting, f"Unavailable: {error}")
+                    return
+                if not await self._record_progress(waiting, name, str(error)):
+                    return
+                await asyncio.sleep(RETRY_SECONDS)
+            finally:
+                self._starting.pop(conversation.id, None)
+
+    async def _try_to_start(
+        self, conversation: Conversation, name: str, user: User | None
+    ) -> Conversation | None:
+        """Create or claim the sandbox. If the claim is lost, return the row with another name."""
+        if user is None and await self._may_have_run(conversation):
+            # Only the original sandbox knows whether it has already started this run.
+            if not is_from_pool(name) and await self.sandboxes.get(name):
+                await self._wait_for_runtime(conversation, name, user)
+            else:
+                await self.close(conversation, "The sandbox was lost in a restart or a restore.")
+        elif not is_from_pool(name):
+            await self.sandboxes.create(name, _binding(conversation))
+            await self._wait_for_runtime(conversation, name, user)
+        elif await self.sandboxes.claim(name, _binding(conversation), user and _token(user)):
+            await self._record_ready(conversation, name, user)
+        else:
+            # It is gone, or already claimed. Even if an interrupted attempt claimed it for this
+            # conversation, it is skipped, so a closed sandbox never returns. The sweep deletes it.
+            return await self._pick_another(conversation, name)
+        return None
+
+    async def _pick_another(self, conversation: Conversation, lost: str) -> Conversation | None:
+        result: Conversation | NotStored = NotStored.SANDBOX_TAKEN
+        while result is NotStored.SANDBOX_TAKEN:
+            with self.pick_sandbox(conversation) as fresh:
+                result = await self.store.change(
+                    conversation.id, transitions.replace_sandbox, lost, fresh
+                )
+        return result or None
+
+    async def _may_have_run(self, conversation: Conversation) -> bool:
+        """Say whether the waiting run may come from a backup, and have run since the backup."""
+        run = conversation.run
+        return run is not None and await self.store.may_be_restored(conversation.id, run.number)
+
+    async def _wait_for_runtime(
+        self, conversation: Conversation, name: str, user: User | None
+    ) -> None:
+        """Wait for a cold sandbox, and record its progress in the row until it is ready."""
+        detail, has_token = conversation.sandbox_detail, False
+        while True:
+            cached = self.sandboxes.seen(name)
+            sandbox = await self.sandboxes.get(name)
+            if sandbox is None:
+                raise SandboxFailed("Deleted: it was deleted before it became ready.")
+            _raise_if_start_failed(sandbox, datetime.now(UTC))
+            if user and sandbox.profile and not has_token:
+                has_token = await self.give_token(name, user)
+            if sandbox.phase == "Pending" and detail != sandbox.detail:
+                detail = sandbox.detail
+                if not await self._record_progress(conversation, name, detail):
+                    return
+            if sandbox.phase == "Ready" or await self._runtime_answers(sandbox, cached):
+                await self._record_ready(conversation, name, user if has_token else None)
+                return
+
+    async def _runtime_answers(self, sandbox: Sandbox, cached: Sandbox | None) -> bool:
+        """Try to connect to the runtime, until the cache has news of the sandbox or time is up.
+
+        Kubernetes calls a pod ready about a second after its runtime listens. Connecting saves
+        that second, and is safe, because a runtime listens only once its network is isolated.
+        """
+        reread_at = time.monotonic() + REREAD_SECONDS
+        while self.sandboxes.seen(sandbox.name) is cached and time.monotonic() < reread_at:
+            if sandbox.address:
+                with contextlib.suppress(Unreachable, TimeoutError):
+                    async with asyncio.timeout(CONNECT_SECONDS), open_link(self.sandboxes, sandbox):
+                        return True
+            await asyncio.sleep(POLL_SECONDS)
+        return False
+
+    async def _record_progress(self, conversation: Conversation, name: str, detail: str) -> bool:
+        """Tell clients why the sandbox is not ready. Return whether the row still waits for it."""
+        if await self.store.change(conversation.id, transitions.record_progress, name, detail):
+            return True
+        await self._release_if_closed(conversation)
+        return False
+
+    async def _record_ready(self, conversation: Conversation, name: str, user: User | None) -> None:
+        digest = user.token_digest if user else None
+        if await self.store.change(conversation.id, transitions.record_ready, name, digest):
+            source = "pool" if is_from_pool(name) else "cold"
+            seconds = (datetime.now(UTC) - conversation.updated_at).total_seconds()
+            metrics.START_SECONDS.labels(conversation.agent, source).observe(seconds)
+        else:
+            await self._release_if_closed(conversation)
+
+    async def _release_if_closed(self, conversation: Conversation) -> None:
+        """Delete a sandbox that was closed while it started. Closing may have found none yet."""
+        current = await self.store.get(conversation.id)
+        if current is None or current.sandbox != conversation.sandbox:
+            await self.release(conversation)
+
+    async def wait_until_ready(self, conversation: Conversation) -> Conversation:
+        """Return the row once its sandbox is ready. Raise if that fails or is closed first."""
         with self.store.watch(conversation.id) as watch:
-            while (now := await watch.current()) is not None:
-                if now.sandbox is None:
+            while current := await watch.current():
+                if current.sandbox is None:
                     raise Conflict("The sandbox was closed while it started.", code="no_sandbox")
-                if now.sandbox_state == "failed":
-                    raise SandboxFailed(f"The sandbox failed. {now.sandbox_detail}")
-                if now.sandbox_state == "ready":
-                    return now
+                if current.sandbox_state == "failed":
+                    raise SandboxFailed(f"The sandbox failed. {current.sandbox_detail}")
+                if current.sandbox_state == "ready":
+                    return current
                 await watch.changed()
         raise NotFound("The conversation was deleted.")
 
-    async def check(self, conversation: Conversation, *, quickly: bool = False) -> Sandbox | None:
-        """The ready sandbox that the row names. If it has been lost, the row is told so.
+    # Using it
 
-        `quickly` believes good news from what was last seen. Bad news is always confirmed.
+    def cached(self, conversation: Conversation) -> Sandbox | None:
+        """Return the row's ready sandbox if this replica's cache of the cluster shows it healthy.
+
+        The cache can lag, so None does not mean that the sandbox is lost. `reconcile` decides that.
         """
-        name = conversation.sandbox
-        if name is None or conversation.sandbox_state != "ready":
+        if conversation.sandbox is None or conversation.sandbox_state != "ready":
             return None
-        if quickly and (seen := self.sandboxes.seen(name)) and _is_sound(seen):
-            return seen
-        sandbox = await self.sandboxes.get(name)
+        sandbox = self.sandboxes.seen(conversation.sandbox)
+        if sandbox and sandbox.address and not sandbox.expired and sandbox.phase != "Failed":
+            return sandbox
+        return None
+
+    async def reconcile(self, conversation: Conversation) -> Sandbox | None:
+        """Read the row's ready sandbox from the cluster, and close or fail it if it is lost.
+
+        Return the sandbox if it is healthy. Closing or failing it also ends the open run.
+        """
+        if conversation.sandbox is None or conversation.sandbox_state != "ready":
+            return None
+        sandbox = await self.sandboxes.get(conversation.sandbox)
         if sandbox is None:
             await self.close(conversation, "The sandbox expired or was deleted.")
         elif sandbox.expired:
@@ -122,11 +261,12 @@ class Provisioner:
             return sandbox
         return None
 
-    async def give_token(self, sandbox: str, user: User) -> bool:
-        return await self.sandboxes.give_user_token(sandbox, UserToken(user.token, user.expires_at))
+    async def give_token(self, name: str, user: User) -> bool:
+        """Store the user's token where the gateway can read it and the sandbox cannot."""
+        return await self.sandboxes.give_user_token(name, _token(user))
 
     async def extend(self, sandbox: Sandbox) -> None:
-        """Count this moment as activity. A gain of under a thirtieth is not worth a write."""
+        """Restart the sandbox's idle timeout, unless that gains too little to be worth a write."""
         assert sandbox.profile is not None
         timeouts = sandbox.profile.timeouts
         until = timeouts.expiry(sandbox.claimed_at, datetime.now(UTC))
@@ -134,149 +274,57 @@ class Provisioner:
         if until - known.expires_at > timedelta(seconds=timeouts.idle_seconds / 30):
             await self.sandboxes.extend(sandbox.name, until)
 
+    # Ending it
+
     async def fail(self, conversation: Conversation, detail: str) -> None:
-        if name := conversation.sandbox:
-            fail = partial(transitions.fail_sandbox, sandbox=name, detail=detail)
-            await self.store.change(conversation.id, fail)
+        """Mark the sandbox as failed, and end its run. The sandbox is kept for debugging."""
+        name = conversation.sandbox
+        if name:
+            await self.store.change(conversation.id, transitions.fail_sandbox, name, detail)
 
     async def close(self, conversation: Conversation, detail: str) -> None:
-        if name := conversation.sandbox:
-            close = partial(transitions.close_sandbox, sandbox=name, detail=detail)
-            await self.store.change(conversation.id, close)
+        """Remove the sandbox from the row, end its run, and delete it."""
+        name = conversation.sandbox
+        if name:
+            await self.store.change(conversation.id, transitions.close_sandbox, name, detail)
             await self.release(conversation)
 
     async def release(self, conversation: Conversation) -> None:
-        """Delete the sandbox that the row named. A warm one may never have become its own."""
-        if (name := conversation.sandbox) and is_from_pool(name):
+        """Delete the sandbox that the row named, unless it is a warm one that it never claimed."""
+        name = conversation.sandbox
+        if name is None:
+            return
+        if is_from_pool(name):
             try:
                 sandbox = await self.sandboxes.get(name)
             except Unavailable:
                 return  # The sweep will find it.
             if sandbox is None or sandbox.binding != _binding(conversation):
                 return
-        if name:
-            await self.destroy(name)
+        await self.destroy(name)
 
     async def destroy(self, name: str) -> None:
-        """Delete a sandbox that no row names. Its token is already worthless, so this can wait."""
+        """Delete a sandbox that no row names. The gateway already refuses it, so this can wait."""
         try:
             await self.sandboxes.delete(name)
             logger.info("sandbox deleted", sandbox=name)
         except Unavailable as error:
             logger.warning("sandbox left for the sweep", sandbox=name, error=str(error))
 
-    async def _bring_up(self, conversation: Conversation, name: str, user: User | None) -> None:
-        give_up_at = None
-        while True:
-            try:
-                if user is None and await self._may_have_run(conversation):
-                    return await self._resume_or_close(conversation, name)
-                if is_from_pool(name):
-                    return await self._claim(conversation, name, user)
-                await self.sandboxes.create(name, _binding(conversation))
-                return await self._follow_start(conversation, name, user)
-            except SandboxFailed as error:
-                return await self.fail(conversation, str(error))
-            except Unavailable as error:
-                give_up_at = give_up_at or time.monotonic() + GIVE_UP_SECONDS
-                if time.monotonic() > give_up_at:
-                    return await self.fail(conversation, f"Unavailable: {error}")
-                if not await self._report_progress(conversation, name, str(error)):
-                    return None
-                await asyncio.sleep(RETRY_SECONDS)
-
-    async def _may_have_run(self, conversation: Conversation) -> bool:
-        """Say whether the waiting run may come from a backup, and have been run since."""
-        run = conversation.run
-        return run is not None and await self.store.may_be_restored(conversation.id, run.number)
-
-    async def _resume_or_close(self, conversation: Conversation, name: str) -> None:
-        """Go on only with the very sandbox that the row names, which starts no run twice."""
-        if not is_from_pool(name) and await self.sandboxes.get(name):
-            await self._follow_start(conversation, name, user=None)
-        else:
-            await self.close(conversation, "The sandbox was lost in a restart or a restore.")
-
-    async def _claim(self, conversation: Conversation, name: str, user: User | None) -> None:
-        """Claim the warm sandbox that the row names, or move on to another.
-
-        One that an interrupted attempt has already claimed is skipped; the sweep deletes it.
-        """
-        token = UserToken(user.token, user.expires_at) if user else None
-        if await self.sandboxes.claim(name, _binding(conversation), token):
-            return await self._report_ready(conversation, name, user)
-
-        async def name_another(fresh: str) -> Conversation | None:
-            decide = partial(transitions.try_another, sandbox=name, fresh=fresh)
-            return await self.store.change(conversation.id, decide)
-
-        if renamed := await self.name_next(conversation.agent, conversation.user_id, name_another):
-            self.start(renamed, user)
-        return None
-
-    async def _follow_start(self, conversation: Conversation, name: str, user: User | None) -> None:
-        """Record a new sandbox's progress in the row, until it is ready."""
-        detail, has_token = conversation.sandbox_detail, False
-        while True:
-            seen = self.sandboxes.seen(name)
-            if (sandbox := await self.sandboxes.get(name)) is None:
-                raise SandboxFailed("Deleted: it was deleted before it became ready.")
-            _raise_if_hopeless(sandbox)
-            if user and sandbox.profile and not has_token:
-                has_token = await self.give_token(name, user)
-            if sandbox.phase == "Pending" and detail != sandbox.detail:
-                detail = sandbox.detail
-                if not await self._report_progress(conversation, name, detail):
-                    return None
-            if sandbox.phase == "Ready" or await self._answers_before_news(sandbox, seen):
-                return await self._report_ready(conversation, name, user if has_token else None)
-
-    async def _answers_before_news(self, sandbox: Sandbox, seen: Sandbox | None) -> bool:
-        """A runtime listens only once it is isolated, a second or so before its pod is Ready."""
-        look_again_at = time.monotonic() + LOOK_SECONDS
-        while self.sandboxes.seen(sandbox.name) is seen and time.monotonic() < look_again_at:
-            if sandbox.address:
-                with contextlib.suppress(Unreachable, TimeoutError):
-                    async with asyncio.timeout(DIAL_SECONDS), open_link(self.sandboxes, sandbox):
-                        return True
-            await asyncio.sleep(POLL_SECONDS)
-        return False
-
-    async def _report_progress(self, conversation: Conversation, name: str, detail: str) -> bool:
-        report = partial(transitions.report_start, sandbox=name, detail=detail)
-        return await self._report(conversation, report)
-
-    async def _report_ready(self, conversation: Conversation, name: str, user: User | None) -> None:
-        digest = user.token_digest if user else None
-        report = partial(transitions.report_ready, sandbox=name, token_digest=digest)
-        if await self._report(conversation, report):
-            source = "pool" if is_from_pool(name) else "cold"
-            seconds = (datetime.now(UTC) - conversation.updated_at).total_seconds()
-            metrics.START_SECONDS.labels(conversation.agent, source).observe(seconds)
-
-    async def _report(self, conversation: Conversation, report: Decide) -> bool:
-        """False if the row no longer waits for this sandbox."""
-        if await self.store.change(conversation.id, report):
-            return True
-        now = await self.store.get(conversation.id)
-        if now is None or now.sandbox != conversation.sandbox:  # It was closed meanwhile.
-            await self.release(conversation)
-        return False
-
 
 def _binding(conversation: Conversation) -> Binding:
     return Binding(conversation.agent, conversation.user_id, conversation.id)
 
 
-def _is_sound(sandbox: Sandbox) -> bool:
-    return sandbox.address is not None and not sandbox.expired and sandbox.phase != "Failed"
+def _token(user: User) -> UserToken:
+    return UserToken(user.token, user.expires_at)
 
 
-def _raise_if_hopeless(sandbox: Sandbox) -> None:
+def _raise_if_start_failed(sandbox: Sandbox, now: datetime) -> None:
     if sandbox.phase == "Failed":
         raise SandboxFailed(sandbox.detail)
     seconds = (sandbox.profile.timeouts if sandbox.profile else Timeouts()).start_seconds
-    deadline = sandbox.claimed_at + timedelta(seconds=seconds) + REPORT_GRACE
-    if sandbox.phase == "Pending" and datetime.now(UTC) > deadline:
+    deadline = sandbox.claimed_at + timedelta(seconds=seconds) + START_GRACE
+    if sandbox.phase == "Pending" and now > deadline:
         cause = sandbox.detail or "Is the operator running?"
         raise SandboxFailed(f"StartTimeout: it was not ready after {seconds} seconds. {cause}")

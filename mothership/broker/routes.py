@@ -34,7 +34,7 @@ async def list_conversations(
     limit: Annotated[int, Query(ge=1, le=500)] = 100,
 ) -> api.Page[api.Conversation]:
     """The user's conversations, newest first."""
-    found = await broker.store.of_user(user.id, _position(after) if after else None, limit + 1)
+    found = await broker.store.of_user(user.id, _parse_cursor(after) if after else None, limit + 1)
     items = [_view(conversation) for conversation in found[:limit]]
     return api.Page(items=items, next=_cursor(items[-1]) if len(found) > limit else None)
 
@@ -126,7 +126,7 @@ def _cursor(last: api.Conversation) -> str:
     return f"{last.created_at.strftime(CURSOR_TIME)}_{last.id}"
 
 
-def _position(cursor: str) -> tuple[datetime, str]:
+def _parse_cursor(cursor: str) -> tuple[datetime, str]:
     created_at, _, conversation_id = cursor.partition("_")
     try:
         if is_id(conversation_id):

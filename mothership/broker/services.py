@@ -1,4 +1,4 @@
-"""The broker's parts, put together once and handed to each route."""
+"""Puts the broker's parts together, and hands them to each route as FastAPI dependencies."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,11 +10,11 @@ from starlette.requests import HTTPConnection
 
 from mothership import audit
 from mothership.auth import Verifier
-from mothership.broker.admitting import Admission, Lobby, Seats
+from mothership.broker.admission import Admission, AnonymousSockets, UserSockets
 from mothership.broker.conversations import Conversations
-from mothership.broker.following import Follower
 from mothership.broker.provisioning import Provisioner
-from mothership.broker.sweeping import Sweeper
+from mothership.broker.relay import RunRelay
+from mothership.broker.sweep import Sweeper
 from mothership.broker.transitions import OutputLimits
 from mothership.sandboxes import Sandboxes
 from mothership.serving.entrance import SignedIn as SignedIn
@@ -26,20 +26,20 @@ from mothership.tasks import Background, Shared
 
 
 @dataclass(frozen=True)
-class Services:
+class BrokerParts:
     settings: Settings
     verifier: Verifier
     store: Store
     conversations: Conversations
     sweeper: Sweeper
-    lobby: Lobby
-    seats: Seats
+    anonymous_sockets: AnonymousSockets
+    user_sockets: UserSockets
     shares: Shares
     http: httpx.AsyncClient
 
     @cached_property
     def ping(self) -> Shared:
-        """Anyone may ask for this, so it takes one of the database's connections at most."""
+        """Ping the database. This needs no sign-in, so concurrent callers share one query."""
         return Shared(self.store.ping)
 
     @classmethod
@@ -51,33 +51,36 @@ class Services:
         sandboxes: Sandboxes,
         http: httpx.AsyncClient,
         background: Background,
-    ) -> "Services":
+    ) -> "BrokerParts":
         shares = Shares(settings.requests_per_second)
         provisioner = Provisioner(store, sandboxes, background, settings.require_evaluation)
         limits = OutputLimits(settings.events_per_run, settings.mebibytes_per_run)
-        has_model, admission = bool(settings.model_server), Admission(store, settings)
-        follower = Follower(
-            store, sandboxes, provisioner, background, has_model, limits, shares.pace
-        )
+        has_model = bool(settings.model_server)
+        relay = RunRelay(store, sandboxes, provisioner, background, has_model, limits, shares.pace)
+        admission = Admission(store, settings)
         conversations = Conversations(
-            store, sandboxes, provisioner, follower, admission, settings.require_evaluation
+            store, sandboxes, provisioner, relay, admission, settings.require_evaluation
         )
-        sweeper, lobby = Sweeper(conversations, settings), Lobby(settings.unauthenticated_sockets)
-        seats = Seats(settings.sockets_per_user)
-        return cls(settings, verifier, store, conversations, sweeper, lobby, seats, shares, http)
+        sweeper = Sweeper(store, sandboxes, provisioner, relay, settings)
+        anonymous = AnonymousSockets(settings.unauthenticated_sockets)
+        signed_in = UserSockets(settings.sockets_per_user)
+        return cls(
+            settings, verifier, store, conversations, sweeper, anonymous, signed_in, shares, http
+        )
 
 
-async def _services(connection: HTTPConnection) -> Services:
-    services: Services = connection.app.state.services
-    return services
+async def _parts(connection: HTTPConnection) -> BrokerParts:
+    parts: BrokerParts = connection.app.state.parts
+    return parts
 
 
-Broker = Annotated[Services, Depends(_services)]
+Broker = Annotated[BrokerParts, Depends(_parts)]
 
 
 async def _owned(
     broker: Broker, user: SignedIn, conversation_id: str, request: Request
 ) -> Conversation:
+    """Return the conversation in the path if it is the user's, and write the audit line."""
     conversation = await broker.conversations.owned(user, conversation_id)
     call = request.scope["route"].name  # Not the path, which may hold the name of a file.
     audit.record("conversation opened", user=user.id, conversation=conversation.id, call=call)

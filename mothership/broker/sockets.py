@@ -1,12 +1,13 @@
-"""One client's WebSocket.
+"""Serves a client's WebSocket, on which messages come in and a conversation's events go out.
 
-Each socket reads the transcript from the store at its own pace. So a client only ever gets stored
-events, replay and live streaming are the same thing, and a slow reader holds up nobody else.
+The two directions are independent. `_receive_frames` hands each message to `Conversations.submit`,
+which stores it. `_send_events` sends whatever has been stored since the last event that the client
+has. So a client only ever gets stored events, replay and live streaming are the same code, and a
+slow client holds up nobody else. An event's `seq` is its number in the conversation.
 """
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,8 +17,8 @@ from pydantic import ValidationError
 
 from mothership import api, audit, json_nodes, metrics, shares
 from mothership.auth import User
-from mothership.broker.conversations import CHECK_SECONDS, NO_SUCH_CONVERSATION
-from mothership.broker.services import Broker, Services
+from mothership.broker.conversations import NO_SUCH_CONVERSATION
+from mothership.broker.services import Broker, BrokerParts
 from mothership.errors import (
     BadRequest,
     Conflict,
@@ -29,11 +30,10 @@ from mothership.errors import (
     Unavailable,
     describe,
 )
-from mothership.sandboxes import is_from_pool
 from mothership.serving.connections import Connection
 from mothership.serving.entrance import USER_ID
 from mothership.store import Watch
-from mothership.store.records import Conversation, StoredEvent
+from mothership.store.records import Conversation
 from mothership.tasks import first_of, wait_briefly
 
 router = APIRouter()
@@ -45,7 +45,7 @@ CLOSE_CODES: dict[type[Exception], api.CloseCode] = {
     Unauthorized: api.CloseCode.UNAUTHORIZED,
     NotFound: api.CloseCode.NOT_FOUND,
 }
-# In requests, as `mothership.shares` counts.
+# What work costs, in requests. A user who exceeds their rate of requests is slowed down.
 OPENING_COST = 3
 WAKING_COST = 0.3
 EVENT_COST = 0.01
@@ -53,12 +53,14 @@ EVENT_COST = 0.01
 
 @router.websocket("/v1/conversations/{conversation_id}/ws")
 async def converse(socket: WebSocket, broker: Broker, conversation_id: str) -> None:
+    """Serve one socket, and close it with a code that tells the client whether to reconnect."""
     await socket.accept()
     try:
         await _sign_in_and_serve(socket, broker, conversation_id)
     except WebSocketDisconnect:
         pass
     except (Unauthorized, NotFound, Unavailable, TooManyRequests) as error:
+        # Refusals are delayed, so that a client cannot retry in a tight loop.
         delay = broker.shares.delay_for_refusal(socket.scope.get(USER_ID))
         await Connection.of(socket.scope).wait(delay)
         await _hang_up(socket, CLOSE_CODES.get(type(error), api.CloseCode.TRY_AGAIN), str(error))
@@ -66,49 +68,55 @@ async def converse(socket: WebSocket, broker: Broker, conversation_id: str) -> N
         await _hang_up(socket, api.CloseCode.SLOW_READER, "Too slow. Connect again with `after`.")
 
 
-async def _sign_in_and_serve(socket: WebSocket, broker: Services, conversation_id: str) -> None:
-    async with broker.lobby.waiting():
+async def _sign_in_and_serve(socket: WebSocket, broker: BrokerParts, conversation_id: str) -> None:
+    """Verify the token in the first frame, and that the conversation is that user's."""
+    async with broker.anonymous_sockets.waiting():
         auth = await _first_frame(socket)
     user = await broker.verifier.verify(auth.token)
     socket.scope[USER_ID] = user.id
-    with broker.seats.take(user.id, Connection.of(socket.scope)):
+    with broker.user_sockets.admit(user.id, Connection.of(socket.scope)):
         await broker.shares.pace.spend(user.id, OPENING_COST)
-        async with broker.conversations.watching(user, conversation_id) as watch:
+        async with broker.conversations.watch(user, conversation_id) as watch:
             audit.record(
                 "conversation opened", user=user.id, conversation=conversation_id, call="socket"
             )
             with metrics.SOCKETS.track_inprogress():
-                await Tab(socket, broker, user, watch).serve(auth.after)
+                await ClientSocket(socket, broker, user, watch).serve(auth.after)
 
 
-class Tab:
-    def __init__(self, socket: WebSocket, broker: Services, user: User, watch: Watch) -> None:
+class ClientSocket:
+    """One signed-in client of one conversation."""
+
+    def __init__(self, socket: WebSocket, broker: BrokerParts, user: User, watch: Watch) -> None:
         self._socket = socket
         self._connection = Connection.of(socket.scope)
         self._broker = broker
         self._user = user
         self._watch = watch
-        self._refreshed = asyncio.Event()
-        self._token_given: tuple[str, User] | None = None
+        self._token_renewed = asyncio.Event()
+        self._token_given: tuple[str | None, User] | None = None
 
     async def serve(self, after: int) -> None:
+        """Serve until the client leaves or its token expires. Events start after that `seq`."""
         conversation = await self._conversation()
-        async with self._broker.sweeper.attending(conversation):
+        async with self._broker.sweeper.attending(conversation):  # Keeps the sandbox open.
             await self._greet(conversation)
             after = min(after, conversation.last_seq)
-            await first_of(self._receive(), self._stream(after), self._expire())
+            await first_of(self._receive_frames(), self._send_events(after), self._await_expiry())
 
     async def _conversation(self) -> Conversation:
-        if (conversation := await self._watch.current()) is None:
+        conversation = await self._watch.current()
+        if conversation is None:
             raise NotFound(NO_SUCH_CONVERSATION)
         return conversation
 
-    async def _receive(self) -> None:
+    async def _receive_frames(self) -> None:
         while True:
             await self._answer(await _next_frame(self._socket))
             self._connection.answered()
 
     async def _answer(self, raw: str | None) -> None:
+        """Handle one frame. A refusal is sent as an `error` frame, and the socket stays open."""
         nodes = json_nodes.count((raw or "").encode(), api.MAX_FRAME_NODES)
         cost = shares.cost_of_parsing(len(raw or ""), min(nodes, api.MAX_FRAME_NODES))
         await self._spend(1 + cost)
@@ -124,56 +132,56 @@ class Tab:
     async def _handle(self, frame: api.ClientFrame, conversation: Conversation) -> None:
         conversations = self._broker.conversations
         match frame:
-            case api.Auth():
+            case api.Auth():  # The client renews its token.
                 user = await self._broker.verifier.verify(frame.token)
                 if user.id != self._user.id:
                     raise Unauthorized("The token is for another user.")
                 self._user = user
-                self._refreshed.set()
+                self._token_renewed.set()
                 await self._greet(conversation)
             case api.Message():
                 await self._give_token(conversation)
                 await conversations.submit(self._user, conversation, frame)
             case api.Cancel():
-                await conversations.cancel(
-                    await conversations.owned(self._user, conversation.id), frame.id
-                )
+                # This and `close` read the row again, since the watched one may be a moment old.
+                current = await conversations.owned(self._user, conversation.id)
+                await conversations.cancel(current, frame.id)
             case api.Close():
                 await conversations.close(await conversations.owned(self._user, conversation.id))
 
-    async def _stream(self, after: int) -> None:
-        shown = None
+    async def _send_events(self, after: int) -> None:
+        """Send each event once it is stored, and a `status` frame when the sandbox changes."""
+        last_status = None
         while True:
-            now = await self._conversation()
-            pages = self._watch.pages(after, now.last_seq)
-            while await self._send_next(pages):
-                pass
-            after = now.last_seq
-            if shown != (status := (now.sandbox, now.sandbox_state, now.sandbox_detail)):
-                shown = status
-                await self._give_token(now)
-                frame = api.Status(sandbox=now.sandbox_state, detail=now.sandbox_detail)
+            current = await self._conversation()
+            while after < current.last_seq:
+                after = await self._send_page(after, current.last_seq)
+            status = current.sandbox, current.sandbox_state, current.sandbox_detail
+            if status != last_status:
+                last_status = status
+                await self._give_token(current)
+                frame = api.Status(sandbox=current.sandbox_state, detail=current.sandbox_detail)
                 await self._send(frame.model_dump_json())
-            await self._watch.changed()
+            await self._watch.changed()  # A change on any replica ends this wait.
             await self._spend(WAKING_COST)
 
-    async def _send_next(self, pages: AsyncIterator[list[StoredEvent]]) -> bool:
-        """Send the next page of events. Returns whether there was one."""
-        async with self._broker.seats.pages.take(self._user.id):
-            page = await anext(pages, None)
-            if not page:
-                return False
+    async def _send_page(self, after: int, until: int) -> int:
+        """Send as many events of that range as fit in a page. Return the `seq` of the last."""
+        async with self._broker.user_sockets.pages.take(self._user.id):
+            page = await self._watch.page(after, until)
+            if not page:  # The conversation has just been deleted.
+                return until
             size = sum(len(event.json) for event in page)
             await self._spend(len(page) * EVENT_COST + shares.cost_of_copying(2 * size))
             await self._send(*(f'{{"type":"event","seq":{e.seq},"event":{e.json}}}' for e in page))
-            return True
+            return page[-1].seq
 
     async def _spend(self, cost: float) -> None:
         await self._broker.shares.pace.spend(self._user.id, cost)
 
-    async def _expire(self) -> None:
+    async def _await_expiry(self) -> None:
         while (left := (self._user.expires_at - datetime.now(UTC)).total_seconds()) > 0:
-            await wait_briefly(self._refreshed, left)
+            await wait_briefly(self._token_renewed, left)
         raise Unauthorized("The token has expired.")
 
     async def _greet(self, conversation: Conversation) -> None:
@@ -182,33 +190,28 @@ class Tab:
         await self._send(hello.model_dump_json())
 
     async def _give_token(self, conversation: Conversation) -> None:
-        """Let the gateway act with this tab's token. The next message retries a failure.
-
-        Until it is ready, a warm sandbox that the row names may turn out to be another user's.
-        """
-        sandbox, user = conversation.live_sandbox, self._user
-        if sandbox is None or (is_from_pool(sandbox) and conversation.sandbox_state != "ready"):
+        """Give the gateway this client's token, unless it has it. The next message retries."""
+        given = conversation.live_sandbox, self._user
+        if given == self._token_given or conversation.token_digest == self._user.token_digest:
             return
-        if self._token_given == (sandbox, user) or conversation.token_digest == user.token_digest:
-            return
-        with contextlib.suppress(Unavailable, TimeoutError):
-            async with asyncio.timeout(CHECK_SECONDS):
-                if await self._broker.conversations.provisioner.give_token(sandbox, user):
-                    self._token_given = sandbox, user
+        if await self._broker.conversations.give_token(self._user, conversation):
+            self._token_given = given
 
     async def _refuse(self, error: MothershipError, raw: str | None) -> None:
         frame = api.Error(code=error.code, message=str(error), id=_id_in(raw))
         await self._send(frame.model_dump_json())
 
     async def _send(self, *frames: str) -> None:
-        # A client that has left may still have frames waiting. Receiving them ends the tab.
+        """Send frames, and raise `TimeoutError` if the client does not read one in time."""
+        # A client that has left may have sent frames that are still unread. They must be handled,
+        # so a failed send is ignored, and `_receive_frames` ends the socket after the last one.
         with contextlib.suppress(WebSocketDisconnect, RuntimeError):
             now = asyncio.get_running_loop().time
-            async with asyncio.timeout(SEND_SECONDS) as patience:
+            async with asyncio.timeout(SEND_SECONDS) as timeout:
                 for frame in frames:
                     await self._socket.send_text(frame)
-                    if (patience.when() or 0) - now() < 0.9 * SEND_SECONDS:  # A timer is costly.
-                        patience.reschedule(now() + SEND_SECONDS)
+                    if (timeout.when() or 0) - now() < 0.9 * SEND_SECONDS:  # Rescheduling is slow.
+                        timeout.reschedule(now() + SEND_SECONDS)
                 await self._connection.flushed()
 
 
@@ -231,7 +234,7 @@ async def _first_frame(socket: WebSocket) -> api.Auth:
 
 
 async def _next_frame(socket: WebSocket) -> str | None:
-    """The frame's text, or None for a binary one."""
+    """Return the next frame's text, or None for a binary frame."""
     message = await socket.receive()
     if message["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
@@ -249,7 +252,7 @@ def _parse(raw: str | None) -> api.ClientFrame:
 
 
 def _id_in(raw: str | None) -> str | None:
-    """The id of a frame that may be wrong in any other way."""
+    """Return a refused frame's id if it has one, even if the frame is otherwise invalid."""
     with contextlib.suppress(ValueError):
         frame: Any = pydantic_core.from_json(raw or "")
         if isinstance(frame, dict) and isinstance(frame.get("id"), str):

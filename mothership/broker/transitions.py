@@ -1,25 +1,30 @@
-"""Every way in which a conversation changes. `Store.change` applies each to one version of it.
+"""Every way in which a conversation changes.
 
-Each returns None if its premise no longer holds, which makes it safe for two replicas to try.
+A *transition* takes the conversation's row and the time, and returns a `Change`: the new row, and
+the events to add to the transcript. It does no I/O and reads no clock. `Store.change` stores the
+result in one transaction if the row is still the same, and otherwise calls the transition again.
+
+A transition *declines*, by returning None, if it no longer applies to the row. So when two
+replicas try the same one, or one acts on old news, nothing is changed twice.
+
+The events are those of the AG-UI protocol, and an event's `seq` is its number in the transcript.
 """
 
 import re
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 from ag_ui import core as ag_ui
 
 from agent_runtime import protocol
-from mothership.api import Message
-from mothership.broker import attachments
-from mothership.broker.shortening import with_short_numbers
-from mothership.errors import Conflict, Duplicate, SandboxNeeded
+from mothership.api import Message, NewConversation
+from mothership.broker.events import for_storing, track_open_parts, with_short_numbers
+from mothership.errors import Conflict, Duplicate
 from mothership.sandboxes.link import broken_protocol
 from mothership.store import quota
 from mothership.store.facts import MAX_PENDING
-from mothership.store.records import Attachment, Change, Conversation, OpenRun, Proposal, new_id
+from mothership.store.records import Change, Conversation, OpenRun
 
-MAX_OPEN_PARTS = 64
 TITLE_CHARS = 80
 
 CANCELLED = protocol.Ending(cancelled=True)
@@ -40,7 +45,7 @@ LOGGED_CODES = frozenset(
 
 @dataclass(frozen=True)
 class OutputLimits:
-    """What a sandbox may send in one run."""
+    """The most that a sandbox may send in one run."""
 
     events: int
     mebibytes: int
@@ -50,68 +55,48 @@ def failure(code: str, message: str) -> protocol.Ending:
     return protocol.Ending(failure=protocol.Failure(code=code, message=message[:2000]))
 
 
-def rename(conversation: Conversation, title: str) -> Change:
+def new_conversation(
+    id: str, now: datetime, user_id: str, request: NewConversation
+) -> Conversation:
+    """Return a conversation's first row. The caller adds the name of its sandbox."""
+    return Conversation(
+        id=id,
+        user_id=user_id,
+        agent=request.agent,
+        title=request.title,
+        created_at=now,
+        updated_at=now,
+        attended_at=now,
+        last_seq=0,
+        sandbox=None,
+        sandbox_state="starting",
+        sandbox_detail="",
+        run=None,
+    )
+
+
+def rename(conversation: Conversation, now: datetime, title: str) -> Change:
     return Change(replace(conversation, title=title))
 
 
-def ensure_sandbox(conversation: Conversation, fresh: str | None) -> Change:
-    """Keep the live sandbox, or name a fresh one that is yet to be created or claimed."""
-    conversation = replace(conversation, attended_at=datetime.now(UTC))
-    if conversation.live_sandbox:
-        return Change(conversation)
-    if fresh is None:
-        raise SandboxNeeded
-    return Change(replace(conversation, sandbox=fresh, sandbox_state="starting", sandbox_detail=""))
+# Runs
 
 
-def report_start(conversation: Conversation, sandbox: str, detail: str) -> Change | None:
-    if not conversation.is_waiting_for(sandbox):
-        return None
-    return Change(replace(conversation, sandbox_detail=detail))
-
-
-def report_ready(
-    conversation: Conversation, sandbox: str, token_digest: str | None
+def start_run(
+    conversation: Conversation, now: datetime, fresh: str | None, message: Message
 ) -> Change | None:
-    if not conversation.is_waiting_for(sandbox):
-        return None
-    ready = replace(conversation, sandbox_state="ready", sandbox_detail="")
-    return Change(replace(ready, token_digest=token_digest))
+    """Open a run for a message, in the live sandbox or else in `fresh`. Decline with neither.
 
-
-def try_another(conversation: Conversation, sandbox: str, fresh: str) -> Change | None:
-    """For a warm sandbox that could not be claimed. Nothing has been sent to it."""
-    if not conversation.is_waiting_for(sandbox):
-        return None
-    return Change(replace(conversation, sandbox=fresh))
-
-
-def fail_sandbox(conversation: Conversation, sandbox: str, detail: str) -> Change | None:
-    if conversation.live_sandbox != sandbox:
-        return None
-    failed = replace(conversation, sandbox_state="failed", sandbox_detail=detail)
-    return _end(failed, failure("sandbox_failed", f"The sandbox failed. {detail}"))
-
-
-def close_sandbox(conversation: Conversation, sandbox: str, detail: str) -> Change | None:
-    if conversation.sandbox != sandbox:
-        return None
-    closed = replace(conversation, sandbox=None, sandbox_state="closed", sandbox_detail=detail)
-    return _end(closed, failure("sandbox_closed", f"{detail} The run did not finish."))
-
-
-def close_if_unattended(conversation: Conversation, since: datetime) -> Change | None:
-    if conversation.sandbox is None or conversation.run or conversation.attended_at >= since:
-        return None
-    return close_sandbox(conversation, conversation.sandbox, "Nobody was using the sandbox.")
-
-
-def start_run(conversation: Conversation, message: Message, fresh: str | None) -> Change:
+    The message is stored inside the `RUN_STARTED` event, which is the client's acknowledgement.
+    A message that has the id of an earlier run is refused by a unique key in the database.
+    """
     if conversation.run and conversation.run.id == message.id:
         raise Duplicate
     if conversation.run:
         raise Conflict("A run is in progress. Wait for its end, or cancel it.", code="busy")
-    now = datetime.now(UTC)
+    with_sandbox = ensure_sandbox(conversation, now, fresh)
+    if with_sandbox is None:
+        return None
     started = ag_ui.RunStartedEvent(
         timestamp=int(now.timestamp() * 1000),
         thread_id=conversation.id,
@@ -126,7 +111,7 @@ def start_run(conversation: Conversation, message: Message, fresh: str | None) -
         ),
     )
     running = replace(
-        ensure_sandbox(conversation, fresh).conversation,
+        with_sandbox.conversation,
         title=conversation.title or _title(message.text),
         run=OpenRun(id=message.id, number=conversation.last_seq + 1, started_at=now),
     )
@@ -134,50 +119,132 @@ def start_run(conversation: Conversation, message: Message, fresh: str | None) -
 
 
 def append(
-    conversation: Conversation, seen: OpenRun, batch: protocol.Batch, limits: OutputLimits
+    conversation: Conversation,
+    now: datetime,
+    seen: OpenRun,
+    batch: protocol.Batch,
+    limits: OutputLimits,
 ) -> Change | None:
-    """Store the batch that follows `seen`, unless another follower was first."""
+    """Check a batch of events from the sandbox, add it, and end the run if the batch says so.
+
+    `seen` is the run as it was when the batch was requested. If the row's run differs, another
+    replica has stored this batch or ended the run, and this declines.
+    """
     if conversation.run != seen:
         return None
-    sent = [event for event in batch.events if isinstance(event, protocol.Attachment)]
-    attached = conversation.attached + sum(each.cost for each in sent)
+    events, attachments, proposals = for_storing(batch.events, seen.id)
+
+    # The runtime was told these two limits, so exceeding one means that it is compromised.
+    costs = (event.cost for event in batch.events if isinstance(event, protocol.Attachment))
+    attached, proposed = conversation.attached + sum(costs), seen.proposals + len(proposals)
     if attached > protocol.ATTACHMENT_QUOTA_BYTES:
         raise broken_protocol("an attachment is over the conversation's quota")
-    proposed = seen.proposals + sum(isinstance(each, protocol.Proposal) for each in batch.events)
     if proposed > MAX_PENDING:
         raise broken_protocol("it proposed more facts than there is room for")
-    events, kept, proposals = _for_storing(batch.events, seen.id)
-    size = seen.size + sum(len(event.encode()) for event in events)
+
+    cursor, size = seen.cursor + len(events), seen.size + sum(len(e.encode()) for e in events)
     if size > limits.mebibytes << 20:
         message = f"The run was stopped at its limit of {limits.mebibytes} MiB of output."
-        return _end(conversation, failure("output_limit", message))
-    if seen.cursor + len(events) > limits.events:
+        return _end(conversation, now, failure("output_limit", message))
+    if cursor > limits.events:
         message = f"The run was stopped at its limit of {limits.events:,} events."
-        return _end(conversation, failure("output_limit", message))
-    run = _track(seen, batch.events).model_copy(
-        update={"cursor": seen.cursor + len(events), "size": size, "proposals": proposed}
+        return _end(conversation, now, failure("output_limit", message))
+
+    run = track_open_parts(seen, batch.events).model_copy(
+        update={"cursor": cursor, "size": size, "proposals": proposed}
     )
     advanced = replace(conversation, run=run, attached=attached)
 
     def ended_by(ending: protocol.Ending) -> Change:
-        end = _end(advanced, ending)
-        return Change(end.conversation, events + end.events, kept, proposals, end.outcome)
+        end = _end(advanced, now, ending)
+        return Change(end.conversation, events + end.events, attachments, proposals, end.outcome)
 
     if batch.ending:
         return ended_by(batch.ending)
-    # The batch that reaches the user's quota is kept as well, and is the run's last.
-    return Change(advanced, events, kept, proposals, if_full=lambda: ended_by(STORAGE_FULL))
+    # The batch that exceeds the user's storage quota is still stored, and is the run's last.
+    return Change(advanced, events, attachments, proposals, if_full=lambda: ended_by(STORAGE_FULL))
 
 
-def end_run(conversation: Conversation, run_id: str, ending: protocol.Ending) -> Change | None:
+def end_run(
+    conversation: Conversation, now: datetime, run_id: str, ending: protocol.Ending
+) -> Change | None:
     if conversation.run is None or conversation.run.id != run_id:
         return None
-    return _end(conversation, ending)
+    return _end(conversation, now, ending)
 
 
-def _end(conversation: Conversation, ending: protocol.Ending) -> Change:
-    """End the open run, if any, and whatever it left open, so the transcript is valid AG-UI."""
-    run, now = conversation.run, datetime.now(UTC)
+# Sandboxes. One goes from "starting" to "ready", and from either to "failed" or "closed".
+
+
+def ensure_sandbox(conversation: Conversation, now: datetime, fresh: str | None) -> Change | None:
+    """Keep the live (starting or ready) sandbox, or else name `fresh`. Decline if that is None."""
+    conversation = replace(conversation, attended_at=now)
+    if conversation.live_sandbox:
+        return Change(conversation)
+    if fresh is None:
+        return None
+    return Change(replace(conversation, sandbox=fresh, sandbox_state="starting", sandbox_detail=""))
+
+
+def replace_sandbox(
+    conversation: Conversation, now: datetime, sandbox: str, fresh: str
+) -> Change | None:
+    """Name `fresh` in place of a warm sandbox that could not be claimed, and so was never used."""
+    if not conversation.is_waiting_for(sandbox):
+        return None
+    return Change(replace(conversation, sandbox=fresh))
+
+
+def record_progress(
+    conversation: Conversation, now: datetime, sandbox: str, detail: str
+) -> Change | None:
+    if not conversation.is_waiting_for(sandbox):
+        return None
+    return Change(replace(conversation, sandbox_detail=detail))
+
+
+def record_ready(
+    conversation: Conversation, now: datetime, sandbox: str, token_digest: str | None
+) -> Change | None:
+    if not conversation.is_waiting_for(sandbox):
+        return None
+    ready = replace(conversation, sandbox_state="ready", sandbox_detail="")
+    return Change(replace(ready, token_digest=token_digest))
+
+
+def fail_sandbox(
+    conversation: Conversation, now: datetime, sandbox: str, detail: str
+) -> Change | None:
+    if conversation.live_sandbox != sandbox:
+        return None
+    failed = replace(conversation, sandbox_state="failed", sandbox_detail=detail)
+    return _end(failed, now, failure("sandbox_failed", f"The sandbox failed. {detail}"))
+
+
+def close_sandbox(
+    conversation: Conversation, now: datetime, sandbox: str, detail: str
+) -> Change | None:
+    if conversation.sandbox != sandbox:
+        return None
+    closed = replace(conversation, sandbox=None, sandbox_state="closed", sandbox_detail=detail)
+    return _end(closed, now, failure("sandbox_closed", f"{detail} The run did not finish."))
+
+
+def close_if_unattended(
+    conversation: Conversation, now: datetime, since: datetime
+) -> Change | None:
+    """Close the sandbox if the conversation has had no client and no run since that time."""
+    if conversation.sandbox is None or conversation.run or conversation.attended_at >= since:
+        return None
+    return close_sandbox(conversation, now, conversation.sandbox, "Nobody was using the sandbox.")
+
+
+def _end(conversation: Conversation, now: datetime, ending: protocol.Ending) -> Change:
+    """End the open run, if there is one, with `RUN_FINISHED` or `RUN_ERROR`.
+
+    Any message or tool call that it left open is ended first, so the transcript is valid AG-UI.
+    """
+    run = conversation.run
     if run is None:
         return Change(conversation)
     last: ag_ui.BaseEvent
@@ -206,56 +273,6 @@ def _end(conversation: Conversation, ending: protocol.Ending) -> Change:
 def _outcome(ending: protocol.Ending) -> str:
     is_made_up = ending.failure and ending.failure.code not in LOGGED_CODES
     return "other_error" if is_made_up else ending.outcome
-
-
-def _for_storing(
-    events: list[protocol.RuntimeEvent], run_id: str
-) -> tuple[list[str], list[Attachment], list[Proposal]]:
-    texts, kept, proposals = [], [], []
-    for event in events:
-        if isinstance(event, protocol.Attachment):
-            attachment, naming = attachments.keep(event)
-            kept.append(attachment)
-            texts.append(naming.model_dump_json(by_alias=True))
-        elif isinstance(event, protocol.Proposal):
-            proposals.append(fact := Proposal(new_id(), event.text, run_id))
-            asking = ag_ui.CustomEvent(name="fact", value={"id": fact.id, "text": fact.text})
-            texts.append(asking.model_dump_json(by_alias=True))
-        elif isinstance(event, protocol.StateSnapshot | protocol.StateDelta):
-            texts.append(with_short_numbers(event.model_dump_json()))
-        else:
-            texts.append(event.model_dump_json())
-    return texts, kept, proposals
-
-
-def _track(run: OpenRun, events: list[protocol.RuntimeEvent]) -> OpenRun:
-    """Follow which messages and tool calls are open, and refuse an event that is out of order."""
-    messages, calls = list(run.open_messages), list(run.open_calls)
-    for event in events:
-        match event:
-            case protocol.TextMessageStart() if event.message_id not in messages:
-                messages.append(event.message_id)
-            case protocol.TextMessageContent() if event.message_id in messages:
-                pass
-            case protocol.TextMessageEnd() if event.message_id in messages:
-                messages.remove(event.message_id)
-            case protocol.ToolCallStart() if event.tool_call_id not in calls:
-                calls.append(event.tool_call_id)
-            case protocol.ToolCallArgs() if event.tool_call_id in calls:
-                pass
-            case protocol.ToolCallEnd() if event.tool_call_id in calls:
-                calls.remove(event.tool_call_id)
-            case protocol.ToolCallResult() if event.tool_call_id not in calls:
-                pass
-            case protocol.StateSnapshot() | protocol.StateDelta():
-                pass
-            case protocol.Attachment() | protocol.Proposal():
-                pass
-            case _:
-                raise broken_protocol(f"a {event.type} is out of order")
-        if len(messages) + len(calls) > MAX_OPEN_PARTS:
-            raise broken_protocol("too many messages and tool calls are open at once")
-    return run.model_copy(update={"open_messages": tuple(messages), "open_calls": tuple(calls)})
 
 
 def _title(text: str) -> str | None:

@@ -1,4 +1,4 @@
-"""An agent's services, for the user's own client. No sandbox takes part."""
+"""Lets a user's own client call an agent's upstreams, such as for a panel. No sandbox is used."""
 
 from fastapi import APIRouter, Request
 from fastapi.responses import StreamingResponse
@@ -32,7 +32,7 @@ async def call_upstream(
         outgoing = await upstreams.prepare(broker.http, upstream, request, user.token)
     # Without a public address, links are relative: a guess at the scheme could drop TLS.
     origin = (broker.settings.public_url or "").rstrip("/")
-    front = f"{origin}/v1/agents/{agent}/upstreams/{upstream.name}"
-    response = await upstreams.send(broker.http, upstream, outgoing, held, front)
+    caller_base = f"{origin}/v1/agents/{agent}/upstreams/{upstream.name}"
+    response = await upstreams.send(broker.http, upstream, outgoing, held, caller_base)
     response.headers.update(INERT)
     return response

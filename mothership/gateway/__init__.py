@@ -1,1 +1,1 @@
-"""A sandbox's only way out. It swaps the sandbox's token for the right credential."""
+"""A sandbox's only way out. It checks the sandbox's token, and adds the real credentials."""

@@ -1,4 +1,4 @@
-"""Decides whose request this is, and cuts it off when its sandbox is closed."""
+"""Identifies the sandbox behind each request, and cuts the request off if that is closed."""
 
 import base64
 import binascii
@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from agent_runtime.protocol import HEALTH_PATH
 from mothership.asgi import Render, response_to
-from mothership.errors import MothershipError, Unauthorized, Unavailable
+from mothership.errors import MothershipError, Unauthorized
 from mothership.limits import Rate, reached
 from mothership.resources import NAME_PATTERN, AgentProfileSpec
 from mothership.sandboxes import Binding, Sandboxes, UserToken, name_in
@@ -31,12 +31,12 @@ from mothership.tasks import first_of
 
 MAX_PARALLEL_REQUESTS = 16
 REQUEST_COST = 4
-"""In requests to the broker's API. One to the gateway reads from the cluster as well."""
+"""Counted in requests to the broker's API. A request to the gateway also reads the cluster."""
 REFUSED = "The gateway takes only the token of a live sandbox, $MOTHERSHIP_SANDBOX_TOKEN."
 
 
 @dataclass(frozen=True)
-class Services:
+class GatewayParts:
     settings: Settings
     store: Store
     sandboxes: Sandboxes
@@ -46,6 +46,8 @@ class Services:
 
 @dataclass(frozen=True)
 class Caller:
+    """The sandbox that sent a request, with its conversation as it was at that time."""
+
     sandbox: str
     conversation: Conversation
     profile: AgentProfileSpec
@@ -53,7 +55,7 @@ class Caller:
 
 
 async def conversation_with(store: Store, sandbox: str) -> Conversation:
-    """The conversation whose live sandbox has this name.
+    """Return the conversation whose live sandbox has this name.
 
     Nothing is cached, so a token stops working the moment that its sandbox is closed.
     """
@@ -64,15 +66,15 @@ async def conversation_with(store: Store, sandbox: str) -> Conversation:
     return conversation
 
 
-async def identify(services: Services, token: str, conversation: Conversation) -> Caller:
+async def identify(parts: GatewayParts, token: str, conversation: Conversation) -> Caller:
     """Check the token against the Secret of that conversation's sandbox."""
     name = name_in(token)
-    credentials = await services.sandboxes.credentials(name)
+    credentials = await parts.sandboxes.credentials(name)
     if not credentials or not hmac.compare_digest(
         token.encode(), credentials.sandbox_token.encode()
     ):
         raise Unauthorized(REFUSED)
-    sandbox = await services.sandboxes.get(name)
+    sandbox = await parts.sandboxes.get(name)
     binding = Binding(conversation.agent, conversation.user_id, conversation.id)
     if not sandbox or sandbox.expired or sandbox.phase == "Failed" or sandbox.binding != binding:
         raise Unauthorized(REFUSED)
@@ -81,7 +83,7 @@ async def identify(services: Services, token: str, conversation: Conversation) -
 
 
 def token_in(headers: Headers) -> str:
-    """A bearer token, `x-api-key`, or the password of basic authentication, which pip sends."""
+    """Return the bearer token, `x-api-key`, or the basic authentication password that pip sends."""
     scheme, _, value = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
         return value
@@ -95,20 +97,21 @@ def token_in(headers: Headers) -> str:
 
 @dataclass(frozen=True)
 class Guard:
-    """Stands before every route, so none can be added without it."""
+    """Authenticates and limits requests. It is middleware, so no route can be added without it."""
 
     app: ASGIApp
-    services: Services
+    parts: GatewayParts
     render: Render
     rate: Rate
     _open: Counter[str] = field(default_factory=Counter)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        connection, shares = Connection.of(scope), self.services.shares
+        connection, shares = Connection.of(scope), self.parts.shares
         if scope["path"] == HEALTH_PATH:
             scope[REFUSAL] = Unauthorized(REFUSED)
             await wait_as_anonymous(scope, shares)
             return await self.app(scope, receive, send)
+        # An address that was recently refused waits, which slows down guessing.
         await connection.wait(shares.delay_for_suspect(connection.peer))
         if connection.is_lost:
             return None
@@ -134,21 +137,21 @@ class Guard:
             await self.app(scope, receive, send)
 
         token = token_in(Headers(scope=scope))
-        name, store = name_in(token), self.services.store
-        # The cluster is asked last, since that is what a guess or a flood would cost most.
-        with self._counted(Connection.of(scope).peer, self.services.settings.gateway_connections):
+        name, store = name_in(token), self.parts.store
+        # The cluster is asked last, since that is the most expensive step for a flood to trigger.
+        with self._counted(Connection.of(scope).peer, self.parts.settings.gateway_connections):
             conversation = await conversation_with(store, name)
         scope[USER_ID] = conversation.user_id
         with self._counted(name, MAX_PARALLEL_REQUESTS), Connection.of(scope).claimed():
-            if await self.services.shares.pace.spend(conversation.user_id, REQUEST_COST):
-                conversation = await conversation_with(store, name)
+            if await self.parts.shares.pace.spend(conversation.user_id, REQUEST_COST):
+                conversation = await conversation_with(store, name)  # It may have closed since.
             self.rate.count(name)
-            caller = scope["caller"] = await identify(self.services, token, conversation)
+            caller = scope["caller"] = await identify(self.parts, token, conversation)
             await first_of(respond(), self._raise_when_closed(caller))
 
     @contextlib.contextmanager
     def _counted(self, key: str, most: int) -> Iterator[None]:
-        """Count work for a sandbox or an address. A client that hangs up does not end it."""
+        """Limit the work in progress for a sandbox or an address, even if its client has left."""
         if self._open[key] >= most:
             message = f"A sandbox may have {MAX_PARALLEL_REQUESTS} requests at once."
             raise reached("gateway_requests_at_once", message)
@@ -161,19 +164,14 @@ class Guard:
                 del self._open[key]
 
     async def _raise_when_closed(self, caller: Caller) -> None:
-        store = self.services.store
-        with store.watch(caller.conversation.id) as watch:
-            while True:
-                with contextlib.suppress(Unavailable):
-                    now = await watch.current()
-                    if now is None or now.live_sandbox != caller.sandbox:
-                        raise Unauthorized("The sandbox was closed.")
-                await watch.changed()
+        with self.parts.store.watch(caller.conversation.id) as watch:
+            await watch.wait_while(lambda current: current.live_sandbox == caller.sandbox)
+        raise Unauthorized("The sandbox was closed.")
 
 
-async def _services(request: Request) -> Services:
-    services: Services = request.app.state.services
-    return services
+async def _parts(request: Request) -> GatewayParts:
+    parts: GatewayParts = request.app.state.parts
+    return parts
 
 
 async def _caller(request: Request) -> Caller:
@@ -181,5 +179,5 @@ async def _caller(request: Request) -> Caller:
     return caller
 
 
-Gateway = Annotated[Services, Depends(_services)]
+Gateway = Annotated[GatewayParts, Depends(_parts)]
 Calling = Annotated[Caller, Depends(_caller)]

@@ -1,4 +1,4 @@
-"""What a sandbox may ask of the model.
+"""Checks a sandbox's request to the model against a list of what is allowed.
 
 The Messages API is itself a way to the internet (server tools, URL sources, MCP) and to state that
 is shared under one key (files, containers, the prompt cache). So each field and each kind of
@@ -45,7 +45,7 @@ MOST_KEYS = 32
 NOT_ALLOWED = "The gateway does not allow this request"
 
 Opaque = dict[str, Any]
-"""Data for the model to read, in which the API acts on nothing."""
+"""Data that only the model reads. The API does not act on it, so any content is allowed."""
 OPAQUE_FIELDS = ("input", "input_schema", "schema")
 
 T = TypeVar("T")
@@ -58,7 +58,7 @@ TextOrBlocks = Annotated[
 
 @with_config(ConfigDict(extra="forbid", strict=True, allow_inf_nan=False))
 class Closed(TypedDict):
-    pass
+    """An object that may have no keys but the listed ones."""
 
 
 class CacheControl(Closed):
@@ -133,7 +133,7 @@ Block = Annotated[
 ]
 
 
-class Turn(Closed):
+class ChatMessage(Closed):
     role: Literal["user", "assistant"]
     content: TextOrBlocks[Block]
 
@@ -149,7 +149,7 @@ class SystemMessage(Closed):
     output_config: NotRequired[Effort | None]
 
 
-Message = Annotated[Turn | SystemMessage, Field(discriminator="role")]
+Message = Annotated[ChatMessage | SystemMessage, Field(discriminator="role")]
 
 
 class CustomTool(Cacheable):
@@ -234,13 +234,14 @@ def check_body(body: bytes | bytearray, profile: AgentProfileSpec) -> ModelReque
 
 def check_betas(header_values: list[str]) -> list[str]:
     betas = [beta.strip() for value in header_values for beta in value.split(",") if beta.strip()]
-    if refused := sorted(set(betas) - BETAS):
+    refused = sorted(set(betas) - BETAS)
+    if refused:
         raise Forbidden(f"The gateway does not allow the beta {refused[0][:100]!r}.")
     return betas
 
 
 def encode(request: ModelRequest, cache_scope: str) -> bytes:
-    """The body to send on. It is written afresh, so the API reads just what was checked.
+    """Serialize the checked request, so that the API reads exactly what was checked.
 
     All users share one key, and so one prompt cache, whose hits would tell a sandbox what another
     has sent. A request that uses the cache therefore starts with a line that no other can have.
@@ -254,7 +255,7 @@ def encode(request: ModelRequest, cache_scope: str) -> bytes:
 
 
 def _objects(request: object) -> Iterator[dict[str, Any]]:
-    """Yield each object of a request that the API interprets, before any that it holds."""
+    """Yield each object of a request that the API interprets, outer ones first."""
     waiting = [request]
     while waiting:
         value = waiting.pop()

@@ -1,4 +1,4 @@
-"""The app that sandboxes talk to."""
+"""The gateway's FastAPI app, which serves sandboxes."""
 
 from fastapi import FastAPI, Request, Response
 from starlette.types import Scope
@@ -7,7 +7,7 @@ from agent_runtime.protocol import HEALTH_PATH
 from mothership.api import Problem
 from mothership.asgi import handle_errors, problem_response
 from mothership.gateway import model, packages, upstreams
-from mothership.gateway.access import Guard, Services
+from mothership.gateway.access import GatewayParts, Guard
 from mothership.limits import Rate
 from mothership.serving.bodies import Bodies, BodyRule
 from mothership.upstreams import MAX_BODY_BYTES
@@ -17,18 +17,18 @@ MODEL_BODY = BodyRule(MAX_BODY_BYTES, max_nodes=200_000)
 OTHER_BODY = BodyRule(MAX_BODY_BYTES)
 
 
-def create_app(services: Services) -> FastAPI:
+def create_app(parts: GatewayParts) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    app.state.services = services
+    app.state.parts = parts
     app.add_api_route(HEALTH_PATH, _health)
     for routes in (model.router, upstreams.router, packages.router):
         app.include_router(routes)
-    app.add_middleware(Bodies, shares=services.shares, rule_for=_body_rule, render=_render)
-    most = services.settings.gateway_requests_per_minute
+    app.add_middleware(Bodies, shares=parts.shares, rule_for=_body_rule, render=_render)
+    most = parts.settings.gateway_requests_per_minute
     rate = Rate(
         "gateway_requests_per_minute", most, f"A sandbox may make {most} requests a minute."
     )
-    app.add_middleware(Guard, services=services, render=_render, rate=rate)
+    app.add_middleware(Guard, parts=parts, render=_render, rate=rate)
     handle_errors(app, _render)
     return app
 

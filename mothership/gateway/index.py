@@ -1,4 +1,4 @@
-"""Reads the package index for sandboxes: with its credentials, by turns, and through a cache."""
+"""Reads the package index for sandboxes: with its credentials, fair limits and a cache."""
 
 import asyncio
 import base64
@@ -30,13 +30,13 @@ PAGE_SECONDS = 120
 CONVERTING = workers.Limits("Reading the package index's page", mebibytes=448, seconds=60)
 CACHE_BYTES = 64 << 20
 ENTRY_BYTES = 1024
-"""What the cache itself spends on a page."""
+"""The cache's own overhead for each page."""
 CACHE_SECONDS = 60
 FRESH_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class _Kept:
+class _CachedPage:
     page: Page
     read_at: float
 
@@ -50,22 +50,22 @@ class Index:
         self._clock = clock
         self._pages = Turns("package_pages", total=32, per_user=4, waiting=256)
         self._workers = Turns("package_pages", total=2, per_user=1)
-        # By user and project. A shared page would arrive at once, and so tell what others install.
-        self._kept: TTLCache[tuple[str, str], _Kept] = TTLCache(
-            CACHE_BYTES, CACHE_SECONDS, clock, lambda kept: kept.page.size + ENTRY_BYTES
+        # By user and project. A shared cache would reveal by its speed what others install.
+        self._cache: TTLCache[tuple[str, str], _CachedPage] = TTLCache(
+            CACHE_BYTES, CACHE_SECONDS, clock, lambda cached: cached.page.size + ENTRY_BYTES
         )
         self._locks: weakref.WeakValueDictionary[tuple[str, str], asyncio.Lock]
         self._locks = weakref.WeakValueDictionary()
 
     async def listing(self, user: str, project: str, held: AsyncExitStack) -> bytes:
-        """Return the project's page, gzipped. The turn is held until that has been sent."""
+        """Return the project's page, gzipped. It counts against the user until it is sent."""
         await held.enter_async_context(self._pages.take(user))
         return (await self._page(user, project, CACHE_SECONDS)).listing
 
     async def address_of(self, user: str, project: str, filename: str) -> str | None:
         """Return where the index keeps a file, or None if it lists no such file."""
         async with self._pages.take(user):
-            # Another replica may have listed a file that is newer than the page kept here.
+            # Another replica may have listed a file that is newer than the cached page.
             for max_age in (CACHE_SECONDS, FRESH_SECONDS):
                 address = (await self._page(user, project, max_age)).address_of(filename)
                 if address:
@@ -97,12 +97,12 @@ class Index:
     async def _page(self, user: str, project: str, max_age: float) -> Page:
         key = user, project
         async with self._locks.setdefault(key, asyncio.Lock()):
-            kept = self._kept.get(key)
-            if kept is None or self._clock() - kept.read_at > max_age:
-                kept = _Kept(await self._read(user, project), self._clock())
+            cached = self._cache.get(key)
+            if cached is None or self._clock() - cached.read_at > max_age:
+                cached = _CachedPage(await self._read(user, project), self._clock())
                 with contextlib.suppress(ValueError):  # It is larger than the whole cache.
-                    self._kept[key] = kept
-            return kept.page
+                    self._cache[key] = cached
+            return cached.page
 
     async def _read(self, user: str, project: str) -> Page:
         with tempfile.NamedTemporaryFile(prefix="mothership-index-") as spool:
@@ -123,7 +123,7 @@ class Index:
         return page
 
     async def _download(self, project: str, path: Path) -> Download:
-        """Save the page to a file, so that a large one never lies in this process's memory."""
+        """Save the page to a file, so that a large one is never in this process's memory."""
         address = f"{str(self._url).rstrip('/')}/{project}/"
         async with AsyncExitStack() as held:
             response = await self.get(address, {"accept": ACCEPT, "accept-encoding": "gzip"}, held)

@@ -21,7 +21,7 @@ Json = dict[str, Any]
 KEPT_FIELDS = ("requires-python", "yanked", "size", "upload-time", "core-metadata")
 NEW_API_FIELDS = ("versions", "project-status")
 DAMAGED = (gzip.BadGzipFile, zlib.error, EOFError)
-MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, AssertionError)
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, AssertionError)
 WEB_ADDRESS = re.compile(r"https?://[^\x00-\x1f]+", re.IGNORECASE)
 
 
@@ -38,7 +38,7 @@ class Download:
 
 @dataclass(frozen=True)
 class Page:
-    """It is two strings of bytes, so that its size is known and it is quick to pickle."""
+    """A converted page, as two byte strings, so its size is known and it is quick to pickle."""
 
     listing: bytes
     """What a sandbox is sent: JSON, gzipped."""
@@ -69,7 +69,7 @@ def convert(download: Download, most_bytes: int) -> Page | None:
         document = json.loads(text) if download.is_json else _Anchors.read(text, download.url)
         del text
         return _rewrite(document, download)
-    except (*DAMAGED, *MISSHAPEN):
+    except (*DAMAGED, *MALFORMED):
         raise BadGateway("The package index sent a page that cannot be read.") from None
 
 

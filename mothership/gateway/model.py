@@ -1,10 +1,12 @@
-"""Calls the Messages API for a sandbox, with the model key, and counts what that uses.
+"""Passes a sandbox's calls on to the model server, and streams the answers back.
 
-Every call belongs to a run: it is refused outside one, and cut off when its run ends.
+The sandbox calls the gateway as if it were Anthropic's Messages API, with its own token in place
+of a key. `access.Guard` has checked that token before a request gets here. This module checks the
+request against `allowlist`, reserves tokens from the user's daily allowance, and adds the real
+model key. Every call belongs to a run: it is refused outside one, and cut off when its run ends.
 """
 
 import asyncio
-import contextlib
 import json
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack
@@ -27,10 +29,9 @@ from mothership.errors import (
     Forbidden,
     MothershipError,
     NotReached,
-    Unavailable,
 )
 from mothership.gateway import allowlist
-from mothership.gateway.access import Caller, Calling, Gateway, Services
+from mothership.gateway.access import Caller, Calling, Gateway, GatewayParts
 from mothership.gateway.accounting import Account
 from mothership.gateway.usage import Meter
 from mothership.model_credentials import Credentials
@@ -69,16 +70,16 @@ ERROR_TYPES = {
 async def create_message(
     gateway: Gateway, caller: Calling, request: Request, held: UntilSent
 ) -> Response:
-    call = Call(gateway, caller, request, held)
-    return await call.while_run_lasts(call.create_message())
+    proxy = ModelProxy(gateway, caller, request, held)
+    return await proxy.while_run_lasts(proxy.create_message())
 
 
 @router.post("/v1/messages/count_tokens")
 async def count_tokens(
     gateway: Gateway, caller: Calling, request: Request, held: UntilSent
 ) -> Response:
-    call = Call(gateway, caller, request, held)
-    return await call.while_run_lasts(call.count_tokens())
+    proxy = ModelProxy(gateway, caller, request, held)
+    return await proxy.while_run_lasts(proxy.count_tokens())
 
 
 def error_response(problem: Problem) -> Response:
@@ -87,11 +88,14 @@ def error_response(problem: Problem) -> Response:
     return JSONResponse(_error(problem), problem.status, headers)
 
 
-class Call:
-    """One request of a sandbox, on its way to the model server and back."""
+class ModelProxy:
+    """Forwards one request to the model server.
+
+    `held` is a stack of resources that is closed once the response has been sent.
+    """
 
     def __init__(
-        self, gateway: Services, caller: Caller, request: Request, held: AsyncExitStack
+        self, gateway: GatewayParts, caller: Caller, request: Request, held: AsyncExitStack
     ) -> None:
         """Refuse the call, before its body is read, unless there is a model and an open run."""
         settings = gateway.settings
@@ -109,15 +113,16 @@ class Call:
         self._watch = held.enter_context(gateway.store.watch(caller.conversation.id))
 
     async def create_message(self) -> Response:
-        checked = await self._checked()
-        if "max_tokens" not in checked:  # Some servers would take that for no limit.
+        """Check the request, reserve its tokens, send it, and return the answer or its stream."""
+        checked = await self._checked_body()
+        if "max_tokens" not in checked:  # Some servers would treat that as no limit.
             raise BadRequest("max_tokens: Field required")
-        outgoing = self._outgoing("/v1/messages", checked)
+        outgoing = self._build_request("/v1/messages", checked)
         size = int(outgoing.headers["content-length"])
         account = await Account.open(
             self._gateway, self._caller, checked, size, self._request.headers
         )
-        self._held.push_async_callback(account.close)
+        self._held.push_async_callback(account.close)  # Records what was really used.
         del checked  # The answer can take minutes, and the request can be large.
         try:
             response = await forwarding.send(self._gateway.http, outgoing, self._held, WHOM)
@@ -128,50 +133,36 @@ class Call:
         is_stream = response.headers.get("content-type", "").startswith("text/event-stream")
         if response.is_success and is_stream:
             return EventStream(self, response, account.meter)
-        whole = await self._whole(response)
+        whole = await self._read_whole(response)
         if response.is_success:
             account.meter.read_message(bytes(whole.body))
         return whole
 
     async def count_tokens(self) -> Response:
-        outgoing = self._outgoing("/v1/messages/count_tokens", await self._checked())
+        outgoing = self._build_request("/v1/messages/count_tokens", await self._checked_body())
         response = await forwarding.send(self._gateway.http, outgoing, self._held, WHOM)
-        return await self._whole(response)
+        return await self._read_whole(response)
 
     async def while_run_lasts(self, work: Coroutine[Any, Any, T]) -> T:
-        """Do the work, but cancel it and raise `Forbidden` if the run ends first.
-
-        The work is cancelled exactly once, even if the sandbox closes or hangs up at that moment.
-        A second cancel would interrupt httpx's clean-up, and leave the model writing to nobody.
-        """
-        task = asyncio.create_task(work)
+        """Do the work, but cancel it and raise `Forbidden` if the run ends first."""
         try:
-            await first_of(asyncio.wait([task]), self._raise_when_run_ends())
-            return task.result()
+            return await first_of(work, self._raise_when_run_ends())
         except (MothershipError, HTTPException, ClientDisconnect) as refusal:
-            # Its frames hold the request, in a cycle that only a rare full collection would free.
+            # The traceback holds the request's body, in a reference cycle that is rarely collected.
             refusal.__context__ = None
             raise refusal.with_traceback(None) from None
-        finally:
-            if task.cancel():
-                await asyncio.wait([task])
-            del task
 
     async def _raise_when_run_ends(self) -> NoReturn:
-        while True:
-            with contextlib.suppress(Unavailable):
-                now = await self._watch.current()
-                if now is None or not now.is_running(self._run_number):
-                    raise Forbidden(RUN_ENDED)
-            await self._watch.changed()
+        await self._watch.wait_while(lambda current: current.is_running(self._run_number))
+        raise Forbidden(RUN_ENDED)
 
-    async def _checked(self) -> allowlist.ModelRequest:
+    async def _checked_body(self) -> allowlist.ModelRequest:
         body = bytearray()
         async for chunk in self._request.stream():  # `body()` would keep it on the request.
             body += chunk
         return allowlist.check_body(body, self._caller.profile)
 
-    def _outgoing(self, path: str, checked: allowlist.ModelRequest) -> httpx.Request:
+    def _build_request(self, path: str, checked: allowlist.ModelRequest) -> httpx.Request:
         given = self._request.headers
         headers = self._credentials.headers(self._url)
         headers |= forwarding.pick(given, ["anthropic-version"])
@@ -184,7 +175,7 @@ class Call:
             "POST", self._url + path, headers=headers, content=_sent_once(body)
         )
 
-    async def _whole(self, response: httpx.Response) -> Response:
+    async def _read_whole(self, response: httpx.Response) -> Response:
         if response.is_redirect:
             raise BadGateway(
                 f"{WHOM} sent a redirect. An operator must check MOTHERSHIP_MODEL_URL."
@@ -200,19 +191,19 @@ class Call:
 class EventStream(StreamingResponse):
     """Passes the model's events on as they come, and ends with an error event if it is cut off."""
 
-    def __init__(self, call: Call, response: httpx.Response, meter: Meter) -> None:
+    def __init__(self, proxy: ModelProxy, response: httpx.Response, meter: Meter) -> None:
         headers = forwarding.pick(response.headers, RESPONSE_HEADERS)
         super().__init__(_whole_events(response, meter), headers=headers)
-        self._call = call
+        self._proxy = proxy
         self._response = response
 
     async def stream_response(self, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         last = ""
         try:
-            await self._call.while_run_lasts(self._pass_on(send))
+            await self._proxy.while_run_lasts(self._pass_on(send))
         except MothershipError as error:
-            # Now and not later, since the sandbox may have stopped reading.
+            # Hang up on the model first, since the sandbox may have stopped reading.
             await asyncio.shield(self._response.aclose())
             last = f"event: error\ndata: {json.dumps(_error(as_problem(error)))}\n\n"
         await send({"type": "http.response.body", "body": last.encode()})
@@ -241,6 +232,7 @@ async def _chunks(response: httpx.Response, most: int) -> AsyncIterator[bytes]:
 
 
 async def _whole_events(response: httpx.Response, meter: Meter) -> AsyncIterator[bytes]:
+    """Yield the stream in complete events, while the meter counts the tokens that they report."""
     async for chunk in _chunks(response, MOST_STREAM_BYTES):
         yield meter.read_stream(chunk)
         if meter.pending_bytes > MOST_MESSAGE_BYTES:

@@ -77,4 +77,4 @@ async def _unzipped(listing: bytes) -> AsyncIterator[bytes]:
     with gzip.open(io.BytesIO(listing)) as file:
         for chunk in iter(lambda: file.read(forwarding.SLICE_BYTES), b""):
             yield chunk
-            await asyncio.sleep(0)  # Sending to a quick reader would never give way.
+            await asyncio.sleep(0)  # Sending to a fast reader would never yield to other tasks.

@@ -1,4 +1,4 @@
-"""Calls a service that the profile names, as the conversation's user."""
+"""Lets a sandbox call an upstream, a service that its profile names, as its user."""
 
 from datetime import UTC, datetime
 
@@ -18,8 +18,9 @@ router = APIRouter()
 async def call_upstream(
     gateway: Gateway, caller: Calling, name: str, request: Request, held: UntilSent
 ) -> StreamingResponse:
-    talk, token = caller.conversation, caller.user_token
-    with upstreams.audited(request, user=talk.user_id, agent=talk.agent, **talk.log_fields):
+    conversation, token = caller.conversation, caller.user_token
+    about = {"user": conversation.user_id, "agent": conversation.agent, **conversation.log_fields}
+    with upstreams.audited(request, **about):
         upstream = upstreams.named(name, caller.profile.upstreams)
         if token is None or token.expires_at <= datetime.now(UTC):
             message = (
@@ -29,5 +30,5 @@ async def call_upstream(
         outgoing = await upstreams.prepare(gateway.http, upstream, request, token.value)
     # Only the sandbox knows the gateway's address: in embedded mode it is a port of its own.
     origin = f"http://{request.headers['host']}" if "host" in request.headers else ""
-    front = f"{origin}/upstreams/{upstream.name}"
-    return await upstreams.send(gateway.http, upstream, outgoing, held, front)
+    caller_base = f"{origin}/upstreams/{upstream.name}"
+    return await upstreams.send(gateway.http, upstream, outgoing, held, caller_base)

@@ -1,7 +1,12 @@
-"""Counts a model call's tokens from its response, as that passes through."""
+"""Counts a model call's tokens from its response, as that passes through, and prices them."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+from mothership.resources import LIST_PRICES, Price
+
+HOUR_WRITES = "ephemeral_1h_input_tokens"
 
 
 @dataclass
@@ -16,19 +21,17 @@ class Meter:
         """The size so far of an event that has not ended."""
         return len(self._pending)
 
-    def read_message(self, body: bytes) -> None:
-        self._read(body)
-
     def read_stream(self, chunk: bytes) -> bytes:
-        """Return the events that are now whole, so that an error can follow them cleanly."""
+        """Count a chunk. Return only complete events, so that an error can follow them cleanly."""
         received = (self._pending + chunk).replace(b"\r\n", b"\n")
         events, end, self._pending = received.rpartition(b"\n\n")
         for line in events.splitlines():
             if line.startswith(b"data:") and b'"usage"' in line:
-                self._read(line.removeprefix(b"data:"))
+                self.read_message(line.removeprefix(b"data:"))
         return events + end
 
-    def _read(self, text: bytes) -> None:
+    def read_message(self, text: bytes) -> None:
+        """Take the counts from a whole message, or from one event of a stream."""
         try:
             data = json.loads(text)
         except ValueError:
@@ -44,3 +47,30 @@ class Meter:
         by_lifetime = usage.get("cache_creation")
         counts = usage | by_lifetime if isinstance(by_lifetime, dict) else usage
         self.tokens |= {kind: count for kind, count in counts.items() if isinstance(count, int)}
+
+
+def cost_usd(prices: Sequence[Price], model: str, tokens: Mapping[str, int]) -> float | None:
+    """Price the counted tokens, at the profile's prices or else at Anthropic's list prices.
+
+    Return None if there is no count, or no price for one of the kinds of token.
+    """
+    if not any(each.model == model for each in prices):
+        prices = LIST_PRICES
+    if "input_tokens" not in tokens:
+        return None
+    fresh, output = tokens["input_tokens"], tokens.get("output_tokens", 0)
+    read = tokens.get("cache_read_input_tokens", 0)
+    written, for_an_hour = tokens.get("cache_creation_input_tokens", 0), tokens.get(HOUR_WRITES, 0)
+    prompt = max(1, fresh + read + written)
+    applicable = (each for each in prices if each.model == model and prompt > each.prompt_over)
+    price = max(applicable, key=lambda each: each.prompt_over, default=None)
+    if price is None or (for_an_hour and price.cache_write_hour is None):
+        return None
+    millionths = (
+        fresh * price.input
+        + output * price.output
+        + read * price.cache_read
+        + (written - for_an_hour) * price.cache_write
+        + for_an_hour * (price.cache_write_hour or 0)
+    )
+    return millionths / 1_000_000

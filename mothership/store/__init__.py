@@ -1,43 +1,47 @@
-"""Conversations, with all that belongs to them, in SQL. Any replica can finish another's work."""
+"""Stores conversations and everything that belongs to them, in SQLite or PostgreSQL.
+
+No state that matters is kept in a broker's memory, so any replica can finish another's work.
+"""
 
 import contextlib
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
 import sqlalchemy as sa
 from cachetools import LRUCache
 
-from mothership.errors import MothershipError, TooManyRequests
-from mothership.store import epochs, snapshots
+from mothership.errors import MothershipError, TooManyRequests, Unavailable
+from mothership.store import epochs, state_snapshots
 from mothership.store.allowances import Allowances
 from mothership.store.database import Database
-from mothership.store.erasing import Eraser
+from mothership.store.erasing import VISIBLE, Eraser
 from mothership.store.facts import Facts
 from mothership.store.notifications import Inbox, Notifications
 from mothership.store.records import (
     Attachment,
     Change,
     Conversation,
+    NotStored,
     OpenRun,
     StoredEvent,
     StoredRun,
 )
-from mothership.store.shredding import VISIBLE, Shredder
 from mothership.store.tables import attachments, conversations, events, runs
 from mothership.store.traces import Traces
 from mothership.store.writing import Write, Writer
 from mothership.tasks import Background
 
-KEPT_ROWS = 5000
+CACHED_ROWS = 5000
 PAGE_EVENTS = 1000
 PAGE_BYTES = 1024 * 1024
 
-Decide = Callable[[Conversation], Change | None]
+P = ParamSpec("P")
 
 
 def _page_query() -> sa.Select[int, str]:
+    """Build the query for the first events in a range that fit `PAGE_BYTES`, and at least one."""
     wanted = sa.and_(
         events.c.conversation_id == sa.bindparam("this"),
         events.c.seq > sa.bindparam("after"),
@@ -51,7 +55,7 @@ def _page_query() -> sa.Select[int, str]:
     return page.where(wanted, events.c.seq <= last.scalar_subquery())
 
 
-# Building a statement takes longer than running it, so those on a message's way are built once.
+# Building a statement takes longer than running it, so the most frequent are built once.
 ONE = conversations.select().where(conversations.c.id == sa.bindparam("this"), VISIBLE)
 PAGE = _page_query()
 COUNTS = sa.select(
@@ -70,12 +74,11 @@ class Store:
         self._notifications = Notifications(database)
         quota_bytes = mebibytes_per_user and mebibytes_per_user << 20
         self._writer = Writer(database, self._notifications, quota_bytes)
-        self._guesses: LRUCache[str, Conversation] = LRUCache(KEPT_ROWS)
+        self._cached_rows: LRUCache[str, Conversation] = LRUCache(CACHED_ROWS)
         self.facts = Facts(database)
         self.traces = Traces(database)
         self.allowances = Allowances(database)
         self.erase = Eraser(database, self._notifications)
-        self._shredder = Shredder(database, self._notifications, self.erase)
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -88,7 +91,7 @@ class Store:
             await database.migrate()
             store = cls(database, mebibytes_per_user)
             background.start("notifications", store._notifications.listen)
-            background.start("deletions", store._shredder.finish_interrupted)
+            background.start("deletions", store.erase.finish_interrupted)
             yield store
 
     async def ping(self) -> None:
@@ -96,19 +99,18 @@ class Store:
 
     # Conversations
 
-    async def add(self, conversation: Conversation) -> None:
-        await self._writer.add(conversation)
-        self._guesses[conversation.id] = conversation
+    async def add(self, conversation: Conversation) -> Conversation | NotStored:
+        result = await self._writer.add(conversation)
+        if result:
+            self._cached_rows[result.id] = result
+        return result
 
     async def get(self, conversation_id: str) -> Conversation | None:
         for row in await self._database.execute(ONE, {"this": conversation_id}):
-            conversation = self._guesses[conversation_id] = _from_row(row)
+            conversation = self._cached_rows[conversation_id] = _from_row(row)
             return conversation
-        self._guesses.pop(conversation_id, None)
+        self._cached_rows.pop(conversation_id, None)
         return None
-
-    async def delete(self, conversation_id: str) -> None:
-        await self._shredder.delete(conversation_id)
 
     @contextlib.contextmanager
     def watch(self, conversation_id: str) -> Iterator["Watch"]:
@@ -122,14 +124,14 @@ class Store:
         return await self._select(conversations.c.sandbox.is_not(None))
 
     async def count_sandboxes(self, user_id: str, besides: list[str]) -> tuple[int, int]:
-        """The live ones of all users and of this one, without those of these conversations."""
+        """Count the live sandboxes of all users and of this user, except in these conversations."""
         (row,) = await self._database.execute(COUNTS, {"user": user_id, "besides": besides})
         return row["total"], row["theirs"]
 
     async def of_user(
         self, user_id: str, before: tuple[datetime, str] | None, limit: int
     ) -> list[Conversation]:
-        """Newest first, starting below that creation time and id."""
+        """Return a user's conversations, newest first, from before that creation time and id."""
         order = conversations.c.created_at, conversations.c.id
         query = conversations.select().where(conversations.c.user_id == user_id, VISIBLE)
         if before:
@@ -137,42 +139,62 @@ class Store:
         query = query.order_by(*(column.desc() for column in order)).limit(limit)
         return [_from_row(row) for row in await self._database.execute(query)]
 
-    async def change(self, conversation_id: str, decide: Decide) -> Conversation | None:
-        """Let `decide` see the row, and store its change and its events as one.
+    async def change(
+        self,
+        conversation_id: str,
+        transition: Callable[Concatenate[Conversation, datetime, P], Change | None],
+        *args: P.args,
+        **kwargs: P.kwargs,
+    ) -> Conversation | NotStored:
+        """Call a transition with the row, the time and the arguments, and store its change.
 
-        Returns the changed conversation, or None if it is gone or `decide` declined. `decide` is
-        first shown the row as last seen here, and is asked again if that is out of date.
+        The new row and its events are stored in one transaction, and only if the row still has the
+        version that the transition saw. Otherwise the transition is called again with the new row.
         """
-        if guess := self._guesses.get(conversation_id):
+        # Starting from the cached row saves a read. It may be stale, which the version check
+        # catches for a write. A refusal is not checked that way, so it needs the current row.
+        cached = self._cached_rows.get(conversation_id)
+        while True:
+            before = cached or await self.get(conversation_id)
+            if before is None:
+                return NotStored.DELETED
+            now = datetime.now(UTC)
             try:
-                change = decide(guess)
+                change = transition(before, now, *args, **kwargs)
             except MothershipError:
+                if not cached:
+                    raise
                 change = None
-            if change and (after := await self._write(guess, change)):
-                return after
-        while (before := await self.get(conversation_id)) and (change := decide(before)):
-            if after := await self._write(before, change):
-                return after
-        return None
+            if change:
+                result = await self._write(before, change, now)
+                if result is not None:
+                    return result
+            elif not cached:
+                return NotStored.DECLINED
+            cached = None
 
-    async def _write(self, before: Conversation, change: Change) -> Conversation | None:
+    async def _write(
+        self, before: Conversation, change: Change, now: datetime
+    ) -> Conversation | NotStored | None:
+        """Store a change. Return None if the row no longer has the version of `before`."""
         after = replace(
             change.conversation,
             last_seq=before.last_seq + len(change.events),
-            updated_at=datetime.now(UTC),
+            updated_at=now,
             version=before.version + 1,
         )
         try:
-            if not await self._writer.write(Write(before, after, change)):
-                return None
+            result = await self._writer.write(Write(before, after, change))
         except TooManyRequests:
             if change.if_full is None:
                 raise
-            return await self._write(before, change.if_full())
-        self._guesses[after.id] = after
-        return after
+            return await self._write(before, change.if_full(), now)
+        if result:
+            self._cached_rows[result.id] = result
+        return result
 
     async def mark_attended(self, ids: Collection[str], unless_since: datetime) -> None:
+        """Set `attended_at` to now, in those rows where it is older than `unless_since`."""
         await self._database.execute(
             conversations.update()
             .where(conversations.c.id.in_(ids), conversations.c.sandbox.is_not(None))
@@ -191,19 +213,11 @@ class Store:
         wanted = {"this": conversation_id, "after": after, "until": min(until, after + PAGE_EVENTS)}
         page = []
         for row in await self._database.execute(PAGE, wanted):
-            text = await snapshots.expand(self._database, conversation_id, row["json"])
+            text = await state_snapshots.expand(self._database, conversation_id, row["json"])
             if text is None:
                 return []
             page.append(StoredEvent(row["seq"], text))
         return page
-
-    async def all_events(
-        self, conversation_id: str, after: int, until: int
-    ) -> AsyncIterator[StoredEvent]:
-        while after < until and (page := await self.events(conversation_id, after, until)):
-            for event in page:
-                yield event
-            after = page[-1].seq
 
     async def attachments(self, conversation_id: str, only: str | None = None) -> list[Attachment]:
         query = attachments.select().where(attachments.c.conversation_id == conversation_id)
@@ -217,13 +231,13 @@ class Store:
         return bool(await self._database.execute(query))
 
     async def may_be_restored(self, conversation_id: str, run: int) -> bool:
-        """Say whether that run may have got further than this database knows."""
+        """Say whether the database may have been restored since that run was stored."""
         return not await epochs.is_current(self._database, conversation_id, run)
 
     async def runs_between(
         self, conversation_id: str, after: int, before: int, limit: int
     ) -> list[StoredRun]:
-        """Newest first."""
+        """Return the runs whose numbers lie between those two, newest first."""
         rows = await self._database.execute(
             runs.select()
             .where(runs.c.conversation_id == conversation_id)
@@ -236,14 +250,16 @@ class Store:
 
 @dataclass(frozen=True)
 class Watch:
-    """Follows one conversation, and asks the database only for what it has not been handed."""
+    """Watches one conversation. It reads from the database only what is not already in memory."""
 
     _store: Store
     _id: str
     _inbox: Inbox
 
     async def current(self) -> Conversation | None:
+        """Return the latest known row, or None if the conversation was deleted."""
         if self._inbox.must_read:
+            # Cleared before the read, so that a notification during the read is not lost.
             self._inbox.must_read, read = False, None
             try:
                 read = await self._store.get(self._id)
@@ -258,30 +274,21 @@ class Watch:
         """Wait for a change since the watch began or this last returned."""
         await self._inbox.wait()
 
-    def pages(self, after: int, until: int) -> AsyncIterator[list[StoredEvent]]:
-        return Pages(self, after, until)
+    async def wait_while(self, condition: Callable[[Conversation], bool]) -> None:
+        """Wait until the condition is false or the conversation is deleted, through any outage."""
+        while True:
+            with contextlib.suppress(Unavailable):
+                conversation = await self.current()
+                if conversation is None or not condition(conversation):
+                    return
+            await self.changed()
 
     async def page(self, after: int, until: int) -> list[StoredEvent]:
-        """Return the first events in that range, from memory if they were handed over."""
-        if (handed := self._inbox.take_events(after, until)) is not None:
-            return handed
+        """Return the first events in that range, from memory if this replica just stored them."""
+        delivered = self._inbox.take_events(after, until)
+        if delivered is not None:
+            return delivered
         return await self._store.events(self._id, after, until) if after < until else []
-
-
-@dataclass
-class Pages(AsyncIterator[list[StoredEvent]]):
-    """The pages of a range. A generator would keep the last one while its reader waits."""
-
-    _watch: Watch
-    _after: int
-    _until: int
-
-    async def __anext__(self) -> list[StoredEvent]:
-        page = await self._watch.page(self._after, self._until)
-        if not page:
-            raise StopAsyncIteration
-        self._after = page[-1].seq
-        return page
 
 
 def _from_row(row: sa.RowMapping) -> Conversation:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 import alembic.command
 import alembic.config
@@ -24,6 +24,7 @@ MIGRATION_LOCK = 0x6D6F7468
 OUTAGES = (*postgresql.FAILURES, sa.exc.DBAPIError, sa.exc.TimeoutError)
 
 T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
 
 
 class Database:
@@ -50,7 +51,7 @@ class Database:
         self._running: set[asyncio.Task[Any]] = set()
 
     async def migrate(self) -> None:
-        """Bring the schema up to date. This is for whoever starts a broker, so it names a cause."""
+        """Bring the schema up to date. An error names its cause, since only operators see it."""
 
         async def upgrade(connection: AsyncConnection) -> None:
             if self.is_postgresql:
@@ -59,7 +60,7 @@ class Database:
             await connection.run_sync(_upgrade)
 
         try:
-            await self.to_its_end(self._run(self._migrating, upgrade))
+            await self.shielded(self._run(self._migrating, upgrade))
         except Unavailable as error:
             raise Unavailable(f"{error} {_describe(error.__cause__)}") from None
 
@@ -67,11 +68,17 @@ class Database:
         """Raise `Unavailable` unless the database answers and can be written to."""
         await self.execute(sa.text(postgresql.WRITE_CHECK if self.is_postgresql else "SELECT 1"))
 
-    async def transact(self, work: Callable[[AsyncConnection], Awaitable[T]]) -> T:
-        return await self.to_its_end(self._run(self._transacting, work))
+    async def transact(
+        self, work: Callable[[AsyncConnection, *Ts], Awaitable[T]], *arguments: *Ts
+    ) -> T:
+        """Call `work` with a connection and the arguments, in one transaction."""
+        return await self.shielded(self._run(self._transacting, work, *arguments))
 
-    async def to_its_end(self, work: Coroutine[Any, Any, T]) -> T:
-        """It goes on even if its caller is cancelled."""
+    async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run the work to its end, even if the caller is cancelled.
+
+        Cancelling a query would discard its connection, and leave open whether it was committed.
+        """
         if asyncio.current_task() in self._running:
             return await work
         task = asyncio.create_task(work)
@@ -82,14 +89,16 @@ class Database:
     async def execute(
         self, statement: sa.Executable, values: Mapping[str, Any] | None = None
     ) -> Sequence[sa.RowMapping]:
+        """Run one statement, and return its rows."""
+
         async def work(connection: AsyncConnection) -> Sequence[sa.RowMapping]:
             result = await connection.execute(statement, values)
             return result.mappings().all() if result.returns_rows else []
 
-        return await self.to_its_end(self._run(self._engine, work))
+        return await self.shielded(self._run(self._engine, work))
 
     async def scrub(self) -> None:
-        """SQLite overwrites what is deleted, but its write-ahead log would keep a copy."""
+        """Empty SQLite's write-ahead log, which would keep a copy of deleted data."""
         if not self.is_postgresql:
             await self.execute(sa.text("PRAGMA wal_checkpoint(TRUNCATE)"))
 
@@ -97,10 +106,12 @@ class Database:
         await asyncio.gather(*self._running, return_exceptions=True)
         await self._engine.dispose()
 
-    async def _run(self, engine: AsyncEngine, work: Callable[[AsyncConnection], Awaitable[T]]) -> T:
+    async def _run(
+        self, engine: AsyncEngine, work: Callable[..., Awaitable[T]], *arguments: object
+    ) -> T:
         try:
             async with engine.begin() as connection:
-                return await work(connection)
+                return await work(connection, *arguments)
         except sa.exc.IntegrityError:
             raise
         except OUTAGES as error:

@@ -1,8 +1,9 @@
 """Tells whether the database may have gone back in time since a run was stored.
 
 A restored backup, a snapshot or a promoted replica can show a run as waiting for its sandbox,
-although it went on to run. Nobody tells the broker of such a restore, so each run records an
-*epoch*: a value that no restore keeps. A restart changes it too, which is merely cautious.
+although it went on to run. The broker is not told of a restore, so each run records an
+*epoch*: a value that changes with every restore. A restart changes it too, which errs on the safe
+side.
 """
 
 import secrets
@@ -12,7 +13,7 @@ import sqlalchemy as sa
 from mothership.store.database import Database
 from mothership.store.tables import runs
 
-# A copy of the server's files needs a new start. A dump is loaded into new tables.
+# Restoring the server's files changes its start time. Loading a dump changes the table's oid.
 POSTGRESQL = """concat_ws(
     ' ',
     extract(epoch FROM pg_postmaster_start_time()),

@@ -1,4 +1,4 @@
-"""What agents remember about a user. Only `accept` can make a fact take effect."""
+"""Stores the facts that agents remember about a user. A fact takes effect only once accepted."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -9,7 +9,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 from mothership.api import Fact
 from mothership.errors import Conflict, NotFound
 from mothership.store.database import Database
-from mothership.store.records import Conversation, Proposal, Recollection
+from mothership.store.records import Conversation, Proposal, RecalledFacts
 from mothership.store.tables import facts, memory_settings
 
 MAX_ACCEPTED = 50
@@ -18,12 +18,12 @@ NO_SUCH_FACT = "There is no such fact."
 
 PENDING = facts.c.accepted_at.is_(None)
 IN_ORDER = facts.c.proposed_at, facts.c.id
-# Both databases take this as it stands. It makes the row if need be, and locks it.
+# Creates the user's row if there is none, and locks it. Both databases accept this SQL.
 LOCK = sa.text(
     "INSERT INTO memory_settings (user_id, enabled) VALUES (:user, TRUE)"
     " ON CONFLICT (user_id) DO UPDATE SET enabled = memory_settings.enabled RETURNING enabled"
 )
-# Whoever has a fact has settings, so no row means no facts and the default.
+# Every user with a fact has a settings row, so no row means no facts, and memory switched on.
 RECALL = (
     sa.select(memory_settings.c.enabled, facts.c.text, facts.c.accepted_at)
     .outerjoin(
@@ -45,21 +45,21 @@ class Facts:
         query = facts.select().where(facts.c.user_id == user_id).order_by(*IN_ORDER)
         return [_view(row) for row in await self._database.execute(query)]
 
-    async def recall(self, conversation: Conversation) -> Recollection:
-        """What a run in that conversation is given."""
+    async def recall(self, conversation: Conversation) -> RecalledFacts:
+        """Return the facts to send with a run in that conversation."""
         about = {"user": conversation.user_id, "agent": conversation.agent}
         rows = await self._database.execute(RECALL, about)
         if rows and not rows[0]["enabled"]:
-            return Recollection([], proposal_room=None)
+            return RecalledFacts([], proposal_room=None)
         accepted = [row["text"] for row in rows if row["accepted_at"]]
         pending = sum(row["text"] is not None for row in rows) - len(accepted)
-        return Recollection(accepted, MAX_PENDING - pending)
+        return RecalledFacts(accepted, MAX_PENDING - pending)
 
     async def accept(self, user_id: str, fact_id: str) -> Fact:
         async def work(connection: AsyncConnection) -> Fact:
             enabled = await _lock(connection, user_id)
             this = sa.and_(facts.c.user_id == user_id, facts.c.id == fact_id)
-            # Deleting takes no user's lock, so the fact is found and changed in one statement.
+            # `delete` takes no lock, so the fact is found and changed in one statement.
             moment = sa.func.coalesce(facts.c.accepted_at, datetime.now(UTC))
             accept = facts.update().where(this).values(accepted_at=moment).returning(facts)
             if (row := (await connection.execute(accept)).mappings().first()) is None:
@@ -92,10 +92,13 @@ class Facts:
         await self._database.transact(work)
 
 
-async def propose(
+async def add_pending(
     connection: AsyncConnection, conversation: Conversation, proposals: Sequence[Proposal]
 ) -> None:
-    """The runtime was told of the switch and the limit, but they may have changed since."""
+    """Store proposed facts as pending, if memory is on and there is room.
+
+    The runtime was told both when the run began, but they may have changed since.
+    """
     if not proposals or not await _lock(connection, conversation.user_id):
         return
     theirs = _about(conversation.user_id, conversation.agent)
@@ -115,15 +118,15 @@ async def propose(
             )
 
 
-async def withdraw(connection: AsyncConnection, conversation_id: str) -> None:
-    """What the user has not accepted goes with its conversation."""
+async def delete_pending(connection: AsyncConnection, conversation_id: str) -> None:
+    """Delete the facts that were proposed in a conversation and not accepted."""
     await connection.execute(
         facts.delete().where(facts.c.conversation_id == conversation_id, PENDING)
     )
 
 
 async def _lock(connection: AsyncConnection, user_id: str) -> bool:
-    """Make one user's changes take turns, so the limits hold. Returns whether memory is on."""
+    """Lock the user's settings, so that the limits hold in a race. Return whether memory is on."""
     return bool(await connection.scalar(LOCK, {"user": user_id}))
 
 

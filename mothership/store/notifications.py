@@ -1,8 +1,9 @@
-"""Tells whoever waits on a conversation that it has changed, on this replica or on another.
+"""Wakes the tasks that watch a conversation when it changes, on this replica or on another.
 
-A change made here is handed over once it is stored. One made elsewhere is only announced, and then
-read. A lost announcement costs a delay, because every wait also ends after `POLL_SECONDS`.
-No announcement comes through a pooler, so there one query looks for changes several times a second.
+A change made on this replica is delivered in memory once it is stored. A change made on another is
+announced by PostgreSQL's NOTIFY, and the watcher then reads it from the database. A lost
+notification only causes a delay, because every wait also ends after `POLL_SECONDS`. NOTIFY does
+not work through a pooler, so there one query polls for changes several times a second.
 """
 
 import asyncio
@@ -31,13 +32,13 @@ MOST_HELD_CHARS = 256 * 1024  # At four bytes each, they fill one page.
 
 
 class Inbox:
-    """What one watcher has been told since it last looked."""
+    """Holds the changes that one watcher has not read yet."""
 
     def __init__(self) -> None:
         self.latest: Conversation | None = None
         self.must_read = True
         self._events: list[StoredEvent] = []
-        self._room = 0  # Most watchers want only the row. Taking events once asks for them.
+        self._room = 0  # Most watchers want only the row. Events are kept after `take_events`.
         self._news = asyncio.Event()
 
     def deliver(self, conversation: Conversation, events: Sequence[StoredEvent] = ()) -> None:
@@ -53,7 +54,7 @@ class Inbox:
         self._news.set()
 
     def take_events(self, after: int, until: int) -> list[StoredEvent] | None:
-        """All in that range, or None if any is missing."""
+        """Return all the events in that range, or None if any is missing."""
         wanted = [event for event in self._events if after < event.seq <= until]
         self._events = [event for event in self._events if event.seq > until]
         self._room = MOST_HELD_CHARS - sum(len(event.json) for event in self._events)
@@ -73,8 +74,8 @@ class Notifications:
 
     @contextlib.contextmanager
     def inbox(self, conversation_id: str) -> Iterator[Inbox]:
-        others = self._inboxes[conversation_id]
-        others.add(inbox := Inbox())
+        inbox, others = Inbox(), self._inboxes[conversation_id]
+        others.add(inbox)
         try:
             yield inbox
         finally:
@@ -87,6 +88,7 @@ class Notifications:
             inbox.deliver(conversation, events)
 
     def wake(self, conversation_id: str) -> None:
+        """Make this replica's watchers read the row again."""
         for inbox in self._inboxes.get(conversation_id, ()):
             inbox.announce()
 
@@ -100,7 +102,7 @@ class Notifications:
             await connection.execute(sa.select(notify))
 
     async def listen(self) -> None:
-        """Learn of the other replicas' changes, for ever."""
+        """Listen for the other replicas' changes until cancelled. SQLite has no other replicas."""
         connector = self._database.connector
         while connector:
             try:
@@ -116,17 +118,18 @@ class Notifications:
         connection = await connector.connect()
         try:
             if not connector.is_pooled:
-                await connection.add_listener(CHANNEL, lambda *notice: self._hear(notice[-1]))
+                await connection.add_listener(CHANNEL, lambda *notice: self._on_notice(notice[-1]))
             while not connector.is_pooled:
                 await asyncio.sleep(POLL_SECONDS)
-                await connection.execute(WRITE_CHECK)  # Notices go to the primary alone.
+                await connection.execute(WRITE_CHECK)  # Only the primary gets notifications.
         finally:
             connection.terminate()
 
     async def _poll_until_lost(self) -> None:
         while True:
             await asyncio.sleep(POOLED_POLL_SECONDS)
-            if not (ids := list(self._inboxes)):
+            ids = list(self._inboxes)
+            if not ids:
                 continue
             rows = await self._database.execute(VERSIONS, {"ids": ids})
             versions = {row["id"]: row["version"] for row in rows}
@@ -136,7 +139,7 @@ class Notifications:
                     if inbox.latest and (version is None or version > inbox.latest.version):
                         inbox.announce()
 
-    def _hear(self, notice: str) -> None:
+    def _on_notice(self, notice: str) -> None:
         replica, _, conversation_id = notice.partition(" ")
         if replica != self._replica:
             self.wake(conversation_id)

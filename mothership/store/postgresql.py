@@ -12,7 +12,7 @@ from mothership.store import urls
 
 COMMAND_SECONDS = 30
 READ_ONLY_STATE = "25006"
-# On a server that only reads, this fails with that state, as a write would. It touches no row.
+# On a read-only server, this fails with that state, as a write would. It touches no row.
 WRITE_CHECK = "UPDATE alembic_version SET version_num = version_num WHERE FALSE"
 ABOUT_SERVER = "SELECT pg_backend_pid(), current_setting('transaction_read_only')"
 UNNAMED = {"prepared_statement_cache_size": 0, "prepared_statement_name_func": lambda: ""}
@@ -79,13 +79,13 @@ class Connector:
         return connection
 
     async def _examine(self, connection: Any) -> None:
-        """Set the socket's options, notice a pooler, and raise if the server only reads."""
-        socket = connection._transport.get_extra_info("socket")  # asyncpg has no other way to it.
+        """Set the socket's options, notice a pooler, and raise if the server is read-only."""
+        socket = connection._transport.get_extra_info("socket")  # asyncpg has no public way.
         if isinstance(socket.getsockname(), tuple):
             for option in self._target.socket_options:
                 socket.setsockopt(*option)
-        # A pooler greets with a process id of its own making, and with settings that may be those
-        # of an earlier server. So the server itself is asked.
+        # A pooler reports a made-up process id, and settings that may be those of an earlier
+        # server. So the server itself is asked.
         process, read_only = await connection.fetchrow(ABOUT_SERVER, timeout=COMMAND_SECONDS)
         self.is_pooled |= process != connection.get_server_pid()
         if read_only == "on":

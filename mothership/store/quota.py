@@ -4,9 +4,9 @@ The database keeps the count, so it holds across replicas and costs no round tri
 cost to `conversations.stored`, and sets `conversations.quota` to the limit that it must respect,
 or to null. A trigger carries both to the user's row in `storage`, whose check `within_quota` then
 fails the whole write or lets it pass. Other triggers count each run's origin and each model call,
-and give back what is deleted. Migration 0006 has them all.
+and subtract what is deleted. Migration 0006 has them all.
 
-Facts and allowances are not counted: the first have a limit of their own, and the second are one
+Facts and allowances are not counted: facts have a limit of their own, and an allowance is one
 row a day.
 """
 
@@ -16,7 +16,6 @@ from mothership.errors import TooManyRequests
 from mothership.limits import reached
 from mothership.store.records import Attachment
 
-CHECK = "within_quota"
 CODE = "storage_full"
 
 # What a row and its index entries take at most, beside its text or its content.

@@ -1,11 +1,12 @@
-"""What the store holds about a conversation."""
+"""The records that the store reads and writes."""
 
+import enum
 import re
 import uuid
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -21,7 +22,7 @@ def is_id(text: str) -> bool:
 
 
 class OpenRun(BaseModel):
-    """All that a broker needs to take over a run from another."""
+    """The run in progress, with all that a replica needs to take it over from another."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -32,15 +33,21 @@ class OpenRun(BaseModel):
     cursor: int = 0
     """How many of the runtime's events are stored."""
     size: int = 0
-    """Their bytes."""
+    """The size of those events, in bytes."""
     proposals: int = 0
+    """How many facts it has proposed."""
     open_messages: tuple[str, ...] = ()
+    """The ids of the messages that have started and not ended. Likewise for tool calls."""
     open_calls: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Conversation:
-    """An open run always has a sandbox that is starting or ready, and never leaves a ready one."""
+    """A conversation's row in the database.
+
+    While a run is open, the row has a sandbox that is starting or ready. Once that sandbox is
+    ready, the run never moves to another.
+    """
 
     id: str
     user_id: str
@@ -51,25 +58,27 @@ class Conversation:
     attended_at: datetime
     """When it last had a client or a run."""
     last_seq: int
+    """The `seq` of its last event. Events are numbered from 1, without gaps."""
     sandbox: str | None
-    """The name of its sandbox. A failed one stays named for a while, so it can be looked at."""
+    """The name of its sandbox. A failed sandbox is kept for a while, for debugging."""
     sandbox_state: SandboxState
     sandbox_detail: str
     run: OpenRun | None
     attached: int = 0
     """How much of its quota for attachments it has used."""
     token_digest: str | None = None
-    """Of the user's token that its sandbox started with, which no tab need give it again."""
+    """The hash of the user's token that the sandbox started with, so no socket sends it again."""
     version: int = 0
     """Grows with each change."""
 
     @property
     def live_sandbox(self) -> str | None:
+        """The name of its sandbox, if that is starting or ready."""
         return self.sandbox if self.sandbox_state in ("starting", "ready") else None
 
     @property
     def log_fields(self) -> dict[str, Any]:
-        """What joins the lines of broker, gateway and sandbox. A run's own id is a user's text."""
+        """The fields that join log lines. A run's id is the user's text, so its number is used."""
         run = self.run.number if self.run else None
         return {"conversation": self.id, "sandbox": self.sandbox, "run": run}
 
@@ -89,16 +98,20 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Proposal:
+    """A fact that the agent asks to remember. It is pending until the user accepts it."""
+
     id: str
     text: str = field(repr=False)
     run_id: str
 
 
 @dataclass(frozen=True)
-class Recollection:
+class RecalledFacts:
+    """The accepted facts that a run is given."""
+
     facts: list[str] = field(repr=False)
     proposal_room: int | None
-    """None if memory is switched off."""
+    """How many more facts may be proposed, or None if memory is switched off."""
 
 
 @dataclass(frozen=True)
@@ -112,16 +125,30 @@ class ModelCall:
 
 @dataclass(frozen=True)
 class Change:
-    """The conversation as it shall be, and the events, as JSON, that join its transcript."""
+    """What a transition returns: the new row, and the events (as JSON) to add to the transcript."""
 
     conversation: Conversation
     events: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     proposals: list[Proposal] = field(default_factory=list)
     outcome: str | None = None
-    """How it ends the open run, if it does, in a word that is safe to log."""
+    """If this ends the open run, a word for how it ended that is safe to log."""
     if_full: "Callable[[], Change] | None" = field(default=None, compare=False)
-    """Gives what to store instead, over the quota, if this does not fit in the user's storage."""
+    """Returns the change to store instead if this one exceeds the user's storage quota."""
+
+
+class NotStored(enum.Enum):
+    """Why the store did not write a conversation. Every member is false."""
+
+    DELETED = enum.auto()
+    """The conversation does not exist."""
+    DECLINED = enum.auto()
+    """The transition does not apply to the current row."""
+    SANDBOX_TAKEN = enum.auto()
+    """Another conversation's row has the same sandbox."""
+
+    def __bool__(self) -> Literal[False]:
+        return False
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,14 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+# The constraints that settle races between replicas. See constraints.py.
+UNIQUE_SANDBOX = "conversations_by_sandbox"
+UNIQUE_RUN_ID = "runs_pkey"  # PostgreSQL's name for the key that the first migration made.
+WITHIN_QUOTA = "within_quota"
 
-class Moment(sa.TypeDecorator[datetime]):
-    """A time in UTC. SQLite forgets the zone."""
+
+class UtcTime(sa.TypeDecorator[datetime]):
+    """A time in UTC. SQLite does not store the zone, so this adds it again."""
 
     impl = sa.DateTime(timezone=True)
     cache_ok = True
@@ -24,9 +29,9 @@ conversations = sa.Table(
     sa.Column("user_id", sa.Text, nullable=False),
     sa.Column("agent", sa.Text, nullable=False),
     sa.Column("title", sa.Text),
-    sa.Column("created_at", Moment, nullable=False),
-    sa.Column("updated_at", Moment, nullable=False),
-    sa.Column("attended_at", Moment, nullable=False),
+    sa.Column("created_at", UtcTime, nullable=False),
+    sa.Column("updated_at", UtcTime, nullable=False),
+    sa.Column("attended_at", UtcTime, nullable=False),
     sa.Column("last_seq", sa.BigInteger, nullable=False),
     sa.Column("sandbox", sa.Text),
     sa.Column("sandbox_state", sa.Text, nullable=False),
@@ -38,7 +43,7 @@ conversations = sa.Table(
     sa.Column("stored", sa.BigInteger, nullable=False, server_default="0"),  # See quota.py.
     sa.Column("quota", sa.BigInteger),
     sa.Index("conversations_by_user", "user_id", "created_at", "id"),
-    sa.Index("conversations_by_sandbox", "sandbox", unique=True),
+    sa.Index(UNIQUE_SANDBOX, "sandbox", unique=True),
 )
 
 events = sa.Table(
@@ -60,7 +65,7 @@ runs = sa.Table(
     sa.Column("sandbox", sa.Text, nullable=False),
     sa.Column("origin", sa.Text),
     sa.Column("epoch", sa.Text),  # See epochs.py.
-    sa.PrimaryKeyConstraint("conversation_id", "id"),
+    sa.PrimaryKeyConstraint("conversation_id", "id", name=UNIQUE_RUN_ID),
     sa.Index("runs_in_order", "conversation_id", "number", unique=True),
 )
 
@@ -74,7 +79,7 @@ attachments = sa.Table(
     sa.PrimaryKeyConstraint("conversation_id", "id"),
 )
 
-# What was spent stays spent, so these rows outlive their conversation. They hold no content.
+# These rows record spending, so they outlive their conversation. They hold no content.
 model_calls = sa.Table(
     "model_calls",
     metadata,
@@ -83,7 +88,7 @@ model_calls = sa.Table(
     sa.Column("conversation_id", sa.Text, nullable=False),
     sa.Column("run_number", sa.BigInteger),
     sa.Column("model", sa.Text, nullable=False),
-    sa.Column("ended_at", Moment, nullable=False),
+    sa.Column("ended_at", UtcTime, nullable=False),
     sa.Column("complete", sa.Boolean, nullable=False),
     sa.Column("input_tokens", sa.BigInteger, nullable=False),
     sa.Column("output_tokens", sa.BigInteger, nullable=False),
@@ -110,7 +115,7 @@ storage = sa.Table(
     sa.Column("user_id", sa.Text, primary_key=True),
     sa.Column("bytes", sa.BigInteger, nullable=False),
     sa.Column("quota", sa.BigInteger),
-    sa.CheckConstraint("quota IS NULL OR bytes <= quota", name="within_quota"),
+    sa.CheckConstraint("quota IS NULL OR bytes <= quota", name=WITHIN_QUOTA),
 )
 
 memory_settings = sa.Table(
@@ -120,7 +125,7 @@ memory_settings = sa.Table(
     sa.Column("enabled", sa.Boolean, nullable=False),
 )
 
-# An accepted fact is the user's own, and outlives the conversation that it came from.
+# An accepted fact belongs to the user, and outlives the conversation that it came from.
 facts = sa.Table(
     "facts",
     metadata,
@@ -130,8 +135,8 @@ facts = sa.Table(
     sa.Column("text", sa.Text, nullable=False),
     sa.Column("conversation_id", sa.Text, nullable=False),
     sa.Column("run_id", sa.Text, nullable=False),
-    sa.Column("proposed_at", Moment, nullable=False),
-    sa.Column("accepted_at", Moment),
+    sa.Column("proposed_at", UtcTime, nullable=False),
+    sa.Column("accepted_at", UtcTime),
     sa.Index("facts_by_user", "user_id", "agent"),
     sa.Index("facts_by_conversation", "conversation_id"),
 )

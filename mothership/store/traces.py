@@ -1,4 +1,4 @@
-"""What each run ran on, and what it spent."""
+"""Stores each run's trace: what it ran on (its *origin*), and the model calls that it made."""
 
 from collections import defaultdict
 from datetime import UTC, datetime
@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from mothership.api import Origin, Spending, Trace, Usage
-from mothership.store.allowances import Reservation, settling
+from mothership.store.allowances import Reservation, settlement
 from mothership.store.database import Database
 from mothership.store.records import Conversation, ModelCall, new_id
 from mothership.store.tables import conversations, model_calls, runs
@@ -35,7 +35,7 @@ class Traces:
     ) -> None:
         """Record what a run runs on, once.
 
-        The sandbox is not the one first named, if that was lost to another's claim.
+        The sandbox is recorded again, since it changes if the claim of a warm one is lost.
         """
         values = {"sandbox": sandbox, "origin": origin.model_dump_json()}
         await self._database.execute(ONE_RUN, values | {"this": conversation_id, "run": number})
@@ -43,7 +43,10 @@ class Traces:
     async def add_call(
         self, conversation: Conversation, call: ModelCall, reserved: Reservation, spent: int
     ) -> None:
-        """Settles the call in the same transaction, so that none outlives its user's erasure."""
+        """Record a model call, and settle its reservation in the same transaction.
+
+        Erasing a user deletes the reservation, so a call that ends afterwards leaves no record.
+        """
         row = model_calls.insert().values(
             id=new_id(),
             user_id=conversation.user_id,
@@ -58,7 +61,7 @@ class Traces:
         )
 
         async def work(connection: AsyncConnection) -> None:
-            if (await connection.execute(settling(reserved, spent))).rowcount:
+            if (await connection.execute(settlement(reserved, spent))).rowcount:
                 await connection.execute(row)
 
         await self._database.transact(work)
@@ -73,7 +76,7 @@ class Traces:
         return [Usage.model_validate(dict(row)) for row in rows]
 
     async def of_runs(self, conversation_id: str, after: int, limit: int) -> list[Trace]:
-        """Oldest first."""
+        """Return the traces of the runs that started after that `seq`, oldest first."""
         rows = await self._database.execute(
             runs.select()
             .where(runs.c.conversation_id == conversation_id, runs.c.number > after)
@@ -115,5 +118,5 @@ class Traces:
 
 
 def _total(costs: list[float | None]) -> float | None:
-    """A sum that leaves out an unknown part would look like the whole."""
+    """Add up costs. Return None if any is unknown, since a partial sum would mislead."""
     return None if None in costs else round(sum(filter(None, costs)), COST_DIGITS)

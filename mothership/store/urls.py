@@ -80,16 +80,16 @@ class Address:
 
 @dataclass(frozen=True)
 class Target:
-    """Where and how to connect. What is None is left to libpq's variables and defaults."""
+    """Where and how to connect. A field that is None is left to libpq's variables and defaults."""
 
     addresses: list[Address]
     user: str | None
     password: str | None = field(repr=False)
     database: str | None
     options: dict[str, str] = field(repr=False)
-    """For asyncpg, which takes those that it does not know for settings of the server."""
+    """Passed to asyncpg, which sends those that it does not know to the server as settings."""
     connect_seconds: int | None
-    """For each address."""
+    """The time limit for each address."""
     socket_options: list[tuple[int, int, int]]
 
 
@@ -173,7 +173,8 @@ def _prepare_tls(options: dict[str, str]) -> None:
 def _addresses(host_option: str | None, port_option: str | None, hosts: str) -> list[Address]:
     found = []
     for text in (host_option or hosts).split(","):
-        if match := HOST.fullmatch(text):
+        match = HOST.fullmatch(text)
+        if match:
             found.append((unquote(match["ipv6"] or match["name"]), match["port"]))
         elif host_option:  # There, an IPv6 address has no brackets.
             found.append((text, None))
@@ -198,7 +199,8 @@ def _take_socket_options(options: dict[str, str]) -> list[tuple[int, int, int]]:
     keeps_alive = _take_number(options, "keepalives", 1) > 0
     found = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, int(keeps_alive))]
     for name, constant in TCP_OPTIONS.items():
-        if number := _take_number(options, name, 0):
+        number = _take_number(options, name, 0)
+        if number:
             if not hasattr(socket, constant):
                 raise refusal(f"This system has no {constant}, which its {name} needs.")
             found.append((socket.IPPROTO_TCP, getattr(socket, constant), number))

@@ -1,21 +1,22 @@
-"""Stores one change of a conversation, unless its row has changed since that was decided."""
+"""Stores one change to a conversation, unless its row has changed since that was decided."""
 
-import contextlib
-from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from typing import Any
 
 import sqlalchemy as sa
+import structlog
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from mothership.errors import Duplicate, SandboxTaken, Unavailable
-from mothership.store import epochs, quota, snapshots
+from mothership import metrics
+from mothership.errors import Duplicate, Unavailable
+from mothership.store import constraints, epochs, quota, state_snapshots, tables
 from mothership.store.database import Database
-from mothership.store.facts import propose
+from mothership.store.facts import add_pending
 from mothership.store.notifications import CHANNEL, Notifications
-from mothership.store.records import Change, Conversation, OpenRun, StoredEvent
-from mothership.store.reporting import report
+from mothership.store.records import Change, Conversation, NotStored, OpenRun, StoredEvent
 from mothership.store.tables import attachments, conversations, events, runs
+
+logger = structlog.get_logger()
 
 CHANGING = [each.name for each in fields(Conversation) if each.name != "id"]
 INSERT = conversations.insert()
@@ -25,8 +26,9 @@ UPDATE = (
     .where(conversations.c.version == sa.bindparam("seen"))
     .values(stored=conversations.c.stored + sa.bindparam("cost"))
 )
-# Each token of an answer takes this way, so PostgreSQL gets the usual change as one statement.
-ALL_AT_ONCE = sa.text(f"""
+# Every batch of an answer is a write, so PostgreSQL gets the common case as a single statement.
+# It does what `_write_in_steps` does: update the row, add the run and the events, and notify.
+ONE_STATEMENT = sa.text(f"""
     WITH moved AS (
         UPDATE conversations SET {", ".join(f"{name} = :{name}" for name in CHANGING)},
             stored = stored + :cost, quota = :quota
@@ -46,6 +48,8 @@ ALL_AT_ONCE = sa.text(f"""
 
 @dataclass(frozen=True)
 class Write:
+    """A change, with the row that it was decided on and the row that it results in."""
+
     before: Conversation
     after: Conversation
     change: Change
@@ -60,13 +64,13 @@ class Write:
         return [StoredEvent(seq, json) for seq, json in numbered]
 
     @property
-    def is_usual(self) -> bool:
-        has_snapshot = any(map(snapshots.is_large_snapshot, self.change.events))
+    def fits_one_statement(self) -> bool:
+        has_snapshot = any(map(state_snapshots.is_large, self.change.events))
         return not (self.change.attachments or self.change.proposals or has_snapshot)
 
     @property
     def must_fit(self) -> bool:
-        """Whether the quota may refuse it. Nothing must keep a run from ending."""
+        """Whether the storage quota may refuse this write. It never refuses the end of a run."""
         return self.new_run is not None or self.change.if_full is not None
 
 
@@ -76,31 +80,51 @@ class Writer:
     notifications: Notifications
     quota_bytes: int | None
 
-    async def add(self, conversation: Conversation) -> None:
+    async def add(self, conversation: Conversation) -> Conversation | NotStored:
         charge = {"stored": quota.CONVERSATION_BYTES, "quota": self.quota_bytes}
-        with self._explaining_refusals():
-            await self.database.execute(INSERT, _to_row(conversation) | charge)
-
-    async def write(self, write: Write) -> bool:
-        """Whoever watches here is told even if the caller has been cancelled meanwhile."""
-        return await self.database.to_its_end(self._write(write))
-
-    async def _write(self, write: Write) -> bool:
         try:
-            with self._explaining_refusals():
-                if self.database.is_postgresql and write.is_usual:
-                    stored = await self._at_once(write)
-                else:
-                    stored = await self.database.transact(lambda each: self._in_steps(each, write))
-        except Unavailable:
-            self.notifications.wake(write.after.id)  # It may have been stored all the same.
-            raise
-        if stored:
-            self.notifications.deliver(write.after, write.events)
-            report(write.before, write.after, write.change)
-        return stored
+            with constraints.named(conversations):
+                await self.database.execute(INSERT, _to_row(conversation) | charge)
+        except constraints.Violation as violation:
+            return self._refuse(violation)
+        return conversation
 
-    async def _at_once(self, write: Write) -> bool:
+    async def write(self, write: Write) -> Conversation | NotStored | None:
+        """Store a change and wake its watchers. Return None if the row has a newer version.
+
+        This is shielded, or a cancelled caller could commit a change that no watcher hears of.
+        """
+        return await self.database.shielded(self._write(write))
+
+    async def _write(self, write: Write) -> Conversation | NotStored | None:
+        try:
+            if self.database.is_postgresql and write.fits_one_statement:
+                stored = await self._write_at_once(write)
+            else:
+                stored = await self.database.transact(self._write_in_steps, write)
+        except constraints.Violation as violation:
+            return self._refuse(violation)
+        except Unavailable:
+            self.notifications.wake(write.after.id)  # The commit may have succeeded anyway.
+            raise
+        if not stored:
+            return None
+        self.notifications.deliver(write.after, write.events)
+        _log_and_count(write.before, write.after, write.change)
+        return write.after
+
+    def _refuse(self, violation: constraints.Violation) -> NotStored:
+        """Raise the error for the user, or return the result that the caller can retry after."""
+        match violation.constraint:
+            case tables.UNIQUE_SANDBOX:
+                return NotStored.SANDBOX_TAKEN
+            case tables.UNIQUE_RUN_ID:
+                raise Duplicate from None
+            case tables.WITHIN_QUOTA if self.quota_bytes:
+                raise quota.refusal(self.quota_bytes) from None
+        raise violation
+
+    async def _write_at_once(self, write: Write) -> bool:
         run = write.new_run
         values = self._values(write, write.change.events) | {
             "run_id": run and run.id,
@@ -109,29 +133,29 @@ class Writer:
             "events": write.change.events,
             "notice": self.notifications.notice(write.after.id),
         }
-        return bool(await self.database.execute(ALL_AT_ONCE, values))
+        with constraints.named(conversations):
+            return bool(await self.database.execute(ONE_STATEMENT, values))
 
-    async def _in_steps(self, connection: AsyncConnection, write: Write) -> bool:
+    async def _write_in_steps(self, connection: AsyncConnection, write: Write) -> bool:
         after, own = write.after, {"conversation_id": write.after.id}
         rows: list[dict[str, Any]] = []
         for event in write.events:
-            text = event.json
-            if write.before.run:
-                text = await snapshots.shorten(connection, after.id, write.before.run.number, text)
+            text = await state_snapshots.shorten(connection, write.before, event.json)
             rows.append(own | {"seq": event.seq, "json": text, "size": len(event.json.encode())})
         values = self._values(write, [row["json"] for row in rows])
-        if not (await connection.execute(UPDATE, values)).rowcount:
-            return False
-        if run := write.new_run:
-            row = {"id": run.id, "number": run.number, "sandbox": after.sandbox}
-            await connection.execute(
-                runs.insert().values(epoch=epochs.current(self.database)), own | row
-            )
+        with constraints.named(conversations):
+            if not (await connection.execute(UPDATE, values)).rowcount:
+                return False
+        if write.new_run:
+            row = {"id": write.new_run.id, "number": write.new_run.number, "sandbox": after.sandbox}
+            insert = runs.insert().values(epoch=epochs.current(self.database))
+            with constraints.named(runs):
+                await connection.execute(insert, own | row)
         if rows:
             await connection.execute(events.insert(), rows)
         for attachment in write.change.attachments:
             await connection.execute(attachments.insert(), own | vars(attachment))
-        await propose(connection, after, write.change.proposals)
+        await add_pending(connection, after, write.change.proposals)
         await self.notifications.announce(connection, after.id)
         return True
 
@@ -146,20 +170,30 @@ class Writer:
             **row,
         }
 
-    @contextlib.contextmanager
-    def _explaining_refusals(self) -> Iterator[None]:
-        """Turn a violated constraint into its error.
-
-        No two rows can name one sandbox, which settles most races for the pool before a claim.
-        """
-        try:
-            yield
-        except sa.exc.IntegrityError as error:
-            said = str(error.orig).partition("\n")[0]  # The lines after it quote the values.
-            if self.quota_bytes and quota.CHECK in said:
-                raise quota.refusal(self.quota_bytes) from None
-            raise SandboxTaken() if "sandbox" in said else Duplicate() from None
-
 
 def _to_row(conversation: Conversation) -> dict[str, Any]:
     return vars(conversation) | {"run": conversation.run and conversation.run.model_dump_json()}
+
+
+def _log_and_count(before: Conversation, after: Conversation, change: Change) -> None:
+    """Log a stored change and update the metrics. If replicas race, only the winner gets here."""
+    metrics.EVENTS.inc(len(change.events))
+    if after.run and not before.run:
+        metrics.RUNS_STARTED.labels(after.agent).inc()
+        logger.info("run started", **after.log_fields)
+    if before.run and change.outcome:
+        seconds = (after.updated_at - before.run.started_at).total_seconds()
+        metrics.RUNS_ENDED.labels(after.agent, change.outcome).inc()
+        metrics.RUN_SECONDS.labels(after.agent).observe(seconds)
+        logger.info("run ended", **before.log_fields, outcome=change.outcome, seconds=seconds)
+    if after.sandbox_state == before.sandbox_state:
+        return
+    if after.sandbox_state == "ready":
+        logger.info("sandbox ready", **after.log_fields)
+    elif after.sandbox_state == "closed":
+        logger.info("sandbox closed", **before.log_fields, detail=after.sandbox_detail)
+    elif after.sandbox_state == "failed":
+        metrics.SANDBOXES_FAILED.labels(after.agent).inc()
+        # The rest of the detail may quote what the sandbox sent.
+        reason = after.sandbox_detail.partition(":")[0]
+        logger.warning("sandbox failed", **before.log_fields, reason=reason)

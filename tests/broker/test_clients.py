@@ -28,7 +28,7 @@ async def test_a_slow_reader_is_dropped_alone_and_can_resume(rig, monkeypatch):
     async with broker.talk() as talk:
         await talk.chat.aclose()
         event = f'{{"type":"CUSTOM","name":"filler","value":"{"x" * 300_000}"}}'
-        await rig.store.change(talk.id, lambda c: Change(c, [event] * 100))
+        await rig.store.change(talk.id, lambda c, _: Change(c, [event] * 100))
         narrow = socket.socket()
         narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 65536)
         narrow.connect(("127.0.0.1", urlsplit(broker.url).port))

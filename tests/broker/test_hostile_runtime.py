@@ -12,7 +12,7 @@ from websockets.asyncio.server import serve
 from websockets.frames import Frame, Opcode
 
 from agent_runtime import protocol
-from mothership.broker import following
+from mothership.broker import run_policy
 from mothership.errors import Refused, Unreachable
 from mothership.sandboxes.link import dial
 
@@ -106,7 +106,7 @@ async def test_a_run_is_cut_off_at_its_limit_of_output(rig, limit, said):
 
 @pytest.mark.parametrize("profile", [{"timeouts": {"startSeconds": 1, "runSeconds": 1}}])
 async def test_a_runtime_that_ignores_the_time_limit_loses_its_sandbox(rig, monkeypatch):
-    monkeypatch.setattr(following, "CATCH_UP_SECONDS", 0)
+    monkeypatch.setattr(run_policy, "CATCH_UP_SECONDS", 0)
     async with subverted(rig, [batch()] * 60) as talk:
         assert "Overrun" in (await talk.ask("!true")).last["message"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mothership.broker import following, provisioning
+from mothership.broker import provisioning, run_policy
 from mothership.errors import Unavailable
 from mothership.sandboxes import Binding, new_name
 from tests.support.rig import NO_POOL, QUICK_SWEEP
@@ -25,8 +25,8 @@ def runtime_pid(sandbox):
     return int(pid)
 
 
-async def away(*_):
-    raise Unavailable("The cluster is away.")
+async def unavailable(*_):
+    raise Unavailable("The cluster is unavailable.")
 
 
 async def gone(rig, name):
@@ -107,13 +107,13 @@ async def test_a_stale_listing_is_checked_before_a_sandbox_is_given_up(rig, monk
 async def test_a_message_is_acknowledged_while_sandboxes_cannot_be_made(rig, monkeypatch):
     monkeypatch.setattr(provisioning, "RETRY_SECONDS", 0.05)
     with monkeypatch.context() as patch:
-        patch.setattr(rig.sandboxes, "create", away)
+        patch.setattr(rig.sandboxes, "create", unavailable)
         talk = await rig.stack.enter_async_context((await rig.broker()).talk())
         await talk.chat.send("!echo at last")
         await talk.until("RUN_STARTED")
 
         async def says_why():
-            return (await talk.client.get(talk.id)).detail == "The cluster is away."
+            return (await talk.client.get(talk.id)).detail == "The cluster is unavailable."
 
         await eventually(says_why)
     assert (await talk.finish()).results == [{"exit_code": 0, "output": "at last\n"}]
@@ -164,10 +164,10 @@ async def test_an_upload_extends_a_sandbox_and_a_download_does_not(rig):
 @cold_start
 async def test_a_run_ends_even_if_its_sandbox_can_never_be_made(rig, monkeypatch):
     monkeypatch.setattr(provisioning, "GIVE_UP_SECONDS", 0.5)
-    monkeypatch.setattr(rig.sandboxes, "create", away)
+    monkeypatch.setattr(rig.sandboxes, "create", unavailable)
     async with (await rig.broker()).talk() as talk:
         run = await talk.ask("!true")
-    assert run.last["message"] == "The sandbox failed. Unavailable: The cluster is away."
+    assert run.last["message"] == "The sandbox failed. Unavailable: The cluster is unavailable."
 
 
 @cold_start
@@ -185,7 +185,7 @@ async def test_a_run_ends_even_if_its_sandbox_stays_pending(rig, monkeypatch):
 
 
 async def test_a_run_ends_even_if_its_runtime_never_answers(rig, monkeypatch, tmp_path):
-    monkeypatch.setattr(following, "UNREACHABLE_SECONDS", 0.1)
+    monkeypatch.setattr(run_policy, "UNREACHABLE_SECONDS", 0.1)
     async with (await rig.broker()).talk() as talk:
         rig.alter(await rig.sandbox_of(talk), address=str(tmp_path / "nothing"))
         assert "does not answer" in (await talk.ask("!true")).last["message"]
@@ -193,11 +193,11 @@ async def test_a_run_ends_even_if_its_runtime_never_answers(rig, monkeypatch, tm
 
 
 async def test_a_run_ends_even_if_the_cluster_never_returns(rig, monkeypatch):
-    monkeypatch.setattr(following, "OUTAGE_SECONDS", 0.1)
+    monkeypatch.setattr(run_policy, "OUTAGE_SECONDS", 0.1)
     async with (await rig.broker()).talk() as talk:
         await talk.reaches("ready")
-        monkeypatch.setattr(rig.sandboxes, "get", away)
+        monkeypatch.setattr(rig.sandboxes, "get", unavailable)
         assert (await talk.ask("!true")).outcome == "success"  # On what was last seen.
 
         monkeypatch.setattr(rig.sandboxes, "seen", lambda _: None)
-        assert "The cluster is away." in (await talk.ask("!true")).last["message"]
+        assert "The cluster is unavailable." in (await talk.ask("!true")).last["message"]

@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 import sqlalchemy as sa
 
-from mothership.gateway import budget
+from mothership.gateway import accounting
 from mothership.gateway.usage import Meter
 from mothership.store.allowances import Reservation
 from tests.support.model import fail, say, stall
@@ -125,8 +125,11 @@ def inline(kind, data, encoding="base64"):
     ],
 )
 def test_what_a_prompt_could_cost_does_not_rest_on_the_size_of_a_picture(block, most):
-    assert budget.most_input({"messages": [{"content": [block]}]}, body_bytes=10_000) == most
+    assert (
+        accounting.most_input_tokens({"messages": [{"content": [block]}]}, body_bytes=10_000)
+        == most
+    )
 
 
 def test_a_response_without_any_count_costs_all_that_was_set_aside():
-    assert budget.spent(Meter(), most_in=500, most_out=70) == 570
+    assert accounting.tokens_spent(Meter(), most_in=500, most_out=70) == 570

@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from mothership.gateway.pricing import cost_usd
-from mothership.gateway.usage import Meter
+from mothership.gateway.usage import Meter, cost_usd
 from mothership.resources import AgentProfileSpec, Price
 
 OWN = Price(model="own", input=1, output=2, cache_read=0, cache_write=1)

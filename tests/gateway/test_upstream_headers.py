@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from mothership.upstream_headers import Translator
+from mothership.upstream_headers import HeaderTranslator
 
 BASE = "http://data.team.svc:8080/api"
 FRONT = "http://gateway/upstreams/data"
@@ -11,7 +11,9 @@ TOKEN = "head.claims.signature"
 
 
 def translate(name, value):
-    translator = Translator(httpx.URL(BASE), httpx.URL(f"{BASE}/v1/items?page=1"), FRONT, TOKEN)
+    translator = HeaderTranslator(
+        httpx.URL(BASE), httpx.URL(f"{BASE}/v1/items?page=1"), FRONT, TOKEN
+    )
     return translator.headers(httpx.Headers({name: value}, encoding="utf-8")).get(name)
 
 

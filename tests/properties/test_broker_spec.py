@@ -22,7 +22,7 @@ def test_every_operation(portal, rig, broker, subtests):
         async def restore():
             await rig.store.facts.switch(USER, enabled=True)
             if not await rig.store.facts.of_user(USER):
-                await rig.store.change(talk.id, lambda row: Change(row, proposals=[fact]))
+                await rig.store.change(talk.id, lambda row, _: Change(row, proposals=[fact]))
             if not await rig.store.get(spare.id):
                 await rig.store.add(spare)
 

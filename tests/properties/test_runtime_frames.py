@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given
@@ -68,7 +69,7 @@ hostile = st.one_of(
 
 
 async def transcript_after(frame):
-    """The way of a frame through the follower, in a run that is then cancelled if need be."""
+    """The way of a frame through the relay, in a run that is then cancelled if need be."""
 
     class Connection:
         frames = FrameAllowance()
@@ -76,12 +77,12 @@ async def transcript_after(frame):
         async def recv(self):
             return frame
 
-    message = api.Message(type="message", id="r", text="Hello")
-    started = transitions.start_run(new_conversation(), message, None)
+    message, now = api.Message(type="message", id="r", text="Hello"), datetime.now(UTC)
+    started = transitions.start_run(new_conversation(), now, None, message)
     running = replace(started.conversation, last_seq=1)
     batch = await Link(Connection()).receive(protocol.Batch)
-    stored = transitions.append(running, running.run, batch, LIMITS)
-    ended = transitions.end_run(stored.conversation, "r", transitions.CANCELLED)
+    stored = transitions.append(running, now, running.run, batch, LIMITS)
+    ended = transitions.end_run(stored.conversation, now, "r", transitions.CANCELLED)
     texts = [*started.events, *stored.events, *(ended.events if ended else [])]
     for text in texts:
         api.SERVER_FRAME.validate_json(f'{{"type":"event","seq":1,"event":{text}}}'.encode())

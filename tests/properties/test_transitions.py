@@ -57,7 +57,7 @@ class Conversation(RuleBasedStateMachine):
 
         async def failing(_writer, change):
             if fault == "after" and not await write(change):
-                return False
+                return
             raise Unavailable("The connection to the database was lost.")
 
         attempt = partial(self.portal.call, store.change, self.row.id, partial(decide, **arguments))
@@ -123,7 +123,7 @@ class Conversation(RuleBasedStateMachine):
         self.append(way, 0, [], True, ending)
 
     def append(self, way, age, events, honest, ending):
-        """A follower stores the batch that follows what it last saw, which may be long ago."""
+        """A relay stores the batch that follows what it last saw, which may be long ago."""
         seen, position = self.aged(self.views, age)
         if honest:
             events = in_order(events, open_after(self.relayed))
@@ -168,8 +168,8 @@ class Conversation(RuleBasedStateMachine):
     def hear(self, way, age, news):
         sandbox, fresh = self.aged(self.sandboxes, age), new_name()
         decide, possible_in = {
-            "ready": (partial(transitions.report_ready, token_digest=None), ["starting"]),
-            "taken": (partial(transitions.try_another, fresh=fresh), ["starting"]),
+            "ready": (partial(transitions.record_ready, token_digest=None), ["starting"]),
+            "taken": (partial(transitions.replace_sandbox, fresh=fresh), ["starting"]),
             "failed": (partial(transitions.fail_sandbox, detail=""), ["starting", "ready"]),
             "closed": (
                 partial(transitions.close_sandbox, detail=""),

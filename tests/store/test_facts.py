@@ -5,7 +5,7 @@ import pytest
 from mothership.errors import Conflict
 from mothership.store import Store
 from mothership.store.facts import MAX_ACCEPTED, MAX_PENDING
-from mothership.store.records import Change, Proposal, Recollection, new_id
+from mothership.store.records import Change, Proposal, RecalledFacts, new_id
 from tests.support.records import new_conversation
 
 
@@ -22,7 +22,7 @@ async def converse(store, **fields):
 
 async def propose(store, conversation, *texts):
     proposals = [Proposal(new_id(), text, "run") for text in texts]
-    await store.change(conversation.id, lambda now: Change(now, proposals=proposals))
+    await store.change(conversation.id, lambda row, _: Change(row, proposals=proposals))
     return [each.id for each in proposals]
 
 
@@ -34,9 +34,9 @@ async def test_facts_are_kept_by_user_and_agent(store):
     await store.facts.accept("alice", accepted)
 
     assert [await store.facts.recall(each) for each in (own, *others)] == [
-        Recollection(["Kept."], MAX_PENDING - 1),
-        Recollection([], MAX_PENDING),
-        Recollection([], MAX_PENDING - 1),
+        RecalledFacts(["Kept."], MAX_PENDING - 1),
+        RecalledFacts([], MAX_PENDING),
+        RecalledFacts([], MAX_PENDING - 1),
     ]
 
 
@@ -68,7 +68,7 @@ async def test_while_memory_is_off_nothing_is_proposed_accepted_or_recalled(stor
     await propose(store, conversation, "Late.")
     with pytest.raises(Conflict, match="switched off"):
         await store.facts.accept("alice", pending)
-    assert await store.facts.recall(conversation) == Recollection([], None)
+    assert await store.facts.recall(conversation) == RecalledFacts([], None)
     assert await store.facts.of_user("alice") == before
     assert [await store.facts.is_enabled(user) for user in ("alice", "bob")] == [False, True]
 

@@ -93,7 +93,7 @@ async def test_after_a_failover_it_is_not_ready_until_it_has_found_the_new_prima
                 await watch.current()
                 heard = asyncio.create_task(hears(watch, 1))
                 while not heard.done():  # Its listener needs a moment to move as well.
-                    await other.change(conversation.id, lambda now: Change(now, ["1"]))
+                    await other.change(conversation.id, lambda row, _: Change(row, ["1"]))
                     await asyncio.wait([heard], timeout=0.1)
                 await heard
 
@@ -110,7 +110,7 @@ async def test_everything_works_through_pgbouncer_in_transaction_mode(
             await watch.current()
             await store.change(conversation.id, START)
             file = Attachment(new_id(), "a", b"a")
-            await store.change(conversation.id, lambda now: Change(now, ["2", "3"], [file]))
+            await store.change(conversation.id, lambda row, _: Change(row, ["2", "3"], [file]))
             await hears(watch, 3)
             assert len(await other.events(conversation.id, 0, 9)) == 3
             assert await other.attachments(conversation.id) == [file]

@@ -11,12 +11,12 @@ import sqlalchemy as sa
 from agent_runtime import protocol
 from mothership import api
 from mothership.broker import transitions
-from mothership.broker.shortening import with_short_numbers
+from mothership.broker.events import with_short_numbers
 from mothership.errors import TooManyRequests
 from mothership.store import Store, tables
 from mothership.store.allowances import Reservation
 from mothership.store.records import ModelCall, new_id
-from tests.support.records import ROOMY, new_conversation
+from tests.support.records import ROOMY, new_conversation, pages
 from tests.support.talking import eventually, raw_socket
 
 MIB = 1 << 20
@@ -49,7 +49,7 @@ async def append(store, running, *events, ending=None):
 
 
 async def transcript(store, conversation):
-    return [json.loads(each.json) async for each in store.all_events(conversation.id, 0, 10**6)]
+    return [json.loads(each.json) for page in await pages(store, conversation) for each in page]
 
 
 async def test_racing_replicas_never_take_a_user_past_the_quota(store, database_url):

@@ -3,15 +3,15 @@ import asyncio
 import pytest
 
 from mothership.errors import Unavailable
-from mothership.store import Store, shredding, tables
-from mothership.store.records import Change
+from mothership.store import Store, erasing, tables
+from mothership.store.records import Change, NotStored
 from tests.support.records import new_conversation
 from tests.support.talking import eventually
 
 
 async def add_large(store):
     await store.add(conversation := new_conversation())
-    await store.change(conversation.id, lambda now: Change(now, ["1" * (1 << 20)] * 10))
+    await store.change(conversation.id, lambda row, _: Change(row, ["1" * (1 << 20)] * 10))
     return conversation
 
 
@@ -22,7 +22,7 @@ async def count(store, table):
 async def test_others_are_served_while_a_large_conversation_is_deleted(tmp_path):
     async with Store.open(f"sqlite:///{tmp_path}/db") as store:
         conversation, counts = await add_large(store), set()
-        deleting = asyncio.create_task(store.delete(conversation.id))
+        deleting = asyncio.create_task(store.erase.conversation(conversation.id))
         while not deleting.done():
             counts.add(await count(store, tables.events))
         await deleting
@@ -41,9 +41,9 @@ async def test_an_interrupted_deletion_stays_hidden_and_the_next_broker_finishes
     async with Store.open(url := f"sqlite:///{tmp_path}/db") as store:
         conversation = await add_large(store)
         with monkeypatch.context() as patch, pytest.raises(Unavailable):
-            patch.setattr(shredding.Shredder, "_delete_piece", fail)
-            await store.delete(conversation.id)
-        assert await store.change(conversation.id, Change) is None
+            patch.setattr(erasing.Eraser, "_delete_piece", fail)
+            await store.erase.conversation(conversation.id)
+        assert await store.change(conversation.id, lambda row, _: Change(row)) is NotStored.DELETED
         assert await store.of_user("alice", None, 10) == await store.with_sandbox() == []
 
     async with Store.open(url) as store:

@@ -1,7 +1,5 @@
 import asyncio
 import contextlib
-import gc
-import weakref
 from functools import partial
 
 import pytest
@@ -15,8 +13,8 @@ from mothership.broker import transitions
 from mothership.errors import Duplicate, SetupError, Unavailable
 from mothership.store import Store, tables
 from mothership.store.database import Database
-from mothership.store.records import Change
-from tests.support.records import ROOMY, new_conversation
+from mothership.store.records import Change, NotStored
+from tests.support.records import ROOMY, new_conversation, pages
 
 START = partial(
     transitions.start_run, message=Message(type="message", id="m", text="hi"), fresh="x"
@@ -71,7 +69,7 @@ async def test_racing_writers_number_events_without_gaps(store, database_url):
     async with Store.open(database_url) as other:
         await asyncio.gather(
             *(
-                writer.change(conversation.id, lambda now: Change(now, ['"a"', '"b"']))
+                writer.change(conversation.id, lambda row, _: Change(row, ['"a"', '"b"']))
                 for writer in [store, other] * 10
             )
         )
@@ -79,7 +77,7 @@ async def test_racing_writers_number_events_without_gaps(store, database_url):
     assert [(e.seq, e.json) for e in events] == list(enumerate(['"a"', '"b"'] * 20, start=1))
 
 
-async def test_of_two_followers_with_the_same_batch_only_one_stores_it(store):
+async def test_of_two_relays_with_the_same_batch_only_one_stores_it(store):
     await store.add(conversation := new_conversation())
     run = (await store.change(conversation.id, START)).run
     batch = protocol.Batch(events=[protocol.TextMessageStart(message_id="a")])
@@ -87,7 +85,7 @@ async def test_of_two_followers_with_the_same_batch_only_one_stores_it(store):
 
     results = await asyncio.gather(*(store.change(conversation.id, append) for _ in range(5)))
 
-    assert results.count(None) == 4
+    assert results.count(NotStored.DECLINED) == 4
     stored = await store.get(conversation.id)
     assert (stored.last_seq, stored.run.cursor) == (2, 1)
 
@@ -105,22 +103,10 @@ async def test_an_id_that_has_run_before_is_refused_and_nothing_changes(store):
 async def test_a_page_of_events_is_bounded_in_bytes(store):
     await store.add(conversation := new_conversation())
     texts = ["ñ" * 1024 * (kib // 2) for kib in (500, 500, 500, 2, 3000, 2, 2)]
-    await store.change(conversation.id, lambda now: Change(now, texts))
-    with store.watch(conversation.id) as watch:
-        pages = [[event.seq for event in page] async for page in watch.pages(0, 7)]
-    assert pages == [[1, 2], [3, 4], [5], [6, 7]]
-    assert [e.seq async for e in store.all_events(conversation.id, 0, 6)] == list(range(1, 7))
-
-
-async def test_a_reader_that_waits_between_pages_holds_none(store):
-    await store.add(conversation := new_conversation())
-    await store.change(conversation.id, lambda now: Change(now, ["1" * (1 << 20)] * 2))
-    with store.watch(conversation.id) as watch:
-        pages = watch.pages(0, 2)
-        event = weakref.ref((await anext(pages))[0])
-        gc.collect()
-        assert event() is None
-        assert (await anext(pages))[0].seq == 2
+    await store.change(conversation.id, lambda row, _: Change(row, texts))
+    found = [[event.seq for event in page] for page in await pages(store, conversation)]
+    assert found == [[1, 2], [3, 4], [5], [6, 7]]
+    assert [event.seq for event in await store.events(conversation.id, 5, 6)] == [6]
 
 
 async def test_deleting_takes_the_transcript_and_nothing_else(store, database):
@@ -142,7 +128,7 @@ async def test_sqlite_keeps_its_files_private_and_no_trace_of_what_was_deleted(t
 
     async with Store.open(f"sqlite:///{tmp_path}/db") as store:
         await store.add(conversation := new_conversation())
-        await store.change(conversation.id, lambda now: Change(now, ['"Albatross"']))
+        await store.change(conversation.id, lambda row, _: Change(row, ['"Albatross"']))
         assert b"Albatross" in on_disk()
         await store.erase.conversation(conversation.id)
         assert b"Albatross" not in on_disk()
@@ -168,7 +154,10 @@ async def test_a_watcher_gets_each_event_once_wherever_it_was_stored(store, data
             seen = []
             for writers in ([store, store], [store, other, store], [store]):
                 for writer in writers:
-                    await writer.change(conversation.id, lambda c: Change(c, [texts[c.last_seq]]))
+                    await writer.change(
+                        conversation.id, lambda c, _: Change(c, [texts[c.last_seq]])
+                    )
                 until = (await watch.current()).last_seq
-                seen += [e async for page in watch.pages(len(seen), until) for e in page]
+                while len(seen) < until:
+                    seen += await watch.page(len(seen), until)
     assert [(event.seq, event.json) for event in seen] == list(enumerate(texts, start=1))

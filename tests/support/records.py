@@ -25,3 +25,12 @@ def new_conversation(**fields):
         run=None,
     )
     return replace(conversation, **fields)
+
+
+async def pages(store, conversation):
+    """The whole transcript, in the pages that the store gives."""
+    found, after = [], 0
+    while page := await store.events(conversation.id, after, 10**6):
+        found.append(page)
+        after = page[-1].seq
+    return found

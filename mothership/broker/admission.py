@@ -1,4 +1,4 @@
-"""Keeps one user, and all users together, within their share."""
+"""Limits the messages, sandboxes and sockets of each user, and of all users together."""
 
 import asyncio
 import contextlib
@@ -17,6 +17,8 @@ PAGES_PER_USER = 4
 
 
 class Admission:
+    """Limits the rate of messages, and the number of sandboxes."""
+
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
         self._opening: list[Conversation] = []
@@ -27,8 +29,12 @@ class Admission:
         self.messages = Rate("messages_per_minute", most, message)
 
     @contextlib.asynccontextmanager
-    async def sandbox_for(self, conversation: Conversation) -> AsyncIterator[None]:
-        """The block stores the row that names it. Until then, it is counted here."""
+    async def room_for_sandbox(self, conversation: Conversation) -> AsyncIterator[None]:
+        """Raise unless the limits allow this conversation a sandbox, which the block then stores.
+
+        The database counts a sandbox only once it is stored. So the requests that are inside such
+        a block are counted here, or many concurrent requests could all pass the check.
+        """
         user_id = conversation.user_id
         ahead = {each.id: each.user_id for each in self._opening if each.id != conversation.id}
         self._opening.append(conversation)
@@ -40,7 +46,8 @@ class Admission:
             self._opening.remove(conversation)
 
     def _check(self, total: int, theirs: int) -> None:
-        if theirs >= (most := self._settings.sandboxes_per_user):
+        most = self._settings.sandboxes_per_user
+        if theirs >= most:
             message = f"You may have {most} sandboxes at once. Close that of another conversation."
             raise reached("sandboxes_per_user", message, code="too_many_sandboxes")
         if total >= self._settings.sandboxes_in_total:
@@ -48,22 +55,23 @@ class Admission:
             raise reached("sandboxes_in_total", message, code="at_capacity")
 
 
-class Lobby:
-    """The sockets that have yet to say who they are.
+class AnonymousSockets:
+    """Limits the sockets that have not sent their `auth` frame yet.
 
-    When it is full the oldest leaves. A real client speaks at once, so silent ones cannot lock
-    it out, as they could if the newest were refused.
+    At the limit the oldest is closed. A real client sends `auth` at once, so silent sockets cannot
+    lock it out, as they could if the newest were refused.
     """
 
-    def __init__(self, room: int) -> None:
-        self._room = room
+    def __init__(self, most: int) -> None:
+        self._most = most
         self._waiting: dict[asyncio.Timeout, None] = {}
 
     @contextlib.asynccontextmanager
     async def waiting(self) -> AsyncIterator[None]:
-        if len(self._waiting) >= self._room:
-            del self._waiting[oldest := next(iter(self._waiting))]
-            oldest.reschedule(0)
+        if len(self._waiting) >= self._most:
+            oldest = next(iter(self._waiting))
+            del self._waiting[oldest]
+            oldest.reschedule(0)  # Its block raises `TimeoutError`.
         try:
             async with asyncio.timeout(None) as place:
                 self._waiting[place] = None
@@ -76,27 +84,27 @@ class Lobby:
             raise reached("unauthenticated_sockets", message) from None
 
 
-class Seats:
-    """Bounds each user's signed-in sockets, and the memory that those take in both directions."""
+class UserSockets:
+    """Limits each user's signed-in sockets, and the memory that those use in both directions."""
 
     def __init__(self, per_user: int) -> None:
         self._per_user = per_user
-        self._taken: Counter[str] = Counter()
+        self._open: Counter[str] = Counter()
         self._unread: dict[str, Room] = {}
         self.pages = Turns("socket_pages", 32 * PAGES_PER_USER, PAGES_PER_USER, waiting=per_user)
-        """A socket holds a turn from reading a page of events until its client has taken it."""
+        """Limits the pages of events that are read and not yet sent."""
 
     @contextlib.contextmanager
-    def take(self, user_id: str, connection: Connection) -> Iterator[None]:
-        if self._taken[user_id] >= self._per_user:
+    def admit(self, user_id: str, connection: Connection) -> Iterator[None]:
+        if self._open[user_id] >= self._per_user:
             message = f"You may have {self._per_user} sockets open at once. Close another."
             raise reached("sockets_per_user", message)
-        self._taken[user_id] += 1
+        self._open[user_id] += 1
         room = self._unread.setdefault(user_id, Room("unread_bytes", UNREAD_BYTES_PER_USER))
         try:
             with connection.claimed(room):
                 yield
         finally:
-            self._taken[user_id] -= 1
-            if not self._taken[user_id]:
-                del self._taken[user_id], self._unread[user_id]
+            self._open[user_id] -= 1
+            if not self._open[user_id]:
+                del self._open[user_id], self._unread[user_id]

@@ -10,11 +10,12 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from mothership.store.database import Database
+from mothership.store.records import Conversation
 from mothership.store.tables import events
 
 LEAST_CHARS = 64 * 1024
 SNAPSHOT_START = '{"type":"STATE_SNAPSHOT","snapshot":'
-REFERENCE_START = '{"stateIn":'  # Every event starts with its type, so none can pass for this.
+REFERENCE_START = '{"stateIn":'  # Every event starts with its type, so none looks like this.
 
 THAT_EVENT = events.c.conversation_id == sa.bindparam("this"), events.c.seq == sa.bindparam("seq")
 TEXT = sa.select(events.c.json).where(*THAT_EVENT)
@@ -27,16 +28,17 @@ PART = sa.select(
 ).where(*THAT_EVENT)
 
 
-def is_large_snapshot(event: str) -> bool:
+def is_large(event: str) -> bool:
     return len(event) >= LEAST_CHARS and event.startswith(SNAPSHOT_START)
 
 
-async def shorten(connection: AsyncConnection, conversation_id: str, run: int, event: str) -> str:
-    """Return what to store for an event of that run: a reference, or else the event itself."""
-    if not is_large_snapshot(event):
+async def shorten(connection: AsyncConnection, conversation: Conversation, event: str) -> str:
+    """Return what to store for an event of the open run: a reference, or the event itself."""
+    if conversation.run is None or not is_large(event):
         return event
+    run = conversation.run.number
     state = event.removeprefix(SNAPSHOT_START).removesuffix("}")
-    started = await connection.scalar(TEXT, {"this": conversation_id, "seq": run})
+    started = await connection.scalar(TEXT, {"this": conversation.id, "seq": run})
     offset = started.find(state) if started else -1
     if offset < 0:
         return event

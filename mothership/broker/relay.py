@@ -1,0 +1,253 @@
+"""Sends a run to its sandbox and stores the events that come back, with or without a client.
+
+In the sandbox, a program called the *runtime* receives the run and hands it to the *harness*,
+the agent's loop. The harness calls the model through the gateway, runs tools, and appends events to
+the run's log. The relay opens a *runtime connection*, an authenticated WebSocket, and fetches that
+log in *batches*. The run's *cursor*, in the row, counts the events that are already stored.
+
+Any replica may relay any run, and several may at once. That is safe, because the runtime starts a
+run only once, and a batch is stored only if the cursor has not moved since it was requested.
+"""
+
+import asyncio
+import contextlib
+import json
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+
+import structlog
+
+from agent_runtime import protocol
+from mothership import api
+from mothership.broker import history, run_policy, transitions
+from mothership.broker.provisioning import Provisioner
+from mothership.errors import MothershipError, SandboxFailed, Unavailable
+from mothership.limits import Pace
+from mothership.resources import AgentProfileSpec
+from mothership.sandboxes import Sandbox, Sandboxes
+from mothership.sandboxes.link import Link, open_link
+from mothership.store import Store
+from mothership.store.records import Conversation, OpenRun
+from mothership.tasks import Background
+
+logger = structlog.get_logger()
+
+RETRY_SECONDS = 0.5
+BATCH_COST = 0.5  # In requests. A user who exceeds their rate of requests is slowed down.
+CANCEL_SECONDS = 3.0
+"""How long a runtime may take to send a cancelled run's last events."""
+
+GiveUpTimes = dict[float, float]
+"""When to stop retrying, for each retry period that is running. A successful batch empties it."""
+
+
+@dataclass(frozen=True)
+class RunRelay:
+    store: Store
+    sandboxes: Sandboxes
+    provisioner: Provisioner
+    background: Background
+    has_model: bool
+    limits: transitions.OutputLimits
+    pace: Pace
+
+    def start(self, conversation: Conversation, message: api.Message | None = None) -> None:
+        """Relay the open run in the background, unless this replica already does.
+
+        A replica that takes over a run passes no message, and reads it from the transcript.
+        """
+        if conversation.run:
+            work = partial(self._relay_with_retries, conversation.id, conversation.run, message)
+            self.background.start(("relay", conversation.id, conversation.run.number), work)
+
+    async def _relay_with_retries(
+        self, conversation_id: str, run: OpenRun, message: api.Message | None
+    ) -> None:
+        """Wait until the sandbox is ready and relay the run, reconnecting after any outage."""
+        give_up_at: GiveUpTimes = {}
+        with self.store.watch(conversation_id) as watch:
+            while (current := await watch.current()) and current.is_running(run.number):
+                try:
+                    # After a failure the cache is not trusted, since the sandbox may be gone.
+                    cached = None if give_up_at else self.provisioner.cached(current)
+                    sandbox = cached or await self.provisioner.reconcile(current)
+                    if sandbox:
+                        await self._relay(current, sandbox, message, give_up_at)
+                        return
+                    await watch.changed()
+                except SandboxFailed as error:
+                    await self._abandon(current, str(error))
+                    return
+                except Unavailable as error:
+                    seconds, now = run_policy.retry_seconds(error), time.monotonic()
+                    if now > give_up_at.setdefault(seconds, now + seconds):
+                        await self._abandon(current, f"Unavailable: {error}")
+                        return
+                    logger.info("run is waiting", **current.log_fields, error=str(error))
+                    await asyncio.sleep(RETRY_SECONDS)
+
+    async def _relay(
+        self,
+        conversation: Conversation,
+        sandbox: Sandbox,
+        message: api.Message | None,
+        give_up_at: GiveUpTimes,
+    ) -> None:
+        """Send the run over a new connection, and store its events until it ends."""
+        run, profile = conversation.run, sandbox.profile
+        assert run is not None
+        assert profile is not None
+        message = message or await self._stored_message(conversation, run)
+        refusal = run_policy.refusal(message.text, profile, has_model=self.has_model)
+        if refusal:
+            await self.store.change(conversation.id, transitions.end_run, run.id, refusal)
+            return
+        async with open_link(self.sandboxes, sandbox, protocol.MAX_FRAME_BYTES) as runtime:
+            await runtime.send(await self._request(conversation, run, message, runtime.known_run))
+            origin = _origin(sandbox, profile, runtime.versions)
+            await self.store.traces.set_origin(conversation.id, run.number, sandbox.name, origin)
+            await self._store_batches(conversation, run, sandbox, runtime, give_up_at)
+        await self.provisioner.extend(sandbox)
+
+    async def _request(
+        self, conversation: Conversation, run: OpenRun, message: api.Message, known_run: int
+    ) -> protocol.Run:
+        """Build what the runtime is sent: the message, and the context that the harness lacks.
+
+        The context is the *facts* that the user has asked the agent to remember, and the earlier
+        runs after `known_run`, the last that this harness took part in.
+        """
+        recalled = await self.store.facts.recall(conversation)
+        request = protocol.Run(
+            number=run.number,
+            id=run.id,
+            text=message.text,
+            state=message.state,
+            attachment_room=protocol.ATTACHMENT_QUOTA_BYTES - conversation.attached,
+            facts=recalled.facts,
+            proposal_room=recalled.proposal_room,
+        )
+        if run_policy.is_command(message.text):
+            return request
+        unseen = await history.read(self.store, conversation, run, known_run, self.pace)
+        return request.model_copy(update={"history": unseen})
+
+    async def _store_batches(
+        self,
+        conversation: Conversation,
+        run: OpenRun,
+        sandbox: Sandbox,
+        runtime: Link,
+        give_up_at: GiveUpTimes,
+    ) -> None:
+        """Fetch and store batches of events until the run ends. Storing one wakes the sockets.
+
+        The next batch is requested only once the last is stored. So under load the batches grow,
+        and the number of commits does not.
+        """
+        profile = sandbox.profile
+        assert profile is not None
+        extend_every = min(60, profile.timeouts.idle_seconds / 4)
+        began, extended_at = time.monotonic(), float("-inf")
+        while True:
+            asked_at = time.monotonic()
+            if asked_at - extended_at > extend_every:  # A long run must not count as idle.
+                extended_at = asked_at
+                extend = partial(self.provisioner.extend, sandbox)
+                self.background.start(("extend", sandbox.name), extend)
+
+            await runtime.send(protocol.Poll(after=run.cursor))
+            batch = await runtime.receive(protocol.Batch)
+            if batch.events or batch.ending:
+                stored = await self.store.change(
+                    conversation.id, transitions.append, run, batch, self.limits
+                )
+            else:  # An empty batch is the runtime's heartbeat.
+                stored = await self.store.get(conversation.id)
+
+            # Either the run has ended, or another replica stored this batch and relays the rest.
+            if not stored or stored.run is None or not stored.is_running(run.number):
+                if batch.ending is None:
+                    await self._stop_if_ended(conversation.id, run.number)
+                return
+            run = stored.run
+
+            await self.pace.spend(conversation.user_id, BATCH_COST + runtime.cost)
+            if not run_policy.is_overdue(run, profile, datetime.now(UTC)):
+                give_up_at.clear()
+            elif time.monotonic() - began > run_policy.CATCH_UP_SECONDS:
+                raise SandboxFailed("Overrun: its runtime did not end a run at the time limit.")
+            if not batch.events:  # A hostile runtime could send heartbeats in a tight loop.
+                await asyncio.sleep(asked_at + 1 - time.monotonic())
+
+    async def _stored_message(self, conversation: Conversation, run: OpenRun) -> api.Message:
+        (started,) = await self.store.events(conversation.id, run.number - 1, run.number)
+        given = json.loads(started.json)["input"]
+        text = given["messages"][0]["content"]
+        return api.Message(type="message", id=run.id, text=text, state=given.get("state"))
+
+    async def _abandon(self, conversation: Conversation, detail: str) -> None:
+        """Fail the run and delete its sandbox, whose runtime cannot be trusted to stop it."""
+        await self.provisioner.fail(conversation, detail)
+        await self.provisioner.release(conversation)
+
+    # Cancelling
+
+    async def cancel(self, conversation: Conversation, run: OpenRun) -> None:
+        """End a run as cancelled.
+
+        The runtime is asked first, so that the output so far is stored like any other batch. If it
+        does not end the run in time, the broker ends it in the transcript without that output.
+        """
+        if conversation.sandbox_state == "ready":
+            with contextlib.suppress(TimeoutError, MothershipError):
+                async with asyncio.timeout(CANCEL_SECONDS):
+                    await self._send_cancel(conversation, run.number)
+                    await self._wait_for_end(conversation, run.number)
+                    return
+        ended = await self.store.change(
+            conversation.id, transitions.end_run, run.id, transitions.CANCELLED
+        )
+        if ended:
+            self._cancel_in_background(ended, run.number)
+
+    async def _wait_for_end(self, conversation: Conversation, number: int) -> None:
+        with self.store.watch(conversation.id) as watch:
+            while (current := await watch.current()) and current.is_running(number):
+                self.start(current)  # The replica that was relaying it may have died.
+                await watch.changed()
+
+    async def _stop_if_ended(self, conversation_id: str, number: int) -> None:
+        """Stop a run that has ended in the transcript, but may still be going in the sandbox."""
+        conversation = await self.store.get(conversation_id)
+        if conversation and not conversation.is_running(number):
+            self._cancel_in_background(conversation, number)
+
+    def _cancel_in_background(self, conversation: Conversation, number: int) -> None:
+        async def send() -> None:
+            # If this fails the run still stops: at its time limit, or when the next one starts.
+            with contextlib.suppress(MothershipError):
+                await self._send_cancel(conversation, number)
+
+        self.background.start(("stop", conversation.id, number), send)
+
+    async def _send_cancel(self, conversation: Conversation, number: int) -> None:
+        sandbox = await self.provisioner.reconcile(conversation)
+        if sandbox:
+            async with open_link(self.sandboxes, sandbox) as runtime:
+                await runtime.send(protocol.Cancel(number=number))
+                await runtime.receive(protocol.Done)
+
+
+def _origin(sandbox: Sandbox, profile: AgentProfileSpec, versions: protocol.Versions) -> api.Origin:
+    """Describe what a run runs on. `GET /v1/conversations/{id}/runs` reports this."""
+    return api.Origin(
+        image=profile.image if sandbox.image_id else None,
+        image_id=sandbox.image_id,
+        harness=profile.harness,
+        model=profile.model,
+        small_model=profile.small_model,
+        **versions.model_dump(),
+    )
