@@ -1,4 +1,4 @@
-"""The canary: a port of each broker that a sandbox must fail to reach, or it is not isolated."""
+"""Serves the canary, a port of each broker that an isolated sandbox cannot reach."""
 
 import asyncio
 import contextlib

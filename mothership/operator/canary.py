@@ -1,4 +1,8 @@
-"""The operator's half of the isolation check: a dead canary must not pass for a policy."""
+"""The operator's half of the isolation check.
+
+A runtime concludes that it is isolated when it cannot reach the canary. A canary that is down would
+look the same, so the operator creates a pod only after the canary has replied to it.
+"""
 
 import asyncio
 import contextlib
@@ -10,7 +14,7 @@ TIMEOUT_SECONDS = 3
 
 
 async def find_canary(host: str, port: int) -> str | None:
-    """Return the Service's IP address, for pods that have no DNS, if the canary replies there."""
+    """Return the canary's IP address if it replies. Sandboxes need the IP, having no DNS."""
     loop = asyncio.get_running_loop()
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS):

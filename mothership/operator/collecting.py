@@ -1,4 +1,4 @@
-"""The operator's metrics, read from its watches when Prometheus asks."""
+"""The operator's Prometheus metrics, computed from its watch caches at each scrape."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -15,7 +15,7 @@ class Census(Collector):
         self._controller = controller
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        """It runs in the metrics server's thread, so it works on copies."""
+        """Yield the gauges. This runs in the metrics server's thread, so it copies the caches."""
         controller = self._controller
         counts = Counter(
             (each.spec.agent, each.status.phase, "true" if each.spec.user else "false")
@@ -28,8 +28,8 @@ class Census(Collector):
         yield _gauge("sandboxes", "SessionSandboxes", ["agent", "phase", "claimed"], counts)
         warm = {agent: status.get("warm", 0) for agent, status in statuses.items()}
         yield _gauge("pool_warm", "Sandboxes that are ready to be claimed", ["agent"], warm)
-        troubled = {agent: "poolProblem" in status for agent, status in statuses.items()}
-        yield _gauge("pool_problem", "1 while a pool cannot be filled", ["agent"], troubled)
+        problems = {agent: "poolProblem" in status for agent, status in statuses.items()}
+        yield _gauge("pool_problem", "1 while a pool cannot be filled", ["agent"], problems)
         stale = {(): bool(controller.stale_watches())}
         yield _gauge("watch_stale", "1 while a watch has gone silent", [], stale)
 

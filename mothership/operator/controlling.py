@@ -1,15 +1,13 @@
-"""Decides when a sandbox needs attention: on an event, in the sweep, or after an audit."""
+"""Decides when to reconcile a sandbox: on a watch event, in the sweep, or after an audit."""
 
 from datetime import UTC, datetime
-from functools import partial
 
 import structlog
 
 from mothership.operator import evicting, findings, status
-from mothership.operator.pooling import Pools
-from mothership.operator.queueing import WorkQueue
+from mothership.operator.pools import Pools
 from mothership.operator.reconciling import Reconciler
-from mothership.operator.watching import Watched
+from mothership.operator.work_queue import WorkQueue
 from mothership.sandboxes.kube_api import Json, ignoring
 from mothership.sandboxes.objects import (
     POD,
@@ -19,12 +17,13 @@ from mothership.sandboxes.objects import (
     SessionSandbox,
     parse_sandbox,
 )
+from mothership.sandboxes.watching import WatchCache
 
 log = structlog.get_logger()
 
 
 def is_settled(sandbox: SessionSandbox, pod: Json | None) -> bool:
-    """Whether a reconcile would change nothing, which spares the API two reads per event."""
+    """Say whether a reconcile would change nothing. Skipping it saves two API reads."""
     if sandbox.metadata.deletion_timestamp or sandbox.status.phase == "Pending":
         return False
     if sandbox.status.phase == "Failed":
@@ -33,7 +32,7 @@ def is_settled(sandbox: SessionSandbox, pod: Json | None) -> bool:
 
 
 def is_due(sandbox: SessionSandbox, now: datetime) -> bool:
-    """Whether a pending sandbox waits for something that no event will announce."""
+    """Say whether a pending sandbox needs a retry or a time-out, which no event announces."""
     waits_for_pod = sandbox.status.phase == "Pending" and not status.had_pod(sandbox)
     return waits_for_pod or status.is_late(sandbox, now)
 
@@ -47,9 +46,9 @@ class Controller:
         self._api = reconciler.api
         self._settings = reconciler.settings
         self.queue = WorkQueue(reconciler.reconcile)
-        self.sandboxes = Watched(parse_sandbox)
-        self.pods = Watched(_without_spec)
-        self.profiles: Watched[Json] = Watched(dict)
+        self.sandboxes = WatchCache(self._api, SANDBOX, "", parse_sandbox)
+        self.pods = WatchCache(self._api, POD, SANDBOX_LABEL, _without_spec)
+        self.profiles: WatchCache[Json] = WatchCache(self._api, PROFILE, "", dict)
         self._pools = Pools(reconciler.api, reconciler.settings)
 
     def see_sandbox(self, manifest: Json, deleted: bool) -> None:
@@ -58,13 +57,14 @@ class Controller:
         if deleted:
             self.queue.add(name)
         else:
-            self._consider(name)
+            self._queue_unless_settled(name)
 
     def see_pod(self, manifest: Json, deleted: bool) -> None:
         self.pods.record(manifest, deleted)
-        self._consider(manifest["metadata"]["name"])
+        self._queue_unless_settled(manifest["metadata"]["name"])
 
     async def sweep(self) -> None:
+        """Delete expired sandboxes, and queue those that need work without an event."""
         now = datetime.now(UTC)
         for sandbox in list(self.sandboxes.objects.values()):
             if is_expired(sandbox, now):
@@ -74,39 +74,45 @@ class Controller:
 
     async def audit(self) -> None:
         """Catch up on whatever the watches have missed."""
-        sandboxes = await self.sandboxes.audit(partial(self._api.versions, SANDBOX))
-        pods = await self.pods.audit(partial(self._api.versions, POD, SANDBOX_LABEL))
-        for name in sandboxes | pods:
+        for name in await self.sandboxes.audit() | await self.pods.audit():
             self.queue.add(name)
-        for name in await self.profiles.audit(partial(self._api.versions, PROFILE)):
-            if manifest := await self._api.get(PROFILE, name):
-                self.profiles.record(manifest, deleted=False)
+        for name in await self.profiles.audit():
+            manifest = await self._api.get(PROFILE, name)
+            if manifest:
+                self.profiles.record(manifest)
 
     async def tend_pools(self) -> None:
         sandboxes = self.sandboxes.objects.values()
         await self._pools.tend(self.profiles.objects, sandboxes, datetime.now(UTC))
 
     def stale_watches(self) -> list[str]:
-        stale = {SANDBOX.plural: self.sandboxes.stale, POD.plural: self.pods.stale}
-        return [plural for plural in stale if stale[plural]]
+        return [cache.kind.plural for cache in (self.sandboxes, self.pods) if cache.stale]
 
-    def _consider(self, name: str) -> None:
+    def _queue_unless_settled(self, name: str) -> None:
         sandbox = self.sandboxes.objects.get(name)
         if sandbox and not is_settled(sandbox, self.pods.objects.get(name)):
             self.queue.add(name)
 
     def _lacks_marks(self, sandbox: SessionSandbox) -> bool:
-        """Asked by the sweep and not on the claim's event, so that no open waits behind it."""
+        """Say whether the pod's eviction annotations are out of date.
+
+        A claim makes them so. The sweep checks this rather than the claim's event, so that the
+        extra API calls do not compete with the user's first message.
+        """
         return evicting.lacks_marks(sandbox, self.pods.objects.get(sandbox.name), self._settings)
 
     async def _expire(self, sandbox: SessionSandbox) -> None:
-        """The version spares a sandbox that was extended after the watch last showed it."""
+        """Delete an expired sandbox.
+
+        A broker may have extended it since the watch last showed it. The version check then fails
+        with a conflict, and the sandbox is kept.
+        """
         with ignoring("Conflict"):
             await self._api.delete(SANDBOX, sandbox.name, sandbox.metadata.resource_version)
             log.info("sandbox expired", sandbox=sandbox.name)
 
 
 def _without_spec(pod: Json) -> Json:
-    """Most of a pod's bytes are of no use here, and there can be thousands of pods."""
+    """Keep only the parts of a pod that are needed, since there can be thousands of pods."""
     metadata = {key: value for key, value in pod["metadata"].items() if key != "managedFields"}
     return {"metadata": metadata, "status": pod.get("status", {})}

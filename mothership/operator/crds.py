@@ -16,7 +16,7 @@ from mothership.sandboxes.kube_api import Json, Kind
 from mothership.sandboxes.objects import PROFILE, READY, SANDBOX
 
 REVISION = 3
-"""Raise it with every change. Releases of any age share the CRDs, so a change may only add."""
+"""Raise it with every change. Old and new releases share the CRDs, so a change may only add."""
 REVISION_ANNOTATION = f"{GROUP}/revision"
 
 NAME_RULE = {
@@ -71,7 +71,7 @@ def agent_profile() -> Json:
 
 
 def structural(model: type[BaseModel]) -> Json:
-    """The model's JSON Schema in the subset that Kubernetes takes: no references and no nulls."""
+    """Return the model's JSON Schema as Kubernetes accepts it, with no references or nulls."""
     schema = model.model_json_schema()
     return _convert(schema, schema.pop("$defs", {}))
 
@@ -98,11 +98,12 @@ def _convert(schema: Json, models: Json) -> Json:
 def _inline(schema: Json, models: Json) -> Json:
     """Resolve a reference, and an optional field's choice between its type and null."""
     schema = dict(schema)
-    if choices := schema.pop("anyOf", None):
-        (chosen,) = (choice for choice in choices if choice != {"type": "null"})
+    if "anyOf" in schema:
+        (chosen,) = (choice for choice in schema.pop("anyOf") if choice != {"type": "null"})
         schema = {**chosen, **schema}
-    if reference := schema.pop("$ref", None):
-        schema = {**models[reference.rpartition("/")[2]], **schema}
+    if "$ref" in schema:
+        name = schema.pop("$ref").rpartition("/")[2]
+        schema = {**models[name], **schema}
     return schema
 
 

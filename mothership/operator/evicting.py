@@ -1,4 +1,4 @@
-"""An autoscaler may evict a warm pod, and not one that is in use. Every function here is pure."""
+"""Tells autoscalers that they may evict a warm pod, but not a pod that is in use."""
 
 from mothership.operator.settings import OperatorSettings
 from mothership.resources import GROUP
@@ -11,10 +11,10 @@ CLAIMED_LABEL = f"{GROUP}/claimed"
 
 
 def marks(sandbox: SessionSandbox, settings: OperatorSettings) -> Json:
-    """What the pod's metadata should hold."""
+    """Return the annotations and labels that tell autoscalers whether they may evict the pod."""
     if is_warm(sandbox):  # Otherwise its emptyDir could keep its node alive.
         return {"annotations": {SAFE_TO_EVICT: "true"}, "labels": {}}
-    # Some network plugins work a pod's rules out again when a label changes, so it is optional.
+    # The label is optional, since some network plugins recompute a pod's rules on any change.
     labels = {CLAIMED_LABEL: "true"} if settings.label_claimed_pods else {}
     return {"annotations": {SAFE_TO_EVICT: "false", DO_NOT_DISRUPT: "true"}, "labels": labels}
 

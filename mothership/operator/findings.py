@@ -9,12 +9,14 @@ MAX_DETAIL_CHARS = 600
 
 @dataclass(frozen=True)
 class Finding:
+    """A sandbox's phase, with the reason and the message for its Ready condition."""
+
     phase: Phase
     reason: str
     message: str
 
     def because(self, detail: str) -> "Finding":
-        """Add words from Kubernetes or from the operator. Never pass what a pod wrote."""
+        """Append a detail from Kubernetes or the operator. Never pass text that a pod wrote."""
         return replace(self, message=f"{self.message} {detail[:MAX_DETAIL_CHARS]}".strip())
 
 

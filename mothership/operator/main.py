@@ -26,7 +26,7 @@ from mothership.sandboxes.objects import POD, PROFILE, SANDBOX, SANDBOX_LABEL
 from mothership.settings import load
 
 WORKERS = 16
-# Left to itself, kopf asks for the user's name, and a uid that the cluster chose may have none.
+# Without an identity kopf looks up the user's name, and a uid that the cluster chose may have none.
 IDENTITY = "mothership-operator"
 
 log = structlog.get_logger()
@@ -39,7 +39,7 @@ def main() -> None:
 
 async def run(settings: OperatorSettings) -> None:
     async with KubeApi.open(settings.sandbox_namespace) as api:
-        # kopf looks for the CRD once, and without it would run on with nothing to watch.
+        # Fail now if the CRD is missing. kopf looks for it once, and would then watch nothing.
         await api.versions(SANDBOX)
         controller, registry = Controller(Reconciler(api, settings)), CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -60,14 +60,14 @@ async def _health(controller: Controller, _: h11.Request) -> side_ports.Page:
 
 
 async def _control(controller: Controller, settings: OperatorSettings) -> None:
-    chores = [
+    jobs = [
         _repeat(controller.sweep, settings.sweep_seconds),
         _repeat(controller.tend_pools, settings.sweep_seconds),
         _repeat(controller.audit, settings.audit_seconds),
         *(controller.queue.work() for _ in range(WORKERS)),
     ]
     async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(chore) for chore in chores]
+        tasks = [group.create_task(job) for job in jobs]
         await kopf.operator(
             registry=_handlers(controller),
             settings=_kopf_settings(),
@@ -79,13 +79,13 @@ async def _control(controller: Controller, settings: OperatorSettings) -> None:
             task.cancel()
 
 
-async def _repeat(chore: Callable[[], Awaitable[None]], seconds: float) -> NoReturn:
+async def _repeat(job: Callable[[], Awaitable[None]], seconds: float) -> NoReturn:
     while True:
         await asyncio.sleep(seconds)
         try:
-            await chore()
+            await job()
         except Unavailable as error:
-            log.warning("chore failed", chore=chore.__name__, problem=str(error))
+            log.warning("chore failed", chore=job.__name__, problem=str(error))
 
 
 def _kopf_settings() -> kopf.OperatorSettings:
@@ -94,7 +94,7 @@ def _kopf_settings() -> kopf.OperatorSettings:
     settings.posting.enabled = False
     settings.networking.connect_timeout = TIMEOUT_SECONDS
     settings.networking.request_timeout = 6 * TIMEOUT_SECONDS
-    # Between them, these keep a restart from holding every raw object in memory at once.
+    # Together, these two keep a restart from holding every raw object in memory at once.
     settings.watching.chunk_size = PAGE_OBJECTS
     settings.queueing.idle_timeout = 0.1
     settings.watching.label_selectors[POD.api_version, POD.plural] = SANDBOX_LABEL

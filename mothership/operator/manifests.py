@@ -1,4 +1,4 @@
-"""What the operator creates for a sandbox. Every function here is pure."""
+"""Pure functions that build a sandbox's NetworkPolicy, Secret, Pod and Events."""
 
 import math
 from datetime import datetime
@@ -16,7 +16,7 @@ WRITABLE = {"workspace": protocol.WORKSPACE_DIR, "home": protocol.HOME_DIR, "tmp
 
 
 def policy(sandbox: SessionSandbox, settings: OperatorSettings) -> Json:
-    """The two openings in the namespace's default-deny policy: links in, and the gateway out."""
+    """Build the policy that lets brokers connect in, and the sandbox reach only the gateway."""
     namespace = {"kubernetes.io/metadata.name": settings.broker_namespace}
     brokers = {
         "namespaceSelector": {"matchLabels": namespace},
@@ -42,7 +42,7 @@ def pod(
     files = {"medium": "Memory", "sizeLimit": profile.resources.disk}
     spec = {
         "containers": [_container(profile, environment)],
-        # A volume on disk is checked now and then. One in memory refuses the write.
+        # The kubelet checks a disk volume's size only now and then. A full tmpfs fails the write.
         "volumes": [{"name": "files", "emptyDir": files}],
         "securityContext": _pod_security(settings),
         "automountServiceAccountToken": False,
@@ -89,7 +89,10 @@ def _pod_security(settings: OperatorSettings) -> Json:
 
 
 def _longest_life(sandbox: SessionSandbox, profile: AgentProfileSpec) -> int:
-    """A pod's deadline cannot be raised when it is claimed, so it includes its stay in the pool."""
+    """Return the pod's `activeDeadlineSeconds`.
+
+    It cannot be raised when the pod is claimed, so it includes the time in the pool.
+    """
     stay = sandbox.expires_at - sandbox.metadata.creation_timestamp
     waiting = max(0, math.ceil(stay.total_seconds())) if objects.is_warm(sandbox) else 0
     return waiting + profile.timeouts.start_seconds + profile.timeouts.lifetime_seconds
@@ -127,7 +130,7 @@ def _container(profile: AgentProfileSpec, environment: list[Json]) -> Json:
         "image": profile.image,
         "env": environment,
         "ports": [{"name": "link", "containerPort": protocol.LINK_PORT}],
-        # An exec probe would be a process with the link key in an environment that others can read.
+        # An exec probe would have the connection key in an environment that commands can read.
         "readinessProbe": {
             "httpGet": {"path": protocol.HEALTH_PATH, "port": protocol.LINK_PORT},
             "periodSeconds": 1,
@@ -150,7 +153,7 @@ def _container(profile: AgentProfileSpec, environment: list[Json]) -> Json:
 
 
 def _resources(resources: Resources) -> Json:
-    """Files are held in memory, and count against the container's limit."""
+    """Build requests and limits. Files are held in memory, so they add to the memory limit."""
     memory = f"{(to_bytes(resources.memory) + to_bytes(resources.disk)) >> 20}Mi"
     reserved = min(resources.cpu_request, resources.cpu, key=to_millicores)
     return {
@@ -185,5 +188,8 @@ def _environment(
 
 
 def _from_secret(variable: str, name: str, key: str) -> Json:
-    """One key at a time, and never a mount: the Secret comes to hold the user's JWT too."""
+    """Pass one key of the Secret as a variable.
+
+    The Secret is never mounted, because the broker later adds the user's JWT to it.
+    """
     return {"name": variable, "valueFrom": {"secretKeyRef": {"name": name, "key": key}}}

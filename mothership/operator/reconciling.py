@@ -1,7 +1,8 @@
-"""One idempotent step from what a sandbox is to what it should be.
+"""Moves one sandbox toward its desired state. Each step is safe to repeat.
 
-It reads from the API and never from a watch, which lags behind the operator's own writes: a stale
-sandbox beside a missing pod would look like one that still needs its pod.
+It reads from the API and never from a watch cache, which lags behind the operator's own writes. A
+cached sandbox whose pod was just deleted could look as if it had never had one, and would be given
+a second.
 """
 
 from dataclasses import dataclass
@@ -22,7 +23,9 @@ from mothership.sandboxes.objects import EVENT, POD, POLICY, READY, SANDBOX, SEC
 log = structlog.get_logger()
 
 
-class Obstacle(Exception):
+class CannotStart(Exception):
+    """The sandbox's pod cannot be created, for now or for good. The finding says why."""
+
     def __init__(self, finding: Finding) -> None:
         self.finding = finding
 
@@ -33,8 +36,9 @@ class Reconciler:
     settings: OperatorSettings
 
     async def reconcile(self, name: str) -> None:
-        """Calls for one name must not overlap."""
-        if (sandbox := await objects.read_sandbox(self.api, name)) is None:
+        """Create, report on or clean up one sandbox. Calls for one name must not overlap."""
+        sandbox = await objects.read_sandbox(self.api, name)
+        if sandbox is None:
             await objects.delete_parts(self.api, name)
             return
         pod = await self.api.get(POD, name)
@@ -54,12 +58,13 @@ class Reconciler:
     async def _start(self, sandbox: SessionSandbox) -> None:
         try:
             profile = sandbox.status.profile or await self._read_profile(sandbox)
-            # The copy is stored first, so the pod can never have been built from another one.
+            # The profile is copied into the status before the pod is created. If the operator dies
+            # in between and the profile is edited, the status still describes the pod.
             copied = sandbox.status.model_copy(update={"profile": profile})
             sandbox = await self._write(sandbox, copied)
             pod = await self._provision(sandbox, profile)
-        except Obstacle as obstacle:
-            await self._report(sandbox, obstacle.finding, None)
+        except CannotStart as error:
+            await self._report(sandbox, error.finding, None)
         else:
             await self._report(sandbox, status.assess(sandbox, pod), pod)
 
@@ -68,17 +73,19 @@ class Reconciler:
             profile = await objects.read_profile(self.api, sandbox.spec.agent)
         except SandboxFailed as error:
             reason, _, message = str(error).partition(": ")
-            raise Obstacle(Finding("Failed", reason, message)) from None
+            raise CannotStart(Finding("Failed", reason, message)) from None
         required = self.settings.require_evaluation
-        if (served := profile.serving(sandbox.spec.user, evaluation_required=required)) is None:
-            raise Obstacle(findings.PROFILE_WITHHELD)
+        served = profile.serving(sandbox.spec.user, evaluation_required=required)
+        if served is None:
+            raise CannotStart(findings.PROFILE_WITHHELD)
         return served
 
     async def _provision(self, sandbox: SessionSandbox, profile: AgentProfileSpec) -> Json:
+        """Create the policy, the Secret and the pod, in that order, and return the pod."""
         settings = self.settings
         gateway_ip = await find_canary(settings.gateway_host, settings.canary_port)
         if gateway_ip is None:
-            raise Obstacle(findings.CANARY_UNREACHABLE)
+            raise CannotStart(findings.CANARY_UNREACHABLE)
         credentials = new_credentials(sandbox.name)
         await self._ensure(sandbox, POLICY, manifests.policy(sandbox, settings))
         await self._ensure(sandbox, SECRET, manifests.secret(sandbox, credentials))
@@ -86,6 +93,7 @@ class Reconciler:
         return await self._ensure(sandbox, POD, pod)
 
     async def _ensure(self, sandbox: SessionSandbox, kind: Kind, manifest: Json) -> Json:
+        """Create an object, or return the one that an earlier attempt created for this sandbox."""
         try:
             with ignoring("AlreadyExists"):
                 return await self.api.create(kind, manifest)
@@ -94,15 +102,16 @@ class Reconciler:
                 raise
             full = "exceeded quota" in refusal.explanation or "for quota" in refusal.explanation
             finding = findings.QUOTA_EXCEEDED if full else findings.POD_REFUSED
-            raise Obstacle(finding.because(refusal.explanation)) from None
+            raise CannotStart(finding.because(refusal.explanation)) from None
         existing = await self.api.get(kind, sandbox.name)
         if existing is None or not sandbox.owns(existing):
-            raise Obstacle(findings.NAME_IN_USE.because(f"It is a {kind.name}."))
+            raise CannotStart(findings.NAME_IN_USE.because(f"It is a {kind.name}."))
         return existing
 
     async def _report(
         self, sandbox: SessionSandbox, finding: Finding, pod: Json | None
     ) -> SessionSandbox:
+        """Write the finding to the sandbox's status, and post an Event if its reason changed."""
         now = datetime.now(UTC).replace(microsecond=0)
         updated = await self._write(sandbox, status.decide(sandbox, finding, pod, now))
         before, after = sandbox.condition(READY), updated.condition(READY)
@@ -116,7 +125,8 @@ class Reconciler:
         if new == sandbox.status:
             return sandbox
         body = new.model_dump(mode="json", exclude_none=True)
-        # What fails a warm sandbox need not fail one that has been claimed since it was read.
+        # A broker may have claimed a warm sandbox since it was read, and a missed probe fails only
+        # a warm one. The version check turns that race into a conflict, and the queue retries.
         version = sandbox.metadata.resource_version if objects.is_warm(sandbox) else None
         stored = await self.api.set_status(
             SANDBOX, sandbox.name, sandbox.metadata.uid, body, version
@@ -124,7 +134,7 @@ class Reconciler:
         return objects.parse_sandbox(stored)
 
     async def _post(self, event: Json) -> None:
-        """An Event repeats the condition, so a lost one is not worth a retry."""
+        """Post an Event. It only repeats the condition, so a failure is not retried."""
         try:
             await self.api.create(EVENT, event)
         except Unavailable as error:

@@ -1,4 +1,4 @@
-"""What a sandbox's status should be. Every function here is pure."""
+"""Pure functions that derive a sandbox's status from its pod."""
 
 import re
 from datetime import datetime, timedelta
@@ -39,11 +39,12 @@ def is_late(sandbox: SessionSandbox, now: datetime) -> bool:
 
 
 def assess(sandbox: SessionSandbox, pod: Json | None) -> Finding:
-    """What has become of a pod that was created."""
+    """Return the finding for a sandbox whose pod has been created. `pod` is None if it is gone."""
     if pod is None:
         return findings.POD_DELETED
     was_ready = sandbox.status.phase == "Ready"
-    if failure := _disruption(pod) or _exit(pod, was_in_use=was_ready and not is_warm(sandbox)):
+    failure = _disruption(pod) or _exit(pod, was_in_use=was_ready and not is_warm(sandbox))
+    if failure:
         return failure
     if _condition(pod, "Ready").get("status") == "True" and _address(pod):
         return findings.READY
@@ -55,7 +56,7 @@ def assess(sandbox: SessionSandbox, pod: Json | None) -> Finding:
 def decide(
     sandbox: SessionSandbox, finding: Finding, pod: Json | None, now: datetime
 ) -> SessionSandboxStatus:
-    """The next status. It equals the present one if there is nothing to write."""
+    """Return the next status, which equals the current one if there is nothing to write."""
     if sandbox.status.phase == "Failed":
         return sandbox.status
     if finding.phase == "Pending" and is_late(sandbox, now):
@@ -89,11 +90,11 @@ def _pod_created(now: datetime) -> Condition:
 
 def _ready(sandbox: SessionSandbox, finding: Finding, now: datetime) -> Condition:
     before = sandbox.condition(READY)
-    holds = finding.phase == "Ready"
-    unchanged = before is not None and (before.status == "True") == holds
+    is_ready = finding.phase == "Ready"
+    unchanged = before is not None and (before.status == "True") == is_ready
     return Condition(
         type=READY,
-        status="True" if holds else "False",
+        status="True" if is_ready else "False",
         reason=finding.reason,
         message=finding.message,
         last_transition_time=before.last_transition_time if before and unchanged else now,
@@ -112,13 +113,18 @@ def _disruption(pod: Json) -> Finding | None:
 
 
 def _exit(pod: Json, *, was_in_use: bool) -> Finding | None:
-    """The pod writes its own termination message, so only the reason and the code are read."""
-    if (ending := _container_state(pod).get("terminated")) is None:
-        # A pod that its node turned away ends without having had a container.
+    """Say why the pod has ended, if it has.
+
+    The sandbox can write the pod's termination message, so only the reason and the code are read.
+    """
+    ending = _container_state(pod).get("terminated")
+    if ending is None:
+        # A pod that its node rejected ends without having had a container.
         refusal = findings.POD_REFUSED.because(pod.get("status", {}).get("message", ""))
         return refusal if has_ended(pod) else None
     if ending.get("reason") == "OOMKilled":
         return findings.OUT_OF_MEMORY
+    # These codes mean a failed isolation check, which only runs before the sandbox has a user.
     if not was_in_use and ending["exitCode"] in EXIT_CODES:
         return EXIT_CODES[ending["exitCode"]]
     return findings.RUNTIME_EXITED.because(f"Its exit code was {ending['exitCode']}.")
@@ -144,9 +150,9 @@ def _address(pod: Json) -> str | None:
     return address if "running" in _container_state(pod) else None
 
 
-def _condition(pod: Json, aspect: str) -> Json:
+def _condition(pod: Json, condition_type: str) -> Json:
     conditions = pod.get("status", {}).get("conditions", [])
-    return next((each for each in conditions if each["type"] == aspect), {})
+    return next((each for each in conditions if each["type"] == condition_type), {})
 
 
 def _container_state(pod: Json) -> Json:

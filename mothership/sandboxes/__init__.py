@@ -1,4 +1,4 @@
-"""Where sandboxes come from. Kubernetes and embedded mode are the two implementations."""
+"""The `Sandboxes` interface, which Kubernetes and embedded mode both implement."""
 
 import secrets
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ WARM_PREFIX = "sbx-w"
 
 @dataclass(frozen=True)
 class Binding:
-    """Whom a sandbox is for."""
+    """The agent, user and conversation that a sandbox belongs to."""
 
     agent: str
     user: str
@@ -27,13 +27,13 @@ class Sandbox:
     detail: str
     """Why it is pending or has failed, as `Reason: what a person can do about it`."""
     profile: AgentProfileSpec | None
-    """Its own copy of the profile, which a ready sandbox always has."""
+    """The profile as it was when the sandbox started. A ready sandbox always has it."""
     address: str | None
     """Where its runtime listens, or soon will: a `ws://` URL, or the path of a Unix socket."""
     claimed_at: datetime
     expires_at: datetime
     image_id: str | None = None
-    """What its node found under the image's name. Embedded mode has no image."""
+    """The digest that the node resolved the image to. Embedded mode has no image."""
 
     @property
     def expired(self) -> bool:
@@ -48,20 +48,26 @@ class UserToken:
 
 @dataclass(frozen=True)
 class Credentials:
+    """A sandbox's secrets.
+
+    The sandbox presents `sandbox_token` to the gateway. `link_key` authenticates both ends of a
+    runtime connection. `user_token` is for the gateway, and never enters the sandbox.
+    """
+
     sandbox_token: str = field(repr=False)
     link_key: str = field(repr=False)
     user_token: UserToken | None = None
 
 
 class Sandboxes(Protocol):
-    """The sandboxes that brokers made. One that is being deleted counts as gone.
+    """Creates, finds and deletes the brokers' sandboxes. One being deleted counts as gone.
 
-    The coroutines ask the source. Each raises `Unavailable` if it cannot find out, and is safe to
-    repeat. The plain methods answer at once from what was last seen, which may be out of date.
+    The async methods ask the source of truth. They are safe to repeat, and raise `Unavailable` if
+    it does not answer. The other methods answer at once from a cache, which may be out of date.
     """
 
     async def profiles(self) -> dict[str, AgentProfileSpec]:
-        """The agents, by name."""
+        """Return every agent's profile, by name."""
 
     def seen_profile(self, agent: str) -> AgentProfileSpec | None: ...
 
@@ -70,25 +76,25 @@ class Sandboxes(Protocol):
     def all_seen(self) -> list[Sandbox]: ...
 
     def offer(self, agent: str, profile: AgentProfileSpec) -> str | None:
-        """The name of a warm sandbox of that profile, which is not offered here again."""
+        """Pick a warm sandbox to try to claim. This replica does not offer it again for a while."""
 
     async def claim(self, name: str, binding: Binding, token: UserToken | None) -> Sandbox | None:
-        """Bind a warm sandbox, then give it the token. None if it is no longer warm."""
+        """Bind a warm sandbox, then give it the token. Return None if it is no longer warm."""
 
     async def create(self, name: str, binding: Binding) -> None:
         """Start a sandbox unless one of that name exists. Raise `SandboxFailed` if refused."""
 
     async def get(self, name: str) -> Sandbox | None:
-        """The sandbox as it is now, never from a cache that may lag."""
+        """Read the sandbox's current state, bypassing the cache."""
 
     async def credentials(self, name: str) -> Credentials | None:
-        """None until they have been made, and after the sandbox is gone."""
+        """Return the sandbox's credentials, or None if they do not exist yet or it is gone."""
 
     async def link_key(self, name: str) -> str | None:
-        """It never changes, so it may be known after the sandbox is gone."""
+        """Return the sandbox's connection key. It never changes, so it may come from a cache."""
 
     async def give_user_token(self, name: str, token: UserToken) -> bool:
-        """Keep the token for the gateway, unless the one there lasts longer.
+        """Store the user's token for the gateway, unless the stored one expires later.
 
         Return False if the sandbox has no credentials to add it to.
         """
@@ -109,12 +115,18 @@ def new_warm_name() -> str:
 
 
 def is_from_pool(name: str) -> bool:
-    """Such a sandbox is claimed and never created by a broker, so no name is used twice."""
+    """Say whether the name is a warm sandbox's.
+
+    A broker may claim such a sandbox but never creates it, so that no name is used twice.
+    """
     return name.startswith(WARM_PREFIX)
 
 
 def new_credentials(name: str) -> Credentials:
-    """The token starts with the sandbox's name, so the gateway knows what to compare it with."""
+    """Generate a sandbox's token and connection key.
+
+    The token starts with the sandbox's name, which tells the gateway what to compare it with.
+    """
     return Credentials(f"{name}.{secrets.token_hex(32)}", secrets.token_hex(32))
 
 

@@ -1,4 +1,7 @@
-"""The Kubernetes API of one namespace, in raw JSON. The client's models cost ten times as much."""
+"""A Kubernetes client for one namespace.
+
+It works in raw JSON, because the client library's models take ten times as much CPU.
+"""
 
 import asyncio
 import contextlib
@@ -24,7 +27,7 @@ Json = dict[str, Any]
 TIMEOUT_SECONDS = 10
 WATCH_SECONDS = 20
 PAGE_OBJECTS = 250
-CONNECTIONS = 12  # In a burst, waiting for one costs less than a TLS handshake for another.
+CONNECTIONS = 12  # In a burst, waiting for a free one is cheaper than a new TLS handshake.
 JSON = "application/json"
 METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 REFUSALS = {400, 403, 404, 409, 413, 422}
@@ -45,7 +48,10 @@ class Kind:
 
 
 class ApiRefusal(Unavailable):
-    """The API server said no. Its own words may quote the request, so they are kept apart."""
+    """The API server refused a request.
+
+    Its `explanation` may quote the request, secrets included, so it is kept out of the message.
+    """
 
     def __init__(self, action: str, reason: str, explanation: str) -> None:
         super().__init__(f"Kubernetes refused {action}: {reason}.")
@@ -54,7 +60,7 @@ class ApiRefusal(Unavailable):
 
 
 class KubeApi:
-    """Every method raises `ApiRefusal`, or `Unavailable` if there was no answer to go by."""
+    """Each method raises `ApiRefusal`, or `Unavailable` if the API gave no usable answer."""
 
     def __init__(self, client: ApiClient, namespace: str) -> None:
         self._client = client
@@ -96,16 +102,20 @@ class KubeApi:
     async def items(self, kind: Kind, labels: str = "") -> list[Json]:
         return [item async for page in self.pages(kind, labels) for item in page["items"] or []]
 
-    async def pages(self, kind: Kind, labels: str) -> AsyncIterator[Json]:
+    async def pages(self, kind: Kind, labels: str, accept: str = JSON) -> AsyncIterator[Json]:
         query = {"labelSelector": labels, "limit": str(PAGE_OBJECTS)}
         while True:
-            yield (page := await self._call("GET", kind, query=query))
-            if not (cursor := page["metadata"].get("continue")):
+            page = await self._call("GET", kind, query=query, accept=accept)
+            yield page
+            if not page["metadata"].get("continue"):
                 return
-            query["continue"] = cursor
+            query["continue"] = page["metadata"]["continue"]
 
     async def watch(self, kind: Kind, labels: str, version: str) -> AsyncIterator[Json]:
-        """The server is asked to end it soon, so that a connection that has died is noticed."""
+        """Yield the events after `version`, for up to `WATCH_SECONDS`.
+
+        The server is asked to end the watch early. If it does not, the connection is dead.
+        """
         query = {
             "watch": "true",
             "allowWatchBookmarks": "true",
@@ -113,30 +123,32 @@ class KubeApi:
             "resourceVersion": version,
             "timeoutSeconds": str(WATCH_SECONDS),
         }
-        with _needing_an_answer():
-            patience = WATCH_SECONDS + TIMEOUT_SECONDS
-            async with await self._send("GET", kind, query=query, seconds=patience) as response:
+        with _reporting_outages():
+            seconds = WATCH_SECONDS + TIMEOUT_SECONDS
+            async with await self._send("GET", kind, query=query, seconds=seconds) as response:
                 if not response.ok:
                     _decode(f"a watch on {kind.plural}", response.status, await response.read())
                 async for line in response.content:
                     yield _decode(f"a watch on {kind.plural}", response.status, line)
 
     async def versions(self, kind: Kind, labels: str = "") -> dict[str, str]:
-        """Each object's resourceVersion, by name."""
-        found = await self._call("GET", kind, query={"labelSelector": labels}, accept=METADATA_ONLY)
-        metadata = (item["metadata"] for item in found["items"] or [])
-        return {each["name"]: each["resourceVersion"] for each in metadata}
+        """Return each object's resourceVersion, by name."""
+        return {
+            item["metadata"]["name"]: item["metadata"]["resourceVersion"]
+            async for page in self.pages(kind, labels, METADATA_ONLY)
+            for item in page["items"] or []
+        }
 
     async def create(self, kind: Kind, manifest: Json) -> Json:
         return await self._call("POST", kind, body=manifest)
 
     async def replace(self, kind: Kind, name: str, manifest: Json, manager: str = "") -> None:
-        """The refusal is a `Conflict` if the object has changed since the manifest was read."""
+        """Replace an object. Refused with `Conflict` if it changed after the manifest was read."""
         query = {"fieldManager": manager} if manager else None
         await self._call("PUT", kind, _segment(name), query=query, body=manifest)
 
     async def patch(self, kind: Kind, name: str, version: str | None, changes: Json) -> Json:
-        """With a version, the refusal is a `Conflict` if the object has changed since."""
+        """Merge changes into an object. Refused with `Conflict` if `version` is out of date."""
         checked = {"resourceVersion": version} if version else {}
         body = {**changes, "metadata": changes.get("metadata", {}) | checked}
         merge = "application/merge-patch+json"
@@ -156,7 +168,7 @@ class KubeApi:
         return await self._call("PATCH", kind, path, body=body, content_type=steps)
 
     async def delete(self, kind: Kind, name: str, version: str | None = None) -> None:
-        """With a version, the refusal is a `Conflict` if the object has changed since."""
+        """Delete an object if it exists. Refused with `Conflict` if `version` is out of date."""
         options = {"preconditions": {"resourceVersion": version}} if version else None
         with ignoring("NotFound"):
             await self._call("DELETE", kind, _segment(name), body=options)
@@ -167,7 +179,7 @@ class KubeApi:
             await self._call("DELETE", kind, query=query)
 
     async def _call(self, method: str, kind: Kind, path: str = "", **options: Any) -> Json:
-        with _needing_an_answer():
+        with _reporting_outages():
             async with await self._send(method, kind, path, **options) as response:
                 return _decode(f"{method} on {kind.plural}", response.status, await response.read())
 
@@ -198,7 +210,7 @@ class KubeApi:
 
 
 class _KubeconfigApi(KubeApi):
-    """Logs in again when it is turned away, since a kubeconfig's credentials can be short-lived.
+    """Logs in again after a 401 or 403, since a kubeconfig's credentials can be short-lived.
 
     The client library runs an exec plugin only while it loads the kubeconfig, and a token for EKS
     lasts 15 minutes. A plugin may give a certificate too, so each login makes a new client.
@@ -252,7 +264,7 @@ async def _client_of_kubeconfig(
 
 
 @contextlib.contextmanager
-def _needing_an_answer() -> Iterator[None]:
+def _reporting_outages() -> Iterator[None]:
     try:
         yield
     except (aiohttp.ClientError, OSError) as error:
@@ -261,7 +273,7 @@ def _needing_an_answer() -> Iterator[None]:
 
 @contextlib.contextmanager
 def ignoring(*reasons: str) -> Iterator[None]:
-    """Pass over the refusals that have one of these reasons."""
+    """Suppress an `ApiRefusal` that has one of these reasons."""
     try:
         yield
     except ApiRefusal as refusal:

@@ -15,8 +15,7 @@ from agent_runtime.protocol import LINK_PORT
 from mothership.errors import SandboxFailed, describe
 from mothership.resources import AgentProfileSpec, SessionSandboxSpec, Timeouts
 from mothership.sandboxes import Binding, Credentials, Sandbox, UserToken, objects, secret_data
-from mothership.sandboxes.kube_api import ApiRefusal, Json, KubeApi, ignoring
-from mothership.sandboxes.mirror import Mirror
+from mothership.sandboxes.kube_api import ApiRefusal, Json, Kind, KubeApi, ignoring
 from mothership.sandboxes.objects import (
     BROKER,
     CREATOR_LABEL,
@@ -27,6 +26,7 @@ from mothership.sandboxes.objects import (
     SessionSandbox,
 )
 from mothership.sandboxes.offers import Offers
+from mothership.sandboxes.watching import WatchCache
 from mothership.tasks import Background
 
 CONFLICT_RETRIES = 8
@@ -37,13 +37,13 @@ log = structlog.get_logger()
 
 
 class KubernetesSandboxes:
-    """Implements `Sandboxes`. It sees only what a broker made, never what a person applied."""
+    """Implements `Sandboxes`. It ignores SessionSandboxes that were applied by hand."""
 
     def __init__(self, api: KubeApi) -> None:
         self._api = api
-        self._profiles = Mirror(api, PROFILE, "", objects.parse_profile)
-        self._warm = Mirror(api, SANDBOX, f"{CREATOR_LABEL}={POOL}", objects.parse_sandbox)
-        self._bound = Mirror(api, SANDBOX, f"{CREATOR_LABEL}={BROKER}", _parse)
+        self._profiles = _cache(api, PROFILE, "", objects.parse_profile)
+        self._warm = _cache(api, SANDBOX, f"{CREATOR_LABEL}={POOL}", objects.parse_sandbox)
+        self._bound = _cache(api, SANDBOX, f"{CREATOR_LABEL}={BROKER}", _parse)
         self._offers = Offers()
         self._link_keys: LRUCache[str, str] = LRUCache(KEPT_KEYS)
 
@@ -89,9 +89,11 @@ class KubernetesSandboxes:
         )
 
     async def claim(self, name: str, binding: Binding, token: UserToken | None) -> Sandbox | None:
-        if (member := self._warm.objects.get(name)) is not None:
+        # The cached version is usually current, and trying it first saves the user one read.
+        if name in self._warm.objects:
             with ignoring("Conflict", "NotFound"):
-                if sandbox := await self._take(member, binding, token):
+                sandbox = await self._take(self._warm.objects[name], binding, token)
+                if sandbox:
                     return sandbox
 
         async def attempt() -> Sandbox | None:
@@ -104,6 +106,7 @@ class KubernetesSandboxes:
         try:
             profile = await objects.read_profile(self._api, binding.agent)
         except SandboxFailed:
+            # An earlier attempt may have created the sandbox before its profile was deleted.
             if await self._read(name):
                 return
             raise
@@ -117,20 +120,23 @@ class KubernetesSandboxes:
 
     async def get(self, name: str) -> Sandbox | None:
         found = await self._read(name)
-        return _describe(found) if found else None
+        return _to_sandbox(found) if found else None
 
     async def credentials(self, name: str) -> Credentials | None:
         secret = await self._read_secret(name)
         return secret_data.parse(secret["data"]) if secret else None
 
     async def link_key(self, name: str) -> str | None:
-        if name not in self._link_keys and (secret := await self._api.get(SECRET, name)):
-            self._link_keys[name] = secret_data.parse(secret["data"]).link_key
+        if name not in self._link_keys:
+            secret = await self._api.get(SECRET, name)
+            if secret:
+                self._link_keys[name] = secret_data.parse(secret["data"]).link_key
         return self._link_keys.get(name)
 
     async def give_user_token(self, name: str, token: UserToken) -> bool:
         async def attempt() -> bool:
-            if (secret := await self._read_secret(name)) is None:
+            secret = await self._read_secret(name)
+            if secret is None:
                 return False
             held = secret_data.parse(secret["data"]).user_token
             if held is None or (held != token and held.expires_at <= token.expires_at):
@@ -157,14 +163,18 @@ class KubernetesSandboxes:
     async def _take(
         self, member: SessionSandbox, binding: Binding, token: UserToken | None
     ) -> Sandbox | None:
-        """Of all who try with one version of the object, the API server lets one succeed."""
+        """Claim a warm sandbox, at the version of `member`.
+
+        Several brokers may try at once. The patch is checked against that version, so the API
+        server accepts one and refuses the rest. Only the winner goes on to write its user's token.
+        """
         if not _is_claimable(member, binding.agent):
             return None
         now, version = datetime.now(UTC), member.metadata.resource_version
         spec = _spec(binding, member.timeouts).model_copy(update={"claimed_at": now})
         changes = {"metadata": {"labels": _labels(spec)}, "spec": spec.model_dump(mode="json")}
         claimed = await self._api.patch(SANDBOX, member.name, version, changes)
-        if token:  # It has none yet that could last longer.
+        if token:  # A warm sandbox has no token yet, so this patch needs no version check.
             data = {"data": secret_data.for_user_token(token)}
             secret = await self._api.patch(SECRET, member.name, None, data)
             self._link_keys[member.name] = secret_data.parse(secret["data"]).link_key
@@ -175,14 +185,26 @@ class KubernetesSandboxes:
         return found if found and found.metadata.labels.get(CREATOR_LABEL) == BROKER else None
 
     async def _read_secret(self, name: str) -> Json | None:
-        """A Secret can outlast its sandbox by a moment, and must not be honoured then."""
+        """Read a sandbox's Secret, if the sandbox still exists and owns it.
+
+        A Secret can outlast its sandbox by a moment, and its token must not be accepted then.
+        """
         found = await self._read(name)
         secret = await self._api.get(SECRET, name) if found else None
         return secret if found and secret and found.owns(secret) else None
 
 
+def _cache(api: KubeApi, kind: Kind, labels: str, parse: Callable[[Json], T]) -> WatchCache[T]:
+    """Create a watch cache in which an object that is being deleted counts as gone."""
+
+    def parse_unless_deleted(manifest: Json) -> T | None:
+        return None if "deletionTimestamp" in manifest["metadata"] else parse(manifest)
+
+    return WatchCache(api, kind, labels, parse_unless_deleted)
+
+
 async def _retry_on_races(attempt: Callable[[], Awaitable[T]]) -> T:
-    """Read and write again when the object was changed or deleted between the two."""
+    """Repeat a read-then-write while the object is changed or deleted between the two."""
     for tries in range(CONFLICT_RETRIES):
         with ignoring("Conflict", "NotFound"):
             return await attempt()
@@ -191,8 +213,8 @@ async def _retry_on_races(attempt: Callable[[], Awaitable[T]]) -> T:
 
 
 def _is_claimable(member: SessionSandbox, agent: str) -> bool:
-    is_sound = member.status.phase == "Ready" and member.expires_at > datetime.now(UTC)
-    return is_sound and objects.is_warm(member) and member.spec.agent == agent
+    is_ready = member.status.phase == "Ready" and member.expires_at > datetime.now(UTC)
+    return is_ready and objects.is_warm(member) and member.spec.agent == agent
 
 
 def _manifest(name: str, binding: Binding, profile: AgentProfileSpec) -> Json:
@@ -216,10 +238,10 @@ def _labels(spec: SessionSandboxSpec) -> dict[str, str]:
 
 
 def _parse(manifest: Json) -> Sandbox:
-    return _describe(objects.parse_sandbox(manifest))
+    return _to_sandbox(objects.parse_sandbox(manifest))
 
 
-def _describe(found: SessionSandbox) -> Sandbox:
+def _to_sandbox(found: SessionSandbox) -> Sandbox:
     spec, status = found.spec, found.status
     return Sandbox(
         name=found.name,
@@ -227,12 +249,12 @@ def _describe(found: SessionSandbox) -> Sandbox:
         phase=status.phase,
         detail=found.detail,
         profile=status.profile,
-        address=_link_url(status.address) if status.address else None,
+        address=_runtime_url(status.address) if status.address else None,
         claimed_at=spec.claimed_at or found.metadata.creation_timestamp,
         expires_at=found.expires_at,
         image_id=status.image_id,
     )
 
 
-def _link_url(address: str) -> str:
+def _runtime_url(address: str) -> str:
     return f"ws://{objects.host_and_port(address, LINK_PORT)}"

@@ -1,4 +1,8 @@
-"""A candidate's lease, by which one that `mothership promote` could not delete is recognised."""
+"""Leases on candidate profiles.
+
+`mothership promote` creates a candidate, renews its lease while it evaluates it, and deletes it. If
+the command is killed, the lease runs out and the operator deletes the candidate instead.
+"""
 
 from datetime import datetime, timedelta
 

@@ -1,4 +1,7 @@
-"""The broker's end of a link to a runtime. All that arrives on it is checked and bounded."""
+"""The broker's end of a runtime connection.
+
+The sandbox may be hostile, so every frame from it is checked and bounded.
+"""
 
 import asyncio
 import contextlib
@@ -9,7 +12,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from websockets import ConnectionClosed, WebSocketException
-from websockets.asyncio.client import ClientConnection, connect
+from websockets.asyncio.client import ClientConnection
 from websockets.frames import CloseCode
 from websockets.protocol import Event
 
@@ -26,13 +29,14 @@ from mothership.errors import (
 )
 from mothership.limits import FrameAllowance
 from mothership.sandboxes import Sandbox, Sandboxes
+from mothership.websocket_clients import ConnectWithoutRedirects
 
 PATIENCE_SECONDS = 4 * protocol.HEARTBEAT_SECONDS
 MAX_BATCH_NODES = 600_000
 """A batch has up to a MiB of events, and a value takes at least two bytes."""
 MAX_REPLY_NODES = 10 * protocol.FILES_PER_PAGE
 SMALL_FRAME_BYTES = protocol.FILE_CHUNK_BYTES
-"""All but a batch and a listing fit this."""
+"""The size limit for every frame other than a batch or a listing."""
 REFUSALS: dict[protocol.RefusalCode, type[MothershipError]] = {
     "bad_path": BadRequest,
     "no_such_file": NotFound,
@@ -43,8 +47,12 @@ REFUSALS: dict[protocol.RefusalCode, type[MothershipError]] = {
 R = TypeVar("R", bound=protocol.Reply)
 
 
-class _Connection(ClientConnection):
-    """websockets would answer any number of pings, and collect any number of empty fragments."""
+class _BoundedSocket(ClientConnection):
+    """A WebSocket that is dropped when the runtime floods it with frames that carry nothing.
+
+    By itself, websockets would answer any number of pings and collect any number of empty
+    fragments.
+    """
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
@@ -58,22 +66,24 @@ class _Connection(ClientConnection):
 
 
 class Link:
-    def __init__(self, connection: _Connection) -> None:
-        self._connection = connection
+    """An authenticated connection to a sandbox's runtime, which carries one request."""
+
+    def __init__(self, socket: _BoundedSocket) -> None:
+        self._socket = socket
         self.cost = 0.0
-        """What the last reply took to read, as `mothership.shares` counts."""
+        """The cost of parsing the last reply, in the units of `mothership.shares`."""
         self.known_run = 0
         self.versions = protocol.Versions()
 
     async def send(self, message: protocol.Model | bytes) -> None:
-        with _losing_contact():
+        with _translating_errors():
             async with asyncio.timeout(PATIENCE_SECONDS):
-                await self._connection.send(
+                await self._socket.send(
                     message if isinstance(message, bytes) else message.model_dump_json()
                 )
 
     async def receive(self, kind: type[R]) -> R:
-        """The next reply, which must be of that kind. A refusal is raised."""
+        """Return the next reply, which must be of this kind. Raise a refusal as an error."""
         frame = await self._frame()
         self.cost = shares.cost_of_parsing(len(frame), 0)
         nodes = _nodes_in(frame, MAX_BATCH_NODES if kind is protocol.Batch else MAX_REPLY_NODES)
@@ -92,42 +102,41 @@ class Link:
             yield frame
 
     async def shake_hands(self, key: str) -> None:
+        """Check that the runtime holds the connection key, then prove that the broker does.
+
+        Pod addresses are reused, so another user's sandbox may be answering at this one.
+        """
         ours = secrets.token_hex(16)
         await self.send(protocol.Challenge(nonce=ours))
-        stranger = Unreachable("What answers at the sandbox's address is not the sandbox.")
+        impostor = Unreachable("What answers at the sandbox's address is not the sandbox.")
         frame = await self._frame()
         if json_nodes.count(_as_bytes(frame), MAX_REPLY_NODES) > MAX_REPLY_NODES:
-            raise stranger
+            raise impostor
         try:
             greeting = protocol.Greeting.model_validate_json(frame)
         except ValidationError:
-            raise stranger from None
+            raise impostor from None
         expected = protocol.prove(key, "runtime", ours, greeting.nonce)
         if not hmac.compare_digest(greeting.proof, expected):
-            raise stranger
+            raise impostor
         await self.send(protocol.Proof(proof=protocol.prove(key, "broker", ours, greeting.nonce)))
         self.known_run, self.versions = greeting.known_run, greeting.versions
 
     async def _frame(self) -> str | bytes:
-        with _losing_contact():
+        with _translating_errors():
             async with asyncio.timeout(PATIENCE_SECONDS):
-                frame = await self._connection.recv()
-        self._connection.frames.note_use(len(frame))
+                frame = await self._socket.recv()
+        self._socket.frames.note_use(len(frame))
         return frame
-
-
-class _Dial(connect):
-    def process_redirect(self, exc: Exception) -> Exception:
-        """A sandbox must not be able to send the broker to another address."""
-        return exc
 
 
 @contextlib.asynccontextmanager
 async def dial(address: str, key: str, frame_bytes: int = SMALL_FRAME_BYTES) -> AsyncIterator[Link]:
-    """Open a link, over which nothing is sent until the other end has proved the key."""
+    """Connect to a runtime. No request is sent until it has proved that it holds the key."""
     on_network = address.startswith("ws://")
-    with _losing_contact():
-        connection = await _Dial(
+    with _translating_errors():
+        # Following a redirect would let a sandbox send the broker to another address.
+        socket = await ConnectWithoutRedirects(
             address if on_network else "ws://sandbox/",
             **({} if on_network else {"unix": True, "path": address}),  # type: ignore[arg-type]
             proxy=None,
@@ -137,15 +146,15 @@ async def dial(address: str, key: str, frame_bytes: int = SMALL_FRAME_BYTES) -> 
             close_timeout=1,
             max_size=frame_bytes,
             max_queue=2,
-            create_connection=_Connection,
+            create_connection=_BoundedSocket,
         )
     try:
-        assert isinstance(connection, _Connection)
-        link = Link(connection)
-        await link.shake_hands(key)
-        yield link
+        assert isinstance(socket, _BoundedSocket)
+        connection = Link(socket)
+        await connection.shake_hands(key)
+        yield connection
     finally:
-        await connection.close()
+        await socket.close()
 
 
 @contextlib.asynccontextmanager
@@ -155,8 +164,8 @@ async def open_link(
     key = await sandboxes.link_key(sandbox.name)
     if key is None or sandbox.address is None:
         raise Unreachable("The sandbox is gone.")
-    async with dial(sandbox.address, key, frame_bytes) as link:
-        yield link
+    async with dial(sandbox.address, key, frame_bytes) as connection:
+        yield connection
 
 
 def broken_protocol(how: str) -> SandboxFailed:
@@ -176,7 +185,10 @@ def _nodes_in(frame: str | bytes, most: int) -> int:
 
 
 def _parse(frame: str | bytes) -> protocol.Reply | str:
-    """The reply, or what is wrong with it. An exception would keep pydantic's large one alive."""
+    """Return the parsed reply, or a description of what is wrong with it.
+
+    Raising here would keep pydantic's exception alive, and that can be very large.
+    """
     try:
         return protocol.REPLY.validate_json(frame)
     except ValidationError as error:
@@ -195,7 +207,7 @@ def _expect(kind: type[R], frame: str | bytes) -> R:
 
 
 @contextlib.contextmanager
-def _losing_contact() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, WebSocketException) as error:

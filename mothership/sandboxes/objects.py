@@ -1,4 +1,4 @@
-"""A sandbox as Kubernetes objects: what the broker and the operator agree on."""
+"""The Kubernetes objects that make up a sandbox, as both the broker and the operator see them."""
 
 import functools
 import hashlib
@@ -34,7 +34,8 @@ AGENT_LABEL = f"{GROUP}/agent"
 USER_LABEL = f"{GROUP}/user-hash"
 CREATOR_LABEL = f"{GROUP}/created-by"
 
-BROKER, POOL = "broker", "pool"  # A claim changes the label from the second to the first.
+# The values of CREATOR_LABEL. Claiming a warm sandbox changes its label from POOL to BROKER.
+BROKER, POOL = "broker", "pool"
 
 UNSEEN = "WaitingForOperator: The operator has not taken the sandbox up yet."
 READY = "Ready"
@@ -75,12 +76,13 @@ class SessionSandbox(BaseModel):
 
     @property
     def detail(self) -> str:
-        if (ready := self.condition(READY)) is None:
+        ready = self.condition(READY)
+        if ready is None:
             return UNSEEN
         return "" if ready.status == "True" else f"{ready.reason}: {ready.message}"
 
-    def condition(self, aspect: str) -> Condition | None:
-        return next((each for each in self.status.conditions if each.type == aspect), None)
+    def condition(self, condition_type: str) -> Condition | None:
+        return next((each for each in self.status.conditions if each.type == condition_type), None)
 
     def owns(self, part: Json) -> bool:
         owners = part["metadata"].get("ownerReferences", [])
@@ -96,12 +98,15 @@ def parse_sandbox(manifest: Json) -> SessionSandbox:
 
 @functools.lru_cache(maxsize=256)
 def _shared_profile(spec: bytes) -> AgentProfileSpec:
-    """Thousands of sandboxes have the same few profiles, and a profile is most of a sandbox."""
+    """Parse a profile, sharing the result between callers to save memory.
+
+    Thousands of sandboxes have the same few profiles, and a profile is most of a sandbox.
+    """
     return AgentProfileSpec.model_validate_json(spec)
 
 
 def is_warm(sandbox: SessionSandbox) -> bool:
-    """Whether it is in the pool."""
+    """Say whether the sandbox is waiting in the pool, unclaimed."""
     metadata = sandbox.metadata
     unclaimed = sandbox.spec.user is None and sandbox.spec.conversation is None
     in_pool = metadata.labels.get(CREATOR_LABEL) == POOL
@@ -117,13 +122,16 @@ def is_name(text: str) -> bool:
 
 
 def labels_for(spec: SessionSandboxSpec) -> dict[str, str]:
-    """A user's id can be any text, and a label cannot."""
+    """Return a sandbox's labels. The user's id is hashed, since a label cannot hold any text."""
     user = {USER_LABEL: hashlib.sha256(spec.user.encode()).hexdigest()[:32]} if spec.user else {}
     return {AGENT_LABEL: spec.agent, **user}
 
 
 async def read_sandbox(api: KubeApi, name: str) -> SessionSandbox | None:
-    """One that is being deleted counts as gone. The name may come from a hostile token."""
+    """Read a sandbox, or return None if it is missing or being deleted.
+
+    The name may come from a forged token, so it is checked before it goes into a URL.
+    """
     found = await api.get(SANDBOX, name) if is_name(name) else None
     if found is None or "deletionTimestamp" in found["metadata"]:
         return None
@@ -131,7 +139,7 @@ async def read_sandbox(api: KubeApi, name: str) -> SessionSandbox | None:
 
 
 async def read_profile(api: KubeApi, name: str) -> AgentProfileSpec:
-    """Raise `SandboxFailed` with a message of the form `Reason: explanation`."""
+    """Read a profile, or raise `SandboxFailed` with a message like `Reason: explanation`."""
     found = await api.get(PROFILE, name) if is_name(name) else None
     if found is None:
         raise SandboxFailed(

@@ -1,4 +1,7 @@
-"""The contents of a sandbox's Secret. The operator writes two keys, and the broker the others."""
+"""Encodes and decodes a sandbox's Secret.
+
+The operator writes the sandbox token and the connection key. The broker adds the user's token.
+"""
 
 import base64
 from collections.abc import Mapping

@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from fastapi.responses import StreamingResponse
 from kubernetes.aio.client import ApiClient, Configuration
 
-from mothership.sandboxes import kube_api, mirror
+from mothership.sandboxes import kube_api, watching
 from mothership.sandboxes.objects import SANDBOX
 from tests.support.guarantees import Witness
 from tests.support.rig import QUICK_SWEEP
@@ -47,14 +47,14 @@ def api_server():
 
 @pytest.fixture
 async def copy(api_server, monkeypatch):
-    """A mirror of that server, through the real client."""
+    """A watch cache of that server, through the real client."""
     monkeypatch.setattr(kube_api, "WATCH_SECONDS", 0)
     monkeypatch.setattr(kube_api, "TIMEOUT_SECONDS", 1)
-    monkeypatch.setattr(mirror, "RETRY_SECONDS", 0)
+    monkeypatch.setattr(watching, "RETRY_SECONDS", 0)
     async with serving(api_server.app) as url:
         direct = Configuration(url, client_session_kwargs={"trust_env": False})
         async with ApiClient(direct) as client:
-            copy = mirror.Mirror(kube_api.KubeApi(client, "sandboxes"), SANDBOX, "", lambda it: it)
+            copy = watching.WatchCache(kube_api.KubeApi(client, "sandboxes"), SANDBOX, "", dict)
             following = asyncio.create_task(copy.follow())
             yield copy
             following.cancel()

@@ -1,4 +1,4 @@
-"""The names that need a reconcile. kopf never retries an event handler, so this does."""
+"""The queue of sandboxes to reconcile. It retries failures, which kopf's event handlers do not."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -25,7 +25,7 @@ class WorkQueue:
         self._delays: dict[str, float] = {}
 
     def add(self, name: str) -> None:
-        """A name that has just failed waits out its delay, and is then handled anyway."""
+        """Queue a name. If it is being handled or is waiting to be retried, it is queued after."""
         if name not in self._wanted and name not in self._active:
             self._queue.put_nowait(name)
         self._wanted.add(name)

@@ -4,7 +4,7 @@ import contextlib
 import pytest
 
 from mothership.errors import Unavailable
-from mothership.operator.queueing import WorkQueue
+from mothership.operator.work_queue import WorkQueue
 
 
 @contextlib.asynccontextmanager

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from mothership.operator import pool_planning, pooling
+from mothership.operator import pool_planning
+from mothership.operator.pools import Pools
 from mothership.sandboxes.kube_api import ApiRefusal
 from mothership.sandboxes.objects import PROFILE, parse_sandbox
 from tests.operator.samples import SETTINGS
@@ -73,7 +74,7 @@ def api():
 
 @pytest.fixture
 def tend(api):
-    pools = pooling.Pools(api, SETTINGS.model_copy(update={"pool_ceiling": 15}))
+    pools = Pools(api, SETTINGS.model_copy(update={"pool_ceiling": 15}))
 
     async def tend(watched=None, rounds=1):
         for _ in range(rounds):

@@ -1,7 +1,8 @@
 """Keeps each profile's warm pool: sandboxes that have started and have no user yet.
 
-The watches only say when to look. What to do is decided from a fresh reading, by one task, so the
-pool never overshoots however far a watch lags behind the operator's own writes.
+The watch caches lag behind the operator's own writes. A pool that was filled from them would not
+see the members that it had just created, and would create them again. So the caches only decide
+whether to look at a pool. One task then lists it from the API, and plans from that list.
 """
 
 import contextlib
@@ -14,7 +15,7 @@ from datetime import datetime, timedelta
 import structlog
 
 from mothership.errors import SandboxFailed, Unavailable
-from mothership.operator.pool_planning import Plan, Setback, after_failure, learn, plan
+from mothership.operator.pool_planning import Backoff, Plan, after_failure, plan, update_backoff
 from mothership.operator.settings import OperatorSettings
 from mothership.resources import AgentProfileSpec, AgentProfileStatus, SessionSandboxSpec
 from mothership.sandboxes import leases, new_warm_name, objects
@@ -35,12 +36,12 @@ log = structlog.get_logger()
 class Pools:
     api: KubeApi
     settings: OperatorSettings
-    _setbacks: dict[str, Setback] = field(default_factory=dict)
+    _backoffs: dict[str, Backoff] = field(default_factory=dict)
 
     async def tend(
         self, profiles: Mapping[str, Json], sandboxes: Iterable[SessionSandbox], now: datetime
     ) -> None:
-        """Takes what the watches have shown. Calls must not overlap."""
+        """Update each pool that looks wrong in the watch caches. Calls must not overlap."""
         members = defaultdict(list)
         for sandbox in filter(objects.is_warm, sandboxes):
             members[sandbox.spec.agent].append(sandbox)
@@ -49,10 +50,14 @@ class Pools:
             if manifest and leases.is_abandoned(manifest, now):
                 await self._remove_candidate(agent, manifest)
                 continue
-            todo, status = self._assess(agent, manifest, members[agent], now)
-            if todo.create or todo.delete or (manifest and _shown(manifest) != status):
+            changes, status = self._assess(agent, manifest, members[agent], now)
+            if (
+                changes.create
+                or changes.delete
+                or (manifest and _stored_status(manifest) != status)
+            ):
                 try:
-                    await self._act(agent, now)
+                    await self._apply(agent, now)
                 except Unavailable as error:
                     log.warning("a pool was not tended", agent=agent, problem=str(error))
 
@@ -64,60 +69,64 @@ class Pools:
         except Unavailable as error:
             log.warning("an abandoned candidate was not deleted", agent=agent, problem=str(error))
 
-    async def _act(self, agent: str, now: datetime) -> None:
+    async def _apply(self, agent: str, now: datetime) -> None:
+        """Read a pool from the API, then write its status and delete and create members."""
         manifest = await self.api.get(PROFILE, agent)
         listed = await self.api.items(SANDBOX, f"{CREATOR_LABEL}={POOL},{AGENT_LABEL}={agent}")
         members = list(filter(objects.is_warm, map(objects.parse_sandbox, listed)))
-        served, before = self._served(manifest), self._setbacks.pop(agent, None)
-        if served and (setback := learn(before, served, members, now)):
-            self._setbacks[agent] = setback
-        todo, status = self._assess(agent, manifest, members, now)
-        if manifest and _shown(manifest) != status:
-            with ignoring("NotFound", "Invalid"):  # It has been deleted, or made anew.
+        served, before = self._served(manifest), self._backoffs.pop(agent, None)
+        backoff = update_backoff(before, served, members, now) if served else None
+        if backoff:
+            self._backoffs[agent] = backoff
+        changes, status = self._assess(agent, manifest, members, now)
+        if manifest and _stored_status(manifest) != status:
+            with ignoring("NotFound", "Invalid"):  # The profile was deleted, or recreated.
                 await self.api.set_status(PROFILE, agent, manifest["metadata"]["uid"], status)
-        # The version spares one that has just been claimed. The next round sees what it is.
+        # A broker may claim a member between the list above and its deletion. The version check
+        # then fails with a conflict, which spares the sandbox. The next round plans again.
         with ignoring("Conflict"):
-            for member in todo.delete:
+            for member in changes.delete:
                 if member.status.phase == "Failed":
                     log.warning("a warm sandbox failed", agent=agent, problem=member.detail)
                 await self.api.delete(SANDBOX, member.name, member.metadata.resource_version)
             if served:
-                await self._add(agent, served, todo.create, now)
+                await self._add(agent, served, changes.create, now)
 
     async def _add(self, agent: str, profile: AgentProfileSpec, count: int, now: datetime) -> None:
         for _ in range(count):
-            name, setback = new_warm_name(), self._setbacks.get(agent)
+            name, backoff = new_warm_name(), self._backoffs.get(agent)
             try:
                 await self.api.create(SANDBOX, _manifest(name, agent, profile, now))
             except ApiRefusal as refusal:
                 problem = f"SandboxRefused: {refusal.explanation}"
-                self._setbacks[agent] = after_failure(setback, profile, problem, now)
+                self._backoffs[agent] = after_failure(backoff, profile, problem, now)
                 raise
-            if setback:
-                self._setbacks[agent] = setback.trying(name)
+            if backoff:
+                self._backoffs[agent] = backoff.trying(name)
 
     def _assess(
         self, agent: str, manifest: Json | None, members: list[SessionSandbox], now: datetime
     ) -> tuple[Plan, Json]:
+        """Return a pool's plan, and the status that its profile should have."""
         served, profile = self._served(manifest), _parse(manifest)
         wanted = served.warm_pool.size if served else 0
         size = min(wanted, self.settings.pool_ceiling)
-        setback = self._holding_back(agent, served) if served and size else None
-        problem = setback.problem if setback else None
+        backoff = self._active_backoff(agent, served) if served and size else None
+        problem = backoff.problem if backoff else None
         if size < wanted and not problem:
             problem = f"AtCeiling: The operator keeps {size} warm sandboxes for a profile at most."
-        todo = plan(members, served, size, setback, now)
+        changes = plan(members, served, size, backoff, now)
         evaluated = profile is not None and profile.is_evaluated
-        status = AgentProfileStatus(evaluated=evaluated, warm=todo.warm, pool_problem=problem)
-        return todo, status.model_dump(exclude_none=True)
+        status = AgentProfileStatus(evaluated=evaluated, warm=changes.warm, pool_problem=problem)
+        return changes, status.model_dump(exclude_none=True)
 
-    def _holding_back(self, agent: str, profile: AgentProfileSpec) -> Setback | None:
-        setback = self._setbacks.get(agent)
-        holds = setback and not setback.recovered_at and setback.profile.starts_like(profile)
-        return setback if holds else None
+    def _active_backoff(self, agent: str, profile: AgentProfileSpec) -> Backoff | None:
+        backoff = self._backoffs.get(agent)
+        holds = backoff and not backoff.recovered_at and backoff.profile.starts_like(profile)
+        return backoff if holds else None
 
     def _served(self, manifest: Json | None) -> AgentProfileSpec | None:
-        """A candidate is served to nobody in particular, and so has no pool."""
+        """Return the profile that ordinary users get. A candidate has none, and so no pool."""
         profile, required = _parse(manifest), self.settings.require_evaluation
         return profile.serving(None, evaluation_required=required) if profile else None
 
@@ -128,14 +137,14 @@ def _parse(manifest: Json | None) -> AgentProfileSpec | None:
     return None
 
 
-def _shown(manifest: Json) -> Json:
-    """Without the fields that a later release's CRD may have filled in."""
+def _stored_status(manifest: Json) -> Json:
+    """Return a profile's status, without any fields that a later release's CRD has added."""
     known = {field.alias for field in AgentProfileStatus.model_fields.values()}
     return {key: value for key, value in manifest.get("status", {}).items() if key in known}
 
 
 def _manifest(name: str, agent: str, profile: AgentProfileSpec, now: datetime) -> Json:
-    # Members that were made together must not all go together.
+    # Jitter keeps members that were created together from all expiring at once.
     stay = timedelta(seconds=profile.warm_pool.max_age_seconds * random.uniform(0.75, 1))
     spec = SessionSandboxSpec(agent=agent, expires_at=now + stay)
     metadata = {"name": name, "labels": {**objects.labels_for(spec), CREATOR_LABEL: POOL}}
