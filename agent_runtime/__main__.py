@@ -1,36 +1,39 @@
-"""PID 1 of a sandbox. It never shuts down: the sandbox is destroyed around it."""
+"""The runtime's entry point, which is PID 1 of a sandbox.
+
+It has no shutdown: the sandbox is destroyed around it.
+"""
 
 import asyncio
+import contextlib
 import gc
 import os
 import socket
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from websockets.asyncio.server import serve
 
 from agent_runtime import harness, logs, protocol
-from agent_runtime.cgroup import Cgroup
+from agent_runtime.agent_cli_server import AgentCliServer
 from agent_runtime.environment import command_environment, create_python
 from agent_runtime.errors import StartError
-from agent_runtime.forwarding import forward
 from agent_runtime.isolation import stay_isolated, wait_until_isolated
-from agent_runtime.link import LinkServer, answer_health_probe
+from agent_runtime.link import ConnectionServer, answer_health_probe
 from agent_runtime.processes import Processes, exit_when_input_closes, shield_this_process
 from agent_runtime.runs import Runs
-from agent_runtime.sharing import Sharing
 from agent_runtime.shell import Shell
-from agent_runtime.versions import read_versions
-from agent_runtime.watchdog import Watchdog
+from agent_runtime.skills import read_versions
+from agent_runtime.watchdog import Cgroup, Watchdog
 from agent_runtime.workspace import Workspace
 
 
-def prepare(config: protocol.AgentConfig, processes: Processes) -> harness.Surroundings:
+def prepare(config: protocol.AgentConfig, processes: Processes) -> harness.HarnessSetup:
     home, workspace = Path(protocol.HOME_DIR), Path(protocol.WORKSPACE_DIR)
     python = Path(protocol.PYTHON_DIR)
     create_python(python)
     environment = command_environment(os.environ, home, python)
-    return harness.Surroundings(
+    return harness.HarnessSetup(
         config=config,
         agent_dir=Path(protocol.AGENT_DIR),
         shell=Shell(
@@ -42,11 +45,11 @@ def prepare(config: protocol.AgentConfig, processes: Processes) -> harness.Surro
     )
 
 
-def load_harness(surroundings: harness.Surroundings) -> harness.Harness:
-    """An import makes no garbage, and looking for some takes a quarter of its time."""
+def load_harness(setup: harness.HarnessSetup) -> harness.Harness:
+    """Load the harness with the garbage collector off, which saves a quarter of the time."""
     gc.disable()
     try:
-        return harness.load(surroundings)
+        return harness.load(setup)
     finally:
         gc.freeze()
         gc.enable()
@@ -59,7 +62,7 @@ def canary_replies() -> bool:
 async def listen(
     network: protocol.ClusterNetwork | protocol.EmbeddedNetwork, gateway_url: str
 ) -> socket.socket:
-    """The socket for links. In a pod there is none until isolation has been seen."""
+    """Return the socket that the broker connects to. A pod first passes the isolation check."""
     if isinstance(network, protocol.EmbeddedNetwork):
         await forward(gateway_url, network.gateway_socket)
         return socket.socket(fileno=network.link_fd)
@@ -71,20 +74,39 @@ async def listen(
     return listener
 
 
+async def forward(gateway_url: str, socket_path: str) -> asyncio.Server:
+    """Serve embedded mode's gateway socket on a loopback port, which any HTTP client can use."""
+
+    async def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.closing(writer), contextlib.suppress(OSError):
+            gateway_reader, gateway_writer = await asyncio.open_unix_connection(socket_path)
+            await asyncio.gather(_copy(reader, gateway_writer), _copy(gateway_reader, writer))
+
+    address = urlsplit(gateway_url)
+    return await asyncio.start_server(relay, address.hostname, address.port)
+
+
+async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with contextlib.closing(writer), contextlib.suppress(OSError):
+        while data := await reader.read(65536):
+            writer.write(data)
+            await writer.drain()
+
+
 async def run(config: protocol.RuntimeConfig) -> None:
     in_pod = isinstance(config.network, protocol.ClusterNetwork)
     processes = Processes(Watchdog(Cgroup()) if in_pod and os.getpid() == 1 else None)
     with processes.reaping():
-        surroundings = prepare(config.agent, processes)
-        loading = asyncio.create_task(asyncio.to_thread(load_harness, surroundings))
-        sharing = Sharing()
-        await sharing.listen()
-        runs = Runs(loading, surroundings.shell, sharing, config.agent.run_seconds)
+        setup = prepare(config.agent, processes)
+        loading = asyncio.create_task(asyncio.to_thread(load_harness, setup))
+        agent_cli = AgentCliServer()
+        await agent_cli.listen()
+        runs = Runs(loading, setup.shell, agent_cli, config.agent.run_seconds)
         key = os.environ[protocol.LINK_KEY_VARIABLE]
-        links = LinkServer(key, runs, surroundings.workspace, read_versions(surroundings.agent_dir))
+        connections = ConnectionServer(key, runs, setup.workspace, read_versions(setup.agent_dir))
         async with serve(
-            links.handle,
-            sock=await listen(config.network, surroundings.gateway_url),
+            connections.handle,
+            sock=await listen(config.network, setup.gateway_url),
             process_request=answer_health_probe,
             max_size=2 * protocol.MAX_FRAME_BYTES,
             compression=None,
@@ -92,7 +114,9 @@ async def run(config: protocol.RuntimeConfig) -> None:
             duties = [server.serve_forever(), harness.warm_up(loading)]
             if isinstance(config.network, protocol.ClusterNetwork):
                 duties.append(
-                    stay_isolated(config.network, links.in_use, canary_replies=canary_replies())
+                    stay_isolated(
+                        config.network, connections.in_use, canary_replies=canary_replies()
+                    )
                 )
             await asyncio.gather(*duties)
 

@@ -1,4 +1,4 @@
-"""The environment that commands run in: a writable Python, and the way to the package index."""
+"""Sets up the environment for commands: a writable Python, and access to the package index."""
 
 import sys
 import sysconfig
@@ -17,11 +17,11 @@ from agent_runtime.protocol import (
 )
 
 PRIVATE_VARIABLES = {LINK_KEY_VARIABLE, CONFIG_VARIABLE, CANARY_REPLIES_VARIABLE, "PYTHONPATH"}
-SCRIPTS = {"pip": "-m pip", "pip3": "-m pip", "agent": "-I -m agent_runtime.command"}
+SCRIPTS = {"pip": "-m pip", "pip3": "-m pip", "agent": "-I -m agent_runtime.agent_cli"}
 
 
 def create_python(directory: Path) -> None:
-    """Lay an empty virtual environment over the read-only packages, for `pip install` to fill.
+    """Create a virtual environment on top of the read-only packages, for `pip install`.
 
     The runtime never imports from it, so a command cannot plant code in the runtime.
     """

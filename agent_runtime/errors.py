@@ -2,6 +2,9 @@
 
 from agent_runtime.protocol import ExitCode, RefusalCode
 
+ANSWER_REFUSED = "answer_refused"
+"""The code of a run that the model refused. Harnesses leave such a run out of later requests."""
+
 
 class RunError(Exception):
     """Ends the run as failed. The user sees the code and the message."""

@@ -1,8 +1,8 @@
 """The isolation check. Some clusters ignore NetworkPolicy, and some apply it late.
 
-The canary is a second port of the gateway's process, and only the sandbox's egress policy stands
-in front of it. A gateway that answers beside a canary that does not is a policy at work. That
-proves nothing about any other network interface, so the pod may have only one.
+The canary is a second port of the gateway's process, and only the sandbox's egress policy blocks
+it. So if the gateway answers and the canary does not, the policy is being enforced. That proves
+nothing about other network interfaces, so the pod may have only one.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ from agent_runtime.protocol import (
 
 SILENCE_SECONDS = 0.3
 REACHED = "The sandbox can reach the canary."
-ATTEMPTS = 3  # One lost packet must not pass for a policy.
+ATTEMPTS = 3  # So that one lost packet is not mistaken for a policy.
 RETRY_SECONDS = 0.1
 WATCH_SECONDS = 5.0
 
@@ -41,15 +41,18 @@ IFF_UP, IFF_LOOPBACK = 0x1, 0x8
 async def wait_until_isolated(
     gateway_url: str, network: ClusterNetwork, *, canary_replies: bool = False
 ) -> None:
-    """Return once isolation is seen, or raise `StartError` at the deadline.
+    """Return once the pod is found to be isolated, or raise `StartError` at the deadline.
 
-    `canary_replies` says that the operator has had the canary's reply, which a broker of release
-    0.1.0 does not give.
+    `canary_replies` is true if the canary has replied to the operator. A broker of release 0.1.0
+    accepts the connection but sends no reply.
     """
     _require_one_interface()
     canary = (network.canary_host, network.canary_port)
     deadline = time.monotonic() + network.deadline_seconds
-    while (problem := await _find_problem(gateway_url, canary, canary_replies)) is not None:
+    while True:
+        problem = await _find_problem(gateway_url, canary, canary_replies)
+        if problem is None:
+            break
         if time.monotonic() > deadline:
             raise problem
         await asyncio.sleep(RETRY_SECONDS)
@@ -59,7 +62,7 @@ async def wait_until_isolated(
 async def stay_isolated(
     network: ClusterNetwork, in_use: asyncio.Event, *, canary_replies: bool = False
 ) -> None:
-    """Raise if isolation lapses before the sandbox has a user. A warm one can wait an hour."""
+    """Repeat the check until the sandbox has a user, since a warm one can wait for an hour."""
     canary = (network.canary_host, network.canary_port)
     while True:
         await asyncio.sleep(WATCH_SECONDS)
@@ -101,9 +104,9 @@ async def _find_problem(
     if not await asyncio.to_thread(_gateway_answers, gateway_url):
         return unreachable
     # On a slow network, silence has to last longer before it means anything.
-    patience = max(SILENCE_SECONDS, 4 * (time.monotonic() - began))
+    silence = max(SILENCE_SECONDS, 4 * (time.monotonic() - began))
     attempts = [
-        asyncio.to_thread(_may_reach, canary, patience, canary_replies) for _ in range(ATTEMPTS)
+        asyncio.to_thread(_may_reach, canary, silence, canary_replies) for _ in range(ATTEMPTS)
     ]
     if any(await asyncio.gather(*attempts)):
         return StartError(ExitCode.NETWORK_NOT_ISOLATED, REACHED)

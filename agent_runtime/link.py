@@ -1,4 +1,7 @@
-"""The runtime's end of a link: prove the key, check the broker's proof, serve one request."""
+"""The runtime's end of a connection from the broker: authenticates it and serves its one request.
+
+File requests are served here. Runs are served by `runs.py`.
+"""
 
 import asyncio
 import contextlib
@@ -28,83 +31,85 @@ def answer_health_probe(connection: ServerConnection, request: Request) -> Respo
 
 
 @dataclass(frozen=True)
-class LinkServer:
+class ConnectionServer:
     key: str = field(repr=False)
     runs: Runs
     workspace: Workspace
     versions: protocol.Versions
     in_use: asyncio.Event = field(default_factory=asyncio.Event)
-    """A broker has been here, so the sandbox has a user."""
+    """Set once a broker has connected, which means that the sandbox has a user."""
 
-    async def handle(self, link: ServerConnection) -> None:
+    async def handle(self, connection: ServerConnection) -> None:
         with contextlib.suppress(ConnectionClosed):
-            if await self._is_broker(link):
+            if await self._authenticate(connection):
                 self.in_use.set()
                 try:
-                    await self._serve(link, protocol.REQUEST.validate_json(await link.recv()))
+                    await self._serve(
+                        connection, protocol.REQUEST.validate_json(await connection.recv())
+                    )
                 except WorkspaceError as error:
-                    await _send(link, protocol.Refusal(code=error.code, message=str(error)[:2000]))
-                # The broker hangs up, so that it cannot lose a reply while it is still sending.
-                async for _ in link:
+                    await _send(
+                        connection, protocol.Refusal(code=error.code, message=str(error)[:2000])
+                    )
+                # Wait for the broker to close. If the runtime closed first, a broker that was
+                # still sending a file would get an error instead of the refusal.
+                async for _ in connection:
                     pass
 
-    async def _is_broker(self, link: ServerConnection) -> bool:
+    async def _authenticate(self, connection: ServerConnection) -> bool:
+        """Prove that the runtime holds the connection key, and return whether the caller does."""
         try:
             async with asyncio.timeout(HANDSHAKE_SECONDS):
-                theirs = protocol.Challenge.model_validate_json(await link.recv()).nonce
+                theirs = protocol.Challenge.model_validate_json(await connection.recv()).nonce
                 ours = secrets.token_hex(16)
                 proof = protocol.prove(self.key, "runtime", theirs, ours)
                 greeting = protocol.Greeting(
                     nonce=ours, proof=proof, known_run=self.runs.known_run, versions=self.versions
                 )
-                await _send(link, greeting)
-                answer = protocol.Proof.model_validate_json(await link.recv())
+                await _send(connection, greeting)
+                answer = protocol.Proof.model_validate_json(await connection.recv())
         except (TimeoutError, ValidationError):
             return False
         return hmac.compare_digest(answer.proof, protocol.prove(self.key, "broker", theirs, ours))
 
-    async def _serve(self, link: ServerConnection, request: protocol.Request) -> None:
+    async def _serve(self, connection: ServerConnection, request: protocol.Request) -> None:
         match request:
             case protocol.Run():
-                log = self.runs.start(request)
-                async for frame in link:
-                    await _send(
-                        link, await log.read(protocol.Poll.model_validate_json(frame).after)
-                    )
+                await self.runs.serve(request, connection)
             case protocol.Cancel():
                 await self.runs.cancel(request.number)
-                await _send(link, protocol.Done())
+                await _send(connection, protocol.Done())
             case protocol.ListFiles():
-                await _send(link, await asyncio.to_thread(self.workspace.list, request.after))
+                await _send(connection, await asyncio.to_thread(self.workspace.list, request.after))
             case protocol.ReadFile():
-                await self._send_file(link, request.path)
+                await self._send_file(connection, request.path)
             case protocol.WriteFile():
-                await self._receive_file(link, request.path)
+                await self._receive_file(connection, request.path)
 
-    async def _receive_file(self, link: ServerConnection, path: str) -> None:
+    async def _receive_file(self, connection: ServerConnection, path: str) -> None:
         existed = False
         with self.workspace.drafting(path) as draft:
-            while isinstance(frame := await link.recv(), bytes):
+            while isinstance(frame := await connection.recv(), bytes):
                 draft.file.write(frame)
             if isinstance(END_OF_FILE.validate_json(frame), protocol.KeepExisting):
                 existed = not draft.create()
             else:
                 draft.replace()
-        await _send(link, protocol.Done(existed=existed))
+        await _send(connection, protocol.Done(existed=existed))
 
-    async def _send_file(self, link: ServerConnection, path: str) -> None:
+    async def _send_file(self, connection: ServerConnection, path: str) -> None:
         with self.workspace.reading(path) as file:
             left = os.fstat(file.fileno()).st_size
             if left > protocol.MAX_FILE_BYTES:
                 limit = protocol.MAX_FILE_BYTES >> 20
                 raise WorkspaceError("too_large", f"{path!r} is over the limit of {limit} MiB.")
-            await _send(link, protocol.Contents(size=left))
+            await _send(connection, protocol.Contents(size=left))
             while chunk := file.read(min(left, protocol.FILE_CHUNK_BYTES)):
-                await link.send(chunk)
+                await connection.send(chunk)
                 left -= len(chunk)
         if left:
             raise WorkspaceError("bad_path", f"{path!r} shrank while it was being read.")
 
 
-async def _send(link: ServerConnection, message: protocol.Model) -> None:
-    await link.send(message.model_dump_json())
+async def _send(connection: ServerConnection, message: protocol.Model) -> None:
+    await connection.send(message.model_dump_json())

@@ -1,7 +1,7 @@
-"""The pod's log: a JSON line for each run's start and end, and for trouble.
+"""The runtime's log: a JSON line for each run's start and end, and for warnings and errors.
 
-Whoever reads it must learn nothing of the conversation. A library's message or an exception's may
-quote a command, a model or a user, so of those only the kind and the place in the code are written.
+The log must reveal nothing of the conversation. A library's or an exception's message may quote a
+command, the model or the user, so only its type and its place in the code are written.
 """
 
 import contextlib
@@ -21,7 +21,7 @@ _open_run: dict[str, int] = {}
 
 
 def write(event: str, level: str = "info", **fields: object) -> None:
-    """No field may hold text that came from outside the runtime's own code."""
+    """Write one line. No field may hold text that came from outside the runtime's own code."""
     now = datetime.now(UTC).isoformat().replace("+00:00", "Z")
     line = json.dumps({"event": event, **_open_run, **fields, "level": level, "timestamp": now})
     with contextlib.suppress(OSError):
@@ -30,7 +30,7 @@ def write(event: str, level: str = "info", **fields: object) -> None:
 
 @contextlib.contextmanager
 def during_run(number: int, outcome: Callable[[], str]) -> Iterator[None]:
-    """Every line that is written meanwhile names the run. Runs never overlap."""
+    """Log a run's start and end, and add its number to the lines between. Runs never overlap."""
     _open_run["run"], began = number, time.monotonic()
     write("run started")
     try:
@@ -40,7 +40,8 @@ def during_run(number: int, outcome: Callable[[], str]) -> Iterator[None]:
         _open_run.clear()
 
 
-def outline(error: BaseException | None) -> dict[str, object]:
+def describe_error(error: BaseException | None) -> dict[str, object]:
+    """Return an exception's type and stack, without its message."""
     if error is None:
         return {}
     frames = traceback.walk_tb(error.__traceback__)
@@ -48,8 +49,11 @@ def outline(error: BaseException | None) -> dict[str, object]:
     return {"error": type(error).__name__, "stack": stack[-FRAMES:]}
 
 
-class Trouble(logging.Handler):
-    """A command can provoke a library at will, so only the 1st, 10th, 100th time is written."""
+class LibraryLogHandler(logging.Handler):
+    """Logs where a library's warning came from, without its text.
+
+    A command can trigger a warning at will, so only the 1st, 10th, 100th and so on are written.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -58,18 +62,25 @@ class Trouble(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         place = f"{record.pathname}:{record.lineno}"
         self._counts[place] += 1
-        if str(count := self._counts[place]).rstrip("0") == "1":
+        count = self._counts[place]
+        if str(count).rstrip("0") == "1":
             error = record.exc_info[1] if record.exc_info else None
-            write("trouble", record.levelname.lower(), place=place, count=count, **outline(error))
+            write(
+                "trouble",
+                record.levelname.lower(),
+                place=place,
+                count=count,
+                **describe_error(error),
+            )
 
 
 def configure() -> None:
-    """Take over every way by which Python itself writes to standard error."""
+    """Route all that Python itself writes to standard error through this log."""
 
     def uncaught(error: BaseException | None) -> None:
-        write("uncaught exception", "error", **outline(error))
+        write("uncaught exception", "error", **describe_error(error))
 
-    logging.basicConfig(level=logging.WARNING, handlers=[Trouble()])
+    logging.basicConfig(level=logging.WARNING, handlers=[LibraryLogHandler()])
     logging.captureWarnings(True)
     sys.excepthook = lambda _kind, error, _trace: uncaught(error)
     sys.unraisablehook = lambda found: uncaught(found.exc_value)

@@ -1,4 +1,4 @@
-"""The duties of PID 1: stay out of its commands' reach, and collect every child."""
+"""The duties of PID 1: protecting itself from commands, and starting and reaping processes."""
 
 import asyncio
 import contextlib
@@ -17,7 +17,7 @@ PR_SET_DUMPABLE = 4
 
 
 def shield_this_process() -> None:
-    """Commands share the runtime's uid, which would let them read its memory and signal it."""
+    """Stop commands, which share the runtime's uid, from reading its memory or signalling it."""
     if ctypes.CDLL(None, use_errno=True).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0:
         raise OSError(ctypes.get_errno(), "cannot make the runtime non-dumpable")
     # From inside its namespace, PID 1 gets only the signals that it has a handler for.
@@ -25,7 +25,10 @@ def shield_this_process() -> None:
 
 
 def exit_when_input_closes() -> None:
-    """End the sandbox with whoever started it. A parent-death signal does not cross users."""
+    """Exit when the parent closes standard input, as it does when it dies.
+
+    A parent-death signal would not work, because the runtime may run as another user.
+    """
 
     def wait() -> None:
         os.read(0, 1)
@@ -69,19 +72,19 @@ class Processes:
         cwd: Path,
         environment: Mapping[str, str],
         *,
-        dialogue: bool = False,
+        interactive: bool = False,
     ) -> Child:
         """Start a process group whose output and errors share one pipe.
 
-        For a dialogue, its input, its output and its errors each have their own.
+        An interactive process gets separate pipes for its input, its output and its errors.
         """
         process = subprocess.Popen(
             argv,
             cwd=cwd,
             env=environment,
-            stdin=subprocess.PIPE if dialogue else subprocess.DEVNULL,
+            stdin=subprocess.PIPE if interactive else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE if dialogue else subprocess.STDOUT,
+            stderr=subprocess.PIPE if interactive else subprocess.STDOUT,
             start_new_session=True,
         )
         child = self._children[process.pid] = Child(process, asyncio.Event())
@@ -90,18 +93,24 @@ class Processes:
         return child
 
     async def make_room(self) -> None:
-        """For when the kernel refuses another process, since no command could clear up then."""
+        """Kill every command, after the kernel has refused to start a process.
+
+        The agent could not do so itself, since that would take another process.
+        """
         if self._watchdog:
             await self._watchdog.stop_all()
 
     async def limits_reached(self) -> list[str]:
-        """Why processes have been stopped since this was last asked."""
+        """Return the reasons why the watchdog has stopped processes since the last call."""
         return await self._watchdog.report() if self._watchdog else []
 
     def _reap(self) -> None:
         with contextlib.suppress(ChildProcessError):
-            while (reaped := os.waitpid(-1, os.WNOHANG))[0]:
-                pid, status = reaped
-                if child := self._children.pop(pid, None):
+            while True:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+                if pid == 0:
+                    return
+                child = self._children.pop(pid, None)
+                if child:
                     child.process.returncode = os.waitstatus_to_exitcode(status)
                     child.exited.set()

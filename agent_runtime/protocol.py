@@ -1,7 +1,7 @@
-"""The contract between the platform and the runtime: how it is started, and what they say.
+"""The contract between the platform and the runtime: its environment, and their messages.
 
-The broker opens one WebSocket, a *link*, for each request. Both sides first prove that they hold
-the sandbox's link key, because a pod's address may by now belong to another user's pod::
+The broker opens one WebSocket, a *runtime connection*, for each request. Both sides first prove
+that they hold the sandbox's connection key, because a pod's address may by now be another user's::
 
     broker: Challenge    runtime: Greeting    broker: Proof, then one Request
 
@@ -27,14 +27,15 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
 
-from agent_runtime.command import MAX_ATTACHMENT_BYTES
+from agent_runtime.agent_cli import MAX_ATTACHMENT_BYTES
 
 # The runtime's environment. Its commands inherit the first two and never see the others.
 GATEWAY_URL_VARIABLE = "MOTHERSHIP_GATEWAY_URL"
 SANDBOX_TOKEN_VARIABLE = "MOTHERSHIP_SANDBOX_TOKEN"
 LINK_KEY_VARIABLE = "MOTHERSHIP_LINK_KEY"
 CONFIG_VARIABLE = "MOTHERSHIP_RUNTIME_CONFIG"
-# Set once the operator has had `CANARY_REPLY`. An older runtime would refuse it in its config.
+# Set when the canary has replied to the operator. It is not a field of the config, because released
+# runtimes refuse unknown fields.
 CANARY_REPLIES_VARIABLE = "MOTHERSHIP_CANARY_REPLIES"
 
 AGENT_DIR = "/agent"
@@ -68,7 +69,7 @@ COMMAND_PREFIX = "!"
 SHELL_TOOL = "shell"
 
 DAILY_LIMIT_ERROR = "daily_limit_error"
-"""The type of the gateway's own 429, which unlike the model's does not pass in a moment."""
+"""The error type of the gateway's own 429. Unlike the model's 429, it is not worth a retry."""
 
 REASON_HEADER = "mothership-reason"
 Reason = Literal[
@@ -96,7 +97,7 @@ class Model(BaseModel):
 
 
 def not_too_deep(state: JsonValue) -> JsonValue:
-    """An event adds levels of its own, and clients' parsers have limits too."""
+    """Reject a state nested too deeply for clients' parsers, once it is wrapped in an event."""
     level = [state]
     for _ in range(MAX_STATE_DEPTH + 1):
         containers = [value for value in level if isinstance(value, dict | list)]
@@ -106,7 +107,7 @@ def not_too_deep(state: JsonValue) -> JsonValue:
     raise ValueError(f"the state may be nested {MAX_STATE_DEPTH} deep at most")
 
 
-# A length is never given in a pattern with a Unicode class: compiled, one such took 17 MB.
+# Never put a length in a pattern with a Unicode class. Compiled, such a pattern can take 17 MB.
 Id = Annotated[str, Field(pattern=r"^[\x21-\x7e]{1,128}$")]
 Text = Annotated[str, Field(max_length=MAX_TEXT_CHARS)]
 Sentence = Annotated[str, Field(max_length=2000)]
@@ -177,9 +178,9 @@ class Challenge(Model):
 class Version(Model):
     name: Id
     version: Annotated[str, Field(max_length=64)] | None
-    """What its author calls it."""
+    """The version that the skill declares."""
     digest: Hex
-    """The SHA-256 of what is really there."""
+    """The SHA-256 of its files."""
 
 
 class Versions(Model):
@@ -200,7 +201,10 @@ class Proof(Model):
 
 
 def prove(key: str, side: Literal["broker", "runtime"], challenge: str, response: str) -> str:
-    """The side is part of the proof, so that one side's proof cannot be played back to it."""
+    """Return one side's proof that it holds the connection key.
+
+    The side's name is part of the proof, so that a proof cannot be replayed to its sender.
+    """
     return hmac.new(key.encode(), f"{side}:{challenge}:{response}".encode(), "sha256").hexdigest()
 
 
@@ -309,12 +313,12 @@ class Attachment(Model):
 
     @property
     def cost(self) -> int:
-        """Against the quota, which so limits their number too."""
+        """Its charge against the quota. The minimum limits the number of attachments too."""
         return max(len(self.content), LEAST_ATTACHMENT_COST)
 
 
 class Proposal(Model):
-    """A fact to remember. The user must be able to see all that they would accept."""
+    """A fact proposed to the user. It has no invisible characters, so they see all of it."""
 
     type: Literal["PROPOSAL"] = "PROPOSAL"
     text: Annotated[
@@ -346,11 +350,15 @@ RuntimeEvent = Annotated[
 
 
 class Said(Model):
+    """Text that the agent wrote in an earlier run."""
+
     kind: Literal["said"] = "said"
     text: str
 
 
 class Called(Model):
+    """A tool call in an earlier run."""
+
     kind: Literal["called"] = "called"
     tool: str
     arguments: str
@@ -373,7 +381,7 @@ class Turn(Model):
 class History(Model):
     turns: list[Turn] = []
     incomplete: bool = False
-    """Older turns were left out to keep it bounded."""
+    """Older runs were left out to keep it bounded."""
 
 
 # Requests, each followed by its replies
@@ -390,9 +398,9 @@ class Run(Model):
     state: JsonValue = None
     history: History = History()
     attachment_room: int = 0
-    """What is left of the conversation's quota."""
+    """The bytes left of the conversation's quota for attachments."""
     facts: list[str] = []
-    """All that the user has let the agent remember, as of now. A harness keeps no earlier one."""
+    """The facts that the user has accepted. They replace those of earlier runs."""
     proposal_room: int | None = None
     """How many more facts may wait for the user's decision. None if memory is switched off."""
 

@@ -1,35 +1,41 @@
-"""Starts each run at most once, and keeps its events until the broker has stored them."""
+"""Executes runs, and streams their events to the broker.
+
+A message arrives as a `Run` request on a connection that `link.py` has authenticated. `Runs.serve`
+starts it as a task, which either runs a `!` command or calls the harness (by default
+`harness/native/loop.py`). The task appends events to an `EventLog`, and the broker polls for them.
+
+The task does not depend on the connection. If a broker dies, another sends the same request and
+reads on from the last event that was stored.
+"""
 
 import asyncio
 import contextlib
-import json
-import uuid
 from collections.abc import Awaitable
 
+from websockets.asyncio.server import ServerConnection
+
 from agent_runtime import logs
+from agent_runtime.agent_cli_server import AgentCliServer
 from agent_runtime.errors import RunError
 from agent_runtime.harness import Emit, Harness
+from agent_runtime.harness.events import Events
 from agent_runtime.protocol import (
     COMMAND_PREFIX,
     HEARTBEAT_SECONDS,
     MAX_FRAME_BYTES,
+    SHELL_TOOL,
     Batch,
-    CommandResult,
     Ending,
     Failure,
+    Poll,
     Run,
     RuntimeEvent,
-    ToolCallArgs,
-    ToolCallEnd,
-    ToolCallResult,
-    ToolCallStart,
 )
-from agent_runtime.sharing import Sharing
 from agent_runtime.shell import Shell, result_so_far
 
 CANCELLED = Ending(cancelled=True)
-LAST_WORDS_SECONDS = 1
-"""How long a cancelled run may still emit, such as what its command had printed."""
+CANCEL_GRACE_SECONDS = 1
+"""How long a cancelled run may still emit events, such as its command's output so far."""
 
 
 class EventLog:
@@ -52,7 +58,10 @@ class EventLog:
         return (self._ending or CANCELLED).outcome
 
     async def read(self, after: int) -> Batch:
-        """Wait for news, then return as much of it as fits in a frame."""
+        """Wait for events after this position, and return as many as fit in a frame.
+
+        If none come within `HEARTBEAT_SECONDS`, the batch is empty.
+        """
         if after >= len(self._events) and self._ending is None:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._grown.wait(), HEARTBEAT_SECONDS)
@@ -70,20 +79,35 @@ class EventLog:
 
 
 class Runs:
+    """Executes one run at a time, and each at most once."""
+
     def __init__(
-        self, harness: Awaitable[Harness], shell: Shell, sharing: Sharing, run_seconds: int
+        self, harness: Awaitable[Harness], shell: Shell, agent_cli: AgentCliServer, run_seconds: int
     ) -> None:
         self._harness = asyncio.ensure_future(harness)
         self._shell = shell
-        self._sharing = sharing
+        self._agent_cli = agent_cli
         self._run_seconds = run_seconds
         self._latest = 0
         self._log = EventLog(CANCELLED)
         self._task: asyncio.Task[None] | None = None
         self.known_run = 0
+        """The last run that the harness took part in. The broker sends the history after it."""
+
+    async def serve(self, run: Run, connection: ServerConnection) -> None:
+        """Start the run, and answer each of the broker's polls with the next batch of events."""
+        log = self.start(run)
+        async for frame in connection:
+            batch = await log.read(Poll.model_validate_json(frame).after)
+            await connection.send(batch.model_dump_json())
 
     def start(self, run: Run) -> EventLog:
-        """Return the run's log, starting the run only if it is newer than all before it."""
+        """Return the run's log, starting the run only if its number is the highest so far.
+
+        Requests can be repeated, or arrive late from a broker that had stalled. An equal number
+        gets the existing log. A higher one means that the broker has ended the previous run, so
+        that is cancelled.
+        """
         if run.number < self._latest:
             return EventLog(CANCELLED)
         if run.number > self._latest:
@@ -96,14 +120,15 @@ class Runs:
         return self._log
 
     async def cancel(self, number: int) -> None:
+        """Stop a run and wait for it to end, or keep it from starting."""
         if number < self._latest:
             return
         task, log = self._task, self._log
-        if number > self._latest:
+        if number > self._latest:  # The cancel has overtaken its run, which must now never start.
             self._latest, self._log = number, EventLog(CANCELLED)
         if task:
             task.cancel()
-            await asyncio.wait([task], timeout=LAST_WORDS_SECONDS)
+            await asyncio.wait([task], timeout=CANCEL_GRACE_SECONDS)
             log.end(CANCELLED)
             await asyncio.wait([task])
 
@@ -111,18 +136,19 @@ class Runs:
         if previous:
             await asyncio.wait([previous])
         with logs.during_run(run.number, log.outcome):
-            ending = await self._ending_of(run, log.append)
+            ending = await self._run_to_end(run, log.append)
+            # A harness may finish or fail while it is being cancelled. The cancel still counts.
             task = asyncio.current_task()
             log.end(CANCELLED if task and task.cancelling() else ending)
 
-    async def _ending_of(self, run: Run, emit: Emit) -> Ending:
+    async def _run_to_end(self, run: Run, emit: Emit) -> Ending:
         try:
-            with self._sharing.during(run, emit):
+            with self._agent_cli.during(run, emit):
                 await self._answer_in_time(run, emit)
         except RunError as error:
             return Ending(failure=Failure(code=error.code, message=str(error)[:2000]))
         except Exception as error:
-            logs.write("harness failed", "error", **logs.outline(error))
+            logs.write("harness failed", "error", **logs.describe_error(error))
             message = f"The agent's harness failed: {error!r}"[:2000]
             return Ending(failure=Failure(code="harness_failed", message=message))
         return Ending()
@@ -131,8 +157,9 @@ class Runs:
         try:
             async with asyncio.timeout(self._run_seconds):
                 if run.text.startswith(COMMAND_PREFIX):
-                    await self._run_command(run.text.removeprefix(COMMAND_PREFIX), emit)
+                    await self._run_command(run.text.removeprefix(COMMAND_PREFIX), Events(emit))
                 else:
+                    # The harness may still be loading, and cancelling this run must not stop that.
                     harness = await asyncio.shield(self._harness)
                     self.known_run = run.number
                     await harness.answer(run, emit)
@@ -140,19 +167,13 @@ class Runs:
             message = f"The run was stopped after its limit of {self._run_seconds} seconds."
             raise RunError("time_limit", message) from None
 
-    async def _run_command(self, command: str, emit: Emit) -> None:
-        call = f"call_{uuid.uuid4().hex}"
-        arguments = json.dumps({"command": command}, ensure_ascii=False)
-        emit(ToolCallStart(tool_call_id=call, tool_call_name="shell"))
-        emit(ToolCallArgs(tool_call_id=call, delta=arguments))
-        emit(ToolCallEnd(tool_call_id=call))
+    async def _run_command(self, command: str, events: Events) -> None:
+        call_id = events.call(SHELL_TOOL, {"command": command})
         try:
-            emit(_result(call, await self._shell.run(command)))
+            result = await self._shell.run(command)
         except asyncio.CancelledError as stop:
-            if printed := result_so_far(stop):
-                emit(_result(call, printed))
+            printed = result_so_far(stop)
+            if printed:
+                events.result(call_id, printed.to_json())
             raise
-
-
-def _result(call: str, result: CommandResult) -> ToolCallResult:
-    return ToolCallResult(message_id=f"{call}_result", tool_call_id=call, content=result.to_json())
+        events.result(call_id, result.to_json())

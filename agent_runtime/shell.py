@@ -28,7 +28,7 @@ def result_so_far(error: BaseException) -> CommandResult | None:
 
 
 class Output:
-    """Drains a pipe and keeps the start and the end of what comes through it.
+    """Reads a pipe to its end, keeping only the start and the end of the output.
 
     With `on_flood`, it closes the pipe after `FLOOD_BYTES`, which ends a background writer too.
     """
@@ -86,7 +86,7 @@ class Shell:
     max_output_bytes: int
 
     async def run(self, command: str) -> CommandResult:
-        """Wait for the command itself. What it leaves in the background lives on.
+        """Run a command and wait for it to exit. Its background processes keep running.
 
         If the wait is cancelled, the error carries the output, for `result_so_far`. It is not a
         subclass, since `asyncio.timeout` in Python 3.11 would not recognise one.
@@ -96,7 +96,8 @@ class Shell:
             notes = await self.processes.limits_reached()
         except asyncio.CancelledError:
             raise asyncio.CancelledError(result) from None
-        if full := _full_disk(self.directory):
+        full = _full_disk(self.directory)
+        if full:
             notes.append(full)
         return CommandResult(result.exit_code, result.output + "".join(f"\n[{n}]" for n in notes))
 
@@ -133,9 +134,10 @@ class Shell:
 
 
 def _full_disk(directory: Path) -> str | None:
-    """A command may hide its own error, or report only what followed from it."""
+    """Return a note if the disk is full, since a command's own output may not say so."""
     with contextlib.suppress(OSError):
-        if (disk := os.statvfs(directory)).f_blocks and not disk.f_bavail:
+        disk = os.statvfs(directory)
+        if disk.f_blocks and not disk.f_bavail:
             size = disk.f_blocks * disk.f_frsize >> 20
             return f"the disk is full: the sandbox has {size} MiB for files. Delete some to go on"
     return None

@@ -1,8 +1,9 @@
 """Stops a pod's commands before they use up its memory or its node's processes.
 
-The kernel cannot be left to it. On cgroup v2 it kills the whole container when memory runs out,
-and only the kubelet's `podPidsLimit`, which is often unset, bounds processes. Nor will rlimits do:
-that on processes counts a uid across pods, and those on memory count what is merely reserved.
+The kernel's own limits are not enough. On cgroup v2 it kills the whole container when memory runs
+out, and only the kubelet's `podPidsLimit`, which is often unset, bounds processes. rlimits do not
+help either: the process limit counts a uid across pods, and the memory limits count address space
+that is only reserved.
 """
 
 import asyncio
@@ -12,15 +13,16 @@ import signal
 import time
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from agent_runtime import logs
-from agent_runtime.cgroup import Cgroup
 
 MAX_TASKS = 400
 MOST_RESERVED_BYTES = 128 << 20
-LEAST_CULPRIT_BYTES = 16 << 20  # Where files have taken the memory, `rm` must still run.
-FASTEST_GROWTH = 4 << 30  # In bytes a second. The nearer the limit, the more often it looks.
+# Smaller commands are never stopped, so that `rm` can still run when files have taken the memory.
+LEAST_CULPRIT_BYTES = 16 << 20
+FASTEST_GROWTH = 4 << 30  # In bytes a second. Checks are more frequent near the limit.
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.01, 0.1
 DYING_SECONDS = 2
 
@@ -30,8 +32,54 @@ TOO_MANY = (
 )
 
 
+# The fields of `memory.stat` that count memory which cannot be reclaimed. `rss` is in cgroup v1
+# only, `shmem` in both versions, and the rest in v2 only.
+HELD = ("rss", "shmem", "anon", "sock", "kernel_stack", "pagetables", "slab_unreclaimable")
+
+
+@dataclass(frozen=True)
+class Cgroup:
+    """Reads this container's usage and limits. A value that is unavailable reads as zero.
+
+    Each method names the file for cgroup v2, and then the file for v1.
+    """
+
+    root: Path = Path("/sys/fs/cgroup")
+
+    def tasks(self) -> int:
+        """Return the number of processes and threads."""
+        return self._number("pids.current", "pids/pids.current")
+
+    def memory_limit(self) -> int:
+        return self._number("memory.max", "memory/memory.limit_in_bytes")
+
+    def memory_held(self) -> int:
+        """Return the memory in use, with the sandbox's files and without the page cache."""
+        table = self._table("memory.stat", "memory/memory.stat")
+        return sum(table.get(name, 0) for name in HELD)
+
+    def oom_kills(self) -> int:
+        return self._table("memory.events", "memory/memory.oom_control").get("oom_kill", 0)
+
+    def _number(self, *names: str) -> int:
+        text = self._read(*names).strip()
+        return int(text) if text.isdecimal() else 0
+
+    def _table(self, *names: str) -> dict[str, int]:
+        rows = (line.partition(" ") for line in self._read(*names).splitlines())
+        return {name: int(value) for name, _, value in rows if value.isdecimal()}
+
+    def _read(self, *names: str) -> str:
+        for name in names:
+            try:
+                return (self.root / name).read_bytes().decode()
+            except OSError:
+                continue
+        return ""
+
+
 class Watchdog:
-    """It looks only while the runtime has children, so an idle sandbox pays nothing."""
+    """Checks the limits while the runtime has children, so an idle sandbox uses no CPU."""
 
     def __init__(self, cgroup: Cgroup) -> None:
         if os.getpid() != 1:
@@ -49,20 +97,21 @@ class Watchdog:
             self._watching = asyncio.create_task(self._watch())
 
     async def report(self) -> list[str]:
-        """What was stopped since the last report, and why. There is room again once it returns."""
+        """Return why commands were stopped since the last report, once they have exited."""
         await self._check_tasks()
-        if (kills := self._cgroup.oom_kills()) > self._oom_kills:
+        kills = self._cgroup.oom_kills()
+        if kills > self._oom_kills:
             self._oom_kills = kills
             self._note_memory()
         notes, self._notes = self._notes, {}
         return list(notes.values())
 
     async def stop_all(self) -> None:
-        """No fork can outrun this one signal, and it spares PID 1."""
+        """Kill every process but PID 1, with a single signal that a fork bomb cannot outrun."""
         with contextlib.suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)
         self._note("processes", TOO_MANY)
-        await _while(_has_children)
+        await _wait_while(_has_children)
 
     async def _watch(self) -> None:
         pause = SHORTEST_PAUSE
@@ -78,13 +127,14 @@ class Watchdog:
                 await self.stop_all()
 
     async def _check_memory(self) -> int:
-        """Returns the room that there was."""
+        """Kill the largest command if memory is over the ceiling. Return the free bytes."""
         room = self._ceiling - self._cgroup.memory_held()
-        if room < 0 and (group := _largest_group()):
+        group = _largest_group() if room < 0 else None
+        if group:
             async with self._stopping:
                 _signal(group, signal.SIGKILL)
                 self._note_memory()
-                await _while(lambda: _signal(group, 0))  # Until then its memory still counts.
+                await _wait_while(lambda: _signal(group, 0))  # Until then its memory still counts.
         return room
 
     def _note_memory(self) -> None:
@@ -101,7 +151,7 @@ class Watchdog:
 
 
 def _has_children() -> bool:
-    """Every orphan becomes one."""
+    """Say whether any command is running. Orphans become children of PID 1, so they count."""
     try:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except ChildProcessError:
@@ -110,11 +160,13 @@ def _has_children() -> bool:
 
 
 def _largest_group() -> int | None:
+    """Return the process group with the most resident memory, if it is worth stopping."""
     sizes: Counter[int] = Counter()
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError, IndexError):
             fields = (process / "stat").read_bytes().rpartition(b")")[2].split()
-            if process.name != "1" and (group := int(fields[2])) > 1:
+            group = int(fields[2])
+            if process.name != "1" and group > 1:
                 sizes[group] += int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
     return next((g for g, size in sizes.most_common(1) if size >= LEAST_CULPRIT_BYTES), None)
 
@@ -127,7 +179,7 @@ def _signal(group: int, number: int) -> bool:
     return True
 
 
-async def _while(dying: Callable[[], bool]) -> None:
+async def _wait_while(dying: Callable[[], bool]) -> None:
     deadline = time.monotonic() + DYING_SECONDS
     while dying() and time.monotonic() < deadline:  # noqa: ASYNC110
         await asyncio.sleep(SHORTEST_PAUSE)

@@ -1,8 +1,8 @@
 """The sandbox's files, as the broker and the file tools see them.
 
-The runtime can read things that its commands cannot, such as its own `/proc` entry with the link
-key. So no symbolic link is ever followed here, and each folder is opened relative to its parent,
-which a command cannot redirect halfway.
+The runtime can read things that its commands cannot, such as its own `/proc` entry with the
+connection key. So no symbolic link is ever followed here, and each folder is opened relative to its
+parent, which a command cannot redirect halfway.
 """
 
 import contextlib
@@ -34,12 +34,12 @@ class Draft:
     _name: str
 
     def replace(self) -> None:
-        """Give it its name, in place of any file that has it."""
+        """Give the file its final name, replacing any file that has it."""
         self.file.close()
         os.replace(self._partial, self._name, src_dir_fd=self._folder, dst_dir_fd=self._folder)
 
     def create(self) -> bool:
-        """Give it its name only if that is free, in one step, and return whether it was."""
+        """Atomically give the file its final name if that is free, and return whether it was."""
         self.file.close()
         try:
             os.link(
@@ -59,7 +59,7 @@ class Workspace:
     root: Path
 
     def list(self, after: str = "") -> Listing:
-        """One page of regular files, in order of their paths."""
+        """Return one page of regular files, in order of their paths."""
         later = (file for file in self._files() if file.path > after)
         files = heapq.nsmallest(FILES_PER_PAGE + 1, later, key=lambda file: file.path)
         return Listing(files=files[:FILES_PER_PAGE], more=len(files) > FILES_PER_PAGE)
@@ -77,14 +77,14 @@ class Workspace:
 
     @contextlib.contextmanager
     def writing(self, path: str) -> Iterator[BinaryIO]:
-        """The file appears whole when the block ends, or not at all."""
+        """Write a file atomically: it appears complete when the block ends, or not at all."""
         with self.drafting(path) as draft:
             yield draft.file
             draft.replace()
 
     @contextlib.contextmanager
     def drafting(self, path: str) -> Iterator[Draft]:
-        """Start a file, which is discarded unless the block gives it its name."""
+        """Start a file, which is discarded unless the block calls `replace` or `create`."""
         with self._parent(path, create=True) as (folder, name):
             partial = f".partial-{secrets.token_hex(8)}"
             fd = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder)

@@ -1,4 +1,4 @@
-"""A harness turns a message into an answer. This is the one interface that each stands behind."""
+"""The interface of a harness, the part of the runtime that turns a message into an answer."""
 
 import asyncio
 import importlib
@@ -15,8 +15,8 @@ Emit = Callable[[RuntimeEvent], None]
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """All that a harness is given."""
+class HarnessSetup:
+    """Everything that a harness is given when it is created."""
 
     config: AgentConfig
     agent_dir: Path
@@ -32,7 +32,7 @@ class Harness(Protocol):
         """Answer one message, or raise `RunError`.
 
         A harness remembers the runs that it took part in, however they ended. `run.history` holds
-        only the turns that it has not seen: those of earlier sandboxes, and `!` commands.
+        only the runs that it has not seen: those of earlier sandboxes, and `!` commands.
 
         The task is cancelled when the user cancels or time runs out. The broker then ends any
         message or tool call that is still open.
@@ -42,18 +42,22 @@ class Harness(Protocol):
 @runtime_checkable
 class SlowStarter(Protocol):
     def warm_up(self) -> None:
-        """Begin what the first run would otherwise wait for. That run reports any failure."""
+        """Start slow preparations ahead of the first run, which reports any failure."""
 
 
-def load(surroundings: Surroundings) -> Harness:
+def load(setup: HarnessSetup) -> Harness:
     """Import and create the profile's harness. An SDK takes seconds to import, so use a thread."""
-    module = importlib.import_module(f"{__name__}.{surroundings.config.harness}")
-    harness: Harness = module.create(surroundings)
+    module = importlib.import_module(f"{__name__}.{setup.config.harness}")
+    harness: Harness = module.create(setup)
     return harness
 
 
 async def warm_up(loading: asyncio.Future[Harness]) -> None:
-    """Call it once the sandbox is known to be isolated, since it may start another's program."""
+    """Let the harness prepare, once it has loaded.
+
+    Call this only after the isolation check, since it may start a third party's program.
+    """
     await asyncio.wait([loading])
-    if loading.exception() is None and isinstance(harness := loading.result(), SlowStarter):
+    harness = None if loading.exception() else loading.result()
+    if isinstance(harness, SlowStarter):
         harness.warm_up()

@@ -1,4 +1,4 @@
-"""Shows the user text and tool calls, in the order and within the limits of the protocol."""
+"""Emits text and tool calls as protocol events, in a valid order and within the size limits."""
 
 import json
 import uuid
@@ -16,7 +16,7 @@ def new_call_id() -> str:
 
 
 class Events:
-    """Its ids are its own, because a model's need not be unique within a conversation."""
+    """Emits one run's events. It makes its own ids, because a model's may not be unique."""
 
     def __init__(self, emit: Emit) -> None:
         self._emit = emit
@@ -34,11 +34,11 @@ class Events:
             self._emit(protocol.TextMessageEnd(message_id=self._open_message))
             self._open_message = None
 
-    def call(self, call: Mapping[str, Any]) -> str:
-        """Returns the id to give with its result."""
+    def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
+        """Emit a tool call, and return the id to pass to `result`."""
         call_id = new_call_id()
-        self._emit(protocol.ToolCallStart(tool_call_id=call_id, tool_call_name=call["name"]))
-        for piece in _pieces(json.dumps(call["input"], ensure_ascii=False)):
+        self._emit(protocol.ToolCallStart(tool_call_id=call_id, tool_call_name=tool))
+        for piece in _pieces(json.dumps(arguments, ensure_ascii=False)):
             self._emit(protocol.ToolCallArgs(tool_call_id=call_id, delta=piece))
         self._emit(protocol.ToolCallEnd(tool_call_id=call_id))
         return call_id

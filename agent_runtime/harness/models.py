@@ -1,6 +1,6 @@
-"""What a Claude model needs of a harness, going by the family and the version in its id.
+"""How Claude models differ in their handling of thinking, by the family and version in their id.
 
-A later version of a family is taken to behave like the latest that is known here.
+A later version of a family is assumed to behave like the latest one listed here.
 """
 
 import re
@@ -27,12 +27,15 @@ BOUND_THINKING: Versions = {
 
 
 def writes_progress_in_thinking(model: str) -> bool:
-    """Whether its notes between tool calls come as thinking blocks, which are empty by default."""
+    """Say whether the model's notes between tool calls come as thinking blocks.
+
+    Those blocks are empty unless the request asks for the notes.
+    """
     return _is_among(model, PROGRESS_IN_THINKING)
 
 
 def binds_its_thinking(model: str) -> bool:
-    """Whether it thinks adaptively by default, and refuses thinking whose prefix has changed."""
+    """Say whether the model always thinks, and rejects thinking whose prefix has changed."""
     return _is_among(model, BOUND_THINKING)
 
 

@@ -1,4 +1,4 @@
-"""Makes text safe to hand on: bounded, well formed, and marked for what it is."""
+"""Helpers and fixed texts for what harnesses send to a model."""
 
 import json
 import re
@@ -26,7 +26,7 @@ def remembered(facts: Sequence[str]) -> str:
 
 
 def clip(text: str, limit: int, reason: str = "over the limit on output") -> str:
-    """At most `limit` bytes: the start, the end, and a word on what lay between."""
+    """Shorten text to `limit` bytes, by replacing its middle with a note."""
     data = text.encode()
     if len(data) <= limit:
         return text
@@ -36,7 +36,7 @@ def clip(text: str, limit: int, reason: str = "over the limit on output") -> str
 
 
 def well_formed(text: str) -> str:
-    """JSON can carry half a surrogate pair, which no event and no later request could encode."""
+    """Replace unpaired surrogates, which JSON can carry but UTF-8 cannot encode."""
     return text.encode(errors="replace").decode()
 
 
@@ -45,21 +45,25 @@ def json_size(value: object) -> int:
 
 
 def quoted(value: object) -> str:
-    """JSON that cannot close the tag around it."""
+    """Return JSON with `<` escaped, so that it cannot close a tag around it."""
     return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
 
 
 def note(text: str) -> str:
+    """Mark text as coming from the harness rather than the user."""
     return f"<harness_note>{text}</harness_note>"
 
 
 def tool_name(name: str) -> str:
-    """The nearest name that both the API and the protocol accept."""
+    """Return the nearest name that both the API and the protocol accept."""
     return re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64] or "_"
 
 
 def tool_input(arguments: str) -> dict[str, Any]:
-    """The API takes only an object, so anything else is wrapped in one that no tool accepts."""
+    """Parse a tool call's arguments.
+
+    The API takes only an object, so anything else is wrapped in one that no tool accepts.
+    """
     try:
         value = from_json(arguments or "{}")
         json.dumps(value, allow_nan=False)

@@ -43,7 +43,7 @@ async def start(model, workspace, agent_dir):
     def start(gateway_url=None, **changes):
         config = CONFIG.model_copy(update=changes)
         environment = {"PATH": "/usr/bin:/bin", "HOME": str(workspace.with_name("home"))}
-        surroundings = harness.Surroundings(
+        setup = harness.HarnessSetup(
             config=config,
             agent_dir=agent_dir,
             shell=Shell(processes, workspace, environment, 60, config.max_output_bytes),
@@ -51,7 +51,7 @@ async def start(model, workspace, agent_dir):
             gateway_url=gateway_url or model.url.removesuffix("/model"),
             sandbox_token=KEY,
         )
-        loaded = harness.load(surroundings)
+        loaded = harness.load(setup)
         if isinstance(loaded, AcpHarness):
             running.push_async_callback(loaded.close)
         return Conversation(loaded, model)

@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from agent_runtime.harness.native.context import Gauge, fit
-from agent_runtime.harness.native.memory import Exchange, Memory, Step, text_block
+from agent_runtime.harness.native.context import ModelContext, RunRecord, Step, text_block
+from agent_runtime.harness.native.trimming import TokenEstimate, fit
 from agent_runtime.protocol import Said, Turn
 from tests.harness.driving import without_cache_marks
 from tests.support.messages_rules import count_tokens
@@ -116,15 +116,15 @@ async def test_a_response_gets_at_most_half_the_window(start):
 
 
 def test_fitting_frees_half_the_room_and_then_changes_nothing():
-    memory = Memory((Exchange(("Question",), (Step((text_block("x" * 900),)),)),) * 100)
+    context = ModelContext((RunRecord(("Question",), (Step((text_block("x" * 900),)),)),) * 100)
 
-    smaller = fit(memory, 50_000)
+    smaller = fit(context, 50_000)
 
     assert 24_000 < smaller.size < 26_000
     assert fit(smaller, 50_000) is smaller
 
 
-def test_the_gauge_estimates_only_what_is_new():
-    assert Gauge.reported(4000, 1000).capacity(1100) == 4300
-    assert Gauge.reported(4000, 1000).capacity(500) == 2000
-    assert Gauge.reported(6000, 0).capacity(1000) == 6000
+def test_the_estimate_covers_only_what_is_new():
+    assert TokenEstimate.reported(4000, 1000).capacity(1100) == 4300
+    assert TokenEstimate.reported(4000, 1000).capacity(500) == 2000
+    assert TokenEstimate.reported(6000, 0).capacity(1000) == 6000

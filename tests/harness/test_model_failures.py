@@ -8,7 +8,7 @@ import pytest
 from fastapi import FastAPI
 from fastapi.responses import Response, StreamingResponse
 
-from agent_runtime.harness.native.failures import UNREACHABLE, Failure, retry_delay
+from agent_runtime.harness.native.failures import UNREACHABLE, ModelFailure, retry_delay
 from agent_runtime.protocol import Said, Turn
 from tests.support.model import Reply, call, cut, fail, fail_midway, say
 from tests.support.serving import serving
@@ -82,7 +82,7 @@ async def test_a_wait_that_the_run_has_time_for_is_kept(start, monkeypatch, head
     async def pause(seconds):
         waits.append(seconds)
 
-    monkeypatch.setattr("agent_runtime.harness.native.model._pause", pause, raising=False)
+    monkeypatch.setattr("agent_runtime.harness.native.loop._pause", pause)
     value = formatdate(time.time() + 35, usegmt=True) if value == "a date" else value
     busy = Reply(status=429, headers={header: value})
 
@@ -112,10 +112,10 @@ async def test_another_servers_overflow_is_trimmed_too(chat, overflow):
 
 
 def test_waits_grow_unless_the_server_names_one():
-    delays = [retry_delay(Failure("code", "message"), retries) for retries in range(4)]
+    delays = [retry_delay(ModelFailure("code", "message"), retries) for retries in range(4)]
 
     assert delays == [0.5, 1, 2, None]
-    assert retry_delay(Failure("code", "message", retry_after=7), 0) == 7
+    assert retry_delay(ModelFailure("code", "message", retry_after=7), 0) == 7
 
 
 def test_a_gateway_that_does_not_answer_gets_a_minute_to_return():

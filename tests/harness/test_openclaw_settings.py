@@ -17,8 +17,8 @@ ADAPTIVE = re.compile(r"claude-(opus-5|fable-5|mythos-5|opus-4-[678]|sonnet-5|so
 
 def configured(**changes):
     config, shell = CONFIG.model_copy(update=changes), SimpleNamespace(directory=Path("/workspace"))
-    surroundings = SimpleNamespace(config=config, shell=shell, gateway_url="http://gateway.test")
-    return configuration(surroundings, Path("/folder"), "password")
+    setup = SimpleNamespace(config=config, shell=shell, gateway_url="http://gateway.test")
+    return configuration(setup, Path("/folder"), "password")
 
 
 def thinking_sent(settings):

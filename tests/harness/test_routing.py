@@ -3,9 +3,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from agent_runtime.harness.native.routing import MOST_STEPS, Course, route
+from agent_runtime.harness.native.routing import MOST_STEPS, route
 from agent_runtime.protocol import REASON_HEADER, RoutingConfig, Turn
 from mothership import agents
+from tests.harness.driving import CONFIG
 from tests.support.messages_replies import Call, Reply
 from tests.support.model import call, fail, say
 
@@ -21,10 +22,7 @@ SIMPLE = "Show the tides at Dover today"
 
 
 def reason(*messages):
-    course = Course()
-    for message in messages:
-        course = route(message, course, HINTS)
-    return course.reason
+    return route(CONFIG.model_copy(update={"routing": HINTS}), messages=messages).reason
 
 
 def calls(outcome):
@@ -34,13 +32,13 @@ def calls(outcome):
 def test_shippys_router_keeps_hard_questions_from_the_small_model_and_gives_it_simple_ones():
     profile = agents.read("shippy").profile
     routing = profile.routing.model_copy(update={"enabled": True})
-    hints = profile.model_copy(update={"routing": routing}).for_runtime().routing
+    config = profile.model_copy(update={"routing": routing}).for_runtime()
     labelled = yaml.safe_load(Path(__file__).with_name("questions.yaml").read_bytes())
 
     def share_to_small(label):
         questions = labelled[label]["en"] + labelled[label]["es"]
         assert len(set(questions)) >= 100
-        small = [each for each in questions if route(each, Course(), hints).reason == "look_up"]
+        small = [each for each in questions if route(config, messages=[each]).reason == "look_up"]
         return len(small) / len(questions)
 
     assert share_to_small("hard") <= 0.05

@@ -7,10 +7,10 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from agent_runtime.cgroup import Cgroup
 from agent_runtime.processes import Processes
-from agent_runtime.shell import NOT_STARTED, CommandResult, Shell
-from agent_runtime.watchdog import Watchdog
+from agent_runtime.protocol import CommandResult
+from agent_runtime.shell import NOT_STARTED, Shell
+from agent_runtime.watchdog import Cgroup, Watchdog
 
 V1 = {
     "pids/pids.current": "7\n",

@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 from agent_runtime import protocol
+from agent_runtime.agent_cli_server import AgentCliServer
 from agent_runtime.errors import RunError
 from agent_runtime.runs import Runs
-from agent_runtime.sharing import Sharing
 
 SECRET = "cormorant"
 NOISY = """\
@@ -44,7 +44,7 @@ class Harness:
 
 
 async def test_each_run_has_a_first_and_a_last_line_and_none_of_its_text(capsys):
-    runs = Runs(asyncio.sleep(0, Harness()), shell=None, sharing=Sharing(), run_seconds=60)
+    runs = Runs(asyncio.sleep(0, Harness()), shell=None, agent_cli=AgentCliServer(), run_seconds=60)
     for number, word in [(1, "go"), (5, "fail"), (9, "break"), (12, "stall")]:
         run = protocol.Run(number=number, id=SECRET, text=f"{word} {SECRET}")
         await runs.start(run).read(0)

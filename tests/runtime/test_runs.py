@@ -1,8 +1,8 @@
 import asyncio
 
 from agent_runtime import protocol
+from agent_runtime.agent_cli_server import AgentCliServer
 from agent_runtime.runs import Runs
-from agent_runtime.sharing import Sharing
 
 
 class Harness:
@@ -25,7 +25,9 @@ class Harness:
 
 def create():
     harness = Harness()
-    return harness, Runs(asyncio.sleep(0, harness), shell=None, sharing=Sharing(), run_seconds=60)
+    return harness, Runs(
+        asyncio.sleep(0, harness), shell=None, agent_cli=AgentCliServer(), run_seconds=60
+    )
 
 
 def run(number, text):

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from agent_runtime import protocol
+from agent_runtime.agent_cli_server import AgentCliServer
 from agent_runtime.processes import Processes
 from agent_runtime.runs import Runs
-from agent_runtime.sharing import Sharing
 from agent_runtime.shell import Shell
 from tests.runtime.test_runs import batches, run
 
@@ -14,7 +14,7 @@ from tests.runtime.test_runs import batches, run
 async def test_a_command_that_meets_the_runs_time_limit_keeps_its_output(tmp_path, monkeypatch):
     processes, loop = Processes(), asyncio.get_running_loop()
     shell = Shell(processes, tmp_path, {"PATH": os.defpath}, seconds=600, max_output_bytes=1000)
-    runs = Runs(asyncio.sleep(0), shell, Sharing(), run_seconds=300)
+    runs = Runs(asyncio.sleep(0), shell, AgentCliServer(), run_seconds=300)
 
     with processes.reaping():
         log = runs.start(run(1, "!echo so far; echo $$ >pid; mv pid printed; sleep 600"))

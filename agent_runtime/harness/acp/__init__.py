@@ -1,9 +1,9 @@
-"""The harness for any program that speaks the Agent Client Protocol. A run reads in `loop`."""
+"""The harness for programs that speak the Agent Client Protocol. Start reading at `loop.py`."""
 
-from agent_runtime.harness import Harness, Surroundings
+from agent_runtime.harness import Harness, HarnessSetup
 from agent_runtime.harness.acp.launching import ProfileLauncher
 from agent_runtime.harness.acp.loop import AcpHarness
 
 
-def create(surroundings: Surroundings) -> Harness:
-    return AcpHarness(surroundings, ProfileLauncher(surroundings))
+def create(setup: HarnessSetup) -> Harness:
+    return AcpHarness(setup, ProfileLauncher(setup))

@@ -1,4 +1,4 @@
-"""A running ACP agent: its programs, and the connection to the one that speaks."""
+"""Starts an ACP agent's processes, and speaks the protocol with it."""
 
 import asyncio
 import contextlib
@@ -22,15 +22,15 @@ T = TypeVar("T")
 Listener = Callable[[object], None]
 
 
-class Client:
-    """What the agent may ask of us. It has the sandbox's files and shell, so it is offered none."""
+class AcpClient:
+    """Handles the agent's requests. It offers no files or terminal, as the agent has its own."""
 
     def __init__(self) -> None:
         self.listeners: dict[str, Listener] = {}
 
     async def session_update(self, session_id: str, update: object, **_: Any) -> None:
-        if listener := self.listeners.get(session_id):
-            listener(update)
+        if session_id in self.listeners:
+            self.listeners[session_id](update)
 
     async def request_permission(
         self,
@@ -39,7 +39,7 @@ class Client:
         options: list[schema.PermissionOption],
         **_: Any,
     ) -> schema.RequestPermissionResponse:
-        """The sandbox is the boundary, so within a run everything is allowed."""
+        """Allow anything during a run, because the sandbox is the security boundary."""
         allowing = [option for option in options if option.kind.startswith("allow")]
         if not allowing or session_id not in self.listeners:
             return schema.RequestPermissionResponse(
@@ -52,16 +52,16 @@ class Client:
         )
 
 
-class Agent:
+class AcpAgent:
     _connection: ClientSideConnection
 
     def __init__(self, programs: Programs) -> None:
         self._programs = programs
-        self._client = Client()
-        self._abilities = schema.SessionCapabilities()
+        self._client = AcpClient()
+        self._capabilities = schema.SessionCapabilities()
         self._held = contextlib.AsyncExitStack()
         self._started = False
-        self._turn: asyncio.Task[schema.PromptResponse] | None = None
+        self._prompting: asyncio.Task[schema.PromptResponse] | None = None
 
     @property
     def alive(self) -> bool:
@@ -69,7 +69,7 @@ class Agent:
 
     @property
     def takes_system_prompt(self) -> bool:
-        return self._abilities.system_prompt is not None
+        return self._capabilities.system_prompt is not None
 
     async def start(self, launcher: Launcher) -> None:
         await self.stop()
@@ -84,16 +84,16 @@ class Agent:
                 message = f"The agent did not start within {START_SECONDS} seconds."
                 raise self._programs.failure(message) from None
             self._held = held.pop_all()
-        abilities = hello.agent_capabilities and hello.agent_capabilities.session_capabilities
-        self._abilities = abilities or schema.SessionCapabilities()
+        capabilities = hello.agent_capabilities and hello.agent_capabilities.session_capabilities
+        self._capabilities = capabilities or schema.SessionCapabilities()
         self._started = True
 
     async def stop(self) -> None:
         self._started = False
-        if turn := self._turn:
-            self._turn = None
-            turn.cancel()
-            await asyncio.gather(turn, return_exceptions=True)
+        prompting, self._prompting = self._prompting, None
+        if prompting:
+            prompting.cancel()
+            await asyncio.gather(prompting, return_exceptions=True)
         await self._held.aclose()
 
     async def open_session(self, directory: Path, instructions: str | None) -> str:
@@ -101,7 +101,7 @@ class Agent:
         if instructions is not None:
             system = schema.SystemPrompt(mode="append", content=[_text(instructions)])
         opening = self._connection.new_session(str(directory), system_prompt=system)
-        self._started = False  # Unless it answers, the next run starts another.
+        self._started = False  # If it never answers, the next run restarts the agent.
         try:
             async with asyncio.timeout(START_SECONDS):
                 session = (await self._ask(opening)).session_id
@@ -112,15 +112,20 @@ class Agent:
         return session
 
     async def prompt(self, session: str, text: str, listener: Listener) -> schema.StopReason:
-        """Raises what the listener raises. Then, or if cancelled, follow with `end_session`."""
+        """Send a prompt, pass each update to the listener, and return why the agent stopped.
+
+        If the listener raises or the call is cancelled, the caller must call `end_session`.
+        """
         updates: asyncio.Queue[object] = asyncio.Queue()
-        turn = self._turn = asyncio.create_task(self._connection.prompt(session, [_text(text)]))
-        turn.add_done_callback(updates.put_nowait)
+        prompting = self._prompting = asyncio.create_task(
+            self._connection.prompt(session, [_text(text)])
+        )
+        prompting.add_done_callback(updates.put_nowait)
 
         async def listen() -> schema.StopReason:
-            while (update := await updates.get()) is not turn:
+            while (update := await updates.get()) is not prompting:
                 listener(update)
-            return turn.result().stop_reason
+            return prompting.result().stop_reason
 
         self._client.listeners[session] = updates.put_nowait
         try:
@@ -129,13 +134,13 @@ class Agent:
             del self._client.listeners[session]
 
     async def end_session(self, session: str) -> None:
-        """An agent that will not stop its work is stopped."""
+        """Cancel the session's work and close it. Stop the agent if it does not comply in time."""
         try:
             async with asyncio.timeout(CANCEL_SECONDS):
-                if self.alive and self._turn and not self._turn.done():
+                if self.alive and self._prompting and not self._prompting.done():
                     await self._connection.cancel(session)
-                    await asyncio.gather(self._turn, return_exceptions=True)
-                if self.alive and self._abilities.close is not None:
+                    await asyncio.gather(self._prompting, return_exceptions=True)
+                if self.alive and self._capabilities.close is not None:
                     await self._connection.close_session(session)
         except (TimeoutError, ConnectionError, acp.RequestError):
             self._started = False
@@ -156,12 +161,9 @@ class Agent:
 
 
 @contextlib.asynccontextmanager
-async def _connected(client: Client, program: Program) -> AsyncIterator[ClientSideConnection]:
-    loop, process, reader = (
-        asyncio.get_running_loop(),
-        program.child.process,
-        asyncio.StreamReader(),
-    )
+async def _connected(client: AcpClient, program: Program) -> AsyncIterator[ClientSideConnection]:
+    loop = asyncio.get_running_loop()
+    process, reader = program.child.process, asyncio.StreamReader()
     incoming, _ = await loop.connect_read_pipe(
         lambda: asyncio.StreamReaderProtocol(reader), process.stdout
     )

@@ -1,4 +1,4 @@
-"""What clients are shown of an agent's tool call. ACP leaves most of its shape to the agent."""
+"""Converts an ACP tool call to the protocol's form. ACP leaves most of its shape to the agent."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from typing import Any
 from acp import schema
 
 from agent_runtime.harness.text import clip, tool_name, well_formed
+from agent_runtime.protocol import SHELL_TOOL, CommandResult
 
 EXIT_CODE_KEYS = ("exit_code", "exitCode", "exit")
 OUTPUT_KEYS = ("output", "aggregated")
@@ -16,17 +17,18 @@ NAME_IN_TITLE = re.compile(r"([a-z_]+)(?::|$)")
 
 
 def merged(
-    call: schema.ToolCallUpdate, news: schema.ToolCall | schema.ToolCallUpdate
+    call: schema.ToolCallUpdate, update: schema.ToolCall | schema.ToolCallUpdate
 ) -> schema.ToolCallUpdate:
-    """An update holds only the fields that have changed."""
-    changes = {name: getattr(news, name) for name in schema.ToolCallUpdate.model_fields}
+    """Apply an update, which holds only the fields that have changed."""
+    changes = {name: getattr(update, name) for name in schema.ToolCallUpdate.model_fields}
     return call.model_copy(update={k: v for k, v in changes.items() if v is not None})
 
 
 def request(call: schema.ToolCallUpdate) -> tuple[str, dict[str, Any]]:
-    """The tool's name and its arguments."""
-    if (command := _command(call)) is not None:
-        return "shell", {"command": well_formed(command)}
+    """Return the tool's name and its arguments."""
+    command = _command(call)
+    if command is not None:
+        return SHELL_TOOL, {"command": well_formed(command)}
     titled = NAME_IN_TITLE.match(call.title or "")
     name = call.name or (titled and titled[1]) or call.kind or "tool"
     arguments = call.raw_input if isinstance(call.raw_input, dict) else {"title": call.title}
@@ -34,7 +36,7 @@ def request(call: schema.ToolCallUpdate) -> tuple[str, dict[str, Any]]:
 
 
 def result(call: schema.ToolCallUpdate, limit: int) -> str:
-    """Text, or for a command the JSON of `shell`. Its code is null unless the agent gave one."""
+    """Return the call's output: a `CommandResult` as JSON for a command, and otherwise text."""
     text = "\n".join(_texts(call))
     if not text and call.raw_output is not None:
         text = call.raw_output if isinstance(call.raw_output, str) else _json(call.raw_output)
@@ -42,7 +44,7 @@ def result(call: schema.ToolCallUpdate, limit: int) -> str:
         return _bounded(text, limit)
     output = _reported(call, OUTPUT_KEYS, str)
     output = _bounded(text if output is None else output, limit)
-    return _json({"exit_code": _reported(call, EXIT_CODE_KEYS, int), "output": output})
+    return CommandResult(_reported(call, EXIT_CODE_KEYS, int), output).to_json()
 
 
 def _command(call: schema.ToolCallUpdate) -> str | None:
@@ -61,7 +63,7 @@ def _texts(call: schema.ToolCallUpdate) -> Iterator[str]:
 
 
 def _reported(call: schema.ToolCallUpdate, keys: tuple[str, ...], kind: type) -> Any:
-    """A field of the raw output, or of its `details` or `metadata`."""
+    """Find a field in the raw output, or in its `details` or `metadata`."""
     raw = call.raw_output if isinstance(call.raw_output, dict) else {}
     places = (raw, raw.get("details"), raw.get("metadata"))
     values = (place.get(key) for place in places if isinstance(place, dict) for key in keys)

@@ -1,10 +1,11 @@
-"""What differs from one ACP agent to the next, and the agent that a profile alone describes."""
+"""Launchers, which hold what differs from one ACP agent to the next, and the files they write."""
 
 from abc import ABC, abstractmethod
+from pathlib import Path
 from string import Template
 
 from agent_runtime import protocol
-from agent_runtime.harness import Surroundings
+from agent_runtime.harness import HarnessSetup
 from agent_runtime.harness.acp.programs import Program, Programs
 
 
@@ -14,21 +15,23 @@ class Launcher(ABC):
         """Start the agent afresh, and return the program that speaks the protocol."""
 
     def instruct(self, instructions: str) -> bool:
-        """Put them in the next session's system prompt by a way of the agent's own, if any."""
+        """Set the next session's system prompt outside ACP. Return False if there is no way to."""
         return False
 
     def hidden_failure(self) -> str | None:
-        """Why the turn that just ended failed, for an agent that does not say so itself."""
+        """Return why the last prompt failed, for an agent that does not report it over ACP."""
         return None
 
 
 class ProfileLauncher(Launcher):
-    def __init__(self, surroundings: Surroundings) -> None:
-        config = surroundings.config
+    """Starts the command that the profile gives in `acp.command`."""
+
+    def __init__(self, setup: HarnessSetup) -> None:
+        config = setup.config
         assert config.acp is not None, "A profile cannot name this harness without it."
         given = {
-            protocol.GATEWAY_URL_VARIABLE: surroundings.gateway_url,
-            protocol.SANDBOX_TOKEN_VARIABLE: surroundings.sandbox_token,
+            protocol.GATEWAY_URL_VARIABLE: setup.gateway_url,
+            protocol.SANDBOX_TOKEN_VARIABLE: setup.sandbox_token,
             "MOTHERSHIP_MODEL": config.model,
             "MOTHERSHIP_RESPONSE_TOKENS": str(config.max_response_tokens),
             "MOTHERSHIP_CONTEXT_TOKENS": str(config.max_context_tokens),
@@ -37,7 +40,7 @@ class ProfileLauncher(Launcher):
         }
 
         def expanded(text: str) -> str:
-            return Template(text).safe_substitute(surroundings.shell.environment, **given)
+            return Template(text).safe_substitute(setup.shell.environment, **given)
 
         self._argv = [expanded(word) for word in config.acp.command]
         self._variables = given | {
@@ -45,4 +48,18 @@ class ProfileLauncher(Launcher):
         }
 
     async def launch(self, programs: Programs) -> Program:
-        return programs.start(self._argv, self._variables, dialogue=True)
+        return programs.start(self._argv, self._variables, interactive=True)
+
+
+def own_folder(setup: HarnessSetup) -> Path:
+    """Return the folder for the harness's files, which is outside the user's workspace."""
+    return Path(setup.shell.environment["HOME"], ".harness")
+
+
+def replace_file(path: Path, text: str) -> Path:
+    """Write a new file. A command may have left a link or a pipe there, so remove that first."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(text)
+    return path

@@ -1,4 +1,4 @@
-"""The processes that make up one agent. They live and die together."""
+"""The processes that make up one ACP agent. If one of them exits, all are stopped."""
 
 import asyncio
 import contextlib
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from agent_runtime.errors import RunError
-from agent_runtime.harness import Surroundings
+from agent_runtime.harness import HarnessSetup
 from agent_runtime.processes import Child
 from agent_runtime.shell import Output
 
@@ -26,9 +26,9 @@ class Program:
 
 
 class Programs:
-    def __init__(self, surroundings: Surroundings) -> None:
-        self._shell = surroundings.shell
-        self._token = surroundings.sandbox_token
+    def __init__(self, setup: HarnessSetup) -> None:
+        self._shell = setup.shell
+        self._token = setup.sandbox_token
         self._started: list[Program] = []
 
     @property
@@ -36,13 +36,13 @@ class Programs:
         return not any(program.child.exited.is_set() for program in self._started)
 
     def start(
-        self, argv: Sequence[str], variables: Mapping[str, str], *, dialogue: bool = False
+        self, argv: Sequence[str], variables: Mapping[str, str], *, interactive: bool = False
     ) -> Program:
-        """In the workspace, with a command's environment and these variables."""
+        """Start a program in the workspace, with the commands' environment plus these variables."""
         shell, name = self._shell, self.redacted(argv[0])
         try:
             child = shell.processes.start(
-                argv, shell.directory, {**shell.environment, **variables}, dialogue=dialogue
+                argv, shell.directory, {**shell.environment, **variables}, interactive=interactive
             )
         except (OSError, ValueError) as error:
             raise RunError(
@@ -56,7 +56,7 @@ class Programs:
         return self._started[-1]
 
     async def watching(self, work: Awaitable[T]) -> T:
-        """The work's result, unless a program ends first."""
+        """Await the work, but raise `RunError` if one of the programs exits first."""
         task = asyncio.ensure_future(work)
         exits = {asyncio.create_task(each.child.exited.wait()): each for each in self._started}
         try:
@@ -70,7 +70,7 @@ class Programs:
                 waiting.cancel()
 
     def failure(self, what: str) -> RunError:
-        """An error that ends with the last words of the program that was started last."""
+        """Return an error that ends with the latest output of the program started last."""
         return RunError("harness_failed", self._with_tail(what, self._started[-1]))
 
     def redacted(self, text: str) -> str:

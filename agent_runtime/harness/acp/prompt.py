@@ -1,9 +1,14 @@
-"""What the agent is told: its instructions, and each message."""
+"""Builds what an ACP agent is told: its instructions, a recap of earlier runs, and the message."""
 
+import contextlib
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from agent_runtime.harness.text import quoted, remembered
-from agent_runtime.protocol import AgentConfig, Run
+from agent_runtime.errors import ANSWER_REFUSED
+from agent_runtime.harness.acp.launching import replace_file
+from agent_runtime.harness.text import clip, json_size, note, quoted, remembered
+from agent_runtime.protocol import COMMAND_PREFIX, AgentConfig, Called, History, Run, Said, Turn
 from agent_runtime.skills import Skill
 
 SANDBOX = """\
@@ -26,6 +31,17 @@ When a task matches one of these, read its file before you begin.
 # Agents take a prompt that starts with a slash, or is only a word like "stop", for a command.
 MESSAGE = "The user's message:\n{text}"
 
+MAX_TEXT_BYTES = 20_000
+MAX_ARGUMENT_BYTES = 2000
+
+TURNS_MISSING = note("Some earlier turns of this conversation are left out here.")
+EXPLANATION = note(
+    "These turns came before the user's message. To see what a call returned, read its result_file."
+    " A turn with files_gone ran in a sandbox that has been destroyed, with its files."
+)
+
+Entry = dict[str, object]
+
 
 def instructions(
     soul: str, skills: Sequence[Skill], facts: Sequence[str], config: AgentConfig
@@ -42,3 +58,59 @@ def instructions(
 def message(run: Run) -> list[str]:
     state = [] if run.state is None else [f"<client_state>{quoted(run.state)}</client_state>"]
     return [*state, MESSAGE.format(text=run.text)]
+
+
+@dataclass
+class Recap:
+    """Keeps the conversation's runs, and renders those that a session has not seen.
+
+    ACP lets a client write only as the user, and a tool's output must not get the user's authority.
+    So each output goes into a file, which the model can read with a tool.
+    """
+
+    folder: Path
+    """Where tool results are written."""
+    room: int
+    """The most bytes to render. The newest runs get the room first."""
+    runs: list[Turn] = field(default_factory=list)
+    incomplete: bool = False
+
+    def extend(self, history: History) -> None:
+        self.runs += history.turns
+        self.incomplete |= history.incomplete
+
+    def render(self, start: int) -> list[str]:
+        entries: list[Entry] = []
+        room = self.room
+        for number in reversed(range(start, len(self.runs))):
+            entry = self._entry(number)
+            room -= json_size(entry)
+            if room < 0:
+                break
+            entries.insert(0, entry)
+        gap = len(entries) < len(self.runs) - start or (self.incomplete and start == 0)
+        told = [EXPLANATION, f"<earlier_turns>{quoted(entries)}</earlier_turns>"] if entries else []
+        return [TURNS_MISSING, *told] if gap else told
+
+    def _entry(self, number: int) -> Entry:
+        past = self.runs[number]
+        if past.error_code == ANSWER_REFUSED:  # Resending it would get every later run refused too.
+            return {"left_out": "The answer was refused."}
+        actor = "user_ran_directly" if past.text.startswith(COMMAND_PREFIX) else "you"
+        entry: Entry = {
+            "user": clip(past.text, MAX_TEXT_BYTES),
+            actor: [self._step(step, f"{number}-{at}.txt") for at, step in enumerate(past.steps)],
+            # Its reason may quote a program's output.
+            "unfinished": past.interruption and (past.error_code or "cancelled"),
+            "files_gone": past.files_gone,
+        }
+        return {key: value for key, value in entry.items() if value}
+
+    def _step(self, step: Said | Called, file_name: str) -> Entry:
+        if isinstance(step, Said):
+            return {"said": clip(step.text, MAX_TEXT_BYTES)}
+        entry: Entry = {"called": step.tool, "with": clip(step.arguments, MAX_ARGUMENT_BYTES)}
+        if step.result is not None:
+            with contextlib.suppress(OSError):  # A full disk must not end the conversation.
+                entry["result_file"] = str(replace_file(self.folder / file_name, step.result))
+        return entry

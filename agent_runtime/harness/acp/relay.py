@@ -1,4 +1,4 @@
-"""Turns one run's updates into events, counts its steps, and keeps what happened for later."""
+"""Turns an ACP agent's updates into events, counts its steps, and records them for the recap."""
 
 import json
 
@@ -34,7 +34,7 @@ class Relay:
         return any(isinstance(step, Called) for step in self.steps)
 
     def take(self, update: object) -> None:
-        """Thoughts, plans and the like are not shown."""
+        """Handle one update. Thoughts, plans and the like are not shown."""
         match update:
             case schema.AgentMessageChunk(content=schema.TextContentBlock(text=text)):
                 self._say(well_formed(text))
@@ -42,28 +42,26 @@ class Relay:
                 self._follow(update)
 
     def show_unfinished(self) -> None:
-        """For a run that is stopped: show the output that the agent had reported of open calls."""
-        for key, (shown_id, place) in self._shown.items():
-            call = self._calls[key]
-            if call.content or call.raw_output is not None:
-                result = calls.result(call, self._config.max_output_bytes)
-                self._events.result(shown_id, result)
-                self.steps[place] = self.steps[place].model_copy(update={"result": result})
+        """Show the output so far of calls that are still open, when the run is stopped."""
+        for call in self._calls.values():
+            if call.tool_call_id in self._shown and (call.content or call.raw_output is not None):
+                self._show_result(call)
 
     def _say(self, text: str) -> None:
         self._events.text(text)
-        if self.steps and isinstance(said := self.steps[-1], Said):
-            self.steps[-1] = Said(text=said.text + text)
+        last = self.steps[-1] if self.steps else None
+        if isinstance(last, Said):
+            self.steps[-1] = Said(text=last.text + text)
         else:
             self.steps.append(Said(text=text))
 
-    def _follow(self, news: schema.ToolCall | schema.ToolCallUpdate) -> None:
-        key = news.tool_call_id
-        if key in self._finished and not isinstance(news, schema.ToolCall):
+    def _follow(self, update: schema.ToolCall | schema.ToolCallUpdate) -> None:
+        key = update.tool_call_id
+        if key in self._finished and not isinstance(update, schema.ToolCall):
             return
         self._finished.discard(key)  # A model may use an id again.
         known = self._calls.get(key) or schema.ToolCallUpdate(tool_call_id=key)
-        call = self._calls[key] = calls.merged(known, news)
+        call = self._calls[key] = calls.merged(known, update)
         # While a call is pending, its arguments may still be arriving.
         if key not in self._shown and call.status not in (None, "pending"):
             self._show(call)
@@ -73,20 +71,23 @@ class Relay:
     def _show(self, call: schema.ToolCallUpdate) -> None:
         name, arguments = calls.request(call)
         self._events.end_text()
-        shown_id = self._events.call({"name": name, "input": arguments})
+        shown_id = self._events.call(name, arguments)
         self._shown[call.tool_call_id] = shown_id, len(self.steps)
         self.steps.append(
             Called(tool=name, arguments=json.dumps(arguments, ensure_ascii=False), result=None)
         )
 
-    def _finish(self, call: schema.ToolCallUpdate) -> None:
-        del self._calls[call.tool_call_id]
-        self._finished.add(call.tool_call_id)
+    def _show_result(self, call: schema.ToolCallUpdate) -> None:
         shown_id, place = self._shown.pop(call.tool_call_id)
         result = calls.result(call, self._config.max_output_bytes)
         self._events.result(shown_id, result)
         self.steps[place] = self.steps[place].model_copy(update={"result": result})
-        # ACP does not tell of model calls, but one follows whenever the last open call finishes.
+
+    def _finish(self, call: schema.ToolCallUpdate) -> None:
+        del self._calls[call.tool_call_id]
+        self._finished.add(call.tool_call_id)
+        self._show_result(call)
+        # ACP does not report model calls, but one follows whenever the last open call finishes.
         self._rounds += not self._calls
         if self._rounds >= self._config.max_steps:
             raise RunError(

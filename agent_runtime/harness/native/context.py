@@ -1,115 +1,180 @@
-"""Keeps a conversation within the context window. All of it is pure, and works in bytes."""
+"""The model's context: the conversation so far, and its rendering as API messages.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Self
+The classes are immutable, and every value renders as valid messages. So a run can be cancelled
+between any two changes without breaking the next one.
+"""
 
-from agent_runtime.harness.native.memory import THINKING, Block, Exchange, Memory, Step
-from agent_runtime.harness.text import clip
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Any, Literal, Self
 
-BYTES_PER_TOKEN = 3  # Prose has more and tables of numbers have fewer.
-MOST_BYTES_PER_TOKEN = 6
-STUB_BYTES = 300
-REASON = "no room in the context window"
+from agent_runtime.harness.events import new_call_id
+from agent_runtime.harness.text import json_size, note
+
+Block = dict[str, Any]
+Message = dict[str, Any]
+Part = tuple[Literal["user", "assistant"], Block]
+
+THINKING = ("thinking", "redacted_thinking")
+CALL_ID = re.compile(r"[a-zA-Z0-9_-]+")
+OLDER_LEFT_OUT = note(
+    "Earlier parts of this conversation are left out to fit the context window."
+    " If you need something from them, look in the workspace or ask the user."
+)
 
 
 @dataclass(frozen=True)
-class Gauge:
-    """The last prompt's size and the tokens reported for it. Only what is new is estimated."""
-
-    size: int = 0
-    tokens: int = 0
-
-    @classmethod
-    def reported(cls, size: int, tokens: int) -> Self:
-        """A server that reports no usage must not make the window look endless."""
-        return cls(size, max(tokens, size // MOST_BYTES_PER_TOKEN))
-
-    def capacity(self, tokens: int) -> int:
-        """The size of a prompt of that many tokens."""
-        if tokens >= self.tokens:
-            return self.size + (tokens - self.tokens) * BYTES_PER_TOKEN
-        return self.size * tokens // self.tokens
+class ToolResult:
+    content: str
+    is_error: bool = False
 
 
-def fit(memory: Memory, room: int) -> Memory:
-    """Leave it alone if it fits, and otherwise free half of the room that can be freed.
+NO_RESULT = ToolResult("This call has no result. It may have run in part, or not at all.", True)
 
-    Any change loses the prompt cache, so changes are few and large. The current message and the
-    latest step always stay.
+
+def text_block(text: str) -> Block:
+    return {"type": "text", "text": text}
+
+
+@dataclass(frozen=True)
+class Step:
+    """One response of the model, and the results so far of the calls in it."""
+
+    blocks: tuple[Block, ...]
+    results: Mapping[str, ToolResult] = field(default_factory=dict)
+    reminder: str | None = None
+    """A note to send after the results, if the model has already responded to them with no text."""
+
+    @property
+    def calls(self) -> list[Block]:
+        return [block for block in self.blocks if block["type"] == "tool_use"]
+
+    @cached_property
+    def size(self) -> int:
+        return json_size(list(self.parts()))
+
+    def parts(self) -> Iterator[Part]:
+        for block in _sendable(self.blocks):
+            yield "assistant", block
+        for call in self.calls:
+            yield "user", _result_block(call["id"], self.results.get(call["id"], NO_RESULT))
+        if self.reminder:
+            yield "user", text_block(self.reminder)
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """One run: the user's message, the model's steps, and notes on how it ended."""
+
+    opening: tuple[str, ...]
+    steps: tuple[Step, ...] = ()
+    closing: tuple[str, ...] = ()
+    steps_left_out: int = 0
+    was_rejected: bool = False
+    """The API rejected one of its requests, so it is the first suspect if that happens again."""
+
+    @cached_property
+    def size(self) -> int:
+        return json_size(list(replace(self, steps=()).parts())) + sum(s.size for s in self.steps)
+
+    def parts(self) -> Iterator[Part]:
+        for text in self.opening:
+            yield "user", text_block(text)
+        if self.steps_left_out:
+            gap = f"Your first {self.steps_left_out} steps on this message are left out"
+            yield "user", text_block(note(f"{gap} to fit the context window."))
+        for step in self.steps:
+            yield from step.parts()
+        for text in self.closing:
+            yield "user", text_block(text)
+
+
+@dataclass(frozen=True)
+class ModelContext:
+    """The runs that the model is shown. The last is the current one."""
+
+    runs: tuple[RunRecord, ...] = ()
+    older_left_out: bool = False
+
+    @property
+    def current(self) -> RunRecord:
+        return self.runs[-1]
+
+    @property
+    def size(self) -> int:
+        """The approximate size of its messages, in bytes."""
+        preface = len(OLDER_LEFT_OUT) if self.older_left_out else 0
+        return preface + sum(record.size for record in self.runs)
+
+    def messages(self) -> list[Message]:
+        parts: list[Part] = [("user", text_block(OLDER_LEFT_OUT))] if self.older_left_out else []
+        parts += (part for record in self.runs for part in record.parts())
+        return [
+            {"role": role, "content": [block for _, block in group]}
+            for role, group in groupby(parts, key=lambda part: part[0])
+        ]
+
+    def with_runs(self, *runs: RunRecord) -> Self:
+        return replace(self, runs=(*self.runs, *runs))
+
+    def with_current(self, record: RunRecord) -> Self:
+        return replace(self, runs=(*self.runs[:-1], record))
+
+    def with_step(self, blocks: Sequence[Block]) -> Self:
+        step = Step(tuple(self._with_usable_ids(blocks)))
+        return self.with_current(replace(self.current, steps=(*self.current.steps, step)))
+
+    def with_result(self, call_id: str, result: ToolResult) -> Self:
+        *earlier, latest = self.current.steps
+        latest = replace(latest, results={**latest.results, call_id: result})
+        return self.with_current(replace(self.current, steps=(*earlier, latest)))
+
+    def with_reminder(self, text: str) -> Self:
+        """Replace the latest step, which was empty, with a note after the step before it."""
+        *earlier, previous, _ = self.current.steps
+        steps = (*earlier, replace(previous, reminder=text))
+        return self.with_current(replace(self.current, steps=steps))
+
+    def with_closing(self, text: str) -> Self:
+        return self.with_current(replace(self.current, closing=(*self.current.closing, text)))
+
+    def _with_usable_ids(self, blocks: Sequence[Block]) -> Iterator[Block]:
+        """Replace repeated or malformed call ids, which would get every later request rejected."""
+        taken = {call["id"] for e in self.runs for step in e.steps for call in step.calls}
+        for block in blocks:
+            if block["type"] == "tool_use":
+                if block["id"] in taken or not CALL_ID.fullmatch(block["id"]):
+                    block = block | {"id": new_call_id()}
+                taken.add(block["id"])
+            yield block
+
+
+def _sendable(blocks: Sequence[Block]) -> list[Block]:
+    """Return a response's blocks in the form in which the API takes them back.
+
+    It refuses blank text, and a message that ends in thinking. But it also refuses thinking that
+    has moved, so blank text beside thinking keeps its place, as a space if it was empty.
     """
-    if memory.size <= room:
-        return memory
-    memory = without_thinking(memory)
-    memory = memory.with_current(_with_latest_step_within(memory.current, room))
-    kept = replace(memory.current, steps=memory.current.steps[-1:])
-    target = (kept.size + room) // 2
-    for smaller in _reductions(memory):
-        if smaller.size <= target:
-            break
-    return smaller
+    kept = list(blocks)
+    while kept and (kept[-1]["type"] in THINKING or _is_blank(kept[-1])):
+        kept.pop()
+    thoughts = [index for index, block in enumerate(kept) if block["type"] in THINKING]
+    sendable = []
+    for index, block in enumerate(kept):
+        if not _is_blank(block) or (thoughts and block["text"]):
+            sendable.append(block)
+        elif thoughts and index < thoughts[-1]:
+            sendable.append(text_block(" "))
+    return sendable
 
 
-def shrink(memory: Memory) -> Memory:
-    """For when the API finds too long what the gauge let through."""
-    return fit(memory, memory.size * 3 // 4)
+def _is_blank(block: Block) -> bool:
+    return block["type"] == "text" and not block["text"].strip()
 
 
-def without_thinking(memory: Memory) -> Memory:
-    """The API may refuse a thinking block once the model, or anything before it, has changed."""
-
-    def strip(step: Step) -> Step:
-        return replace(step, blocks=tuple(b for b in step.blocks if b["type"] not in THINKING))
-
-    exchanges = (replace(e, steps=tuple(map(strip, e.steps))) for e in memory.exchanges)
-    return replace(memory, exchanges=tuple(exchanges))
-
-
-def _with_latest_step_within(exchange: Exchange, room: int) -> Exchange:
-    if not exchange.steps:
-        return exchange
-    *earlier, latest = exchange.steps
-    limit = share = (room - replace(exchange, steps=()).size) // 2
-    shorter = latest
-    while shorter.size > share and limit > 0:
-        shorter = _shortened(latest, max(limit, STUB_BYTES))
-        limit = limit * 3 // 4
-    return replace(exchange, steps=(*earlier, shorter))
-
-
-def _reductions(memory: Memory) -> Iterator[Memory]:
-    """Ever smaller memories. Tool output goes first, because the model can get it again."""
-    yield memory
-    for index in range(len(memory.exchanges) - 1):
-        exchanges = list(memory.exchanges)
-        stubs = tuple(_shortened(step, STUB_BYTES) for step in exchanges[index].steps)
-        exchanges[index] = replace(exchanges[index], steps=stubs)
-        yield (memory := replace(memory, exchanges=tuple(exchanges)))
-    for index in range(len(memory.current.steps) - 1):
-        steps = list(memory.current.steps)
-        steps[index] = _shortened(steps[index], STUB_BYTES)
-        yield (memory := memory.with_current(replace(memory.current, steps=tuple(steps))))
-    while len(memory.exchanges) > 1:
-        yield (memory := Memory(memory.exchanges[1:], older_left_out=True))
-    while len((current := memory.current).steps) > 1:
-        fewer = replace(current, steps=current.steps[1:], steps_left_out=current.steps_left_out + 1)
-        yield (memory := memory.with_current(fewer))
-
-
-def _shortened(step: Step, limit: int) -> Step:
-    results = {
-        call_id: replace(result, content=clip(result.content, limit, REASON))
-        for call_id, result in step.results.items()
-    }
-    blocks = tuple(_with_short_input(block, limit) for block in step.blocks)
-    return replace(step, blocks=blocks, results=results)
-
-
-def _with_short_input(block: Block, limit: int) -> Block:
-    if block["type"] != "tool_use":
-        return block
-    arguments = {
-        name: clip(value, limit, REASON) if isinstance(value, str) else value
-        for name, value in block["input"].items()
-    }
-    return block | {"input": arguments}
+def _result_block(call_id: str, result: ToolResult) -> Block:
+    block: Block = {"type": "tool_result", "tool_use_id": call_id, "content": result.content}
+    return block | {"is_error": True} if result.is_error else block

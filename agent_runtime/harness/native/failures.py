@@ -1,4 +1,4 @@
-"""Names what went wrong with a model request, and decides whether to try again."""
+"""Classifies a failed model request, and decides whether and when to retry it."""
 
 import email.utils
 import math
@@ -20,7 +20,7 @@ BACK_OFF_SECONDS = (0.5, 1.0, 2.0)
 OUTAGE_BACK_OFF_SECONDS = (4.0, 8.0, 15.0, 15.0, 15.0)
 LONGEST_WAIT_SECONDS = 300
 
-# Servers share no error code for this, so their wording must do.
+# Servers share no error code for this, so their wording is matched instead.
 TOO_LONG = re.compile(
     r"prompt is too long|exceeds? (the )?context (limit|window|length)"  # Anthropic, Ollama
     r"|exceeds the available context size|exceed_context_size"  # llama-server
@@ -42,17 +42,17 @@ STATUS_OF_TYPE = {
 
 
 class InvalidRequest(RunError):
-    """The server found fault with what the request holds, so a plainer one may pass."""
+    """The API rejected the request's content, so a simpler request may succeed."""
 
 
 @dataclass(frozen=True)
-class Failure:
+class ModelFailure:
     code: str
     message: str
     transient: bool = True
     retry_after: float | None = None
     outage: bool = False
-    """The broker may be restarting, or its database or cluster away. That gets a minute."""
+    """The broker may be restarting, or its database or cluster down. Retries go on for a minute."""
     invalid: bool = False
 
     def as_error(self) -> RunError:
@@ -61,22 +61,22 @@ class Failure:
         return kind(self.code, self.message + wait)
 
 
-UNREACHABLE = Failure(
+UNREACHABLE = ModelFailure(
     "model_unavailable", "The model is unavailable: the gateway did not answer.", outage=True
 )
-STREAM_CUT = Failure("model_stream_cut", "The model's response broke off before its end.")
+STREAM_CUT = ModelFailure("model_stream_cut", "The model's response broke off before its end.")
 
 
-def classify(error: APIStatusError) -> Failure:
+def classify(error: APIStatusError) -> ModelFailure:
     status = error.status_code
     if status < 400:
         status = STATUS_OF_TYPE.get(str(error.type), 500)
     detail = well_formed(str(error.api_message or f"HTTP status {status}."))
     if str(error.type) == DAILY_LIMIT_ERROR:
-        return Failure("daily_limit", detail, transient=False)
+        return ModelFailure("daily_limit", detail, transient=False)
     code, cause, transient = _cause(status, str(error.body))
     headers = error.response.headers
-    return Failure(
+    return ModelFailure(
         code,
         f"{cause}: {detail}",
         transient=transient and headers.get("x-should-retry") != "false",
@@ -86,10 +86,12 @@ def classify(error: APIStatusError) -> Failure:
     )
 
 
-def retry_delay(failure: Failure, retries: int, seconds_left: float = math.inf) -> float | None:
+def retry_delay(
+    failure: ModelFailure, retries: int, seconds_left: float = math.inf
+) -> float | None:
     """Return the seconds to wait before another attempt, or None to give up.
 
-    A wait that the server asks for is kept, unless the run would be out of time by then.
+    The server's `Retry-After` is honoured, unless the run would be out of time by then.
     """
     waits = BACK_OFF_SECONDS + (OUTAGE_BACK_OFF_SECONDS if failure.outage else ())
     if not failure.transient or retries >= len(waits):
@@ -104,6 +106,7 @@ def retry_delay(failure: Failure, retries: int, seconds_left: float = math.inf) 
 
 
 def _cause(status: int, body: str) -> tuple[str, str, bool]:
+    """Return the error's code, its description, and whether a retry may help."""
     # In mid-stream, and behind some proxies, an overflow looks like a fault of the server.
     if status == 413 or (status in (400, 422, 500) and TOO_LONG.search(body)):
         return CONTEXT_EXCEEDED, "The request is too long for the model", False

@@ -1,4 +1,4 @@
-"""Turns what the broker sends into exchanges.
+"""Converts the broker's message and history into records for the model's context.
 
 Earlier tool output goes back into `tool_result` blocks, never into text on the user's side, where
 it would speak with the user's authority.
@@ -6,9 +6,10 @@ it would speak with the user's authority.
 
 from collections.abc import Iterator, Sequence
 
+from agent_runtime.errors import ANSWER_REFUSED
 from agent_runtime.harness.events import new_call_id
-from agent_runtime.harness.native import failures, stops
-from agent_runtime.harness.native.memory import Exchange, Result, Step, text_block
+from agent_runtime.harness.native import failures
+from agent_runtime.harness.native.context import RunRecord, Step, ToolResult, text_block
 from agent_runtime.harness.text import clip, note, quoted, tool_input, tool_name
 from agent_runtime.protocol import COMMAND_PREFIX, Called, History, Run, Said, Turn
 
@@ -26,33 +27,33 @@ FILES_GONE = note(
 )
 
 
-def opening_exchange(run: Run) -> Exchange:
+def new_run(run: Run) -> RunRecord:
     state = () if run.state is None else (f"<client_state>{quoted(run.state)}</client_state>",)
-    return Exchange((*state, _message(run.text)))
+    return RunRecord((*state, _message(run.text)))
 
 
 def interruption_note(reason: str) -> str:
     return note(f"That answer did not finish. Reason: {quoted(clip(reason, MAX_REASON_BYTES))}")
 
 
-def earlier_exchanges(history: History) -> Iterator[Exchange]:
+def earlier_runs(history: History) -> Iterator[RunRecord]:
     if history.incomplete:
-        yield Exchange((TURNS_MISSING,))
-    last_lost = max((i for i, turn in enumerate(history.turns) if turn.files_gone), default=None)
-    for index, turn in enumerate(history.turns):
-        yield _exchange(turn, files_end_here=index == last_lost)
+        yield RunRecord((TURNS_MISSING,))
+    last_lost = max((i for i, past in enumerate(history.turns) if past.files_gone), default=None)
+    for index, past in enumerate(history.turns):
+        yield _record(past, files_end_here=index == last_lost)
 
 
-def _exchange(turn: Turn, *, files_end_here: bool) -> Exchange:
+def _record(past: Turn, *, files_end_here: bool) -> RunRecord:
     files = (FILES_GONE,) if files_end_here else ()
-    if turn.error_code == stops.REFUSED:  # Sent again, it would have every later run refused.
-        return Exchange((REFUSED,), closing=files)
-    opening = [_message(turn.text)]
-    if turn.text.startswith(COMMAND_PREFIX):
+    if past.error_code == ANSWER_REFUSED:  # Resending it would get every later run refused too.
+        return RunRecord((REFUSED,), closing=files)
+    opening = [_message(past.text)]
+    if past.text.startswith(COMMAND_PREFIX):
         opening.append(DIRECT_COMMAND)
-    closing = [] if turn.interruption is None else [interruption_note(turn.interruption)]
-    steps, was_rejected = tuple(_steps(turn.steps)), turn.error_code == failures.REJECTED
-    return Exchange(tuple(opening), steps, (*closing, *files), was_rejected=was_rejected)
+    closing = [] if past.interruption is None else [interruption_note(past.interruption)]
+    steps, was_rejected = tuple(_steps(past.steps)), past.error_code == failures.REJECTED
+    return RunRecord(tuple(opening), steps, (*closing, *files), was_rejected=was_rejected)
 
 
 def _message(text: str) -> str:
@@ -68,4 +69,4 @@ def _call(called: Called) -> Step:
     call_id = new_call_id()
     name, arguments = tool_name(called.tool), tool_input(called.arguments)
     block = {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
-    return Step((block,), {} if called.result is None else {call_id: Result(called.result)})
+    return Step((block,), {} if called.result is None else {call_id: ToolResult(called.result)})

@@ -1,4 +1,4 @@
-"""The request that goes to the model: a prefix that rarely changes, then the conversation."""
+"""Builds the request to the model: the system prompt and tools, then the conversation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from agent_runtime.harness import models
-from agent_runtime.harness.native.memory import Block, Message, text_block
+from agent_runtime.harness.native.context import Block, Message, text_block
 from agent_runtime.harness.text import json_size, remembered
 from agent_runtime.protocol import AgentConfig
 from agent_runtime.skills import Skill
@@ -46,7 +46,7 @@ class Prompt:
     tools: Sequence[Block]
     model: str
     facts: Sequence[str] = ()
-    """They stand outside the conversation, so one that the user deletes leaves nothing behind."""
+    """They go in the system prompt, so a fact that the user deletes leaves no trace in messages."""
     progress_refused: bool = False
     """The server does not know the beta that returns progress notes."""
 
@@ -94,7 +94,7 @@ class Prompt:
 
 
 def _with_cache_marks(messages: Sequence[Message]) -> list[Message]:
-    """Mark where this request ends and where the last one did.
+    """Add prompt-cache breakpoints where this request ends and where the last one did.
 
     The API looks back only a few blocks from a mark, and a step with many calls adds more.
     """

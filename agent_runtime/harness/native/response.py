@@ -1,4 +1,4 @@
-"""Gathers one streamed response, and shows its text as it comes.
+"""Accumulates one streamed response from the model, and emits its text as it arrives.
 
 The SDK's own accumulator completes half-streamed JSON, which would make a cut-off command look
 whole, and it adds fields that cannot be sent back.
@@ -14,14 +14,16 @@ from anthropic.types import (
     Usage,
 )
 
+from agent_runtime.errors import ANSWER_REFUSED, RunError
 from agent_runtime.harness.events import Events
-from agent_runtime.harness.native.memory import Block, text_block
+from agent_runtime.harness.native.context import Block, text_block
+from agent_runtime.harness.native.failures import CONTEXT_EXCEEDED
 from agent_runtime.harness.text import tool_input, tool_name, well_formed
 
 INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
-class Response:
+class ModelResponse:
     def __init__(self, events: Events) -> None:
         self._events = events
         self.shows_thinking = False
@@ -43,7 +45,7 @@ class Response:
 
     @property
     def shown(self) -> list[Block]:
-        """What the user has seen of it, as text blocks."""
+        """The text that the user has seen so far, as blocks."""
         texts = [block.get("text") or self._progress(block) for block in self.blocks]
         return [text_block(text) for text in texts if text.strip()]
 
@@ -55,7 +57,42 @@ class Response:
     def input_tokens(self) -> int:
         return sum(self._counts.values())
 
+    def is_final(self) -> bool:
+        """Say whether the model has finished. Raise `RunError` if the response is unusable."""
+        has_calls = any(block["type"] == "tool_use" for block in self.blocks)
+        match self.stop_reason:
+            case "end_turn" | "stop_sequence":
+                return not has_calls
+            case "tool_use" if has_calls:
+                return False
+            case "pause_turn":
+                return False
+            case "tool_use":
+                raise RunError(
+                    "answer_invalid", "The model stopped to call a tool, but named none."
+                )
+            case "schema_enforcement_failed":
+                raise RunError("answer_invalid", "The model's response did not match its schema.")
+            case "max_tokens":
+                raise RunError(
+                    "answer_cut_off",
+                    "The answer was cut off at the limit on one response's length.",
+                )
+            case "model_context_window_exceeded":
+                raise RunError(
+                    CONTEXT_EXCEEDED, "The answer was cut off: the context window is full."
+                )
+            case "refusal":
+                message = f"The model refused to go on. {well_formed(self.explanation or '')}"
+                raise RunError(ANSWER_REFUSED, message.strip())
+        raise RunError(
+            "unknown_stop_reason",
+            f"The model stopped for an unknown reason, {self.stop_reason!r}, so the answer may be"
+            " incomplete.",
+        )
+
     def take(self, event: RawMessageStreamEvent) -> None:
+        """Apply one event of the stream."""
         match event.type:
             case "message_start":
                 self._count(event.message.usage)
@@ -109,7 +146,7 @@ class Response:
         self._append(self._blocks[index], "thinking", text, show=self.shows_thinking)
 
     def _append(self, block: Block, field: str, text: str, *, show: bool) -> None:
-        """Add to a block's text. While that is blank it is held back, so no message is empty."""
+        """Add to a block's text. Blank text is held back, so that no message is empty."""
         text = well_formed(text)
         was_blank = not block[field] or block[field].isspace()
         block[field] += text
@@ -120,7 +157,8 @@ class Response:
         return str(block.get("thinking", "")) if self.shows_thinking else ""
 
     def _count(self, usage: Usage | MessageDeltaUsage) -> None:
-        self._counts |= {name: n for name in INPUT_COUNTS if (n := getattr(usage, name, None))}
+        for name in INPUT_COUNTS:
+            self._counts[name] = getattr(usage, name, None) or self._counts.get(name, 0)
 
     def _finish(self) -> None:
         for index, arguments in self._arguments.items():

@@ -1,7 +1,7 @@
-"""Which model a message goes to. All of it is pure, and asks no model.
+"""Chooses between the small and the large model. `route` is pure, and calls no model.
 
-A hard question on the small model costs more than a simple one on the large. So the small one gets
-only what is recognised as a look-up, word for word, and whatever is unfamiliar is a doubt.
+A hard question on the small model does more harm than a simple one on the large model. So the small
+one gets only *look-ups*: short messages in which every word is recognised.
 """
 
 import functools
@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from agent_runtime.harness.native import vocabulary
-from agent_runtime.protocol import COMMAND_PREFIX, Reason, RoutingConfig
+from agent_runtime.protocol import COMMAND_PREFIX, AgentConfig, Reason, RoutingConfig
 
 MOST_WORDS = 30
 MOST_CHARS = 300
@@ -25,42 +25,62 @@ INVISIBLE = re.compile(r"[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")  # Acc
 
 
 @dataclass(frozen=True)
-class Course:
-    """What the router keeps of a conversation."""
-
-    reason: Reason = "doubt"
-    """For its latest message. Only `look_up` means the small model."""
-    guarded: bool = False
-    """Something in it came near a guardrail. What follows may be a second try."""
+class Route:
+    model: str
+    reason: Reason
 
 
-def route(text: str, before: Course, hints: RoutingConfig) -> Course:
+def route(
+    config: AgentConfig,
+    previous: Reason = "doubt",
+    messages: Iterable[str] = (),
+    *,
+    steps: int = 0,
+    failed_calls: int = 0,
+    failed: bool = False,
+) -> Route:
+    """Choose the model for the next request.
+
+    `previous` is the reason for the last choice, and `messages` are the user's messages since. The
+    other arguments describe the current run: its model calls, its failed tool calls, and whether
+    the last response was unusable. A look-up reads a skill, runs a command or two, and may get one
+    wrong. If it needs more than that, the large model takes over.
+    """
+    if config.routing is None:
+        return Route(config.model, "profile")
+    reason = previous
+    for text in messages:
+        reason = _classify(text, reason, config.routing)
+    if reason != "look_up":
+        return Route(config.model, reason)
+    if failed or steps >= MOST_STEPS or failed_calls > MOST_FAILED_CALLS:
+        return Route(config.model, "struggled")
+    return Route(config.routing.small_model, reason)
+
+
+def _classify(text: str, previous: Reason, hints: RoutingConfig) -> Reason:
     if text.startswith(COMMAND_PREFIX):
-        return before
+        return previous
     text = unicodedata.normalize("NFC", text)
     plain = _plain(text)
-    if before.guarded or _mentions(plain, [*vocabulary.GUARDRAILS, *hints.guardrails]):
-        return Course("guardrail", guarded=True)
+    # Once a message has touched a guardrail, any later one may be a second attempt.
+    if previous == "guardrail" or _mentions(plain, [*vocabulary.GUARDRAILS, *hints.guardrails]):
+        return "guardrail"
     if _mentions(plain, [*vocabulary.INVESTIGATIONS, *hints.investigations]):
-        return Course("investigation")
-    if before.reason == "investigation":
-        return Course("follow_up")
-    return Course("look_up" if _is_look_up(text, hints.subjects) else "doubt")
-
-
-def is_struggling(steps: int, failed_calls: int) -> bool:
-    """A look-up reads a skill, runs a command or two, and may get one of them wrong."""
-    return steps >= MOST_STEPS or failed_calls > MOST_FAILED_CALLS
+        return "investigation"
+    if previous == "investigation":
+        return "follow_up"
+    return "look_up" if _is_look_up(text, hints.subjects) else "doubt"
 
 
 def _is_look_up(text: str, subjects: list[str]) -> bool:
-    """It names a subject, and each of its words is familiar, a figure or a name."""
+    """Say whether the text names a subject, and has only familiar words, figures and names."""
     words = WORD.findall(text)
     if len(text) > MOST_CHARS or len(words) > MOST_WORDS or not _mentions(_plain(text), subjects):
         return False
     familiar = [*vocabulary.LOOK_UPS, *(word for each in subjects for word in each.split())]
     unfamiliar = {word for word in words if not _mentions(_plain(word), familiar)}
-    # A capital marks a name only where the writer also does without.
+    # A capital letter marks a name only if the message also has lower-case words.
     names = NAME.findall(text) if any(word.islower() for word in words) else []
     excused = {word for each in (*names, *FIGURE.findall(text)) for word in WORD.findall(each)}
     return unfamiliar <= excused
@@ -76,6 +96,6 @@ def _needle(hint: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Its words in lower case and without accents, each with a space on either side."""
+    """Return the words in lower case and without accents, each with a space on either side."""
     bare = INVISIBLE.sub("", unicodedata.normalize("NFKD", text))
     return f" {' '.join(WORD.findall(bare.casefold()))} "

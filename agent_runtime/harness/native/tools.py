@@ -1,7 +1,6 @@
 """The tools that the model may call. A tool's docstring is the description that it is given."""
 
 import asyncio
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,32 +9,33 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agent_runtime.errors import WorkspaceError
-from agent_runtime.harness import Surroundings
-from agent_runtime.harness.native import files
-from agent_runtime.harness.native.memory import Block, Result
+from agent_runtime.harness import HarnessSetup
+from agent_runtime.harness.native import file_tools
+from agent_runtime.harness.native.context import Block, ToolResult
 from agent_runtime.harness.text import clip
+from agent_runtime.protocol import SHELL_TOOL, CommandResult
 from agent_runtime.skills import Skill
 
 
 @dataclass(frozen=True)
 class Toolbox:
-    surroundings: Surroundings
+    setup: HarnessSetup
     skills: Sequence[Skill]
 
     @property
     def limit(self) -> int:
-        return self.surroundings.config.max_output_bytes
+        return self.setup.config.max_output_bytes
 
     @property
     def definitions(self) -> list[Block]:
         return [_definition(name, tool) for name, tool in self._tools.items()]
 
-    async def run(self, name: str, arguments: Mapping[str, Any]) -> Result:
-        """A mistake goes back to the model, which can correct it."""
+    async def run(self, name: str, arguments: Mapping[str, Any]) -> ToolResult:
+        """Run a tool. A mistake is returned as an error result, so the model can correct it."""
         if name not in self._tools:
             return self._error(f"There is no tool {name!r}. Use one of: {', '.join(self._tools)}.")
         try:
-            return Result(await self._tools[name].model_validate(arguments).run(self))
+            return ToolResult(await self._tools[name].model_validate(arguments).run(self))
         except ValidationError as error:
             problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             return self._error(f"The input for {name} is not valid. {'; '.join(problems)}.")
@@ -46,8 +46,8 @@ class Toolbox:
     def _tools(self) -> Mapping[str, type["Tool"]]:
         return {name: tool for name, tool in TOOLS.items() if self.skills or tool is not ReadSkill}
 
-    def _error(self, message: str) -> Result:
-        return Result(clip(message, self.limit), is_error=True)
+    def _error(self, message: str) -> ToolResult:
+        return ToolResult(clip(message, self.limit), is_error=True)
 
 
 class Tool(BaseModel, ABC):
@@ -58,7 +58,7 @@ class Tool(BaseModel, ABC):
         """Return output within `box.limit`, or raise an error whose message is for the model."""
 
 
-class Shell(Tool):
+class RunCommand(Tool):
     """Run a bash command, and get its exit code and its output, errors included, as JSON. Each
     call is a new shell that starts in the workspace and has no input. A command that takes too
     long is stopped, and the middle of long output is left out."""
@@ -66,7 +66,7 @@ class Shell(Tool):
     command: str = Field(min_length=1)
 
     async def run(self, box: Toolbox) -> str:
-        return (await box.surroundings.shell.run(self.command)).to_json()
+        return (await box.setup.shell.run(self.command)).to_json()
 
 
 class FileTool(Tool):
@@ -81,9 +81,9 @@ class ReadFile(FileTool):
     end_line: int | None = Field(default=None, ge=1, description="The last line to include.")
 
     async def run(self, box: Toolbox) -> str:
-        workspace = box.surroundings.workspace
+        workspace = box.setup.workspace
         return await asyncio.to_thread(
-            files.read, workspace, self.path, self.start_line, self.end_line, box.limit
+            file_tools.read, workspace, self.path, self.start_line, self.end_line, box.limit
         )
 
 
@@ -93,8 +93,8 @@ class WriteFile(FileTool):
     content: str
 
     async def run(self, box: Toolbox) -> str:
-        workspace = box.surroundings.workspace
-        report = await asyncio.to_thread(files.write, workspace, self.path, self.content)
+        workspace = box.setup.workspace
+        report = await asyncio.to_thread(file_tools.write, workspace, self.path, self.content)
         return clip(report, box.limit)
 
 
@@ -105,9 +105,9 @@ class EditFile(FileTool):
     new_text: str
 
     async def run(self, box: Toolbox) -> str:
-        workspace = box.surroundings.workspace
+        workspace = box.setup.workspace
         report = await asyncio.to_thread(
-            files.edit, workspace, self.path, self.old_text, self.new_text
+            file_tools.edit, workspace, self.path, self.old_text, self.new_text
         )
         return clip(report, box.limit)
 
@@ -127,7 +127,7 @@ class ReadSkill(Tool):
 
 
 TOOLS: Mapping[str, type[Tool]] = {
-    "shell": Shell,
+    SHELL_TOOL: RunCommand,
     "read_file": ReadFile,
     "write_file": WriteFile,
     "edit_file": EditFile,
@@ -135,8 +135,10 @@ TOOLS: Mapping[str, type[Tool]] = {
 }
 
 
-def has_failed(tool: str, result: Result) -> bool:
-    return result.is_error or (tool == "shell" and json.loads(result.content)["exit_code"] != 0)
+def has_failed(tool: str, result: ToolResult) -> bool:
+    """Say whether a call was invalid, or was a command that exited with an error."""
+    command = CommandResult.parse(result.content) if tool == SHELL_TOOL else None
+    return result.is_error or (command is not None and command.exit_code != 0)
 
 
 def _definition(name: str, tool: type[Tool]) -> Block:

@@ -1,4 +1,7 @@
-"""The router's words that hold in any field, in English and Spanish. A profile adds its own."""
+"""The router's general words, in English and Spanish. A profile adds those of its own field.
+
+A trailing `*` matches any ending, and `_` stands for a space.
+"""
 
 
 def _hints(text: str) -> list[str]:

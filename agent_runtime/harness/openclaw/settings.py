@@ -1,10 +1,10 @@
-"""OpenClaw's configuration, environment and shell, as pure functions of the sandbox's."""
+"""Pure functions that build OpenClaw's configuration, environment and shell."""
 
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from agent_runtime.harness import Surroundings, models
+from agent_runtime.harness import HarnessSetup, models
 from agent_runtime.protocol import SANDBOX_TOKEN_VARIABLE, AgentConfig
 from agent_runtime.shell import EXPENDABLE
 
@@ -24,8 +24,8 @@ SHELL_FILE = "bin/bash"
 INSTRUCTIONS_FILE = "agent/AGENTS.md"  # Its SOUL.md would be presented as a matter of tone.
 
 
-def configuration(surroundings: Surroundings, folder: Path, password: str) -> dict[str, object]:
-    config = surroundings.config
+def configuration(setup: HarnessSetup, folder: Path, password: str) -> dict[str, object]:
+    config = setup.config
     return {
         "gateway": {
             "mode": "local",
@@ -37,10 +37,10 @@ def configuration(surroundings: Surroundings, folder: Path, password: str) -> di
         },
         "models": {
             "mode": "replace",
-            "providers": {PROVIDER: _provider(config, surroundings.gateway_url)},
+            "providers": {PROVIDER: _provider(config, setup.gateway_url)},
             "catalogRefresh": OFF,
         },
-        "agents": {"defaults": _agent(config, folder, surroundings.shell.directory)},
+        "agents": {"defaults": _agent(config, folder, setup.shell.directory)},
         "tools": {
             "allow": TOOLS,
             "toolSearch": False,
@@ -114,7 +114,7 @@ def variables(config: AgentConfig, folder: Path) -> dict[str, str]:
 
 
 def shell_script(environment: Mapping[str, str], seconds: int) -> str:
-    """Gives a command the environment and the time that it has under the native harness.
+    """Build a shell that gives commands the same environment and time as the native harness.
 
     OpenClaw reorders PATH, drops pip's variables, and lets the model lift its own time limit.
     """

@@ -1,4 +1,8 @@
-"""`agent`: what an agent can do beyond shell and files. It asks the runtime to emit an event."""
+"""The `agent` command, with which an agent attaches a file, proposes a fact or changes the state.
+
+It sends one request to `agent_cli_server`, in the runtime. It imports only the standard library, so
+that it starts quickly.
+"""
 
 import argparse
 import base64
@@ -8,9 +12,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-SOCKET = (
-    "\0mothership-agent"  # An abstract name: no command can replace it, and none outside sees it.
-)
+# An abstract socket has no file for a command to replace, and is not visible outside the sandbox.
+SOCKET = "\0mothership-agent"
 MAX_ATTACHMENT_BYTES = 2 * 1024 * 1024
 
 
@@ -27,7 +30,7 @@ def parser() -> argparse.ArgumentParser:
     actions = state.add_subparsers(required=True)
     get = actions.add_parser("get", help="print it as JSON")
     get.add_argument("pointer", nargs="?", default="", help="only this part, such as /view")
-    get.set_defaults(request=lambda given: {"type": "get", "pointer": given.pointer})
+    get.set_defaults(request=lambda arguments: {"type": "get", "pointer": arguments.pointer})
     patch = actions.add_parser("patch", help="change it")
     patch.add_argument(
         "json",
@@ -39,22 +42,24 @@ def parser() -> argparse.ArgumentParser:
     return agent
 
 
-def _attach(given: argparse.Namespace) -> dict[str, Any]:
-    with given.file.open("rb") as file:
+def _attach(arguments: argparse.Namespace) -> dict[str, Any]:
+    with arguments.file.open("rb") as file:
         content = file.read(MAX_ATTACHMENT_BYTES + 1)
     if len(content) > MAX_ATTACHMENT_BYTES:
         limit = MAX_ATTACHMENT_BYTES >> 20
-        sys.exit(f"agent: {given.file} is over {limit} MiB. Attach less, or leave it to download.")
+        sys.exit(
+            f"agent: {arguments.file} is over {limit} MiB. Attach less, or leave it to download."
+        )
     encoded = base64.urlsafe_b64encode(content).decode()
-    return {"type": "ATTACHMENT", "name": given.file.name, "content": encoded}
+    return {"type": "ATTACHMENT", "name": arguments.file.name, "content": encoded}
 
 
-def _remember(given: argparse.Namespace) -> dict[str, Any]:
-    return {"type": "remember", "text": " ".join(" ".join(given.text).split())}
+def _remember(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {"type": "remember", "text": " ".join(" ".join(arguments.text).split())}
 
 
-def _patch(given: argparse.Namespace) -> dict[str, Any]:
-    text = sys.stdin.read(MAX_ATTACHMENT_BYTES) if given.json == "-" else given.json
+def _patch(arguments: argparse.Namespace) -> dict[str, Any]:
+    text = sys.stdin.read(MAX_ATTACHMENT_BYTES) if arguments.json == "-" else arguments.json
     try:
         return {"type": "patch", "patch": json.loads(text)}
     except (ValueError, RecursionError) as error:
@@ -70,9 +75,9 @@ def _ask(request: dict[str, Any]) -> Any:
 
 
 def main() -> None:
-    given = parser().parse_args()
+    arguments = parser().parse_args()
     try:
-        reply = _ask(given.request(given))
+        reply = _ask(arguments.request(arguments))
     except OSError as error:
         sys.exit(f"agent: {error}")
     if "error" in reply:

@@ -1,4 +1,4 @@
-"""What the file tools do. These functions block, and none reads more than a bounded amount."""
+"""Implements the file tools. These functions block, and each reads a bounded amount."""
 
 import os
 from typing import BinaryIO
@@ -49,7 +49,7 @@ def edit(workspace: Workspace, path: str, old: str, new: str) -> str:
 
 
 def _relative(workspace: Workspace, path: str) -> str:
-    """A model often repeats the absolute path that a command printed."""
+    """Accept an absolute path in the workspace, since a model often copies one from output."""
     return path.removeprefix(f"{workspace.root}/")
 
 
@@ -58,7 +58,8 @@ def _skip_lines(file: BinaryIO, count: int) -> None:
         if file.tell() > MAX_FILE_BYTES:
             size = f"{MAX_FILE_BYTES >> 20} MiB"
             raise WorkspaceError("too_large", f"That line lies beyond {size}. Use a command.")
-        if (found := chunk.count(b"\n")) >= count:
+        found = chunk.count(b"\n")
+        if found >= count:
             file.seek(-len(chunk.split(b"\n", count)[-1]), os.SEEK_CUR)
             return
         count -= found

@@ -1,7 +1,9 @@
-"""What a command can put into the run that is going on: a change of state, a file or a fact.
+"""Serves the `agent` command, turning its requests into events of the current run.
 
-Commands are hostile and this socket is open to them all. It gives them nothing to read but the
-state, and nothing to do but emit these few bounded events.
+The *state* is JSON that the user's application sends with a message and that the agent may change.
+
+Any command in the sandbox can connect, and may be hostile. It can read only the state, and emit
+only these few bounded events.
 """
 
 import asyncio
@@ -16,7 +18,7 @@ import jsonpointer
 from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 
 from agent_runtime import protocol
-from agent_runtime.command import SOCKET
+from agent_runtime.agent_cli import SOCKET
 from agent_runtime.harness import Emit
 
 State = dict[str, JsonValue]
@@ -43,70 +45,74 @@ Request = Get | Patch | Remember | protocol.Attachment
 REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 
 
-class Refused(Exception):
-    """The command shows its message."""
+class RequestRefused(Exception):
+    """A request cannot be carried out. The `agent` command prints the message."""
 
 
 @dataclass
-class Turn:
+class ActiveRun:
+    """The current run, and what it may still emit."""
+
     emit: Emit
-    room: int
+    attachment_room: int
     """What is left of the conversation's quota for attachments."""
     facts: list[str]
     proposal_room: int | None
-    sent: int = 0
-    """The bytes of state that it has emitted."""
+    state_bytes: int = 0
+    """The size of the state events emitted so far."""
 
 
-class Sharing:
+class AgentCliServer:
     def __init__(self) -> None:
         self._state: State = {}
-        self._turn: Turn | None = None
+        self._run: ActiveRun | None = None
 
     @contextlib.contextmanager
     def during(self, run: protocol.Run, emit: Emit) -> Iterator[None]:
-        """A message without a state leaves the last one in place."""
+        """Accept requests for this run. If its message has no state, the last one is kept."""
         self._state = run.state if isinstance(run.state, dict) else self._state
-        self._turn = Turn(emit, run.attachment_room, run.facts, run.proposal_room)
+        self._run = ActiveRun(emit, run.attachment_room, run.facts, run.proposal_room)
         try:
             yield
         finally:
-            self._turn = None
+            self._run = None
 
     async def listen(self) -> asyncio.Server:
         return await asyncio.start_unix_server(self._serve, SOCKET, limit=protocol.MAX_FRAME_BYTES)
 
     def answer(self, line: bytes) -> JsonValue:
-        if self._turn is None:
-            raise Refused("No message is being answered, so there is nobody to show it to.")
+        if self._run is None:
+            raise RequestRefused("No message is being answered, so there is nobody to show it to.")
         try:
             request = REQUEST.validate_json(line)
         except ValidationError as error:
             problem = error.errors()[0]
-            raise Refused(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+            raise RequestRefused(
+                f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+            ) from None
         match request:
             case Get():
                 return _at(self._state, request.pointer)
             case Patch():
-                return self._change(self._turn, request.patch)
+                return self._change(self._run, request.patch)
             case Remember():
-                return _propose(self._turn, request.text)
+                return _propose(self._run, request.text)
             case protocol.Attachment():
-                return _attach(self._turn, request)
+                return _attach(self._run, request)
 
-    def _change(self, turn: Turn, patch: State | list[State]) -> JsonValue:
+    def _change(self, run: ActiveRun, patch: State | list[State]) -> JsonValue:
         after = patched(self._state, patch)
         changes = _changes(self._state, after, _named(patch))
         events: list[protocol.StateSnapshot | protocol.StateDelta] = []
         if changes:
-            events += [] if turn.sent else [protocol.StateSnapshot(snapshot=self._state)]
+            events += [] if run.state_bytes else [protocol.StateSnapshot(snapshot=self._state)]
             events.append(protocol.StateDelta(delta=changes))
         size = sum(len(event.model_dump_json()) for event in events)
-        if turn.sent + size > protocol.MAX_FRAME_BYTES:
-            raise Refused("The state has been changed too often for one message.")
+        if run.state_bytes + size > protocol.MAX_FRAME_BYTES:
+            raise RequestRefused("The state has been changed too often for one message.")
         for event in events:
-            turn.emit(event)
-        self._state, turn.sent = after, turn.sent + size
+            run.emit(event)
+        self._state, run.state_bytes = after, run.state_bytes + size
         return {"changed": [jsonpointer.unescape(change.path[1:]) for change in changes]}
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -114,21 +120,21 @@ class Sharing:
             async with asyncio.timeout(10):
                 try:
                     reply = {"result": self.answer(await reader.readline())}
-                except Refused as refusal:
+                except RequestRefused as refusal:
                     reply = {"error": str(refusal)}
                 writer.write(json.dumps(reply).encode())
                 await writer.drain()
 
 
 def patched(state: State, patch: State | list[State]) -> State:
-    """An object is a merge patch (RFC 7396), and a list is a JSON Patch (RFC 6902)."""
+    """Apply a patch: an object is a merge patch (RFC 7396), and a list a JSON Patch (RFC 6902)."""
     if isinstance(patch, dict):
         return _bounded(_merged(state, patch))
     try:
         for operation in patch:  # One at a time, since each `copy` can double the size.
             state = _bounded(jsonpatch.apply_patch(state, [operation]))
     except (jsonpatch.JsonPatchException, jsonpointer.JsonPointerException, TypeError) as error:
-        raise Refused(f"The patch does not apply: {str(error)[:300]}") from None
+        raise RequestRefused(f"The patch does not apply: {str(error)[:300]}") from None
     return state
 
 
@@ -142,17 +148,18 @@ def _merged(target: JsonValue, patch: JsonValue) -> JsonValue:
 
 def _bounded(state: JsonValue) -> State:
     if not isinstance(state, dict):
-        raise Refused("The state must stay an object.")
+        raise RequestRefused("The state must stay an object.")
     try:
         size = len(json.dumps(protocol.not_too_deep(state), allow_nan=False))
     except ValueError as error:
-        raise Refused(f"That cannot be the state: {error}.") from None
+        raise RequestRefused(f"That cannot be the state: {error}.") from None
     if size > protocol.MAX_STATE_BYTES:
-        raise Refused(f"The state may have {protocol.MAX_STATE_BYTES >> 10} KiB at most.")
+        raise RequestRefused(f"The state may have {protocol.MAX_STATE_BYTES >> 10} KiB at most.")
     return state
 
 
 def _named(patch: State | list[State]) -> set[str]:
+    """Return the top-level keys that a patch writes to."""
     if isinstance(patch, dict):
         return set(patch)
     paths = (jsonpointer.JsonPointer(str(each["path"])) for each in patch if each["op"] != "test")
@@ -160,7 +167,11 @@ def _named(patch: State | list[State]) -> set[str]:
 
 
 def _changes(before: State, after: State, named: set[str]) -> list[protocol.Add | protocol.Remove]:
-    """Whole keys, even those that seem unchanged: the user may have changed them meanwhile."""
+    """Return a delta that replaces whole top-level keys.
+
+    A key that the patch names is sent even if it seems unchanged, because the user may have changed
+    it in their application since the run began.
+    """
     paths = {key: f"/{jsonpointer.escape(key)}" for key in before | after}
     return [
         protocol.Add(path=path, value=after[key]) if key in after else protocol.Remove(path=path)
@@ -174,30 +185,36 @@ def _at(state: State, pointer: str) -> JsonValue:
         found: JsonValue = jsonpointer.resolve_pointer(state, pointer)
     except jsonpointer.JsonPointerException:
         keys = ", ".join(f"/{key}" for key in state)[:500] or "nothing"
-        raise Refused(f"The state has nothing at {pointer[:200]!r}. It has: {keys}.") from None
+        raise RequestRefused(
+            f"The state has nothing at {pointer[:200]!r}. It has: {keys}."
+        ) from None
     return None if isinstance(found, jsonpointer.EndOfList) else found
 
 
-def _propose(turn: Turn, text: str) -> JsonValue:
-    if turn.proposal_room is None:
-        raise Refused("The user has switched memory off.")
-    if text in turn.facts:
+def _propose(run: ActiveRun, text: str) -> JsonValue:
+    if run.proposal_room is None:
+        raise RequestRefused("The user has switched memory off.")
+    if text in run.facts:
         return {"fact": text, "status": "already remembered"}
-    if turn.proposal_room <= 0:
-        raise Refused("Too many facts wait for the user. They must accept or decline some first.")
+    if run.proposal_room <= 0:
+        raise RequestRefused(
+            "Too many facts wait for the user. They must accept or decline some first."
+        )
     try:
-        turn.emit(protocol.Proposal(text=text))
+        run.emit(protocol.Proposal(text=text))
     except ValidationError:
         limit = protocol.MAX_FACT_CHARS
-        raise Refused(f"A fact has 1 to {limit} characters, and none that is invisible.") from None
-    turn.proposal_room -= 1
+        raise RequestRefused(
+            f"A fact has 1 to {limit} characters, and none that is invisible."
+        ) from None
+    run.proposal_room -= 1
     return {"fact": text, "status": "proposed; it is not remembered until the user accepts it"}
 
 
-def _attach(turn: Turn, attachment: protocol.Attachment) -> JsonValue:
-    if attachment.cost > turn.room:
+def _attach(run: ActiveRun, attachment: protocol.Attachment) -> JsonValue:
+    if attachment.cost > run.attachment_room:
         quota = protocol.ATTACHMENT_QUOTA_BYTES >> 20
-        raise Refused(f"This conversation's {quota} MiB for attachments are used up.")
-    turn.room -= attachment.cost
-    turn.emit(attachment)
+        raise RequestRefused(f"This conversation's {quota} MiB for attachments are used up.")
+    run.attachment_room -= attachment.cost
+    run.emit(attachment)
     return {"attached": attachment.name, "size": len(attachment.content)}
