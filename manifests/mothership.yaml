@@ -11,8 +11,8 @@ metadata:
     pod-security.kubernetes.io/enforce: restricted
 ---
 # Source: mothership/templates/sandbox-namespace.yaml
-# This policy is the isolation. A sandbox's own only opens two ports in it, and is deleted some
-# seconds before its pod dies. No sandbox can have this name, because of the dot.
+# This policy isolates every sandbox. A sandbox's own policy only opens two ports, and is deleted a
+# few seconds before its pod stops. The dot keeps this name from clashing with a sandbox's policy.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
@@ -105,7 +105,7 @@ metadata:
     app.kubernetes.io/instance: "mothership"
     app.kubernetes.io/component: skylight
   annotations:
-    # It holds all that users have loaded and saved, so it outlives an uninstall.
+    # It holds users' data, so an uninstall keeps it.
     helm.sh/resource-policy: keep
 spec:
   accessModes: [ReadWriteOnce]
@@ -125,7 +125,7 @@ metadata:
     app.kubernetes.io/instance: "mothership"
     app.kubernetes.io/component: broker
   annotations:
-    # It holds every transcript, so it outlives an uninstall.
+    # It holds every transcript, so an uninstall keeps it.
     helm.sh/resource-policy: keep
 spec:
   accessModes: [ReadWriteOnce]
@@ -157,8 +157,8 @@ rules:
     verbs: [get, delete]
 ---
 # Source: mothership/templates/rbac.yaml
-# Both roles remove a sandbox's parts with deletecollection, the one deletion that can require a
-# label. A sandbox named like some other object then cannot take that object with it.
+# Both roles delete a sandbox's objects with deletecollection, because it can require a label.
+# Deleting a sandbox therefore never deletes an unrelated object of the same name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -198,7 +198,7 @@ metadata:
 rules:
   - apiGroups: [mothership.dev]
     resources: [agentprofiles]
-    # It deletes the candidates of promotions that were killed.
+    # It deletes the candidate profiles that a killed `mothership promote` left behind.
     verbs: [get, list, watch, delete]
   - apiGroups: [mothership.dev]
     resources: [sessionsandboxes]
@@ -371,7 +371,7 @@ spec:
         seccompProfile:
           type: RuntimeDefault
         fsGroup: 10000
-      # The pause, the drain, and time to stop.
+      # The preStop pause, the drain, and time to shut down.
       terminationGracePeriodSeconds: 33
       containers:
         - name: broker
@@ -583,7 +583,7 @@ spec:
         fsGroup: 10000
       containers:
         - name: skylight
-          image: "mothership-broker:0.1.0"
+          image: "mothership-skylight:0.1.0"
           command: [skylight-api, serve]
           env:
             - name: OIDC_AUDIENCE

@@ -1,8 +1,10 @@
 """Rewrites the files that are derived from others. Run it with `make generate`."""
 
 import json
+import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import yaml
@@ -13,6 +15,9 @@ from mothership.resources import AgentProfileSpec
 
 ROOT = Path(__file__).resolve().parents[1]
 CHART = ROOT / "charts" / "mothership"
+SUBCHART = CHART / "charts" / "skylight"
+SHIPPY = "agents/shippy/profile.yaml"
+END_MARKER = "# End of the generated lines.\n"
 NOTICE = "# Written by `make generate`, from {}. Do not edit it here.\n"
 
 
@@ -26,13 +31,39 @@ def definitions() -> dict[Path, str]:
 
 
 def values_schema() -> dict[Path, str]:
-    """Only the definitions with capitalised names are generated: those of a profile."""
+    """Update the `definitions` in the schemas of the chart and of its subchart.
+
+    In the chart's, those with capitalised names are generated from a profile's model. The subchart
+    gets a copy of the others, because Helm resolves no reference from one schema to another.
+    """
     path = CHART / "values.schema.json"
     schema = json.loads(path.read_text())
     profile = AgentProfileSpec.model_json_schema(ref_template="#/definitions/{model}")
     kept = {name: each for name, each in schema["definitions"].items() if name[0].islower()}
     schema["definitions"] = {**kept, **profile.pop("$defs"), "AgentProfileSpec": profile}
-    return {path: _json(schema)}
+    subchart_path = SUBCHART / "values.schema.json"
+    subchart = json.loads(subchart_path.read_text()) | {"definitions": kept}
+    return {path: _json(schema), subchart_path: _json(subchart)}
+
+
+def shippy_profile() -> dict[Path, str]:
+    """Copy Shippy's profile into the chart's values, and its upstream into the subchart.
+
+    The profile is copied as text, to keep its comments. The upstream is separate because its URL
+    depends on the release.
+    """
+    source = (ROOT / SHIPPY).read_text()
+    notice = NOTICE.format(SHIPPY)
+    spec = textwrap.dedent(source.partition("\nspec:\n")[2])
+    spec = re.sub(r"^upstreams:\n( .*\n)+", "", spec, flags=re.MULTILINE)
+    before, _, rest = (CHART / "values.yaml").read_text().partition(f"    {notice}")
+    _, _, after = rest.partition(END_MARKER)
+    values = before + textwrap.indent(notice + spec + END_MARKER, "    ") + after
+
+    (upstream,) = yaml.safe_load(source)["spec"]["upstreams"]
+    del upstream["url"]
+    template = '{{- define "skylight.upstream" -}}\n' + notice + _yaml(upstream) + "{{- end -}}\n"
+    return {CHART / "values.yaml": values, SUBCHART / "templates" / "_upstream.tpl": template}
 
 
 def websocket_schema() -> dict[Path, str]:
@@ -40,7 +71,7 @@ def websocket_schema() -> dict[Path, str]:
 
 
 def plain_manifests() -> dict[Path, str]:
-    """Needs helm, which the test equipment installs."""
+    """Render the chart for those who use no Helm. `tests.cluster` installs helm if needed."""
     helm = [sys.executable, "-m", "tests.cluster", "helm", "template", "mothership", str(CHART)]
     options = [
         "--namespace=mothership",
@@ -59,7 +90,7 @@ def _require_new_revision(path: Path, new: dict) -> None:
 
 
 def _yaml(document: object) -> str:
-    # The way through JSON parts shared objects, which YAML would write as anchors.
+    # The round trip through JSON copies shared objects, which YAML would write as anchors.
     return yaml.safe_dump(json.loads(json.dumps(document)), sort_keys=False, width=100)
 
 
@@ -67,8 +98,12 @@ def _json(document: object) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
+# The manifests come last, because they are rendered from the chart that the others write.
+GENERATORS = (definitions, values_schema, shippy_profile, websocket_schema, plain_manifests)
+
+
 def main() -> None:
-    for generate in (definitions, values_schema, websocket_schema, plain_manifests):
+    for generate in GENERATORS:
         for path, text in generate().items():
             path.write_text(text)
 

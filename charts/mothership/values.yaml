@@ -1,18 +1,18 @@
-# The identity provider whose JWTs users present. There is no installation without one.
+# The identity provider whose JWTs users present. It is required.
 oidc:
   # Required: the `iss` of the tokens.
   issuer: ""
-  # Required: the `aud` that they must hold.
+  # Required: the `aud` that they must contain.
   audience: ""
   # Where the issuer's keys are, if the broker cannot use its discovery document.
   jwksUrl: ""
-  # The public client as which the web page signs users in. Its redirect URI is /signed-in.
+  # The public OAuth client that the web page signs users in with. Its redirect URI is /signed-in.
   clientId: ""
   # Auth0 and Entra ID need offline_access too. Leave it out for Keycloak and Cognito.
   scope: openid profile
   # Further parameters of the authorize request. Auth0 needs `audience`.
   authorizeParameters: {}
-  # Where the issuer's endpoints are, if not at its own origin.
+  # The origins of the issuer's endpoints, if they differ from the issuer's own.
   origins: []
 
 web:
@@ -22,7 +22,7 @@ web:
   tilesUrl: ""
   tilesCredit: ""
 
-# The image built from Dockerfile.broker. The operator and the maritime API run it too.
+# The image built from Dockerfile.broker. The broker and the operator run it.
 image: mothership-broker:0.1.0
 
 # The group that owns the pods' volumes: a number, or `none` where the cluster assigns one.
@@ -30,11 +30,11 @@ image: mothership-broker:0.1.0
 fsGroup: auto
 
 registry:
-  # Put before `image` and each profile's, unless that has a slash: registry.example.org/team.
+  # A prefix for every image name that has no slash, such as registry.example.org/team.
   address: ""
-  # The JSON of a Docker config file. The chart makes pull secrets of it in both namespaces.
+  # The JSON of a Docker config file. The chart turns it into a pull secret in both namespaces.
   credentials: ""
-  # Pull secrets of your own. Each must be in the release's namespace and in the sandboxes'.
+  # Your own pull secrets. Each must exist in both the release's namespace and the sandbox namespace.
   existingSecrets: []
 
 # The address at which users reach this installation: the ingress's host, and the start of map links.
@@ -58,7 +58,8 @@ ingress:
     # A Secret of type kubernetes.io/tls, yours or cert-manager's. Empty means RELEASE-tls.
     secretName: ""
 
-# Trusted beside the public roots, by the broker, the maritime API and scheduled jobs. Set one source.
+# A CA that the broker, the maritime API and scheduled jobs trust in addition to the public roots.
+# Set only one of the three sources.
 privateCa:
   # In PEM form.
   certificates: ""
@@ -75,7 +76,7 @@ crds:
 
 limits:
   sandboxesPerUser: 10
-  # Conversations' sandboxes. `sandboxes.quota` must hold these and the warm ones.
+  # Counts the sandboxes of conversations. `sandboxes.quota` must allow these plus the warm ones.
   sandboxesInTotal: 80
   # For each user.
   messagesPerMinute: 300
@@ -89,11 +90,11 @@ limits:
   # What one user may keep in the database.
   storedMebibytesPerUser: 1024
   socketsPerUser: 64
-  # To the API, for each user.
+  # API requests, for each user.
   requestsPerSecond: 100
 
-# The first two need the Prometheus Operator, and the third Grafana's sidecar. `labels` are those by
-# which yours finds them.
+# The first two need the Prometheus Operator, and the third Grafana's sidecar. Set `labels` to
+# whatever your Prometheus or Grafana selects.
 monitoring:
   podMonitor:
     enabled: false
@@ -142,15 +143,18 @@ packageIndex:
 evaluation:
   # Users get only an image, a model and a harness that `mothership promote` has passed.
   required: false
-  # A cron schedule on which the live agent is evaluated, to catch what a change in data breaks.
+  # A cron schedule on which the live agent is evaluated, to catch failures caused by new data.
   schedule: ""
   # A bundled agent, whose scenarios are run against the profile of that name.
   agent: shippy
-  # The judge, on the same server as the agent's model.
+  # The image that runs the evaluation. Empty means `skylight.image`, because Shippy's checks need
+  # shapely. The broker's image is enough for an agent whose checks need no maritime library.
+  image: ""
+  # The model that judges answers. It is called on the same server as the agent's model.
   judgeModel: claude-opus-4-6
-  # More for `mothership eval run`, such as [--repeats, "3"].
+  # Extra arguments for `mothership eval run`, such as [--repeats, "3"].
   args: []
-  # The issuer's token endpoint, and more for the token request, such as `audience`.
+  # The issuer's token endpoint, and extra parameters for the token request, such as `audience`.
   tokenUrl: ""
   tokenParameters: {}
   # A Secret with the JSON of MOTHERSHIP_EVAL_CLIENTS.
@@ -165,11 +169,11 @@ broker:
   replicas: 1
   # A sandbox with no client and no run is closed after this long.
   unattendedSeconds: 300
-  # How often a broker looks for work that another left unfinished.
+  # How often a broker looks for expired sandboxes and other brokers' unfinished work.
   sweepSeconds: 5
   # How long a broker that is stopping lets gateway calls finish. With SQLite, 10 at most.
   drainSeconds: 120
-  # How long transcripts are kept. Unset, until their owners delete them.
+  # How long transcripts are kept. If unset, they stay until their owners delete them.
   transcriptDays: null
   resources:
     requests: {cpu: 250m, memory: 256Mi}
@@ -188,7 +192,7 @@ broker:
 operator:
   # How long a new pod waits for its NetworkPolicy to take effect before it fails.
   isolationSeconds: 30
-  # How often the watches are checked against the API.
+  # How often the operator compares its cache with the Kubernetes API, to notice a stale watch.
   auditSeconds: 30
   # The most warm sandboxes for one profile, whatever it asks for. They count against the quota.
   poolCeiling: 50
@@ -203,9 +207,10 @@ operator:
   extraVolumes: []
   extraVolumeMounts: []
 
-# Scheduled loads and evaluations. The CRD job and `helm test` take none of the `extra` values.
+# The pods of scheduled loads, evaluations, the CRD job and `helm test`. The last two ignore the
+# `extra` values.
 jobs:
-  # For those two, and for the init container that adds a private CA.
+  # For the CRD job, `helm test`, and the init container that adds a private CA.
   resources:
     requests: {cpu: 50m, memory: 128Mi}
     limits: {memory: 512Mi}
@@ -220,7 +225,7 @@ sandboxes:
   # The chart creates and owns this namespace. Empty means NAMESPACE-RELEASE-sandboxes, or
   # RELEASE-sandboxes where the two names are the same.
   namespace: ""
-  # Its ResourceQuota. A sandbox counts with its profile's memory plus its disk.
+  # The namespace's ResourceQuota. A sandbox's memory limit is its profile's memory plus its disk.
   quota:
     pods: 100
     requests.cpu: 20
@@ -233,61 +238,14 @@ sandboxes:
   # A uid and gid, for an image that does not end with a numeric USER other than root.
   runAsUser: null
 
-# The maritime API that Shippy asks.
-skylight:
-  enabled: true
-  # With `enabled: false`, the address of one that runs elsewhere. It is sent users' JWTs.
-  externalUrl: ""
-  # These profiles get it as their upstream `skylight`, unless they list one of that name.
-  profiles: [shippy]
-  # Serve demo data, with synthetic ships.
-  demo: false
-  # The JWT claim that names a user's organisation.
-  orgClaim: org
-  # Who may upload files. Empty means the API's default.
-  loaders:
-    # The JWT claim to look in: `roles`.
-    claim: ""
-    # What it must hold to load for oneself or one's organisation: `skylight-loader`.
-    value: ""
-    # What it must hold to load for everyone: `skylight-public-loader`.
-    publicValue: ""
-  # Users' own Skylight accounts.
-  live:
-    # Skylight's GraphQL endpoint. Empty means the API's default.
-    url: ""
-    # A Secret with the key that encrypts their linked tokens. Without it, linking is off.
-    existingSecret:
-      name: ""
-      key: token-key
-  volume:
-    # Without a volume, what is loaded or saved is lost with the pod.
-    enabled: true
-    size: 10Gi
-    # Empty means the cluster's default.
-    storageClass: ""
-    existingClaim: ""
-  resources:
-    requests: {cpu: 100m, memory: 512Mi}
-    limits: {memory: 2Gi}
-  disruptionBudget: {}
-  scheduling: {}
-  podLabels: {}
-  podAnnotations: {}
-  extraEnv: []
-  extraVolumes: []
-  extraVolumeMounts: []
-  # Scheduled loads by name, each a CronJob. docs/operators/deployment.md describes the fields.
-  loads: {}
-  # For their containers, which only send files.
-  loadResources:
-    requests: {cpu: 50m, memory: 128Mi}
-    limits: {memory: 512Mi}
+# The maritime API that Shippy queries is a subchart. charts/skylight/values.yaml has its values.
+skylight: {}
 
 # AgentProfiles by name; `kubectl explain agentprofile.spec` describes each field.
 # Set one to null to leave it out.
 profiles:
   shippy:
+    # Written by `make generate`, from agents/shippy/profile.yaml. Do not edit it here.
     description: Helps maritime analysts with vessels, events, tracks and boundaries.
     panel: map
     examples:
@@ -347,4 +305,5 @@ profiles:
         ministerio*, aproximad*, rectangulo, cuadro, circulo,
         uscg*, ccg, jds, ara, arc, arm, bae, bap,
       ]
+    # End of the generated lines.
     directCommands: false

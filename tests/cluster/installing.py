@@ -38,6 +38,7 @@ STATE = State(CACHE / "state")
 def install(cluster: Cluster) -> None:
     """Changes nothing, and restarts nothing, unless the source has changed."""
     broker_image = cluster.build("Dockerfile.broker", "mothership-broker")
+    maritime_image = cluster.build("Dockerfile.broker", "mothership-skylight", target="skylight")
     agent_image = cluster.build("Dockerfile.agent", "mothership-shippy", {"AGENT": "shippy"})
     # Its test finds this in the cache. From inside the cluster, pip could not reach an index.
     cluster.build("Dockerfile.agent", "mothership-ranger", {"AGENT": "ranger"})
@@ -46,7 +47,7 @@ def install(cluster: Cluster) -> None:
     announce("starting PostgreSQL and the test services")
     _start_services(kubectl, broker_image, database_image)
     announce("installing the chart")
-    install_release(kubectl, RELEASE, values(broker_image, agent_image))
+    install_release(kubectl, RELEASE, values(broker_image, maritime_image, agent_image))
 
 
 def build_openclaw(cluster: Cluster) -> str:
@@ -55,7 +56,7 @@ def build_openclaw(cluster: Cluster) -> str:
     )
 
 
-def values(broker_image: str, agent_image: str) -> dict:
+def values(broker_image: str, maritime_image: str, agent_image: str) -> dict:
     """The test release's values. The pool, the limits and the sweep keep the chart's defaults."""
     directory = {
         "name": "directory",
@@ -81,8 +82,8 @@ def values(broker_image: str, agent_image: str) -> dict:
         "broker": {"replicas": 2},
         # Several tests wait for these two to run out, which would take half a minute each time.
         "operator": {"isolationSeconds": 8, "auditSeconds": 5},
-        # The native node has no storage class.
-        "skylight": {"demo": True, "volume": {"enabled": False}},
+        # The native node has no storage class, so there is no volume.
+        "skylight": {"image": maritime_image, "demo": True, "volume": {"enabled": False}},
         "profiles": {
             "shippy": profile,
             "limited": {**profile, "directCommands": False, "packageIndex": False},
@@ -91,6 +92,12 @@ def values(broker_image: str, agent_image: str) -> dict:
 
 
 def install_release(kubectl: Kubectl, release: str, chart_values: dict, *options: str) -> None:
+    """Installs or upgrades a release, and waits for its Deployments."""
+    skylight = chart_values.get("skylight", {})
+    if skylight.get("enabled", True) and "image" not in skylight:
+        # Test images are tagged by content, so the chart cannot derive this tag from the broker's.
+        image = installed_values(Kubectl(kubectl.cluster, NAMESPACE))["skylight"]["image"]
+        chart_values = chart_values | {"skylight": skylight | {"image": image}}
     command = ("upgrade", "--install", release, str(CHART), "--values=-", "--history-max=3")
     # Helm's own server-side apply would refuse to undo what an interrupted test had changed.
     helm(kubectl, *command, "--server-side=false", *options, stdin=json.dumps(chart_values))

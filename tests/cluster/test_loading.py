@@ -6,10 +6,10 @@ import uuid
 
 import httpx
 import pytest
-import yaml
 
+from tests.chart.rendering import objects_of
 from tests.cluster import installing
-from tests.cluster.installing import API_PORT, CHART, ISSUER, RELEASE
+from tests.cluster.installing import API_PORT, CHART, ISSUER, NAMESPACE, RELEASE
 from tests.cluster.reaching import reach
 from tests.cluster.waiting import eventually
 
@@ -27,16 +27,17 @@ NEXT_LEAP_DAY = "0 0 29 2 *"
 
 @pytest.fixture
 def apply_template(system):
-    """Applies one of the chart's templates for the test, with other values for `skylight`."""
+    """Creates the maritime subchart's objects for the test, from these values for `skylight`."""
     with contextlib.ExitStack() as cleanup:
 
-        def apply_template(release, template, **skylight):
-            values = installing.installed_values(system) | {"skylight": skylight}
-            command = ("template", release, str(CHART), f"--show-only=templates/{template}")
+        def apply_template(release, **skylight):
+            values = installing.installed_values(system)
+            values["skylight"] = {"image": values["skylight"]["image"], **skylight}
+            command = ("template", release, str(CHART), "--show-only=templates/skylight.yaml")
             text = installing.helm(system, *command, "--values=-", stdin=json.dumps(values))
             cleanup.callback(system, "delete", "--filename=-", "--ignore-not-found", stdin=text)
             system("create", "--filename=-", stdin=text)
-            return [each["metadata"]["name"] for each in yaml.safe_load_all(text)]
+            return {each["kind"]: each["metadata"]["name"] for each in objects_of(text)}
 
         yield apply_template
 
@@ -81,9 +82,10 @@ async def test_a_scheduled_load_reaches_its_organisation_alone(
             "key": "secret",
         },
     }
-    (cron_job,) = apply_template(RELEASE, "skylight-loads.yaml", loads={files: load})
+    api = f"http://{RELEASE}-skylight.{NAMESPACE}.svc:{API_PORT}"
+    created = apply_template(RELEASE, enabled=False, externalUrl=api, loads={files: load})
 
-    await run_now(system, cron_job)
+    await run_now(system, created["CronJob"])
 
     assert await positions_seen(await converse(claims=organisation)) == [-80.0, -79.975, -79.95]
     assert await positions_seen(await converse(claims={"org": "another"})) == []
@@ -101,7 +103,7 @@ async def test_not_even_a_loaders_sandbox_reaches_loads_or_accounts(converse):
 def default_api(system, add_volume, apply_template):
     """A second maritime API, with the chart's defaults. Returns its name."""
     add_volume()
-    name, *_ = apply_template("mothership-store", "skylight.yaml")
+    name = apply_template("mothership-store")["Deployment"]
     system.await_rollout(name)
     return name
 

@@ -1,4 +1,4 @@
-{{/* The start of every object's name. It leaves room for the longest suffix. */}}
+{{/* The prefix of every object's name. It leaves room for the longest suffix. */}}
 {{- define "mothership.name" -}}
 {{- $name := ternary .Release.Name (printf "%s-mothership" .Release.Name) (contains "mothership" .Release.Name) -}}
 {{- ternary $name .Release.Name (le (len $name) 53) -}}
@@ -8,6 +8,15 @@
 {{- define "mothership.sandboxNamespace" -}}
 {{- $default := printf "%s-sandboxes" (list .Release.Namespace .Release.Name | uniq | join "-") -}}
 {{- .Values.sandboxes.namespace | default $default -}}
+{{- end -}}
+
+{{/* Shortens a name to the 52 characters that a CronJob allows. A hash keeps it distinct. */}}
+{{- define "mothership.shortName" -}}
+{{- if le (len .) 52 -}}
+{{ . }}
+{{- else -}}
+{{ trunc 43 . }}-{{ sha256sum . | trunc 8 }}
+{{- end -}}
 {{- end -}}
 
 {{- define "mothership.labels" -}}
@@ -30,7 +39,7 @@ app.kubernetes.io/component: operator
 {{- if not (or .Values.database.url .Values.database.existingSecret.name) }}true{{ end -}}
 {{- end -}}
 
-{{/* OpenShift refuses a group that it has not chosen. Elsewhere a new volume needs one to be writable. */}}
+{{/* A pod's security context. A new volume is writable only with an fsGroup, but OpenShift sets its own. */}}
 {{- define "mothership.podSecurity" -}}
 {{- $group := .Values.fsGroup | default "auto" -}}
 {{- if eq (toString $group) "auto" -}}
@@ -43,8 +52,8 @@ app.kubernetes.io/component: operator
 {{- end -}}
 
 {{/*
-Without fsGroup, which would change the group of every file on a volume that is not ours.
-The uid is the image's, unless the cluster assigns one.
+A pod's security context without fsGroup, which would change the group of every file on a user's
+own volume. The uid comes from the image, unless the cluster assigns one.
 */}}
 {{- define "mothership.readerPodSecurity" -}}
 enableServiceLinks: false
@@ -72,7 +81,7 @@ resources:
     storage: {{ .size | quote }}
 {{- end -}}
 
-{{/* A container's argument or variable, in which Kubernetes would otherwise expand $(NAME). */}}
+{{/* Quotes a container's argument or variable, so that Kubernetes does not expand $(NAME) in it. */}}
 {{- define "mothership.literal" -}}
 {{ toString . | replace "$" "$$" | quote }}
 {{- end -}}

@@ -4,17 +4,17 @@
 {{- if and $address (not (contains "/" (last .))) }}{{ $address }}/{{ end }}{{ last . }}
 {{- end -}}
 
-{{- define "mothership.ownImage" -}}
-{{ include "mothership.image" (list . .Values.image) | quote }}
+{{- define "mothership.brokerImage" -}}
+{{ include "mothership.image" (list . .Values.image) }}
 {{- end -}}
 
-{{/* The pull secrets' names, as JSON. Takes the root and the name of the chart's own. */}}
+{{/* The pull secrets' names, as JSON. Takes the root and the name of the Secret that the chart creates. */}}
 {{- define "mothership.pullSecrets" -}}
 {{- $registry := (first .).Values.registry -}}
 {{- toJson (ternary (append $registry.existingSecrets (last .)) $registry.existingSecrets (not (empty $registry.credentials))) -}}
 {{- end -}}
 
-{{/* No sandbox can have this name, because of the dot. */}}
+{{/* The dot keeps this name from clashing with a sandbox's Secret. */}}
 {{- define "mothership.pullSecretName" -}}
 {{ include "mothership.name" . }}.registry
 {{- end -}}
@@ -58,23 +58,27 @@ configMap:
 {{- end }}
 {{- end -}}
 
-{{/* The init container that adds the private CA to the public roots. */}}
+{{/* The init container that adds the private CA to the public roots. Takes the root and an image. */}}
 {{- define "mothership.trustInit" -}}
-{{- if include "mothership.privateCa" . -}}
+{{- $root := first . -}}
+{{- if include "mothership.privateCa" $root -}}
 initContainers:
   - name: trust
-    image: {{ include "mothership.ownImage" . }}
+    image: {{ last . | quote }}
     command: [python, -m, mothership.jobs.trust, /private-ca/ca.crt, /etc/mothership/trust/ca.crt]
     resources:
-      {{- toYaml .Values.jobs.resources | nindent 6 }}
-    {{- include "mothership.containerSecurity" . | nindent 4 }}
+      {{- toYaml $root.Values.jobs.resources | nindent 6 }}
+    {{- include "mothership.containerSecurity" $root | nindent 4 }}
     volumeMounts:
       - {name: private-ca, mountPath: /private-ca}
       - {name: trust, mountPath: /etc/mothership/trust}
 {{- end }}
 {{- end -}}
 
-{{/* These three take the root and the component's values, and go at the end of their lists. */}}
+{{/*
+The next three add the private CA and a component's `extra` values to the end of a list of
+variables, mounts or volumes. Each takes the root and the component's values.
+*/}}
 {{- define "mothership.moreVariables" -}}
 {{- if include "mothership.privateCa" (first .) }}
 - {name: SSL_CERT_FILE, value: /etc/mothership/trust/ca.crt}
@@ -119,10 +123,31 @@ annotations:
 {{- end }}
 {{- end -}}
 
-{{/* For a Deployment's pods. Without the first, an emptyDir would keep their node alive. */}}
+{{/* A Deployment's pod annotations. Without the first, an emptyDir would block a node's scale-down. */}}
 {{- define "mothership.podAnnotations" -}}
 cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: tmp,trust
 {{- with .Values.privateCa.certificates }}
 checksum/private-ca: {{ sha256sum . | quote }}
+{{- end }}
+{{- end -}}
+
+{{/* A Deployment's disruption budget, if it has one. Takes root, and its name, values and labels. */}}
+{{- define "mothership.disruptionBudget" -}}
+{{- with .values.disruptionBudget }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ $.name }}
+  namespace: {{ $.root.Release.Namespace | quote }}
+  labels:
+    {{- $.labels | nindent 4 }}
+spec:
+  {{- /* Helm merges a minAvailable with the default maxUnavailable, and only one is allowed. */}}
+  {{- toYaml (pick . "minAvailable" | default .) | nindent 2 }}
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- $.labels | nindent 6 }}
 {{- end }}
 {{- end -}}

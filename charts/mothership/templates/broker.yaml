@@ -2,7 +2,7 @@
 {{- $sqlite := include "mothership.sqlite" . }}
 {{- $indexSecret := include "mothership.packageIndexSecret" . | fromJson }}
 {{- $drain := int64 .Values.broker.drainSeconds }}
-{{- /* Nobody serves the other runs meanwhile, and their harnesses wait for only a minute. */}}
+{{- /* With SQLite no other broker serves runs during the drain, and a harness waits for only a minute. */}}
 {{- if $sqlite }}{{ $drain = min $drain 10 }}{{ end }}
 apiVersion: apps/v1
 kind: Deployment
@@ -32,13 +32,13 @@ spec:
     spec:
       serviceAccountName: {{ $name }}-broker
       {{- include "mothership.podSecurity" . | nindent 6 }}
-      # The pause, the drain, and time to stop.
+      # The preStop pause, the drain, and time to shut down.
       terminationGracePeriodSeconds: {{ add 3 $drain 20 }}
       {{- with include "mothership.placement" (dict "root" . "values" .Values.broker "labels" (include "mothership.brokerLabels" .)) }}{{ nindent 6 . }}{{ end }}
-      {{- with include "mothership.trustInit" . }}{{ nindent 6 . }}{{ end }}
+      {{- with include "mothership.trustInit" (list . (include "mothership.brokerImage" .)) }}{{ nindent 6 . }}{{ end }}
       containers:
         - name: broker
-          image: {{ include "mothership.ownImage" . }}
+          image: {{ include "mothership.brokerImage" . | quote }}
           args: [broker]
           env:
             {{- include "mothership.variables" (dict

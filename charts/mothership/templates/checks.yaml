@@ -1,4 +1,4 @@
-{{- /* What values.schema.json cannot say, or cannot say clearly. */ -}}
+{{- /* Rules that values.schema.json cannot express, or cannot explain. */ -}}
 {{- $sandboxes := include "mothership.sandboxNamespace" . -}}
 {{- if and (include "mothership.sqlite" .) (gt (int .Values.broker.replicas) 1) -}}
 {{- fail "SQLite allows one broker. For more, set database.url or database.existingSecret.name to use PostgreSQL." -}}
@@ -35,13 +35,4 @@
 {{- end -}}
 {{- if gt (len $sandboxes) 63 -}}
 {{- fail (printf "%s is too long for a namespace. Set sandboxes.namespace." $sandboxes) -}}
-{{- end -}}
-{{- if and .Values.skylight.enabled .Values.skylight.externalUrl -}}
-{{- fail "skylight.externalUrl replaces this release's own API. Set skylight.enabled=false with it." -}}
-{{- end -}}
-{{- if and (compact (values .Values.skylight.loads)) (not (include "mothership.skylightUrl" .)) -}}
-{{- fail "skylight.loads needs an API to load into. Set skylight.enabled or skylight.externalUrl." -}}
-{{- end -}}
-{{- if and .Values.skylight.volume.existingClaim (not .Values.skylight.volume.enabled) -}}
-{{- fail "skylight.volume.existingClaim needs skylight.volume.enabled." -}}
 {{- end -}}

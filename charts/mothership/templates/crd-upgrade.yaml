@@ -1,4 +1,4 @@
-{{- /* Helm installs crds/ and never upgrades it. This job does, with rights that end with it. */}}
+{{- /* Helm installs crds/ and never upgrades it. This job upgrades the CRDs, and its permissions are deleted when it ends. */}}
 {{- if .Values.crds.upgrade }}
 {{- $name := print (include "mothership.name" .) "-crds" }}
 {{- $clusterWide := include "mothership.shortName" (printf "%s:%s" .Release.Namespace $name) }}
@@ -88,7 +88,7 @@ spec:
       {{- with include "mothership.placement" (dict "root" . "values" .Values.jobs "labels" $labels "pullSecret" $name) }}{{ nindent 6 . }}{{ end }}
       containers:
         - name: crds
-          image: {{ include "mothership.ownImage" . }}
+          image: {{ include "mothership.brokerImage" . | quote }}
           command: [python, -m, mothership.jobs.crds]
           resources:
             {{- toYaml .Values.jobs.resources | nindent 12 }}

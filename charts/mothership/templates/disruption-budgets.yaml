@@ -1,24 +1,7 @@
-{{- $name := include "mothership.name" . }}
-{{- range $component := list "broker" "operator" "skylight" }}
-{{- $budget := (get $.Values $component).disruptionBudget }}
-{{- if and $budget (or (ne $component "skylight") $.Values.skylight.enabled) }}
+{{- range $component := list "broker" "operator" }}
+{{- $name := printf "%s-%s" (include "mothership.name" $) $component }}
 {{- $labels := include (printf "mothership.%sLabels" $component) $ }}
----
-apiVersion: policy/v1
-kind: PodDisruptionBudget
-metadata:
-  name: {{ $name }}-{{ $component }}
-  namespace: {{ $.Release.Namespace | quote }}
-  labels:
-    {{- $labels | nindent 4 }}
-spec:
-  {{- /* Helm merges a minAvailable with the default maxUnavailable, and only one is allowed. */}}
-  {{- toYaml (pick $budget "minAvailable" | default $budget) | nindent 2 }}
-  unhealthyPodEvictionPolicy: AlwaysAllow
-  selector:
-    matchLabels:
-      {{- $labels | nindent 6 }}
-{{- end }}
+{{- include "mothership.disruptionBudget" (dict "root" $ "name" $name "values" (get $.Values $component) "labels" $labels) }}
 {{- end }}
 {{- if .Values.sandboxes.blockDrains }}
 ---
@@ -30,7 +13,7 @@ metadata:
   labels:
     {{- include "mothership.labels" . | nindent 4 }}
 spec:
-  # More than there will ever be. `maxUnavailable: 0` would need an owner that can be scaled.
+  # This allows no eviction. `maxUnavailable: 0` works only for pods whose owner can be scaled.
   minAvailable: 1000000
   selector:
     matchLabels:

@@ -4,6 +4,12 @@
 {{- fail "evaluation.schedule needs evaluation.tokenUrl and evaluation.existingSecret.name." }}
 {{- end }}
 {{- $name := include "mothership.name" $ }}
+{{- $image := "" }}
+{{- if .image }}
+{{- $image = include "mothership.image" (list $ .image) }}
+{{- else }}
+{{- $image = include "skylight.image" $ }}
+{{- end }}
 {{- $labels := printf "%s\napp.kubernetes.io/component: evaluation" (include "mothership.labels" $) }}
 apiVersion: batch/v1
 kind: CronJob
@@ -28,10 +34,11 @@ spec:
           automountServiceAccountToken: false
           {{- include "mothership.podSecurity" $ | nindent 10 }}
           {{- with include "mothership.placement" (dict "root" $ "values" $.Values.jobs "labels" $labels) }}{{ nindent 10 . }}{{ end }}
-          {{- with include "mothership.trustInit" $ }}{{ nindent 10 . }}{{ end }}
+          {{- with include "mothership.trustInit" (list $ $image) }}{{ nindent 10 . }}{{ end }}
           containers:
             - name: evaluation
-              image: {{ include "mothership.ownImage" $ }}
+              image: {{ quote $image }}
+              command: [mothership]
               args:
                 {{- $url := printf "http://%s.%s.svc:8080" $name $.Release.Namespace }}
                 {{- range concat (list "eval" "run" "--url" $url "--agent" .agent "--out" "/results") .args }}

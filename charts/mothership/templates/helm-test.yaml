@@ -1,4 +1,4 @@
-{{- /* Only the pod is a hook: `helm test --logs` asks for the log of every one that is. */}}
+{{- /* Only the pod is a hook, because `helm test --logs` asks for the log of every hook. */}}
 {{- $name := print (include "mothership.name" .) "-test" }}
 {{- $sandboxes := include "mothership.sandboxNamespace" . }}
 {{- $labels := printf "%s\napp.kubernetes.io/component: test" (include "mothership.labels" .) }}
@@ -64,7 +64,7 @@ spec:
   {{- with include "mothership.placement" (dict "root" . "values" .Values.jobs "labels" $labels) }}{{ nindent 2 . }}{{ end }}
   containers:
     - name: test
-      image: {{ include "mothership.ownImage" . }}
+      image: {{ include "mothership.brokerImage" . | quote }}
       command: [python, -m, mothership.jobs.isolation]
       env:
         {{- include "mothership.variables" (dict

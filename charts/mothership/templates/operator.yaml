@@ -24,7 +24,7 @@ spec:
       {{- with include "mothership.placement" (dict "root" . "values" .Values.operator "labels" (include "mothership.operatorLabels" .)) }}{{ nindent 6 . }}{{ end }}
       containers:
         - name: operator
-          image: {{ include "mothership.ownImage" . }}
+          image: {{ include "mothership.brokerImage" . | quote }}
           args: [operator]
           env:
             {{- include "mothership.variables" (dict

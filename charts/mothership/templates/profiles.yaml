@@ -1,13 +1,13 @@
 {{/*
-Changes .spec so that it keeps what `mothership promote` has put into the live profile, and adds the
-list of those fields to .annotations. Each promoted field is merged three ways: the values now, the
-values at the last upgrade, and the cluster. Where both sides have changed, the upgrade stops.
+Keeps an upgrade from undoing `mothership promote`. It copies the promoted fields from the profile
+in the cluster (.live) into .spec, and lists them in .annotations. Each field gets a three-way merge
+of the current values, the values at the last upgrade, and the cluster. A conflict fails the upgrade.
 */}}
 {{- define "mothership.keepPromotion" -}}
 {{- $stored := .live.metadata.annotations | default dict }}
 {{- $earlier := get $stored "mothership.dev/from-values" | default "{}" | fromJson }}
 {{- $promotedAt := dig "evaluation" "at" "" .live.spec }}
-{{- /* Values that hold this evaluation, or a later one, have taken the promotion over. */}}
+{{- /* If the values include this evaluation or a later one, they replace the promotion. */}}
 {{- if and (gt $promotedAt (dig "evaluation" "at" "" .spec)) (gt $promotedAt (dig "evaluation" "at" "" $earlier)) }}
   {{- $_ := set .spec "evaluation" .live.spec.evaluation }}
   {{- /* Release 0.1.0 wrote no list. */}}
@@ -42,15 +42,7 @@ values at the last upgrade, and the cluster. Where both sides have changed, the 
 {{- range compact (list $spec $spec.evaluation) }}
 {{- $_ := set . "image" (include "mothership.image" (list $ .image)) }}
 {{- end }}
-{{- if and (has $name $.Values.skylight.profiles) (include "mothership.skylightUrl" $) }}
-{{- $upstreams := $spec.upstreams | default list }}
-{{- $names := list }}
-{{- range $upstreams }}{{ $names = append $names .name }}{{ end }}
-{{- if not (has "skylight" $names) }}
-{{- $skylight := include "mothership.skylightUpstream" $ | fromYaml }}
-{{- $_ := set $spec "upstreams" (append $upstreams $skylight) }}
-{{- end }}
-{{- end }}
+{{- $_ := include "skylight.addUpstream" (dict "root" $ "name" $name "spec" $spec) }}
 {{- $namespace := include "mothership.sandboxNamespace" $ }}
 {{- $annotations := dict "mothership.dev/from-values" (toJson $spec) }}
 {{- if $.Capabilities.APIVersions.Has "mothership.dev/v1alpha1" }}

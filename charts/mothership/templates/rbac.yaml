@@ -27,8 +27,8 @@ subjects:
     namespace: {{ $.Release.Namespace | quote }}
 {{- end }}
 ---
-# Both roles remove a sandbox's parts with deletecollection, the one deletion that can require a
-# label. A sandbox named like some other object then cannot take that object with it.
+# Both roles delete a sandbox's objects with deletecollection, because it can require a label.
+# Deleting a sandbox therefore never deletes an unrelated object of the same name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -63,7 +63,7 @@ metadata:
 rules:
   - apiGroups: [mothership.dev]
     resources: [agentprofiles]
-    # It deletes the candidates of promotions that were killed.
+    # It deletes the candidate profiles that a killed `mothership promote` left behind.
     verbs: [get, list, watch, delete]
   - apiGroups: [mothership.dev]
     resources: [sessionsandboxes]

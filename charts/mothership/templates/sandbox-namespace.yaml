@@ -7,8 +7,8 @@ metadata:
     {{- include "mothership.labels" . | nindent 4 }}
     pod-security.kubernetes.io/enforce: restricted
 ---
-# This policy is the isolation. A sandbox's own only opens two ports in it, and is deleted some
-# seconds before its pod dies. No sandbox can have this name, because of the dot.
+# This policy isolates every sandbox. A sandbox's own policy only opens two ports, and is deleted a
+# few seconds before its pod stops. The dot keeps this name from clashing with a sandbox's policy.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

@@ -7,7 +7,7 @@ metadata:
   labels:
     {{- include "mothership.brokerLabels" . | nindent 4 }}
   annotations:
-    # It holds every transcript, so it outlives an uninstall.
+    # It holds every transcript, so an uninstall keeps it.
     helm.sh/resource-policy: keep
 spec:
   {{- include "mothership.claimSpec" .Values.database.volume | nindent 2 }}

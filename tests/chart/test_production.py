@@ -8,86 +8,19 @@ import pytest
 import yaml
 
 from mothership.operator.settings import Scheduling
-from tests.cluster.conftest import OIDC
-from tests.cluster.installing import CHART, helm
-from tests.cluster.kubectl import Kubectl
-from tests.cluster.test_chart_skylight import LOAD
+from tests.chart.rendering import CHART, helm, objects_of, render, template
+from tests.chart.values import COMPONENTS, CREDENTIALS, EVERYTHING, OIDC, extras, scheduling
 
-pytestmark = pytest.mark.cluster
-
-CREDENTIALS = json.dumps({"auths": {"registry.invalid": {"username": "a", "password": "decoy"}}})
 OPENSHIFT = "security.openshift.io/v1"
-EVALUATION = {
-    "schedule": "@daily",
-    "tokenUrl": "https://issuer.invalid/token",
-    "existingSecret": {"name": "clients"},
-}
-COMPONENTS = {
-    "broker": "broker",
-    "operator": "operator",
-    "skylight": "skylight",
-    "skylight-load": "jobs",
-    "evaluation": "jobs",
-    "crds": "jobs",
-    "test": "jobs",
-}
-"""The values that govern each component's pods."""
 MONITORING = {
     each: {"enabled": True, "labels": {"team": "sea"}}
     for each in ("podMonitor", "alerts", "dashboard")
 }
 
 
-def scheduling(pool):
-    term = {"matchExpressions": [{"key": "spot", "operator": "DoesNotExist"}]}
-    required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
-    return {
-        "nodeSelector": {"pool": pool},
-        "tolerations": [{"key": pool, "effect": "NoExecute", "tolerationSeconds": 10_000_000}],
-        "affinity": {"nodeAffinity": required},
-        "topologySpreadConstraints": [
-            {"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway"}
-        ],
-        "priorityClassName": pool,
-    }
-
-
-def extras(name):
-    return {
-        "extraEnv": [{"name": "EXTRA", "value": name}],
-        "extraVolumes": [{"name": "extra", "configMap": {"name": name}}],
-        "extraVolumeMounts": [{"name": "extra", "mountPath": f"/{name}"}],
-    }
-
-
-EVERYTHING = {
-    **{each: {"scheduling": scheduling(each), **extras(each)} for each in COMPONENTS.values()},
-    "sandboxes": {"scheduling": scheduling("sandboxes"), "blockDrains": True},
-    "oidc": OIDC,
-    "packageIndexUrl": "https://user:decoy@index.invalid/simple/",
-    "model": {"key": "decoy"},
-    "database": {"url": "postgresql://user:decoy@database.invalid/mothership"},
-    "registry": {
-        "address": "registry.invalid:5000/team/",
-        "credentials": CREDENTIALS,
-        "existingSecrets": ["mine"],
-    },
-    "publicUrl": "https://agents.invalid",
-    "ingress": {"enabled": True},
-    "privateCa": {"certificates": "first line\nsecond line\n"},
-    "evaluation": EVALUATION,
-}
-EVERYTHING["skylight"]["loads"] = {"ais": LOAD}
-
-
-def template(cluster, values, *options):
-    command = ("template", "mothership", str(CHART), "--values=-", *options)
-    return helm(Kubectl(cluster, "mothership"), *command, stdin=json.dumps(values))
-
-
 @pytest.fixture(scope="module")
-def everything(cluster):
-    return objects_of(template(cluster, EVERYTHING))
+def everything():
+    return objects_of(template(EVERYTHING))
 
 
 def pod_templates(objects):
@@ -107,18 +40,14 @@ def pods(objects):
     return {name: (pod["metadata"]["labels"], pod["spec"]) for name, pod in found.items()}
 
 
-def objects_of(text):
-    return [each for each in yaml.safe_load_all(text) if each]
-
-
 def variables(pod):
     return {each["name"]: each.get("value") for each in pod["containers"][0]["env"]}
 
 
-def test_the_same_values_always_give_the_same_text(cluster):
+def test_the_same_values_always_give_the_same_text():
     """The chart asks a cluster only whether it is OpenShift, and what has been promoted there."""
-    assert len({template(cluster, EVERYTHING) for _ in range(3)}) == 1
-    source = "".join(path.read_text() for path in (CHART / "templates").iterdir())
+    assert len({template(EVERYTHING, run=helm) for _ in range(3)}) == 1
+    source = "".join(path.read_text() for path in CHART.glob("**/templates/*"))
     actions = " ".join(re.findall(r"\{\{(?!-? ?/\*).*?\}\}", source, re.DOTALL))
     for question in (
         f'.Capabilities.APIVersions.Has "{OPENSHIFT}"',
@@ -133,16 +62,6 @@ def test_the_same_values_always_give_the_same_text(cluster):
     assert re.findall(varying, actions) == []
 
 
-def test_the_api_server_accepts_all_of_it(system):
-    values = json.dumps(EVERYTHING | {"sandboxes": {"namespace": "default", "blockDrains": True}})
-    text = helm(system, "template", "trial", str(CHART), "--skip-tests", "--values=-", stdin=values)
-    objects = [each for each in yaml.safe_load_all(text) if each and each["kind"] != "Namespace"]
-    command = ("kubectl", "create", "--dry-run=server", "--filename=-")
-    result = system.cluster.run(*command, stdin=yaml.safe_dump_all(objects))
-    assert result.returncode == 0, result.stderr
-    assert len(result.stdout.splitlines()) == len(objects)
-
-
 def test_no_secret_value_is_outside_a_secret(everything):
     assert "decoy" not in json.dumps(everything)
 
@@ -155,12 +74,12 @@ def test_every_pod_is_scheduled_by_its_own_values(everything):
         assert {field: pod[field] for field in expected} == expected
 
 
-def test_every_pod_gets_its_own_labels_and_annotations_beside_the_charts(cluster, everything):
+def test_every_pod_gets_its_own_labels_and_annotations_beside_the_charts(everything):
     values = dict(EVERYTHING)
     for name in {*COMPONENTS.values(), "sandboxes"}:
         added = {"podLabels": {"team": name}, "podAnnotations": {"inject": "false", "for": name}}
         values[name] = values[name] | added
-    marked = pod_templates(objects_of(template(cluster, values)))
+    marked = pod_templates(objects_of(template(values)))
 
     plain = pod_templates(everything)
     for component in COMPONENTS:
@@ -182,8 +101,8 @@ def test_every_pod_gets_its_own_labels_and_annotations_beside_the_charts(cluster
         ({"fsGroup": 1000690000}, [f"--api-versions={OPENSHIFT}"], 1000690000),
     ],
 )
-def test_no_pod_is_root_or_names_an_id_that_openshift_refuses(cluster, values, options, group):
-    found = pods(objects_of(template(cluster, EVERYTHING | values, *options)))
+def test_no_pod_is_root_or_names_an_id_that_openshift_refuses(values, options, group):
+    found = pods(objects_of(template(EVERYTHING | values, *options)))
     assert found.keys() == COMPONENTS.keys()
     for component, (_, pod) in found.items():
         expected = {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}}
@@ -195,11 +114,11 @@ def test_no_pod_is_root_or_names_an_id_that_openshift_refuses(cluster, values, o
 
 
 @pytest.mark.parametrize(("controller", "told"), [("", True), ("traefik", True), ("alb", False)])
-def test_the_notes_say_how_to_get_a_long_upload_through_traefik(system, controller, told):
+def test_the_notes_say_how_to_get_a_long_upload_through_traefik(controller, told):
     ingress = {"enabled": True, "className": controller}
     values = {"oidc": OIDC, "publicUrl": "https://agents.invalid", "ingress": ingress}
     command = ("install", "trial", str(CHART), "--dry-run=client", "--values=-")
-    notes = helm(system, *command, stdin=json.dumps(values)).partition("\nNOTES:")[2]
+    notes = helm(*command, stdin=json.dumps(values)).partition("\nNOTES:")[2]
     assert ("readTimeout: 30m" in notes) == told
 
 
@@ -222,7 +141,8 @@ def test_every_pod_pulls_from_the_registry_with_secrets_that_exist_by_then(every
     assert ("mothership-sandboxes", "mothership.registry") in made
     for component, (_, pod) in pods(everything).items():
         images = {each["image"] for each in pod["containers"] + pod.get("initContainers", [])}
-        assert images == {"registry.invalid:5000/team/mothership-broker:0.1.0"}
+        name = "skylight" if component in ("skylight", "skylight-load", "evaluation") else "broker"
+        assert images == {f"registry.invalid:5000/team/mothership-{name}:0.1.0"}
         mine, own = (each["name"] for each in pod["imagePullSecrets"])
         secret = made["mothership", own]
         assert mine == "mine"
@@ -230,7 +150,7 @@ def test_every_pod_pulls_from_the_registry_with_secrets_that_exist_by_then(every
         assert ("annotations" in secret["metadata"]) == (component == "crds")
 
 
-def test_the_registry_goes_before_a_profiles_image_unless_that_names_its_own(render):
+def test_the_registry_goes_before_a_profiles_image_unless_that_names_its_own():
     passed = {"image": "old:1", "model": "m", "harness": "native", "at": "2026-01-01T00:00:00Z"}
     profiles = {"other": {"image": "elsewhere.invalid/other:1", "evaluation": passed}}
     objects = render(registry={"address": "registry.invalid"}, profiles=profiles)
@@ -262,7 +182,7 @@ def test_every_pod_that_calls_out_gets_the_private_ca(everything):
     ("value", "source", "field"),
     [("existingSecret", "secret", "secretName"), ("existingConfigMap", "configMap", "name")],
 )
-def test_with_existing_objects_it_makes_no_secret_and_no_ca(render, value, source, field):
+def test_with_existing_objects_it_makes_no_secret_and_no_ca(value, source, field):
     mine = {"name": "mine", "key": "value"}
     objects = render(
         privateCa={value: mine},
@@ -278,7 +198,7 @@ def test_with_existing_objects_it_makes_no_secret_and_no_ca(render, value, sourc
     assert objects["Ingress", "mothership"]["spec"]["tls"][0]["secretName"] == "mine"
 
 
-def test_the_ingress_leads_to_the_api_alone(render):
+def test_the_ingress_leads_to_the_api_alone():
     ingress = {"enabled": True, "className": "edge", "annotations": {"size": "100m"}}
     objects = render(publicUrl="https://Agents.invalid:8443/", ingress=ingress)
     backend = {"service": {"name": "mothership", "port": {"name": "api"}}}
@@ -316,7 +236,7 @@ def test_metrics_are_on_a_port_of_no_service(everything):
         ),
     ],
 )
-def test_disruption_budgets(render, values, expected):
+def test_disruption_budgets(values, expected):
     objects = render(**values)
     found = {
         name: e["spec"] for (kind, name), e in objects.items() if kind == "PodDisruptionBudget"
@@ -327,7 +247,7 @@ def test_disruption_budgets(render, values, expected):
     assert found == expected
 
 
-def test_the_only_cluster_wide_rights_are_over_the_two_crds_and_end_with_their_job(render):
+def test_the_only_cluster_wide_rights_are_over_the_two_crds_and_end_with_their_job():
     objects = render()
     role, binding = (each for (kind, _), each in objects.items() if kind.startswith("ClusterRole"))
     (rule,) = role["rules"]
@@ -339,7 +259,7 @@ def test_the_only_cluster_wide_rights_are_over_the_two_crds_and_end_with_their_j
     assert not {"ClusterRole", "Job"} & {kind for kind, _ in render(crds={"upgrade": False})}
 
 
-def test_monitoring_is_off_by_default_and_scoped_to_its_release(render):
+def test_monitoring_is_off_by_default_and_scoped_to_its_release():
     assert not {"PodMonitor", "PrometheusRule", "ConfigMap"} & {kind for kind, _ in render()}
     objects = render("blue-mothership", "sea", monitoring=MONITORING)
     monitor, rule = (objects[kind, "blue-mothership"] for kind in ("PodMonitor", "PrometheusRule"))

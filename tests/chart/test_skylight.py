@@ -6,24 +6,14 @@ import pytest
 
 from mothership import agents
 from mothership.resources import AgentProfileSpec
-from tests.cluster.providers import ClusterError
-
-pytestmark = pytest.mark.cluster
+from tests.chart.rendering import HelmError, render
+from tests.chart.values import LOAD
 
 FROM_VALUES = "mothership.dev/from-values"
 NAME = "mothership-skylight"
 URL = f"http://{NAME}.mothership.svc:8080"
 ELSEWHERE = {"enabled": False, "externalUrl": "https://maritime.invalid/api"}
 REGISTRY = {"name": "registry", "url": "https://registry.invalid", "paths": ["/v1"]}
-LOAD = {
-    "schedule": "*/15 * * * *",
-    "owner": "public",
-    "files": ["/import/ais"],
-    "volume": {"nfs": {"server": "files.invalid", "path": "/exports"}},
-    "tokenUrl": "https://issuer.invalid/token",
-    "clientId": "loader",
-    "existingSecret": {"name": "loader", "key": "secret"},
-}
 
 
 def api_pod(objects):
@@ -64,7 +54,7 @@ def with_load(**changes):
     ("skylight", "complaint"),
     [
         ({"dmeo": True}, "dmeo"),
-        ({"demo": "false"}, "skylight/demo"),
+        ({"demo": "false"}, "skylight:\n- at '/demo'"),
         ({"externalUrl": ELSEWHERE["externalUrl"]}, "Set skylight.enabled=false"),
         ({"volume": {"enabled": False, "existingClaim": "mine"}}, "needs skylight.volume.enabled"),
         ({"enabled": False} | with_load(), "needs an API to load into"),
@@ -76,12 +66,12 @@ def with_load(**changes):
         (with_load(volume={}), "ais/volume"),
     ],
 )
-def test_bad_values_are_refused_by_name(render, skylight, complaint):
-    with pytest.raises(ClusterError, match=complaint):
+def test_bad_values_are_refused_by_name(skylight, complaint):
+    with pytest.raises(HelmError, match=complaint):
         render(skylight=skylight)
 
 
-def test_by_default_it_serves_a_kept_store_and_no_demo(render):
+def test_by_default_it_serves_a_kept_store_and_no_demo():
     objects = render()
     assert variables(api_pod(objects)) == {
         "PORT": "8080",
@@ -95,7 +85,7 @@ def test_by_default_it_serves_a_kept_store_and_no_demo(render):
     assert annotations == {"helm.sh/resource-policy": "keep"}
 
 
-def test_the_demo_replaces_the_store(render):
+def test_the_demo_replaces_the_store():
     given = variables(api_pod(render(skylight={"demo": True})))
     assert "SKYLIGHT_DB" not in given
     assert (given["STATE_DIRECTORY"], given["XDG_CACHE_HOME"]) == ("/data", "/tmp/cache")
@@ -108,13 +98,13 @@ def test_the_demo_replaces_the_store(render):
         ({"enabled": False}, {"emptyDir": {}}),
     ],
 )
-def test_it_can_do_without_a_claim_of_its_own(render, volume, source):
+def test_it_can_do_without_a_claim_of_its_own(volume, source):
     objects = render(skylight={"volume": volume})
     assert mounted(api_pod(objects), "/data") == source
     assert ("PersistentVolumeClaim", NAME) not in objects
 
 
-def test_each_optional_value_sets_its_variable(render):
+def test_each_optional_value_sets_its_variable():
     secret = {"name": "links", "key": "key"}
     skylight = {
         "orgClaim": "tenant",
@@ -136,7 +126,7 @@ def test_each_optional_value_sets_its_variable(render):
     assert variables(api_pod(objects)).items() >= expected.items()
 
 
-def test_its_pods_are_hardened_like_the_broker_and_hold_no_kubernetes_token(render):
+def test_its_pods_are_hardened_like_the_broker_and_hold_no_kubernetes_token():
     objects = render(skylight=with_load())
     broker = objects["Deployment", "mothership-broker"]["spec"]["template"]["spec"]
     assert api_pod(objects)["securityContext"] == broker["securityContext"]
@@ -147,7 +137,7 @@ def test_its_pods_are_hardened_like_the_broker_and_hold_no_kubernetes_token(rend
         assert (pod["automountServiceAccountToken"], pod["enableServiceLinks"]) == (False, False)
 
 
-def test_shippy_keeps_the_upstream_of_its_folder_beside_others(render):
+def test_shippy_keeps_the_upstream_of_its_folder_beside_others():
     (own,) = agents.read("shippy").profile.upstreams
     assert upstreams(render()) == [own]
     added, skylight = upstreams(
@@ -159,17 +149,17 @@ def test_shippy_keeps_the_upstream_of_its_folder_beside_others(render):
     )
 
 
-def test_a_profiles_own_upstream_of_that_name_is_left_alone(render):
+def test_a_profiles_own_upstream_of_that_name_is_left_alone():
     objects = render(profiles={"shippy": {"upstreams": [REGISTRY | {"name": "skylight"}]}})
     assert [each.url for each in upstreams(objects)] == [REGISTRY["url"]]
 
 
-def test_only_the_listed_profiles_get_the_upstream(render):
+def test_only_the_listed_profiles_get_the_upstream():
     objects = render(profiles={"other": {"image": "x"}}, skylight={"profiles": ["other"]})
     assert (upstreams(objects), [each.url for each in upstreams(objects, "other")]) == ([], [URL])
 
 
-def test_switched_off_it_leaves_nothing(render):
+def test_switched_off_it_leaves_nothing():
     objects = render(skylight={"enabled": False})
     spec = objects["AgentProfile", "shippy"]["spec"]
     copy = objects["AgentProfile", "shippy"]["metadata"]["annotations"].pop(FROM_VALUES)
@@ -178,14 +168,14 @@ def test_switched_off_it_leaves_nothing(render):
     assert "skylight" not in str(objects)
 
 
-def test_shippy_and_the_loads_can_use_an_api_elsewhere(render):
+def test_shippy_and_the_loads_can_use_an_api_elsewhere():
     objects = render(skylight=ELSEWHERE | with_load())
     assert NAME not in {name for _, name in objects}
     assert [each.url for each in upstreams(objects)] == [ELSEWHERE["externalUrl"]]
     assert load_pod(objects)["containers"][0]["args"][:2] == ["--url", ELSEWHERE["externalUrl"]]
 
 
-def test_a_load_sends_its_files_as_a_client_of_the_issuer(render):
+def test_a_load_sends_its_files_as_a_client_of_the_issuer():
     objects = render(skylight=with_load(audience="mothership", scope="load"))
     cron_job, pod = objects["CronJob", "mothership-load-ais"]["spec"], load_pod(objects)
     assert (cron_job["schedule"], cron_job["concurrencyPolicy"]) == (LOAD["schedule"], "Forbid")
@@ -201,7 +191,7 @@ def test_a_load_sends_its_files_as_a_client_of_the_issuer(render):
     }
 
 
-def test_text_in_values_stays_text(render):
+def test_text_in_values_stays_text():
     text = "a: \"b\" 'c' # {{ .Values }} \\n Panamá\n- $(SKYLIGHT_CLIENT_SECRET)"
     escaped = text.replace("$", "$$")  # Kubernetes undoes this, and so expands nothing.
     load = with_load(owner="org:007", args=["--tz", "no"], files=[text, "1e3"], scope=text)
@@ -210,7 +200,7 @@ def test_text_in_values_stays_text(render):
     assert variables(pod)["SKYLIGHT_CLIENT_SCOPE"] == escaped
 
 
-def test_long_names_give_distinct_cron_jobs_and_null_leaves_one_out(render):
+def test_long_names_give_distinct_cron_jobs_and_null_leaves_one_out():
     loads = {"a" * 62 + "1": LOAD, "a" * 62 + "2": LOAD, "dropped": None}
     names = [name for kind, name in render(skylight={"loads": loads}) if kind == "CronJob"]
     assert [len(name) for name in names] == [52, 52]

@@ -2,10 +2,8 @@
 
 import subprocess
 
-import yaml
-
-from scripts.generate import CHART, ROOT
-from tests.support.processes import clean_environment
+from tests.chart.rendering import render
+from tests.support.processes import ROOT, clean_environment
 
 
 def make(*variables):
@@ -16,13 +14,18 @@ def make(*variables):
 
 
 def test_by_default_it_pushes_what_the_chart_pulls():
-    values = yaml.safe_load((CHART / "values.yaml").read_text())
-    names = values["image"], values["profiles"]["shippy"]["image"]
-    broker, shippy = (f"registry.invalid/team/{name}" for name in names)
-    assert make("REGISTRY=registry.invalid/team/").stdout.splitlines()[:4] == [
+    objects = render(registry={"address": "registry.invalid/team"})
+    broker, skylight = (
+        objects["Deployment", name]["spec"]["template"]["spec"]["containers"][0]["image"]
+        for name in ("mothership-broker", "mothership-skylight")
+    )
+    shippy = objects["AgentProfile", "shippy"]["spec"]["image"]
+    assert make("REGISTRY=registry.invalid/team/").stdout.splitlines()[:6] == [
         f"build --file=Dockerfile.broker --tag={broker} .",
+        f"build --file=Dockerfile.broker --target=skylight --tag={skylight} .",
         f"build --file=Dockerfile.agent --build-arg=AGENT=shippy --tag={shippy} .",
         f"push {broker}",
+        f"push {skylight}",
         f"push {shippy}",
     ]
 

@@ -1,7 +1,10 @@
+{{/* A CronJob for each scheduled load. */}}
+{{- define "skylight.loads" -}}
 {{- range $name, $load := .Values.skylight.loads }}
 {{- if $load }}
+{{- $image := include "skylight.image" $ }}
 {{- $owner := ternary (list "--public") (list "--owner" $load.owner) (eq $load.owner "public") }}
-{{- $target := list "--url" (include "mothership.skylightUrl" $) }}
+{{- $target := list "--url" (include "skylight.url" $) }}
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -9,30 +12,30 @@ metadata:
   name: {{ include "mothership.shortName" (print (include "mothership.name" $) "-load-" $name) }}
   namespace: {{ $.Release.Namespace | quote }}
   labels:
-    {{- include "mothership.loadLabels" $ | nindent 4 }}
+    {{- include "skylight.loadLabels" $ | nindent 4 }}
 spec:
   schedule: {{ $load.schedule | quote }}
   concurrencyPolicy: Forbid
   jobTemplate:
     metadata:
       labels:
-        {{- include "mothership.loadLabels" $ | nindent 8 }}
+        {{- include "skylight.loadLabels" $ | nindent 8 }}
     spec:
       backoffLimit: 2
-      # A job that never ended would hold back every later one.
+      # A job that never ended would block all later ones.
       activeDeadlineSeconds: {{ $load.deadlineSeconds | default 3600 | int }}
       template:
         metadata:
-          {{- include "mothership.podMetadata" (dict "values" $.Values.jobs "labels" (include "mothership.loadLabels" $)) | nindent 10 }}
+          {{- include "mothership.podMetadata" (dict "values" $.Values.jobs "labels" (include "skylight.loadLabels" $)) | nindent 10 }}
         spec:
           restartPolicy: Never
           automountServiceAccountToken: false
           {{- include "mothership.readerPodSecurity" $ | nindent 10 }}
-          {{- with include "mothership.placement" (dict "root" $ "values" $.Values.jobs "labels" (include "mothership.loadLabels" $)) }}{{ nindent 10 . }}{{ end }}
-          {{- with include "mothership.trustInit" $ }}{{ nindent 10 . }}{{ end }}
+          {{- with include "mothership.placement" (dict "root" $ "values" $.Values.jobs "labels" (include "skylight.loadLabels" $)) }}{{ nindent 10 . }}{{ end }}
+          {{- with include "mothership.trustInit" (list $ $image) }}{{ nindent 10 . }}{{ end }}
           containers:
             - name: load
-              image: {{ include "mothership.ownImage" $ }}
+              image: {{ quote $image }}
               workingDir: /import
               command: [skylight-api, load, --each]
               args:
@@ -63,3 +66,4 @@ spec:
             {{- with include "mothership.moreVolumes" (list $ $.Values.jobs) }}{{ trim . | nindent 12 }}{{ end }}
 {{- end }}
 {{- end }}
+{{- end -}}

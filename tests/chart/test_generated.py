@@ -8,9 +8,7 @@ from mothership.resources import AgentProfileSpec
 from scripts import generate
 
 
-@pytest.mark.parametrize(
-    "derive", [generate.definitions, generate.values_schema, generate.websocket_schema]
-)
+@pytest.mark.parametrize("derive", generate.GENERATORS)
 def test_generated_files_are_current(derive):
     for path, text in derive().items():
         assert path.read_text() == text, f"{path.name} is out of date: run `make generate`"

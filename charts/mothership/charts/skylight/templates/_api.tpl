@@ -1,0 +1,118 @@
+{{/* The API's Deployment, Service, volume and disruption budget. */}}
+{{- define "skylight.api" -}}
+{{- $name := print (include "mothership.name" .) "-skylight" }}
+{{- $skylight := .Values.skylight }}
+{{- $image := include "skylight.image" . }}
+{{- $erase := dict "mothership.dev/erase" (toJson (list "skylight-api" "erase-user" "--")) }}
+{{- $annotations := merge $erase (include "mothership.podAnnotations" . | fromYaml) }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "skylight.labels" . | nindent 4 }}
+spec:
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      {{- include "skylight.labels" . | nindent 6 }}
+  template:
+    metadata:
+      {{- include "mothership.podMetadata" (dict "values" $skylight "labels" (include "skylight.labels" .) "annotations" (toYaml $annotations)) | nindent 6 }}
+    spec:
+      automountServiceAccountToken: false
+      {{- include "mothership.podSecurity" . | nindent 6 }}
+      {{- with include "mothership.placement" (dict "root" . "values" $skylight "labels" (include "skylight.labels" .)) }}{{ nindent 6 . }}{{ end }}
+      {{- with include "mothership.trustInit" (list . $image) }}{{ nindent 6 . }}{{ end }}
+      containers:
+        - name: skylight
+          image: {{ quote $image }}
+          command: [skylight-api, serve]
+          env:
+            {{- include "mothership.variables" (dict
+              "PORT" 8080
+              "OIDC_ISSUER" .Values.oidc.issuer
+              "OIDC_AUDIENCE" .Values.oidc.audience
+              "OIDC_JWKS_URL" .Values.oidc.jwksUrl
+              "PUBLIC_URL" .Values.publicUrl
+              "SKYLIGHT_ORG_CLAIM" $skylight.orgClaim
+              "SKYLIGHT_LOAD_CLAIM" $skylight.loaders.claim
+              "SKYLIGHT_LOAD_VALUE" $skylight.loaders.value
+              "SKYLIGHT_LOAD_PUBLIC_VALUE" $skylight.loaders.publicValue
+              "SKYLIGHT_LIVE_URL" $skylight.live.url
+            ) | trim | nindent 12 }}
+            {{- if $skylight.demo }}
+            - name: STATE_DIRECTORY
+              value: /data
+            - name: XDG_CACHE_HOME
+              value: /tmp/cache
+            {{- else }}
+            - name: SKYLIGHT_DB
+              value: /data
+            {{- end }}
+            {{- if $skylight.live.existingSecret.name }}
+            {{- include "mothership.secretVariable" (dict "variable" "SKYLIGHT_TOKEN_KEY" "existing" $skylight.live.existingSecret) | nindent 12 }}
+            {{- end }}
+            {{- with include "mothership.moreVariables" (list . $skylight) }}{{ trim . | nindent 12 }}{{ end }}
+          ports:
+            - {name: api, containerPort: 8080}
+          # The demo is built before the port opens.
+          startupProbe:
+            httpGet: {path: /healthz, port: api}
+            periodSeconds: 1
+            failureThreshold: 600
+          livenessProbe:
+            httpGet: {path: /healthz, port: api}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            {{- toYaml $skylight.resources | nindent 12 }}
+          {{- include "mothership.containerSecurity" . | nindent 10 }}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            - {name: data, mountPath: /data}
+            {{- with include "mothership.moreMounts" (list . $skylight) }}{{ trim . | nindent 12 }}{{ end }}
+      volumes:
+        - name: tmp
+          emptyDir: {}
+        - name: data
+          {{- if $skylight.volume.enabled }}
+          persistentVolumeClaim:
+            claimName: {{ $skylight.volume.existingClaim | default $name | quote }}
+          {{- else }}
+          emptyDir: {}
+          {{- end }}
+        {{- with include "mothership.moreVolumes" (list . $skylight) }}{{ trim . | nindent 8 }}{{ end }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "skylight.labels" . | nindent 4 }}
+spec:
+  selector:
+    {{- include "skylight.labels" . | nindent 4 }}
+  ports:
+    - {name: api, port: 8080}
+{{- if and $skylight.volume.enabled (not $skylight.volume.existingClaim) }}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "skylight.labels" . | nindent 4 }}
+  annotations:
+    # It holds users' data, so an uninstall keeps it.
+    helm.sh/resource-policy: keep
+spec:
+  {{- include "mothership.claimSpec" $skylight.volume | nindent 2 }}
+{{- end }}
+{{- include "mothership.disruptionBudget" (dict "root" . "name" $name "values" $skylight "labels" (include "skylight.labels" .)) }}
+{{- end -}}

@@ -1,0 +1,53 @@
+# In the parent chart's values, these go under `skylight`.
+
+enabled: true
+# The image built from Dockerfile.broker with `--target skylight`. Empty means the parent's `image`,
+# with mothership-skylight in place of mothership-broker.
+image: ""
+# With `enabled: false`, the address of a maritime API that runs elsewhere. It receives users' JWTs.
+externalUrl: ""
+# These profiles get the API as their upstream `skylight`, unless they define that upstream.
+profiles: [shippy]
+# Serve demo data, with synthetic ships.
+demo: false
+# The JWT claim that names a user's organisation.
+orgClaim: org
+# Who may upload files. Empty means the API's default.
+loaders:
+  # The JWT claim to check. The default is `roles`.
+  claim: ""
+  # The value that allows loading for oneself or one's organisation. Default: `skylight-loader`.
+  value: ""
+  # The value that allows loading for everyone. Default: `skylight-public-loader`.
+  publicValue: ""
+# Users' own Skylight accounts.
+live:
+  # Skylight's GraphQL endpoint. Empty means the API's default.
+  url: ""
+  # A Secret with the key that encrypts their linked tokens. Without it, linking is off.
+  existingSecret:
+    name: ""
+    key: token-key
+volume:
+  # Without a volume, loaded and saved data is lost when the pod stops.
+  enabled: true
+  size: 10Gi
+  # Empty means the cluster's default.
+  storageClass: ""
+  existingClaim: ""
+resources:
+  requests: {cpu: 100m, memory: 512Mi}
+  limits: {memory: 2Gi}
+disruptionBudget: {}
+scheduling: {}
+podLabels: {}
+podAnnotations: {}
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+# Scheduled loads by name, each a CronJob. docs/operators/deployment.md describes the fields.
+loads: {}
+# The resources of a scheduled load, which only uploads files.
+loadResources:
+  requests: {cpu: 50m, memory: 128Mi}
+  limits: {memory: 512Mi}
