@@ -609,7 +609,7 @@ spec:
             failureThreshold: 6
           resources:
             limits:
-              memory: 2Gi
+              memory: 4Gi
             requests:
               cpu: 100m
               memory: 512Mi

@@ -1,14 +1,12 @@
 """What the command-line programs share: how they report errors, and a backup's arguments."""
 
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
+from mothership.console import harmless
 from mothership.errors import MothershipError, SetupError
-
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 Transfer = Callable[[Path, BinaryIO], None]
 
@@ -19,11 +17,6 @@ def run(main: Callable[[], object], name: str = "mothership") -> None:
         main()
     except MothershipError as error:
         sys.exit(harmless(f"{name}: {error}"))
-
-
-def harmless(text: str) -> str:
-    """Replace control characters, so that untrusted text cannot drive the user's terminal."""
-    return CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", text.replace("\r\n", "\n"))
 
 
 def run_backup(

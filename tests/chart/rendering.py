@@ -20,8 +20,11 @@ class HelmError(Exception):
     """Holds what helm printed."""
 
 
+install_helm = functools.cache(HELM.install)
+
+
 def helm(*arguments, stdin=""):
-    HELM.install()
+    install_helm()
     environment = tool_environment([HELM], kubeconfig=Path(os.devnull))
     done = subprocess.run(
         ["helm", *arguments], env=environment, input=stdin, capture_output=True, text=True

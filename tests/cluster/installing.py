@@ -9,7 +9,7 @@ from mothership.embedded.state import Instance, State
 from tests.cluster import services
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import Cluster, ClusterError
-from tests.cluster.providers.host import CACHE, REPOSITORY, announce, locked
+from tests.cluster.providers.host import CACHE, REPOSITORY, announce, in_parallel, locked
 from tests.cluster.reaching import reach
 
 CHART = REPOSITORY / "charts" / "mothership"
@@ -36,18 +36,14 @@ STATE = State(CACHE / "state")
 
 
 def install(cluster: Cluster) -> None:
-    """Changes nothing, and restarts nothing, unless the source has changed."""
-    broker_image = cluster.build("Dockerfile.broker", "mothership-broker")
-    maritime_image = cluster.build("Dockerfile.broker", "mothership-skylight", target="skylight")
-    agent_image = cluster.build("Dockerfile.agent", "mothership-shippy", {"AGENT": "shippy"})
-    # Its test finds this in the cache. From inside the cluster, pip could not reach an index.
-    cluster.build("Dockerfile.agent", "mothership-ranger", {"AGENT": "ranger"})
-    database_image = cluster.build("tests/cluster/images/postgresql.Dockerfile", "postgresql")
+    """Builds and installs everything. If the source is unchanged, no pod is restarted."""
     kubectl = Kubectl(cluster, NAMESPACE)
-    announce("starting PostgreSQL and the test services")
-    _start_services(kubectl, broker_image, database_image)
+    kubectl.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}})
+    images, _ = in_parallel(lambda: _build_images(kubectl), lambda: _start_database(kubectl))
+    for deployment in ("postgresql", "outside"):
+        kubectl.await_rollout(deployment)
     announce("installing the chart")
-    install_release(kubectl, RELEASE, values(broker_image, maritime_image, agent_image))
+    install_release(kubectl, RELEASE, values(*images))
 
 
 def build_openclaw(cluster: Cluster) -> str:
@@ -81,7 +77,7 @@ def values(broker_image: str, maritime_image: str, agent_image: str) -> dict:
         "database": {"existingSecret": {"name": "database", "key": "url"}},
         "broker": {"replicas": 2},
         # Several tests wait for these two to run out, which would take half a minute each time.
-        "operator": {"isolationSeconds": 8, "auditSeconds": 5},
+        "operator": {"isolationSeconds": 15, "auditSeconds": 5},
         # The native node has no storage class, so there is no volume.
         "skylight": {"image": maritime_image, "demo": True, "volume": {"enabled": False}},
         "profiles": {
@@ -119,7 +115,7 @@ def helm(kubectl: Kubectl, *arguments: str, stdin: str = "") -> str:
 
 @contextlib.contextmanager
 def variables(cluster: Cluster) -> Iterator[dict[str, str]]:
-    """What a command needs to use the installation. They hold for the length of the block."""
+    """Yields the environment variables with which a command reaches the installation."""
     kubectl = Kubectl(cluster, NAMESPACE)
     if kubectl.get(f"service/{RELEASE}") is None:
         announce("the chart is not installed; `make cluster-up` installs it")
@@ -137,17 +133,37 @@ def variables(cluster: Cluster) -> Iterator[dict[str, str]]:
         }
 
 
-def _start_services(kubectl: Kubectl, broker_image: str, database_image: str) -> None:
-    _publish(url="")  # This makes the issuer's key. `variables` fills in the address.
-    database = f"postgresql://postgres:{DATABASE_PASSWORD}@postgresql.{NAMESPACE}.svc/postgres"
+def _build_images(kubectl: Kubectl) -> tuple[str, str, str]:
+    """Returns the images of the broker, the maritime API and Shippy."""
+    build = kubectl.cluster.build
+
+    def build_servers() -> tuple[str, str]:
+        broker = build("Dockerfile.broker", "mothership-broker")
+        _start_outside(kubectl, broker)
+        return broker, build("Dockerfile.broker", "mothership-skylight", target="skylight")
+
+    def build_agents() -> str:
+        # Tests run inside the cluster's network, where pip reaches no index to build it.
+        build("Dockerfile.agent", "mothership-ranger", {"AGENT": "ranger"})
+        return build("Dockerfile.agent", "mothership-shippy", {"AGENT": "shippy"})
+
+    # Both Dockerfiles start with this stage. Parallel builds would each make their own copy.
+    build("Dockerfile.agent", "mothership-common", target="common")
+    (broker, maritime), shippy = in_parallel(build_servers, build_agents)
+    return broker, maritime, shippy
+
+
+def _start_database(kubectl: Kubectl) -> None:
+    image = kubectl.cluster.build("tests/cluster/images/postgresql.Dockerfile", "postgresql")
+    url = f"postgresql://postgres:{DATABASE_PASSWORD}@postgresql.{NAMESPACE}.svc/postgres"
     kubectl.apply(
-        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE}},
-        services.secret("database", url=database),
-        *services.postgresql(database_image, DATABASE_PASSWORD),
-        *services.outside(broker_image, MODEL_KEY, ISSUER, STATE.issuer().jwks()),
+        services.secret("database", url=url), *services.postgresql(image, DATABASE_PASSWORD)
     )
-    for deployment in ("postgresql", "outside"):
-        kubectl.await_rollout(deployment)
+
+
+def _start_outside(kubectl: Kubectl, broker_image: str) -> None:
+    _publish(url="")  # This creates the issuer's key. `variables` fills in the address.
+    kubectl.apply(*services.outside(broker_image, MODEL_KEY, ISSUER, STATE.issuer().jwks()))
 
 
 def _publish(url: str) -> None:

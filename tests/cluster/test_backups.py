@@ -16,9 +16,10 @@ from tests.cluster.waiting import eventually
 from tests.support.model import call, say
 from tests.support.talking import Run, Talk, as_json
 
-pytestmark = [pytest.mark.cluster, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.cluster
 
 NAME = "mothership-restored"
+POSTGRESQL_NAME = "mothership-restored-pg"
 # The quota keeps its sandbox starting.
 TOO_LARGE = {"resources": {"memory": "9999Gi"}, "timeouts": {"startSeconds": 600}}
 # The server's own programs are of its version, and reach it on any kind of cluster.
@@ -113,11 +114,12 @@ async def test_postgresql(system, installation, model, converse, add_profile, fo
         values = releases.small_values(system, database={"url": url})
         values["profiles"][stuck] = values["profiles"]["shippy"]
         follow("Restore PostgreSQL", url)
-        with releases.installed(system, NAME, values):
-            async with releases.serving(system, installation, NAME) as restored:
+        with releases.installed(system, POSTGRESQL_NAME, values):
+            async with releases.serving(system, installation, POSTGRESQL_NAME) as restored:
                 await check(model, restored, user, saved, talks[1].id, talks[2].id)
 
 
+@pytest.mark.independent
 async def test_sqlite_and_the_maritime_store(system, installation, model, add_volume, follow):
     user, values = f"ana-{uuid.uuid4().hex}", releases.small_values(system, skylight={})
     shippy = values["profiles"]["shippy"]

@@ -31,6 +31,7 @@ def megabytes(system, component, folder):
     return int(run_in(system, component, "sh", "-c", script, folder).split()[0])
 
 
+@pytest.mark.independent
 def test_the_api_server_accepts_every_object(system):
     values = json.dumps(EVERYTHING | {"sandboxes": {"namespace": "default", "blockDrains": True}})
     text = helm(system, "template", "trial", str(CHART), "--skip-tests", "--values=-", stdin=values)

@@ -11,6 +11,7 @@ from tests.chart.rendering import objects_of
 from tests.cluster import installing
 from tests.cluster.installing import API_PORT, CHART, ISSUER, NAMESPACE, RELEASE
 from tests.cluster.reaching import reach
+from tests.cluster.releases import SMALL_REQUEST
 from tests.cluster.waiting import eventually
 
 pytestmark = pytest.mark.cluster
@@ -101,13 +102,14 @@ async def test_not_even_a_loaders_sandbox_reaches_loads_or_accounts(converse):
 
 @pytest.fixture
 def default_api(system, add_volume, apply_template):
-    """A second maritime API, with the chart's defaults. Returns its name."""
+    """A second maritime API, with the chart's default store. Returns its name."""
     add_volume()
-    name = apply_template("mothership-store")["Deployment"]
+    name = apply_template("mothership-store", **SMALL_REQUEST)["Deployment"]
     system.await_rollout(name)
     return name
 
 
+@pytest.mark.independent
 async def test_the_default_store_starts_empty_takes_a_load_by_hand_and_keeps_it(
     installation, system, default_api
 ):

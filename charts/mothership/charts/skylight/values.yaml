@@ -37,7 +37,8 @@ volume:
   existingClaim: ""
 resources:
   requests: {cpu: 100m, memory: 512Mi}
-  limits: {memory: 2Gi}
+  # Two users' loads can run at once, and each may take 1,400 MiB.
+  limits: {memory: 4Gi}
 disruptionBudget: {}
 scheduling: {}
 podLabels: {}
