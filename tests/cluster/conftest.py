@@ -4,10 +4,9 @@ import os
 import uuid
 
 import pytest
-import yaml
 
 from tests.cluster import releases, scheduling
-from tests.cluster.installing import CHART, NAMESPACE, SANDBOX_NAMESPACE, helm
+from tests.cluster.installing import NAMESPACE, SANDBOX_NAMESPACE
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import Cluster, choose_cluster
 from tests.cluster.providers.base import RUN_MARKER
@@ -16,7 +15,6 @@ from tests.cluster.waiting import eventually
 from tests.support.installation import Installation
 
 API_VERSION = "mothership.dev/v1alpha1"
-OIDC = {"issuer": "https://issuer.invalid", "audience": "mothership"}
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -50,21 +48,6 @@ def system(cluster) -> Kubectl:
 @pytest.fixture
 def sandboxes(cluster) -> Kubectl:
     return Kubectl(cluster, SANDBOX_NAMESPACE)
-
-
-@pytest.fixture
-def render(cluster):
-    """Renders the chart, and returns its objects by kind and name."""
-
-    def render(release="mothership", namespace="mothership", **values):
-        command = ("template", release, str(CHART), "--values=-")
-        text = helm(
-            Kubectl(cluster, namespace), *command, stdin=json.dumps({"oidc": OIDC} | values)
-        )
-        documents = filter(None, yaml.safe_load_all(text))
-        return {(each["kind"], each["metadata"]["name"]): each for each in documents}
-
-    return render
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from mothership.evals.candidates import candidate_of
 from mothership.evals.promoting import Promotion
 from mothership.evals.results import Results, Subject
 from mothership.sandboxes.kube_api import KubeApi
-from tests.cluster.conftest import OIDC
+from tests.chart.values import OIDC
 from tests.cluster.installing import CHART, helm
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import ClusterError
