@@ -225,6 +225,7 @@ await() { until "$@" >/dev/null 2>&1; do sleep 0.2; done; }
 init() {
   local python=$1 pause_tar=$2
   export KUBECONFIG=$state/run/kubeconfig
+  export GOGC=300 # The servers collect garbage less often: the tests are short of CPU, not memory.
   cd "$state/run"
   isolate
   create_network
