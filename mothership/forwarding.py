@@ -40,22 +40,22 @@ async def send(
     http: httpx.AsyncClient,
     request: httpx.Request,
     held: AsyncExitStack,
-    whom: str,
+    server: str,
     *,
     follow_redirects: bool = False,
 ) -> httpx.Response:
-    """Send a request, and return the response with its body unread. `whom` names the server."""
+    """Send a request, and return the response with its body unread. Errors name `server`."""
     try:
         response = await http.send(request, stream=True, follow_redirects=follow_redirects)
     except httpx.HTTPError as error:
-        raise failure(whom, error) from None
-    _count(whom, str(response.status_code))
+        raise failure(server, error) from None
+    _count(server, str(response.status_code))
     held.push_async_callback(response.aclose)
     return response
 
 
 def relay(
-    response: httpx.Response, whom: str, headers: Mapping[str, str] | None = None
+    response: httpx.Response, server: str, headers: Mapping[str, str] | None = None
 ) -> StreamingResponse:
     """Stream the response to the caller, with those headers or else with the listed ones."""
 
@@ -64,7 +64,7 @@ def relay(
             async for chunk in response.aiter_raw():
                 yield chunk
         except httpx.HTTPError as error:
-            raise failure(whom, error) from None
+            raise failure(server, error) from None
 
     if headers is None:
         headers = pick(response.headers, RESPONSE_HEADERS)
@@ -78,16 +78,16 @@ async def in_slices(*parts: bytes) -> AsyncIterator[bytes]:
             yield part[start : start + SLICE_BYTES]
 
 
-def failure(whom: str, error: httpx.HTTPError) -> BadGateway:
+def failure(server: str, error: httpx.HTTPError) -> BadGateway:
     """Log a failed request, and return its error without the details, such as addresses."""
-    logger.warning("a forwarded request failed", to=whom, error=repr(error))
-    _count(whom, "failed")
+    logger.warning("a forwarded request failed", to=server, error=repr(error))
+    _count(server, "failed")
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
-        return NotReached(f"{whom} cannot be reached.")
+        return NotReached(f"{server} cannot be reached.")
     if isinstance(error, httpx.TimeoutException):
-        return BadGateway(f"{whom} did not answer in time.")
-    return BadGateway(f"{whom} broke off its answer.")
+        return BadGateway(f"{server} did not answer in time.")
+    return BadGateway(f"{server} broke off its answer.")
 
 
-def _count(whom: str, status: str) -> None:
-    metrics.FORWARDED.labels(whom.removeprefix("The ").replace("'", ""), status).inc()
+def _count(server: str, status: str) -> None:
+    metrics.FORWARDED.labels(server.removeprefix("The ").replace("'", ""), status).inc()

@@ -103,11 +103,11 @@ async def send(
     caller_base: str,
 ) -> StreamingResponse:
     """Send it and relay the response. `caller_base` is the caller's URL for the upstream."""
-    whom = f"The upstream {upstream.name!r}"
-    response = await forwarding.send(http, outgoing, held, whom)
+    server = f"The upstream {upstream.name!r}"
+    response = await forwarding.send(http, outgoing, held, server)
     token = outgoing.headers["authorization"].removeprefix("Bearer ")
     translator = HeaderTranslator(httpx.URL(upstream.url), outgoing.url, caller_base, token)
-    return forwarding.relay(response, whom, translator.headers(response.headers))
+    return forwarding.relay(response, server, translator.headers(response.headers))
 
 
 def _is_below(path: str, prefix: str) -> bool:

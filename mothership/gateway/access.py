@@ -180,4 +180,4 @@ async def _caller(request: Request) -> Caller:
 
 
 Gateway = Annotated[GatewayParts, Depends(_parts)]
-Calling = Annotated[Caller, Depends(_caller)]
+CurrentCaller = Annotated[Caller, Depends(_caller)]

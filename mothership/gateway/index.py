@@ -19,7 +19,7 @@ from mothership.errors import BadGateway, NotFound, TooLarge
 from mothership.gateway.index_pages import Download, Page, convert
 from mothership.turns import Turns
 
-WHOM = "The package index"
+SERVER = "The package index"
 SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
 ACCEPT = f"{SIMPLE_JSON}, application/vnd.pypi.simple.v1+html;q=0.5, text/html;q=0.01"
 MAX_REDIRECTS = 10
@@ -83,16 +83,16 @@ class Index:
             try:
                 request = self._http.build_request("GET", address, headers=headers)
             except (httpx.InvalidURL, ValueError):
-                raise BadGateway(f"{WHOM} gave a link that is not valid.") from None
+                raise BadGateway(f"{SERVER} gave a link that is not valid.") from None
             if self._authorization and _is_same_origin(self._url, request.url):
                 request.headers["authorization"] = self._authorization
-            response = await forwarding.send(self._http, request, held, WHOM)
+            response = await forwarding.send(self._http, request, held, SERVER)
             if response.next_request is None:
                 _require_success(response.status_code)
                 return response
             await response.aclose()
             address = str(response.next_request.url)
-        raise BadGateway(f"{WHOM} redirected more than {MAX_REDIRECTS} times.")
+        raise BadGateway(f"{SERVER} redirected more than {MAX_REDIRECTS} times.")
 
     async def _page(self, user: str, project: str, max_age: float) -> Page:
         key = user, project
@@ -110,7 +110,7 @@ class Index:
                 async with asyncio.timeout(PAGE_SECONDS):
                     download = await self._download(project, Path(spool.name))
             except TimeoutError:
-                raise BadGateway(f"{WHOM} took over {PAGE_SECONDS} s to send a page.") from None
+                raise BadGateway(f"{SERVER} took over {PAGE_SECONDS} s to send a page.") from None
             try:
                 page = await asyncio.to_thread(convert, download, SMALL_PAGE_BYTES)
                 if page is None:
@@ -134,7 +134,7 @@ class Index:
                             raise _too_large(project)
                         file.write(chunk)
             except httpx.HTTPError as error:
-                raise forwarding.failure(WHOM, error) from None
+                raise forwarding.failure(SERVER, error) from None
         is_json = response.headers.get("content-type", "").startswith(SIMPLE_JSON)
         is_gzipped = response.headers.get("content-encoding", "").lower() == "gzip"
         return Download(project, str(response.url), path, is_json, is_gzipped)
@@ -166,15 +166,15 @@ def _is_same_origin(index: httpx.URL, url: httpx.URL) -> bool:
 
 def _require_success(status: int) -> None:
     if status == 404:
-        raise NotFound(f"{WHOM} does not have that.")
+        raise NotFound(f"{SERVER} does not have that.")
     if status in (401, 403):
         raise BadGateway(
-            f"{WHOM} answered with status {status}. Whoever runs this installation should check"
+            f"{SERVER} answered with status {status}. Whoever runs this installation should check"
             " the credentials in MOTHERSHIP_PACKAGE_INDEX_URL."
         )
     if status != 200:
-        raise BadGateway(f"{WHOM} answered with status {status}.")
+        raise BadGateway(f"{SERVER} answered with status {status}.")
 
 
 def _too_large(project: str) -> BadGateway:
-    return BadGateway(f"{WHOM} has a page of over {MAX_PAGE_BYTES >> 20} MiB for {project!r}.")
+    return BadGateway(f"{SERVER} has a page of over {MAX_PAGE_BYTES >> 20} MiB for {project!r}.")

@@ -23,15 +23,9 @@ from agent_runtime.protocol import DAILY_LIMIT_ERROR
 from mothership import forwarding
 from mothership.api import Problem
 from mothership.asgi import UntilSent, as_problem
-from mothership.errors import (
-    BadGateway,
-    BadRequest,
-    Forbidden,
-    MothershipError,
-    NotReached,
-)
+from mothership.errors import BadGateway, BadRequest, Forbidden, MothershipError, NotReached
 from mothership.gateway import allowlist
-from mothership.gateway.access import Caller, Calling, Gateway, GatewayParts
+from mothership.gateway.access import Caller, CurrentCaller, Gateway, GatewayParts
 from mothership.gateway.accounting import Account
 from mothership.gateway.usage import Meter
 from mothership.model_credentials import Credentials
@@ -42,13 +36,13 @@ router = APIRouter(prefix="/model")
 
 T = TypeVar("T")
 
-WHOM = "The model server"
+SERVER = "The model server"
 NO_RUN = (
     "The model can be called only during a run, and this conversation has none open."
     " A background process must wait for the user's next message."
 )
 RUN_ENDED = "The run that this model call belongs to has ended."
-TOO_MUCH = f"{WHOM} sent more than any answer needs."
+TOO_MUCH = f"{SERVER} sent more than any answer needs."
 
 # The longest answer, of 128,000 tokens, is under 2 MiB whole and about 20 MiB as events.
 MOST_MESSAGE_BYTES = 4 << 20
@@ -68,7 +62,7 @@ ERROR_TYPES = {
 
 @router.post("/v1/messages")
 async def create_message(
-    gateway: Gateway, caller: Calling, request: Request, held: UntilSent
+    gateway: Gateway, caller: CurrentCaller, request: Request, held: UntilSent
 ) -> Response:
     proxy = ModelProxy(gateway, caller, request, held)
     return await proxy.while_run_lasts(proxy.create_message())
@@ -76,7 +70,7 @@ async def create_message(
 
 @router.post("/v1/messages/count_tokens")
 async def count_tokens(
-    gateway: Gateway, caller: Calling, request: Request, held: UntilSent
+    gateway: Gateway, caller: CurrentCaller, request: Request, held: UntilSent
 ) -> Response:
     proxy = ModelProxy(gateway, caller, request, held)
     return await proxy.while_run_lasts(proxy.count_tokens())
@@ -125,7 +119,7 @@ class ModelProxy:
         self._held.push_async_callback(account.close)  # Records what was really used.
         del checked  # The answer can take minutes, and the request can be large.
         try:
-            response = await forwarding.send(self._gateway.http, outgoing, self._held, WHOM)
+            response = await forwarding.send(self._gateway.http, outgoing, self._held, SERVER)
         except NotReached:
             account.is_free = True
             raise
@@ -140,7 +134,7 @@ class ModelProxy:
 
     async def count_tokens(self) -> Response:
         outgoing = self._build_request("/v1/messages/count_tokens", await self._checked_body())
-        response = await forwarding.send(self._gateway.http, outgoing, self._held, WHOM)
+        response = await forwarding.send(self._gateway.http, outgoing, self._held, SERVER)
         return await self._read_whole(response)
 
     async def while_run_lasts(self, work: Coroutine[Any, Any, T]) -> T:
@@ -178,7 +172,7 @@ class ModelProxy:
     async def _read_whole(self, response: httpx.Response) -> Response:
         if response.is_redirect:
             raise BadGateway(
-                f"{WHOM} sent a redirect. An operator must check MOTHERSHIP_MODEL_URL."
+                f"{SERVER} sent a redirect. An operator must check MOTHERSHIP_MODEL_URL."
             )
         body = b"".join([chunk async for chunk in _chunks(response, MOST_MESSAGE_BYTES)])
         problem = self._credentials.access_problem(response.status_code, body)
@@ -228,7 +222,7 @@ async def _chunks(response: httpx.Response, most: int) -> AsyncIterator[bytes]:
                 raise BadGateway(TOO_MUCH)
             yield chunk
     except httpx.HTTPError as error:
-        raise forwarding.failure(WHOM, error) from None
+        raise forwarding.failure(SERVER, error) from None
 
 
 async def _whole_events(response: httpx.Response, meter: Meter) -> AsyncIterator[bytes]:

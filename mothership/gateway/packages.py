@@ -17,8 +17,8 @@ from fastapi.responses import StreamingResponse
 from mothership import forwarding
 from mothership.asgi import UntilSent, while_connected
 from mothership.errors import Forbidden, NotFound
-from mothership.gateway.access import Calling, Gateway
-from mothership.gateway.index import SIMPLE_JSON, WHOM, Index
+from mothership.gateway.access import CurrentCaller, Gateway
+from mothership.gateway.index import SERVER, SIMPLE_JSON, Index
 
 router = APIRouter(prefix="/packages")
 
@@ -26,7 +26,7 @@ PROJECT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,127}")
 METADATA = ".metadata"
 
 
-async def _index(gateway: Gateway, caller: Calling, project: str, request: Request) -> Index:
+async def _index(gateway: Gateway, caller: CurrentCaller, project: str, request: Request) -> Index:
     """Return this gateway's index, if the caller may ask it about that project."""
     if not caller.profile.package_index:
         raise Forbidden("This agent may not install packages (its packageIndex is off).")
@@ -43,7 +43,7 @@ AllowedIndex = Annotated[Index, Depends(_index)]
 
 @router.get("/simple/{project}/")
 async def list_project(
-    index: AllowedIndex, caller: Calling, project: str, request: Request, held: UntilSent
+    index: AllowedIndex, caller: CurrentCaller, project: str, request: Request, held: UntilSent
 ) -> StreamingResponse:
     user = caller.conversation.user_id
     listing = await while_connected(request, index.listing(user, project, held))
@@ -56,7 +56,7 @@ async def list_project(
 @router.get("/simple/{project}/{filename}")
 async def download(
     index: AllowedIndex,
-    caller: Calling,
+    caller: CurrentCaller,
     project: str,
     filename: str,
     request: Request,
@@ -70,7 +70,7 @@ async def download(
     if filename != listed:
         path, mark, query = address.partition("?")
         address = path + METADATA + mark + query
-    return forwarding.relay(await index.get(address, {}, held), WHOM)
+    return forwarding.relay(await index.get(address, {}, held), SERVER)
 
 
 async def _unzipped(listing: bytes) -> AsyncIterator[bytes]:

@@ -8,7 +8,7 @@ from fastapi.responses import StreamingResponse
 from mothership import upstreams
 from mothership.asgi import UntilSent
 from mothership.errors import Unauthorized
-from mothership.gateway.access import Calling, Gateway
+from mothership.gateway.access import CurrentCaller, Gateway
 
 router = APIRouter()
 
@@ -16,7 +16,7 @@ router = APIRouter()
 @router.api_route("/upstreams/{name}", methods=upstreams.METHODS)
 @router.api_route("/upstreams/{name}/{rest:path}", methods=upstreams.METHODS)
 async def call_upstream(
-    gateway: Gateway, caller: Calling, name: str, request: Request, held: UntilSent
+    gateway: Gateway, caller: CurrentCaller, name: str, request: Request, held: UntilSent
 ) -> StreamingResponse:
     conversation, token = caller.conversation, caller.user_token
     about = {"user": conversation.user_id, "agent": conversation.agent, **conversation.log_fields}

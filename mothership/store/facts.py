@@ -62,7 +62,8 @@ class Facts:
             # `delete` takes no lock, so the fact is found and changed in one statement.
             moment = sa.func.coalesce(facts.c.accepted_at, datetime.now(UTC))
             accept = facts.update().where(this).values(accepted_at=moment).returning(facts)
-            if (row := (await connection.execute(accept)).mappings().first()) is None:
+            row = (await connection.execute(accept)).mappings().first()
+            if row is None:
                 raise NotFound(NO_SUCH_FACT)
             if not enabled:
                 raise Conflict("Memory is switched off. Switch it on first.", code="memory_off")

@@ -10,6 +10,7 @@ from mothership.broker import sockets
 from mothership.serving import listen
 from mothership.store.records import Change
 from tests.support.processes import ROOT
+from tests.support.rig import QUICK_SWEEP
 from tests.support.talking import raw_socket
 
 
@@ -60,7 +61,7 @@ async def test_a_restart_says_so_and_the_client_resumes_with_nothing_lost(rig, m
             assert (await tab.closed()).code == 1012
         port = urlsplit(first.url).port
         monkeypatch.setattr("tests.support.rig.listen", lambda _, host: listen(port, host))
-        await rig.broker()
+        await rig.broker(**QUICK_SWEEP)  # It is the sweep that takes over the run.
         await talk.client.write_file(talk.id, "go", b"")
 
         rest = await talk.finish()

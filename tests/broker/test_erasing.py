@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from mothership.store import tables
+from mothership.store import Store, tables
 from tests.support.model import say, stall
 from tests.support.processes import MOTHERSHIP, clean_environment
 from tests.support.records import new_conversation
@@ -77,8 +77,9 @@ async def test_erasing_a_user_in_mid_answer_leaves_nothing_of_theirs_and_all_els
         assert await ben.output("echo on") == "on\n"
 
 
-async def test_erasing_asks_first_and_a_mistyped_user_is_an_error(rig, database_url, tmp_path):
-    await rig.store.add(kept := new_conversation(user_id="ana"))
+async def test_erasing_asks_first_and_a_mistyped_user_is_an_error(database_url, tmp_path):
+    async with Store.open(database_url) as store:
+        kept = await store.add(new_conversation(user_id="ana"))
     declined = await erase("ana", answer="n\n", MOTHERSHIP_DATABASE_URL=database_url)
     mistyped = await erase("Ana", "--yes", MOTHERSHIP_DATABASE_URL=database_url)
     nowhere = await erase("ana", "--yes", f"--state={tmp_path}/none", HOME=str(tmp_path))
@@ -86,7 +87,8 @@ async def test_erasing_asks_first_and_a_mistyped_user_is_an_error(rig, database_
     assert [each.returncode for each in (declined, mistyped, nowhere)] == [1, 1, 1]
     assert "Nothing is stored about 'Ana'" in mistyped.stderr
     assert "No embedded instance" in nowhere.stderr
-    assert await rig.store.get(kept.id) == kept
+    async with Store.open(database_url) as store:
+        assert await store.get(kept.id) == kept
 
 
 async def test_retention_counts_from_the_last_change_and_is_off_by_default(rig):

@@ -51,46 +51,57 @@ async def stand_in(key, replies, **options):
 
 
 @contextlib.asynccontextmanager
+async def answering_for(rig, talk, replies):
+    name = await rig.sandbox_of(talk)
+    key = (await rig.sandboxes.credentials(name)).link_key
+    async with stand_in(key, replies) as (address, _):
+        rig.alter(name, address=address)
+        yield
+
+
+@contextlib.asynccontextmanager
 async def subverted(rig, replies, **settings):
-    async with (await rig.broker(sweep_seconds=3600, **settings)).talk() as talk:
-        name = await rig.sandbox_of(talk)
-        key = (await rig.sandboxes.credentials(name)).link_key
-        async with stand_in(key, replies) as (address, _):
-            rig.alter(name, address=address)
-            yield talk
+    broker = await rig.broker(sweep_seconds=3600, **settings)
+    async with broker.talk() as talk, answering_for(rig, talk, replies):
+        yield talk
 
 
-@pytest.mark.parametrize(
-    "frame",
-    [
-        pytest.param("{", id="not JSON"),
-        pytest.param(batch({"type": "RUN_FINISHED", "threadId": "t", "runId": "r"}), id="an end"),
-        pytest.param(batch(START | {"messageId": "n", "role": "user"}), id="the user's voice"),
-        pytest.param(batch(content("x") | {"seq": 1}), id="an unknown field"),
-        pytest.param(batch(content("x") | {"messageId": "n"}), id="out of order"),
-        pytest.param(batch(*(START | {"messageId": f"{n}"} for n in range(99))), id="many open"),
-        pytest.param(batch(content("x" * (protocol.MAX_TEXT_CHARS + 1))), id="a long event"),
-        pytest.param(" " * protocol.MAX_FRAME_BYTES + batch(), id="a long frame"),
-        pytest.param(batch({"type": "CUSTOM", "name": "attachment"}), id="a forged attachment"),
-        pytest.param(batch(*[EMPTY_FILE] * 321), id="attachments past the quota"),
-        pytest.param(batch({"type": "PROPOSAL", "text": "a\u200bb"}), id="a fact partly unseen"),
-        pytest.param(batch(*[{"type": "PROPOSAL", "text": "a"}] * 21), id="facts past the limit"),
-        pytest.param(batch({"type": "STATE_DELTA", "delta": [INNER]}), id="an inner key"),
-        pytest.param(batch(*[1] * 500_000), id="very many wrong events"),
-        pytest.param(batch({"type": "STATE_SNAPSHOT", "snapshot": [[]] * 400_000}), id="lists"),
-        pytest.param('{"type": "done"}', id="out of turn"),
-        pytest.param(batch(content("x") | {"\0": 1}), id="NUL in the complaint"),
-    ],
-)
-async def test_a_forged_or_malformed_frame_fails_that_sandbox_and_is_not_stored(rig, frame):
-    async with subverted(rig, [batch(START, content("so far")), frame]) as talk:
-        run = await talk.ask("!true")
+BAD_FRAMES = {
+    "not JSON": "{",
+    "an end": batch({"type": "RUN_FINISHED", "threadId": "t", "runId": "r"}),
+    "the user's voice": batch(START | {"messageId": "n", "role": "user"}),
+    "an unknown field": batch(content("x") | {"seq": 1}),
+    "out of order": batch(content("x") | {"messageId": "n"}),
+    "many open": batch(*(START | {"messageId": f"{n}"} for n in range(99))),
+    "a long event": batch(content("x" * (protocol.MAX_TEXT_CHARS + 1))),
+    "a long frame": " " * protocol.MAX_FRAME_BYTES + batch(),
+    "a forged attachment": batch({"type": "CUSTOM", "name": "attachment"}),
+    "attachments past the quota": batch(*[EMPTY_FILE] * 321),
+    "a fact partly unseen": batch({"type": "PROPOSAL", "text": "a\u200bb"}),
+    "facts past the limit": batch(*[{"type": "PROPOSAL", "text": "a"}] * 21),
+    "an inner key": batch({"type": "STATE_DELTA", "delta": [INNER]}),
+    "very many wrong events": batch(*[1] * 500_000),
+    "lists": batch({"type": "STATE_SNAPSHOT", "snapshot": [[]] * 400_000}),
+    "out of turn": '{"type": "done"}',
+    "NUL in the complaint": batch(content("x") | {"\0": 1}),
+}
 
-        assert run.types[1:] == [
-            *("TEXT_MESSAGE_START", "TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_END", "RUN_ERROR")
-        ]
-        assert "BrokenProtocol" in run.last["message"]
-        assert await talk.output("echo fresh") == "fresh\n"
+
+async def test_a_forged_or_malformed_frame_fails_that_sandbox_and_is_not_stored(rig, subtests):
+    """The fresh sandbox that ends one case is the one that is subverted in the next."""
+    # One user sends all of the cases, and would be slowed down for their size.
+    broker = await rig.broker(sweep_seconds=3600, requests_per_second=10**6)
+    async with broker.talk() as talk:
+        for case, frame in BAD_FRAMES.items():
+            async with answering_for(rig, talk, [batch(START, content("so far")), frame]):
+                run = await talk.ask("!true")
+
+            with subtests.test(case):
+                assert run.types[1:] == [
+                    *("TEXT_MESSAGE_START", "TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_END", "RUN_ERROR")
+                ]
+                assert "BrokenProtocol" in run.last["message"]
+            assert await talk.output("echo fresh") == "fresh\n", case
 
 
 @pytest.mark.parametrize(

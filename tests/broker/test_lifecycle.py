@@ -1,28 +1,17 @@
-import os
 import signal
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
 from mothership.broker import provisioning, run_policy
 from mothership.errors import Unavailable
 from mothership.sandboxes import Binding, new_name
-from tests.support.rig import NO_POOL, QUICK_SWEEP
+from tests.support.rig import NO_POOL, QUICK_SWEEP, signal_sandbox
 from tests.support.talking import eventually
 
 # For the tests of a sandbox that cannot be created. With a warm one at hand, none would be.
 cold_start = pytest.mark.parametrize("profile", [NO_POOL])
-
-
-def runtime_pid(sandbox):
-    """Of the bubblewrap that this process started for that sandbox."""
-    children = Path(f"/proc/self/task/{os.getpid()}/children").read_text().split()
-    (pid,) = (
-        pid for pid in children if sandbox.encode() in Path(f"/proc/{pid}/environ").read_bytes()
-    )
-    return int(pid)
 
 
 async def unavailable(*_):
@@ -69,7 +58,7 @@ async def test_a_sandbox_lost_since_the_last_sweep_costs_no_message(rig):
 async def test_a_run_whose_runtime_dies_fails_and_is_not_run_again(rig):
     async with (await rig.broker()).talk() as talk:
         await talk.begin("touch ran; sleep 600")
-        os.killpg(runtime_pid(await rig.sandbox_of(talk)), signal.SIGKILL)
+        signal_sandbox(await rig.sandbox_of(talk), signal.SIGKILL)
 
         run = await talk.finish()
 

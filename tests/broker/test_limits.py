@@ -7,7 +7,7 @@ import pytest
 
 from mothership.errors import Refused, TooManyRequests
 from mothership.limits import Rate
-from tests.support.rig import open_rig
+from tests.support.rig import QUICK_SWEEP, open_rig
 from tests.support.talking import raw_socket
 
 
@@ -65,7 +65,7 @@ async def test_of_many_opens_at_once_exactly_as_many_as_fit_succeed(rig, limit, 
 
 
 async def test_a_failed_sandbox_takes_no_room(rig):
-    broker = await rig.broker(sandboxes_per_user=1)
+    broker = await rig.broker(sandboxes_per_user=1, **QUICK_SWEEP)  # The sweep notices it.
     async with broker.talk("ana") as talk:
         rig.alter(await rig.sandbox_of(talk), phase="Failed", detail="Crashed: on purpose.")
         await talk.reaches("failed")

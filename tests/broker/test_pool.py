@@ -1,7 +1,7 @@
 """The broker's side of the warm pool, with embedded mode's."""
 
 import asyncio
-from unittest.mock import AsyncMock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
@@ -17,8 +17,7 @@ pytestmark = pytest.mark.parametrize("profile", [{"warmPool": {"size": 1}}])
 
 async def member(rig):
     async def ready():
-        warm = rig.sandboxes._warm.values()
-        return next((each.sandbox.name for each in warm if each.sandbox.phase == "Ready"), None)
+        return next(iter(rig.warm()), None)
 
     return await eventually(ready)
 
@@ -95,6 +94,26 @@ async def test_a_lost_claim_costs_no_message_and_touches_nothing_of_the_winners(
     assert (await rig.sandboxes.credentials(name)).user_token is None
 
 
+async def test_the_sweep_does_not_start_the_replacement_of_a_lost_claim_again(rig, monkeypatch):
+    async def create_for_ever(*_):
+        await asyncio.Future()
+
+    create, all_seen = AsyncMock(side_effect=create_for_ever), Mock(return_value=[])
+    offer_always(monkeypatch, rig, await member(rig), times=1)
+    monkeypatch.setattr(rig.sandboxes, "claim", AsyncMock(return_value=None))
+    monkeypatch.setattr(rig.sandboxes, "create", create)
+    monkeypatch.setattr(rig.sandboxes, "all_seen", all_seen)  # Each sweep calls it once.
+
+    async def has_swept_while_creating():
+        if not create.called:
+            all_seen.reset_mock()
+        return all_seen.call_count > 3
+
+    async with (await rig.broker(**QUICK_SWEEP)).talk():
+        await eventually(has_swept_while_creating)
+    assert create.call_count == 1
+
+
 async def test_another_replica_finishes_a_claim_and_the_tab_gives_the_token(rig, monkeypatch):
     one, name = await rig.broker(), await member(rig)
     with monkeypatch.context() as patch:
@@ -103,7 +122,8 @@ async def test_another_replica_finishes_a_claim_and_the_tab_gives_the_token(rig,
             conversation = await client.create("shippy")
         await one.stop()
 
-    async with (await rig.broker()).client("ana") as client, client.chat(conversation.id):
+    two = await rig.broker(**QUICK_SWEEP)  # It is the sweep that takes over.
+    async with two.client("ana") as client, client.chat(conversation.id):
         token = await eventually(lambda: held_token(rig, name))
     assert token.value == client.token
     assert (await rig.sandboxes.get(name)).binding == Binding("shippy", "ana", conversation.id)

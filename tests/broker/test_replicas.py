@@ -29,8 +29,7 @@ async def test_tabs_on_two_replicas_see_the_same_events_without_polling(rig, mon
 @pytest.mark.parametrize("profile", [{"warmPool": {"size": size}} for size in (0, 2)])
 async def test_one_message_sent_to_both_replicas_at_once_is_stored_and_run_once(rig, profile):
     async def pool_is_full():
-        phases = [each.sandbox.phase for each in rig.sandboxes._warm.values()]
-        return phases == ["Ready"] * profile["warmPool"]["size"]
+        return len(rig.warm()) == profile["warmPool"]["size"]
 
     one, two = await rig.broker(), await rig.broker()
     async with one.talk() as talk:
@@ -59,7 +58,7 @@ async def test_a_run_is_recorded_to_its_end_after_its_broker_is_gone(rig):
             await Talk(client, conversation.id, chat).begin(command)
     await one.stop()
 
-    two = await rig.broker()
+    two = await rig.broker(**QUICK_SWEEP)  # It is the sweep that takes over.
     async with Client(two.url, client.token) as client, client.chat(conversation.id, 0) as chat:
         await client.write_file(conversation.id, "go", b"")
         run = await Talk(client, conversation.id, chat).finish()
@@ -79,7 +78,7 @@ async def test_a_message_whose_broker_stopped_before_it_made_a_sandbox_is_run(ri
                 await Talk(client, conversation.id, chat).until("RUN_STARTED")
         await one.stop()
 
-    two = await rig.broker()
+    two = await rig.broker(**QUICK_SWEEP)  # It is the sweep that takes over.
     async with Client(two.url, client.token) as client, client.chat(conversation.id, 0) as chat:
         run = await Talk(client, conversation.id, chat).finish()
     assert run.results == [{"exit_code": 0, "output": "rescued\n"}]

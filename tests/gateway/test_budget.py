@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from mothership.gateway import accounting
 from mothership.gateway.usage import Meter
+from mothership.store import Store
 from mothership.store.allowances import Reservation
 from tests.support.model import fail, say, stall
 from tests.support.rig import open_rig
@@ -27,6 +28,12 @@ def body(text, **fields):
 async def rig(tmp_path, database_url):
     async with open_rig(tmp_path, database_url) as rig:
         yield rig
+
+
+@pytest.fixture
+async def store(database_url):
+    async with Store.open(database_url) as store:
+        yield store
 
 
 @pytest.fixture
@@ -101,8 +108,8 @@ async def test_the_run_says_why_and_neither_deleting_nor_others_change_the_count
         assert (await other.ask(marker)).text == "Aye."
 
 
-async def test_each_day_has_its_own_count_and_a_call_is_settled_on_the_day_it_began(rig):
-    allowances = rig.store.allowances
+async def test_each_day_has_its_own_count_and_a_call_is_settled_on_the_day_it_began(store):
+    allowances = store.allowances
     late, early = (Reservation("ana", date(2027, 1, day), 60) for day in (1, 2))
     assert not await allowances.reserve(late, most=59)
     assert [await allowances.reserve(each, most=100) for each in (late, late, early)] == [1, 0, 1]

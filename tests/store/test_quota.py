@@ -205,7 +205,7 @@ async def test_a_user_at_the_quota_is_told_what_to_do_and_can_go_on_afterwards(r
 @pytest.mark.parametrize("profile", [{"warmPool": {"size": 1}}])
 async def test_refused_requests_do_not_keep_warm_sandboxes_from_others(rig):
     async def warm():
-        return [each.name for each in rig.sandboxes._members("shippy") if each.phase == "Ready"]
+        return rig.warm()
 
     broker = await rig.broker(stored_mebibytes_per_user=1)
     for _ in range(64):

@@ -2,18 +2,27 @@
 
 The pool, the limits and the sweep have the product's defaults. A test that needs another value
 asks for it, and says why.
+
+Over a hundred tests start a rig, so it avoids two costs that none looks at: checking this machine
+more than once, and letting spare sandboxes load a harness that they will never use.
 """
 
+import asyncio
 import contextlib
+import os
 import shutil
+import signal
 import socket
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
+from unittest import mock
 
 import httpx
 
 from mothership import agents, server
-from mothership.embedded import instance
+from mothership.embedded import instance, preflight
+from mothership.embedded import packages as agent_packages
 from mothership.embedded.issuer import AUDIENCE, Issuer, new_key
 from mothership.embedded.sandboxes import EmbeddedSandboxes
 from mothership.embedded.state import State
@@ -77,6 +86,10 @@ class Rig:
         client = httpx.AsyncClient(base_url=broker.gateway_url, headers={"x-api-key": token})
         return await self.stack.enter_async_context(client)
 
+    def warm(self):
+        """The names of the warm sandboxes that are ready to be claimed."""
+        return _ready_in_pool(self.sandboxes)
+
     def alter(self, name, **fields):
         record = self.sandboxes._records[name]
         record.sandbox = replace(record.sandbox, **fields)
@@ -86,13 +99,64 @@ def _url(listener):
     return f"http://127.0.0.1:{listener.getsockname()[1]}"
 
 
-async def _first_warm_sandbox_has_started(sandboxes):
-    """Waits for that, so that a test's first conversation always takes the warm path."""
+def signal_sandbox(name, number):
+    """Sends a signal to the bubblewrap that this process started for a sandbox, and its runtime."""
+    for children in Path("/proc/self/task").glob("*/children"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # A thread has ended.
+            for pid in children.read_text().split():
+                with contextlib.suppress(OSError):  # Some other child, which may have ended.
+                    if name.encode() in Path(f"/proc/{pid}/environ").read_bytes():
+                        os.killpg(int(pid), number)
 
-    async def has_started():
-        return any(each.sandbox.phase != "Pending" for each in sandboxes._warm.values())
 
-    await eventually(has_started)
+def _ready_in_pool(sandboxes):
+    return [name for name, each in sandboxes._warm.items() if each.sandbox.phase == "Ready"]
+
+
+@contextlib.asynccontextmanager
+async def _spares_paused(sandboxes):
+    """Stops each warm sandbox from the moment that it is ready until it is claimed.
+
+    A runtime goes on to import its model's SDK, which takes five times as much CPU as its start.
+    """
+    claim, paused = sandboxes.claim, set()
+
+    async def pause_new_ones():
+        while True:
+            for name in set(_ready_in_pool(sandboxes)) - paused:
+                paused.add(name)
+                signal_sandbox(name, signal.SIGSTOP)
+            await asyncio.sleep(0.05)
+
+    async def claim_and_resume(name, *arguments):
+        claimed = await claim(name, *arguments)
+        signal_sandbox(name, signal.SIGCONT)
+        return claimed
+
+    sandboxes.claim, pausing = claim_and_resume, asyncio.create_task(pause_new_ones())
+    try:
+        yield
+    finally:
+        pausing.cancel()
+        await asyncio.wait([pausing])
+
+
+def _once(function):
+    """Calls the function the first time, and returns that result ever after."""
+    results = []
+
+    def remembering(*arguments):
+        if not results:
+            results.append(function(*arguments))
+        return results[0]
+
+    return remembering
+
+
+SAME_FOR_EVERY_SHIPPY = [
+    mock.patch.object(preflight, "try_sandbox", _once(preflight.try_sandbox)),
+    mock.patch.object(agent_packages, "provide", _once(agent_packages.provide)),
+]
 
 
 @contextlib.asynccontextmanager
@@ -117,10 +181,19 @@ async def open_rig(folder, database_url, contents=None, packages=(), **profile):
         for package in packages:
             shutil.copytree(package, copy / package.name)
         agent = agents.read(str(copy))
-        sandboxes, gateway_socket = await stack.enter_async_context(
-            instance.open_sandboxes(State(folder / "state"), agent)
-        )
         store = await stack.enter_async_context(Store.open(database_url))
-        if agent.profile.warm_pool.size:
-            await _first_warm_sandbox_has_started(sandboxes)
+        with contextlib.ExitStack() as shortcuts:
+            for patch in () if contents else SAME_FOR_EVERY_SHIPPY:
+                shortcuts.enter_context(patch)
+            sandboxes, gateway_socket = await stack.enter_async_context(
+                instance.open_sandboxes(State(folder / "state"), agent)
+            )
+        if not contents:
+            await stack.enter_async_context(_spares_paused(sandboxes))
+
+        async def pool_has_started():
+            return any(each.sandbox.phase != "Pending" for each in sandboxes._warm.values())
+
+        if agent.profile.warm_pool.size:  # So the first conversation always takes the warm path.
+            await eventually(pool_has_started)
         yield Rig(settings, store, sandboxes, gateway_socket, outside_url, stack)

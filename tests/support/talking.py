@@ -29,9 +29,11 @@ print(json.dumps([response.status, response.read().decode()]))
 
 async def eventually(condition):
     """Poll an async function until it gives something true, and return that."""
+    pause = 0.02
     async with asyncio.timeout(PATIENCE_SECONDS):
         while not (result := await condition()):
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(pause)
+            pause = min(1.5 * pause, 0.1)
     return result
 
 
