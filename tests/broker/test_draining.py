@@ -9,6 +9,8 @@ from tests.support.messages_replies import Reply
 from tests.support.model import stall
 from tests.support.talking import raw_socket
 
+pytestmark = pytest.mark.slow
+
 
 async def test_an_answer_that_is_passing_through_the_gateway_is_not_cut(rig):
     leaving = await rig.broker(drain_seconds=120)

@@ -14,6 +14,8 @@ from tests.support.records import new_conversation
 from tests.support.rig import open_rig
 from tests.support.talking import eventually, raw_socket
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def rig(tmp_path, database_url):

@@ -87,6 +87,7 @@ BAD_FRAMES = {
 }
 
 
+@pytest.mark.slow
 async def test_a_forged_or_malformed_frame_fails_that_sandbox_and_is_not_stored(rig, subtests):
     """The fresh sandbox that ends one case is the one that is subverted in the next."""
     # One user sends all of the cases, and would be slowed down for their size.
@@ -116,6 +117,7 @@ async def test_a_run_is_cut_off_at_its_limit_of_output(rig, limit, said):
 
 
 @pytest.mark.parametrize("profile", [{"timeouts": {"startSeconds": 1, "runSeconds": 1}}])
+@pytest.mark.slow
 async def test_a_runtime_that_ignores_the_time_limit_loses_its_sandbox(rig, monkeypatch):
     monkeypatch.setattr(run_policy, "CATCH_UP_SECONDS", 0)
     async with subverted(rig, [batch()] * 60) as talk:

@@ -26,6 +26,7 @@ async def gone(rig, name):
 
 
 @pytest.mark.parametrize("profile", [{"timeouts": {"idleSeconds": 4}}])
+@pytest.mark.slow
 async def test_an_idle_sandbox_expires_and_the_next_message_gets_a_fresh_one(rig):
     async with (await rig.broker(**QUICK_SWEEP)).talk() as talk:
         await talk.command("touch old")

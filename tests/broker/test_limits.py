@@ -10,6 +10,8 @@ from mothership.limits import Rate
 from tests.support.rig import QUICK_SWEEP, open_rig
 from tests.support.talking import raw_socket
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def rig(tmp_path, database_url):

@@ -9,6 +9,8 @@ from mothership.store import notifications
 from tests.support.rig import NO_POOL, QUICK_SWEEP, open_rig
 from tests.support.talking import Talk, eventually, raw_socket
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def rig(tmp_path, postgresql_server, profile):

@@ -13,6 +13,8 @@ from mothership.errors import describe
 from mothership.store import Store
 from tests.support.talking import raw_socket
 
+pytestmark = pytest.mark.slow
+
 HOLD_CONNECTIONS = """\
 import socket, time
 held = [socket.socket(socket.AF_UNIX) for _ in range(70)]

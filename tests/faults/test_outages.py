@@ -18,6 +18,8 @@ from tests.support.rig import open_rig, shared_issuer
 from tests.support.serving import serving
 from tests.support.talking import Talk, eventually, raw_socket
 
+pytestmark = pytest.mark.slow
+
 AWAIT_STATUS = """\
 import http.client, os, sys, time
 from urllib.parse import urlsplit

@@ -15,6 +15,8 @@ from tests.support.model import fail, say, stall
 from tests.support.rig import open_rig
 from tests.support.talking import eventually
 
+pytestmark = pytest.mark.slow
+
 MESSAGES = "/model/v1/messages"
 USAGE = {"input_tokens": 11, "output_tokens": 7, "cache_read_input_tokens": 3}
 

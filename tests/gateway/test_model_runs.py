@@ -17,6 +17,8 @@ from tests.support.model import say, stall
 from tests.support.serving import serving
 from tests.support.talking import eventually
 
+pytestmark = pytest.mark.slow
+
 MEBIBYTE = 1 << 20
 
 

@@ -133,6 +133,7 @@ async def run(gateway, tmp_path, *command):
     ],
     ids=["pip", "uv"],
 )
+@pytest.mark.slow
 async def test_installers_use_times_and_metadata_and_only_the_index_sees_its_password(
     gateway, private, tmp_path, caplog, command
 ):
@@ -157,6 +158,7 @@ async def test_both_formats_keep_every_fact_about_a_file(gateway):
         assert page.json()["files"] == [entry(project, path)]
 
 
+@pytest.mark.slow
 async def test_sixteen_requests_for_a_page_of_the_largest_kind_read_it_once(gateway, private):
     """The largest that was found on the public index had 47,000 files, in 21 MB."""
     files = [entry("large", f"{private.url}/files/{'0' * 60}", f"1.{n}") for n in range(50_000)]

@@ -2,9 +2,13 @@
 
 import contextlib
 
+import pytest
+
 from mothership.store.records import Change, Proposal, new_id
 from tests.properties.probing import Probe
 from tests.support.records import new_conversation
+
+pytestmark = pytest.mark.slow
 
 USER = "ana"
 ONE = "/v1/conversations/{conversation_id}"

@@ -16,6 +16,8 @@ from tests.properties.drawing import altered, depth_of, nested, seeded, shaped, 
 from tests.properties.transcripts import outline
 from tests.support.talking import as_json, raw_socket
 
+pytestmark = pytest.mark.slow
+
 OWN_TOKEN = "own token"
 LAST = {"type": "cancel", "id": "the last frame"}
 

@@ -2,6 +2,7 @@
 
 import contextlib
 
+import pytest
 from hypothesis import strategies as st
 
 from skylight_api.scope import Owner
@@ -20,6 +21,8 @@ from tests.maritime.support import (
 )
 from tests.properties.drawing import altered
 from tests.properties.probing import Probe
+
+pytestmark = pytest.mark.slow
 
 AROUND = {"type": "Polygon", "coordinates": [box(-101, -1, -99, 5)]}
 CLAIMS = {"org": "navy", "roles": ["skylight-loader"]}

@@ -89,6 +89,7 @@ def doors(portal, rig, broker):
 
 
 @pytest.mark.parametrize("door", ["sandbox", "browser"])
+@pytest.mark.slow
 def test_the_same_holds_for_what_is_sent_on_the_wire(doors, door):
     """An ordinary HTTP client would tidy the path before the server saw it."""
     base, token, allowed = doors[door]

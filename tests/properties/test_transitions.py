@@ -30,6 +30,8 @@ from tests.properties.drawing import seeded, strict_json
 from tests.properties.transcripts import endings, in_order, open_after, outline, runtime_events
 from tests.support.records import new_conversation
 
+pytestmark = pytest.mark.slow
+
 LIMITS = transitions.OutputLimits(events=7, mebibytes=1)
 run_ids = st.integers(1, 12).map(str)
 # Pending facts have a limit of their own, across conversations.

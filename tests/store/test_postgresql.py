@@ -21,6 +21,8 @@ from tests.support import certificates, postgresql
 from tests.support.records import new_conversation
 from tests.support.talking import eventually
 
+pytestmark = pytest.mark.slow
+
 ISSUED = certificates.issue("localhost")
 PASSWORD = "Zq1#Zq2?Zq3@Zq4:Zq5"
 START = partial(

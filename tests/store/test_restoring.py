@@ -16,6 +16,8 @@ from tests.support.records import new_conversation
 from tests.support.rig import open_rig
 from tests.support.talking import Talk
 
+pytestmark = pytest.mark.slow
+
 
 async def leave_waiting(url, *sandboxes):
     """Store a message for each sandbox, as a broker does before it creates or claims that."""

@@ -117,7 +117,7 @@ def _ready_in_pool(sandboxes):
 async def _spares_paused(sandboxes):
     """Stops each warm sandbox from the moment that it is ready until it is claimed.
 
-    A runtime goes on to import its model's SDK, which takes five times as much CPU as its start.
+    A runtime goes on to import its model's SDK, which takes more CPU than its start.
     """
     claim, paused = sandboxes.claim, set()
 
