@@ -69,7 +69,9 @@ class Shares:
 
         All who have no valid token share one count, so their wait is kept shorter.
         """
-        return self._refused.charge(user or "", 2, longest_wait=30 if user else 5)
+        if user:
+            return self._refused.charge(user, 10, longest_wait=60)
+        return self._refused.charge("", 2, longest_wait=5)
 
     @contextlib.contextmanager
     def sending(self, user: str, size: int) -> Iterator[None]:

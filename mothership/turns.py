@@ -9,38 +9,52 @@ from collections import Counter, deque
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
+from cachetools import TTLCache
+
 from mothership.limits import reached
 
 LONG_SECONDS = 1.0
 LONG_QUEUE = 4
-LONGEST_REST_SECONDS = 10.0
+LONGEST_REST_SECONDS = 20.0
 RECENT_SECONDS = 10.0
 
 
-class _Company:
-    """Knows whether a user has had this process to themselves lately."""
+class _Cores:
+    """Decides how long a user rests after work that kept one of this process's cores busy."""
 
     def __init__(self) -> None:
-        self._latest = ""
-        self._latest_at = self._other_at = -math.inf
+        self._active: TTLCache[str, None] = TTLCache(math.inf, RECENT_SECONDS)
+        self._rests_until: TTLCache[str, float] = TTLCache(math.inf, LONGEST_REST_SECONDS)
 
-    def note(self, user: str) -> None:
-        if user != self._latest:
-            self._latest, self._other_at = user, self._latest_at
-        self._latest_at = time.monotonic()
+    def note_active(self, user: str) -> None:
+        self._active[user] = None
 
-    def is_alone(self, user: str) -> bool:
-        other_at = self._other_at if user == self._latest else self._latest_at
-        return time.monotonic() - other_at > RECENT_SECONDS
+    def rest_after(self, user: str, seconds: float, waiting: int) -> float:
+        """Return the pause after a turn of that length. A user who is alone has none.
+
+        Rests add up across all kinds of turns. Otherwise a user who does several kinds of work at
+        once would get half a core for each, and leave none for the others.
+        """
+        now = time.monotonic()
+        until = max(now, self._rests_until.get(user, now))
+        is_heavy = seconds > LONG_SECONDS or waiting >= LONG_QUEUE
+        if not is_heavy or all(other == user for other in self._active):
+            return 0
+        # One long query is ordinary use. Asking for more during a rest, or many at once, is not.
+        factor = 3 if until > now or waiting >= LONG_QUEUE else 1
+        rest = min(until - now + factor * seconds, LONGEST_REST_SECONDS)
+        self._rests_until[user] = now + rest
+        return rest
 
 
-_company = _Company()  # All kinds of turns compete for the same cores, so they share it.
+_cores = _Cores()  # One for the process, since all kinds of turns compete for the same cores.
 
 
 @dataclass(frozen=True)
 class _Request:
     amount: int
-    granted: asyncio.Future[None]
+    granted: asyncio.Future[float]
+    """Its result is the time at which the turn began."""
 
 
 class Turns:
@@ -56,8 +70,7 @@ class Turns:
         """`limit` names it in the metrics. `waiting` bounds the queue of each user.
 
         `rests` is for work that keeps a core busy. While others are using the process, a user who
-        has had a long turn, or has many waiting, then pauses for as long as that turn took.
-        Otherwise a few kinds of work at once would give one user all the cores.
+        has had a long turn, or has many waiting, pauses before the next.
         """
         self._rests = rests
         self._limit = limit
@@ -72,7 +85,7 @@ class Turns:
     @contextlib.asynccontextmanager
     async def take(self, user: str, amount: int = 1) -> AsyncIterator[None]:
         """Wait for that many units, and hold them for the length of the block."""
-        _company.note(user)
+        _cores.note_active(user)
         amount = min(amount, self._per_user)
         queue = self._queues.setdefault(user, deque())
         if len(queue) >= self._most_waiting:
@@ -81,29 +94,26 @@ class Turns:
         request = _Request(amount, asyncio.get_running_loop().create_future())
         queue.append(request)
         self._grant()
-        began = math.inf
         try:
             # Shielded, so that `done` below means granted and never cancelled.
             await asyncio.shield(request.granted)
-            began = time.monotonic()
             yield
         finally:
-            if not request.granted.done():
+            if request.granted.done():
+                self._end_turn(user, amount, time.monotonic() - request.granted.result())
+            else:
                 queue.remove(request)
                 self._release(user, 0)
-            elif rest := self._rest_after(user, time.monotonic() - began):
-                self._free += amount
-                self._grant()
-                asyncio.get_running_loop().call_later(rest, self._release, user, amount)
-            else:
-                self._free += amount
-                self._release(user, amount)
 
-    def _rest_after(self, user: str, seconds: float) -> float:
-        is_heavy = seconds > LONG_SECONDS or len(self._queues.get(user, ())) >= LONG_QUEUE
-        if not self._rests or not is_heavy or _company.is_alone(user):
-            return 0
-        return min(max(seconds, 0), LONGEST_REST_SECONDS)
+    def _end_turn(self, user: str, amount: int, seconds: float) -> None:
+        """Free the units for others at once. They count against this user during the rest."""
+        self._free += amount
+        rest = _cores.rest_after(user, seconds, len(self._queues[user])) if self._rests else 0
+        if rest:
+            self._grant()
+            asyncio.get_running_loop().call_later(rest, self._release, user, amount)
+        else:
+            self._release(user, amount)
 
     def _release(self, user: str, amount: int) -> None:
         """Count that much no longer against the user."""
@@ -128,7 +138,7 @@ class Turns:
             self._held[user] += request.amount
             self._free -= request.amount
             self._served_at[user] = next(self._clock)
-            request.granted.set_result(None)
+            request.granted.set_result(time.monotonic())
 
     def _place_in_line(self, user: str) -> tuple[int, int]:
         return self._held[user], self._served_at.get(user, 0)
