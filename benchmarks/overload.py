@@ -4,12 +4,14 @@ It runs inside `tests/cluster/run`, on the test installation with the chart's ow
 """
 
 import asyncio
+import contextlib
 import sys
 import time
-from statistics import median, quantiles
+from collections.abc import Iterator
+from statistics import quantiles
 
 from benchmarks.figures import HEADING, Figure
-from tests.cluster.installing import API_PORT, NAMESPACE, RELEASE
+from tests.cluster.installing import API_PORT, NAMESPACE, RELEASE, SANDBOX_NAMESPACE
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import choose_cluster
 from tests.cluster.reaching import reach
@@ -19,6 +21,8 @@ from tests.support.model import call, say
 from tests.support.talking import Talk
 
 POSITIONS = 1_000_000
+SANDBOX_CPU = "90m"
+"""The default request is 100m, but then the ten sandboxes would not fit on two cores."""
 
 
 async def sample(installation: Installation, talk: Talk, seconds: int) -> dict[str, list[float]]:
@@ -45,6 +49,18 @@ async def beside_a_busy_loop(installation: Installation) -> dict[str, list[float
         return await sample(installation, talk, 40)
 
 
+@contextlib.contextmanager
+def realistic_sandboxes() -> Iterator[None]:
+    """Raise the test profile's tiny CPU request, which sets a sandbox's share of a busy node."""
+    kubectl, profile = Kubectl(choose_cluster(), SANDBOX_NAMESPACE), "agentprofile/shippy"
+    before = kubectl.get(profile)["spec"]["resources"]
+    kubectl.patch(profile, {"spec": {"resources": {"cpuRequest": SANDBOX_CPU}}})
+    try:
+        yield
+    finally:
+        kubectl.patch(profile, {"spec": {"resources": before}})
+
+
 async def measure() -> bool:
     installation, system = Installation.of_cluster(), Kubectl(choose_cluster(), NAMESPACE)
     baseline = await beside_a_busy_loop(installation)
@@ -59,12 +75,12 @@ async def measure() -> bool:
     print(HEADING)
     for phase, ours in phases.items():
         for name, times in ours.items():
-            usual = baseline[name]
-            figure = Figure(f"{name}, p50: {phase}", median(times), median(usual), "ms", most=3)
-            ninth, usual_ninth = (quantiles(each, n=10)[-1] for each in (times, usual))
-            print(figure)
-            print(f"  p90 {ninth:.0f} ms, beside {usual_ninth:.0f} ms; slowest {max(times):.0f} ms")
-            met &= figure.met
+            for percent in (50, 90):
+                pair = (quantiles(each, n=100)[percent - 1] for each in (times, baseline[name]))
+                figure = Figure(f"{name}, p{percent}: {phase}", *pair, "ms", most=3)
+                print(figure)
+                met &= figure.met
+            print(f"  slowest {max(times):.0f} ms, beside {max(baseline[name]):.0f} ms")
     for component in ("broker", "skylight"):
         for pod in system.live_pods(f"app.kubernetes.io/component={component}"):
             peak = system.resident_mb(pod["metadata"]["name"], "VmHWM")
@@ -76,4 +92,5 @@ async def measure() -> bool:
 
 
 if __name__ == "__main__":
-    sys.exit(0 if asyncio.run(measure()) else 1)
+    with realistic_sandboxes():
+        sys.exit(0 if asyncio.run(measure()) else 1)

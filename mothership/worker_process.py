@@ -26,7 +26,7 @@ NICENESS = 5
 TICK_SECONDS = 0.01
 PATIENCE = 10
 """A worker that gets little CPU, or waits, may take this many times its limit by the clock."""
-CONTAINER_SHARE = 0.9
+CONTAINER_SHARE = 0.95
 CGROUP = Path("/sys/fs/cgroup")
 # The file with the limit, the file with the statistics, and the line for what cannot be reclaimed.
 CGROUP_VERSIONS = (
@@ -63,13 +63,18 @@ def main(folder: Path, mebibytes: int, seconds: float) -> Ending:
         os.waitpid(pid, 0)
 
 
-def container_is_full(cgroup: Path) -> bool:
-    """Whether the container is about to run out of memory, which would kill the server too."""
+def container_is_full(cgroup: Path, worker_bytes: int) -> bool:
+    """Whether a worker of that size must stop, so that the container does not run out of memory.
+
+    The kernel would kill the server too. A larger worker must stop sooner, so one user's large
+    job cannot make another's small one fail.
+    """
     for limit_file, statistics_file, name in CGROUP_VERSIONS:
         with contextlib.suppress(OSError, KeyError, ValueError):  # "max" stands for no limit.
             limit = int((cgroup / limit_file).read_text())
             lines = (cgroup / statistics_file).read_text().splitlines()
-            return int(dict(map(str.split, lines))[name]) > CONTAINER_SHARE * limit
+            used = int(dict(map(str.split, lines))[name])
+            return used + worker_bytes / 10 > CONTAINER_SHARE * limit
     return False
 
 
@@ -103,11 +108,12 @@ def _watch(pid: int, most_bytes: int, seconds: float) -> Ending:
             codes = {0: Ending.DONE, Ending.OVER_MEMORY.value: Ending.OVER_MEMORY}
             exited = ended.si_code == os.CLD_EXITED
             return codes.get(ended.si_status, Ending.CRASHED) if exited else Ending.CRASHED
-        if _private_bytes(pid) > most_bytes:
+        worker_bytes = _private_bytes(pid)
+        if worker_bytes > most_bytes:
             return Ending.OVER_MEMORY
         if _cpu_seconds(pid) > seconds or time.monotonic() > deadline:
             return Ending.OVER_TIME
-        if container_is_full(CGROUP):
+        if container_is_full(CGROUP, worker_bytes):
             return Ending.CONTAINER_FULL
 
 

@@ -91,4 +91,10 @@ def test_a_container_is_full_by_memory_that_cannot_be_reclaimed(tmp_path, files,
     (tmp_path / "memory").mkdir()
     for name, text in files.items():
         (tmp_path / name).write_text(text)
-    assert container_is_full(tmp_path) == full
+    assert container_is_full(tmp_path, worker_bytes=100) == full
+
+
+def test_of_two_workers_in_a_container_that_fills_up_the_larger_stops_first(tmp_path):
+    (tmp_path / "memory.max").write_text("1000")
+    (tmp_path / "memory.stat").write_text("anon 900\n")
+    assert [container_is_full(tmp_path, size) for size in (600, 100)] == [True, False]

@@ -78,7 +78,7 @@ async def test_a_full_queue_refuses_only_its_own_user():
 async def test_a_user_with_a_long_queue_rests_between_turns_if_others_are_there(
     monkeypatch, has_company, waiting, rests
 ):
-    monkeypatch.setattr(turns, "_company", turns._Company())
+    monkeypatch.setattr(turns, "_cores", turns._Cores())
     users = Holders(Turns("test", total=2, per_user=1, rests=True))
     for name in ["b1"] * has_company + [f"a{n}" for n in range(1 + waiting)]:
         await users.ask(name)
@@ -89,6 +89,17 @@ async def test_a_user_with_a_long_queue_rests_between_turns_if_others_are_there(
     assert ("a1" not in users.served) == rests
     await eventually(lambda: asyncio.sleep(0, "a1" in users.served))
     await users.release(*users.tasks)
+
+
+def test_rests_add_up_across_kinds_of_work_but_one_long_turn_costs_only_its_length():
+    cores = turns._Cores()
+    cores.note_active("ana")
+    assert cores.rest_after("ana", 2, waiting=0) == 0
+    cores.note_active("ben")
+    rests = [cores.rest_after("ana", 2, waiting=0) for _ in range(5)]
+    assert rests == pytest.approx([2, 8, 14, 20, 20], abs=0.5)
+    assert cores.rest_after("ana", 0.5, waiting=0) == 0
+    assert cores.rest_after("ben", 2, waiting=0) == 2
 
 
 def test_a_pace_allows_a_burst_and_then_spreads_one_users_work():
