@@ -13,6 +13,7 @@ import structlog
 
 from mothership import metrics
 from mothership.errors import Unauthorized, Unavailable
+from mothership.tasks import Shared
 
 logger = structlog.get_logger()
 
@@ -57,16 +58,15 @@ class Keys:
         self._keys: list[jwt.PyJWK] = []
         self._fetched_at = self._tried_at = float("-inf")
         self._failure: str | None = None
-        self._refreshing: asyncio.Task[None] | None = None
+        self._shared_refresh = Shared(self._refresh)
 
     async def matching(self, key_id: str | None) -> list[jwt.PyJWK]:
         if self._known(key_id, self._fresh_seconds):
             return self._known(key_id, self._usable_seconds)
-        if self._refreshing is None or self._refreshing.done():
-            self._refreshing = asyncio.create_task(self._refresh())
-        # Once the issuer is known to be away, a token with a known key does not wait for it.
+        refreshed = self._shared_refresh()
+        # Once the issuer is known to be down, a token with a known key does not wait for it.
         if not (self._failure and self._known(key_id, self._usable_seconds)):
-            await asyncio.shield(self._refreshing)
+            await refreshed
         keys = self._known(key_id, self._usable_seconds)
         if self._failure and not keys:
             raise Unavailable(self._failure)

@@ -5,7 +5,10 @@ NO_PROXY, and raises on IPv6 ranges. These clients keep no cookies, since users 
 """
 
 import asyncio
+import os
+import ssl
 from collections.abc import Callable
+from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any, TypeVar
 
@@ -62,8 +65,9 @@ class _Router(httpx.BaseTransport):
 
 def _routes(transport: Callable[..., T], proxies: Proxies) -> dict[str | None, T]:
     """Make a transport for each proxy, and one under None for direct calls."""
+    trust = _tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
     # One user's slow calls must not use up a pool that all share. Callers limit their own calls.
-    shared = {"verify": httpx.create_ssl_context(), "limits": httpx.Limits(max_connections=None)}
+    shared = {"verify": trust, "limits": httpx.Limits(max_connections=None)}
     routes: dict[str | None, T] = {None: transport(**shared)}
     for scheme, proxy in proxies.by_scheme.items():
         try:
@@ -75,6 +79,12 @@ def _routes(transport: Callable[..., T], proxies: Proxies) -> dict[str | None, T
                 " http://HOST:PORT, with any user name and password percent-encoded."
             ) from None
     return routes
+
+
+@cache
+def _tls_context(*sources: str | None) -> ssl.SSLContext:
+    """Load the trusted certificates, which is slow, once. httpx finds `sources` by itself."""
+    return httpx.create_ssl_context()
 
 
 def _closed_jar() -> CookieJar:

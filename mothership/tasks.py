@@ -44,10 +44,11 @@ class Shared:
         self._work = work
         self._running: asyncio.Task[None] | None = None
 
-    async def __call__(self) -> None:
+    def __call__(self) -> asyncio.Future[None]:
+        """Start the work unless it is running. It goes on even if nobody waits for it."""
         if self._running is None or self._running.done():
             self._running = asyncio.create_task(self._work())
-        await asyncio.shield(self._running)
+        return asyncio.shield(self._running)
 
 
 class Background:
