@@ -1,7 +1,10 @@
-"""DuckDB, in memory only: its own file format admits one process at a time."""
+"""Opens DuckDB in memory. Its own file format would allow only one process at a time."""
 
+import atexit
 import contextlib
 import tempfile
+import time
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
 import duckdb
@@ -10,36 +13,82 @@ from skylight_api import stopping
 
 Connection = duckdb.DuckDBPyConnection
 
-MEMORY = "512MB"
-THREADS = 4
-# A query shares its process and its cores with other users' queries.
-QUERY_MEMORY = "192MB"
-QUERY_SPILL = "4GB"
-QUERY_THREADS = "least(greatest(current_setting('threads') // 2, 1), 2)"
+FOR_A_COMMAND = "SET memory_limit = '512MB'; SET threads = least(current_setting('threads'), 4);"
+FOR_A_REQUEST = """
+    SET memory_limit = '192MB'; SET max_temp_directory_size = '4GB';
+    SET threads = least(greatest(current_setting('threads') // 2, 1), 2);
+"""
+"""A request shares its process and its cores with other users' requests."""
+BRIEF_SECONDS = 1.0
+
+
+class _Engine:
+    """One instance of DuckDB, with a private folder to spill to when it is past its memory."""
+
+    def __init__(self, settings: str) -> None:
+        self._spill = tempfile.TemporaryDirectory(prefix="skylight-")
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "temp_directory": self._spill.name,
+            "autoinstall_known_extensions": False,
+            "enable_external_file_cache": False,  # It would keep a user's data after their query.
+        }
+        self.root = duckdb.connect(config=config)
+        self.root.execute(f"SET GLOBAL TimeZone = 'UTC'; {settings}")
+
+    def close(self) -> None:
+        self.root.close()
+        self._spill.cleanup()
+
+
+_idle: defaultdict[str, deque[_Engine]] = defaultdict(deque)
+"""By their settings. There are never more than have been in use at once."""
 
 
 @contextlib.contextmanager
-def connect() -> Iterator[Connection]:
-    """Open a database that spills to disk past its memory, and never downloads an extension.
+def connect(*, files: bool = True) -> Iterator[Connection]:
+    """Open an empty database, which is gone after the block. Without `files` it can open none.
 
-    Within a request's job it is smaller, uses half of the cores at most, and stops with the job.
+    Within a request's job it has less memory and fewer threads, and it stops with the job.
     """
     stopping.check()
-    with tempfile.TemporaryDirectory(prefix="skylight-") as spill:
-        config: dict[str, str | bool | int | float | list[str]] = {
-            "memory_limit": MEMORY,
-            "temp_directory": spill,
-            "autoinstall_known_extensions": False,
-        }
-        with duckdb.connect(config=config) as connection, contextlib.ExitStack() as stack:
-            connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-            job = stopping.current()
-            if job:
-                stack.enter_context(job.interrupting(connection.interrupt))
-                connection.execute(
-                    f"SET threads = {QUERY_THREADS}; SET memory_limit = '{QUERY_MEMORY}';"
-                    f" SET max_temp_directory_size = '{QUERY_SPILL}'"
-                )
-            else:
-                connection.execute(f"SET threads = least(current_setting('threads'), {THREADS})")
-            yield connection
+    job = stopping.current()
+    settings = FOR_A_REQUEST if job else FOR_A_COMMAND
+    settings += "" if files else "SET enable_external_access = false"
+    with _borrow(settings) as engine:
+        # Tables go into a database of this block's own, and temporary objects into its connection.
+        engine.root.execute("ATTACH ':memory:' AS work")
+        with engine.root.cursor() as connection:
+            connection.execute("USE work; SET enable_progress_bar = false")
+            with job.interrupting(connection.interrupt) if job else contextlib.nullcontext():
+                yield connection
+        engine.root.execute("DETACH work")
+
+
+@contextlib.contextmanager
+def _borrow(settings: str) -> Iterator[_Engine]:
+    """Lend an engine to one block. Starting one takes longer than a small query, so it is reused.
+
+    After an error it is closed, since its state is unknown. After long work it is closed too, to
+    give its memory back.
+    """
+    try:
+        engine = _idle[settings].pop()
+    except IndexError:
+        engine = _Engine(settings)
+    began = time.monotonic()
+    try:
+        yield engine
+    except BaseException:
+        engine.close()
+        raise
+    if time.monotonic() - began < BRIEF_SECONDS:
+        _idle[settings].append(engine)
+    else:
+        engine.close()
+
+
+@atexit.register
+def _close_idle() -> None:
+    for engines in _idle.values():
+        while engines:
+            engines.pop().close()

@@ -69,8 +69,10 @@ CREATE MACRO unpadded(t) AS nullif(rtrim(regexp_replace(t, '{CONTROLS}', '', 'g'
 
 @contextlib.contextmanager
 def connect() -> Iterator[database.Connection]:
-    """It can open no file. Cells reach it from memory, and no path or heading enters its SQL."""
-    with database.connect() as connection:
-        connection.execute("SET enable_external_access = false")
+    """Open a database that has the macros and can open no file.
+
+    Cells reach it from memory, and no path or heading enters its SQL.
+    """
+    with database.connect(files=False) as connection:
         connection.execute(MACROS)
         yield connection
