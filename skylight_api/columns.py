@@ -14,7 +14,7 @@ Indices = NDArray[np.intp]
 
 
 def of(table: pa.Table, *names: str) -> Columns:
-    """Times become microseconds, and a missing number NaN."""
+    """Convert a table to NumPy columns. Times become microseconds, and a missing number NaN."""
     arrays = {name: table[name].to_numpy() for name in names or table.column_names}
     return {name: a.view(np.int64) if a.dtype.kind == "M" else a for name, a in arrays.items()}
 
@@ -41,7 +41,10 @@ def runs(opens: Mask) -> tuple[Indices, Indices]:
 
 
 def reduce(columns: Columns, opens: Mask, ways: Mapping[str, np.ufunc | str]) -> Columns:
-    """One row for each run. A column takes its first value, or "last", or is folded by a ufunc."""
+    """Reduce each run to one row.
+
+    A column takes its first value, or "last", or is folded by a ufunc.
+    """
     first, last = runs(opens)
 
     def reduced(column: NDArray[Any], way: np.ufunc | str | None) -> NDArray[Any]:

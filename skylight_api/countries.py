@@ -23,7 +23,7 @@ ADJECTIVES = {
 
 
 def fold(text: str) -> str:
-    """Without case, accents or punctuation: the form in which names are compared."""
+    """Remove case, accents and punctuation. Names are compared in this form."""
     letters = unicodedata.normalize("NFKD", text.casefold())
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return " ".join(re.findall(r"[^\W_]+", bare))
@@ -39,7 +39,7 @@ def name(country: str) -> str:
 
 
 def names(country: str) -> list[str]:
-    """In English first, then its codes, its adjective, and its name in other languages."""
+    """Return a country's English name, then its codes, its adjective and its other names."""
     return _names().get(country, [])
 
 
@@ -59,7 +59,10 @@ def _issuers() -> dict[int, str | None]:
 
 @cache
 def _names() -> dict[str, list[str]]:
-    """Most populous first, so that "French" is France and not one of its territories."""
+    """Build the table of each country's names.
+
+    The most populous come first, so that "French" is France and not one of its territories.
+    """
     facts = (country.info() for country in countryinfo.all_countries())
     known = [each for each in facts if each.get("ISO", {}).get("alpha3")]
     locales = [Locale(language) for language in LANGUAGES]

@@ -1,8 +1,18 @@
-"""What this service raises on purpose, beside the general errors of `mothership.errors`."""
+"""Every error that this service raises on purpose: the platform's general ones, and its own."""
 
 from collections.abc import Mapping, Sequence
 
-from mothership.errors import BadRequest, Conflict, MothershipError
+from mothership.errors import BadGateway as BadGateway
+from mothership.errors import BadRequest as BadRequest
+from mothership.errors import Conflict as Conflict
+from mothership.errors import Forbidden as Forbidden
+from mothership.errors import MothershipError as MothershipError
+from mothership.errors import NotFound as NotFound
+from mothership.errors import Refused as Refused
+from mothership.errors import SetupError as SetupError
+from mothership.errors import TooLarge as TooLarge
+from mothership.errors import Unavailable as Unavailable
+from mothership.errors import describe as describe
 
 
 class BadGeometry(BadRequest):
@@ -10,7 +20,7 @@ class BadGeometry(BadRequest):
 
 
 class TangledGeometry(BadGeometry):
-    """It is given the cause alone, and makes a sentence of it."""
+    """An outline is too tangled to repair. The argument is the cause, without a full stop."""
 
     def __str__(self) -> str:
         return f"The outline is too tangled: {self.args[0]}. Redraw it, or split it."

@@ -19,9 +19,8 @@ from shapely.geometry import shape
 from shapely.geometry.base import BaseGeometry
 
 from mothership import workers
-from mothership.errors import TooLarge
 from skylight_api import stopping
-from skylight_api.errors import BadGeometry
+from skylight_api.errors import BadGeometry, TooLarge
 from skylight_api.tangles import Edges
 
 T = TypeVar("T")
@@ -58,7 +57,7 @@ class Outline:
 
 
 def from_geojson(document: object) -> Outline:
-    """All the polygons of a geometry, a feature or a collection, as one outline."""
+    """Read all polygons of a GeoJSON geometry, feature or collection as one outline."""
     try:
         return normalise(shapely.GeometryCollection(list(_polygons(document, MAX_NESTING))))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, ShapelyError) as e:
@@ -109,7 +108,10 @@ def union(outlines: Sequence[BaseGeometry]) -> BaseGeometry:
 
 
 class Area:
-    """An outline, ready for questions. GEOS builds its index on first use, so not for threads."""
+    """An outline that is prepared for many tests of points.
+
+    It is not thread-safe, because GEOS builds its index on first use.
+    """
 
     def __init__(self, *outlines: BaseGeometry) -> None:
         only = shapely.from_wkb(outlines[0].wkb) if len(outlines) == 1 else None
@@ -118,7 +120,7 @@ class Area:
         self.boxes = covering_boxes(self.geometry)
 
     def holds(self, lon: Floats, lat: Floats) -> Mask:
-        """A point on the boundary is inside."""
+        """Mark the points that are inside. A point on the boundary is inside."""
         inside = np.zeros(len(lon), dtype=bool)
         for west, south, east, north in self.boxes:
             near = np.flatnonzero((lon >= west) & (lon <= east) & (lat >= south) & (lat <= north))
@@ -134,7 +136,7 @@ class Area:
         return np.asarray(shapely.intersects(self.geometry, _boxes(west, south, east, north)))
 
     def count_squares(self) -> int:
-        """The one-degree squares that it touches."""
+        """Count the one-degree squares that the area touches."""
         corners = {
             (lon, lat)
             for west, south, east, north in np.floor(self.boxes).astype(int).tolist()
@@ -146,7 +148,7 @@ class Area:
 
 
 def covering_boxes(geometry: BaseGeometry) -> list[Box]:
-    """One for each hemisphere, so that a Pacific zone does not stretch round the world."""
+    """Return a bounding box for each hemisphere, so that a Pacific zone does not span the world."""
     bounds = shapely.bounds(shapely.get_parts(geometry))
     halves = (bounds[bounds[:, 0] < 0], bounds[bounds[:, 0] >= 0])
     return [
@@ -157,7 +159,7 @@ def covering_boxes(geometry: BaseGeometry) -> list[Box]:
 
 
 def metres(lon1: Floats, lat1: Floats, lon2: Floats, lat2: Floats) -> Floats:
-    """Along the great circle of a sphere, which is within 0.6% of the ellipsoid."""
+    """Measure great-circle distances on a sphere, which are within 0.6% of the ellipsoid's."""
     across, up = np.radians(lon2 - lon1) / 2, np.radians(lat2 - lat1) / 2
     narrowing = np.cos(np.radians(lat1)) * np.cos(np.radians(lat2))
     haversine = np.sin(up) ** 2 + narrowing * np.sin(across) ** 2
@@ -165,7 +167,10 @@ def metres(lon1: Floats, lat1: Floats, lon2: Floats, lat2: Floats) -> Floats:
 
 
 def in_space(lon: Floats, lat: Floats) -> Floats:
-    """Metres from the Earth's centre. Over a few miles, straight lines there are distances."""
+    """Convert points to x, y and z in metres from the Earth's centre.
+
+    Over a few miles, a straight line between two of them is their distance.
+    """
     lon, lat = np.radians(lon), np.radians(lat)
     unit = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
     return np.asarray(unit * EARTH_METRES)
@@ -176,7 +181,7 @@ def wrapped(lon: Floats) -> Floats:
 
 
 def _boxes(west: Floats, south: Floats, east: Floats, north: Floats) -> Any:
-    """Slightly grown, since GEOS misjudges a box with no area."""
+    """Make boxes that are slightly larger than given, since GEOS misjudges a box with no area."""
     return shapely.box(west - 1e-9, south - 1e-9, east + 1e-9, north + 1e-9)
 
 
@@ -232,7 +237,10 @@ def _areas(geometry: BaseGeometry) -> list[Polygon]:
 
 
 def _in_worker(work: str, size: int, function: Callable[..., T], *arguments: object) -> T:
-    """`size` counts edges, and ten for each ring. The limits are several times what that needs."""
+    """Run the function in a worker process, with limits that grow with `size`.
+
+    `size` counts edges, and ten for each ring. The limits are several times what that needs.
+    """
     limits = workers.Limits(
         work,
         mebibytes=128 + size // 1500,
@@ -261,7 +269,7 @@ def _no_area() -> BadGeometry:
 
 
 def _rings(polygon: Polygon) -> Rings:
-    """Without repeated points. A ring that then has too few to enclose anything has none."""
+    """Return a polygon's rings without repeated points. A ring that encloses nothing is empty."""
     stopping.check()
     rings = []
     for drawn in shapely.get_rings(polygon):

@@ -1,4 +1,4 @@
-"""What whoever loads files says about them. Results repeat it."""
+"""What the person who loads files states about them, such as their provider. Results repeat it."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""From what an analyst calls a place to exactly one region. A near miss is only ever suggested."""
+"""Resolves an analyst's name for a place to exactly one region. A near miss is only suggested."""
 
 import re
 from collections.abc import Sequence
@@ -63,7 +63,7 @@ def resolve(text: str, regions: Sequence[Region]) -> Region:
 
 
 def containing(text: str, regions: Sequence[Region]) -> list[Region]:
-    """Those with each of the words at the start of a word in one of their names."""
+    """Find the regions with a name in which each of the given words starts a word."""
     designations, core = _parse(text)
     starts = [f" {word}" for word in core.split()]
     return [
@@ -86,7 +86,7 @@ def suggest(text: str, regions: Sequence[Region]) -> list[Region]:
 
 
 def siblings(region: Region, regions: Sequence[Region]) -> list[Region]:
-    """For a country's main zone, its other and its shared zones, which may seem included."""
+    """Find the other and the shared zones of a country, which its main zone may seem to include."""
     parts = ZONE_NAME.fullmatch(region.name)
     state = countries.code(parts["whose"]) if parts and not parts["part"] else None
     if state is None:
@@ -102,7 +102,7 @@ def siblings(region: Region, regions: Sequence[Region]) -> list[Region]:
 
 
 def preferred(regions: Sequence[Region]) -> list[Region]:
-    """Without the coarse outlines of places that have a detailed one."""
+    """Leave out the coarse outlines of places that also have a detailed one."""
     detailed = {name for e in regions if not e.coarse for name in (e.key, e.folded_name)}
     return [e for e in regions if not (e.coarse and detailed & {e.key, e.folded_name})]
 
@@ -127,7 +127,7 @@ def _matches(text: str, regions: Sequence[Region]) -> list[Region]:
 
 
 def _parse(text: str) -> tuple[frozenset[str], str]:
-    """Parts "ZEE de Panamá" into what it is, `eez`, and which one, `panama`."""
+    """Split "ZEE de Panamá" into its designation, `eez`, and its name, `panama`."""
     rest, designations = fold(text), set()
     for designation, pattern in DESIGNATIONS.items():
         rest, found = re.subn(rf"\b(?:{pattern})\b", " ", rest)

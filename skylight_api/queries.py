@@ -1,4 +1,4 @@
-"""What can be asked. Each docstring here is the field's description in OpenAPI."""
+"""The API's requests. Each docstring here becomes a description in OpenAPI."""
 
 from functools import cache
 from typing import Annotated, Any, Literal, Self, TypeVar

@@ -1,4 +1,4 @@
-"""What is answered. Each docstring here is the field's description in OpenAPI."""
+"""The API's responses. Each docstring here becomes a description in OpenAPI."""
 
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar

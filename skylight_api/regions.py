@@ -197,7 +197,10 @@ class Atlas:
 
 
 def qualified(key: str, owner: Owner) -> str:
-    """In a link that is passed on, a private id must not come to mean the reader's namesake."""
+    """Add the owner to a private region's id.
+
+    Otherwise, in a link that is passed on, the id could mean the reader's own area of that name.
+    """
     return key if owner == PUBLIC else f"{key}@{owner.digest[:10]}"
 
 

@@ -1,4 +1,4 @@
-"""What a load says of each file."""
+"""The report that a load gives for each file."""
 
 from dataclasses import dataclass, field
 from typing import Literal

@@ -1,11 +1,11 @@
-"""Whose data is whose."""
+"""Who owns data, and whose data a user may see."""
 
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from mothership.errors import BadRequest, Forbidden
+from skylight_api.errors import BadRequest, Forbidden
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Owner:
 
     @property
     def digest(self) -> str:
-        """Any id can name a folder this way, and similar ids never share one."""
+        """A hash of the id, which is safe as a folder's name and differs for similar ids."""
         return hashlib.sha256(str(self).encode(errors="surrogatepass")).hexdigest()
 
     def __str__(self) -> str:
@@ -48,11 +48,14 @@ class Viewer:
 
     @property
     def owners(self) -> tuple[Owner, ...]:
-        """All whose data this user may see, from the most public to the most private."""
+        """The owners whose data this user may see, from the most public to the most private."""
         return (PUBLIC, *self.organisations, self.user)
 
     def acting_for(self, text: str) -> Owner:
-        """`user` and `org` stand for the viewer and for their only organisation."""
+        """Resolve an owner that the viewer may act for.
+
+        `user` is the viewer, and `org` their only organisation.
+        """
         if text == "user":
             return self.user
         if text == "org" and len(self.organisations) == 1:
@@ -64,7 +67,7 @@ class Viewer:
 
 
 def claimed(claims: Mapping[str, object], name: str) -> set[str]:
-    """A claim's values. Providers send text, a list, or an object that is keyed by name."""
+    """Return a claim's values. Providers send text, a list, or an object that is keyed by name."""
     value = claims.get(name)
     values = value if isinstance(value, list | dict) else [value]
     return {str(each) for each in values if type(each) in (str, int) and each != ""}

@@ -1,25 +1,20 @@
 """Runs the API until it is told to stop."""
 
-import logging
-
 import platformdirs
-import uvicorn
 
-from mothership import logs, serving
-from mothership.errors import SetupError
+from mothership import service
 from skylight_api import demo, settings
+from skylight_api.errors import SetupError
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 from skylight_api.web.app import create_app
 
 
 def serve() -> None:
-    logs.configure(logging.WARNING)
     given = settings.load()
     store = open_store(given)
     store.shelf(PUBLIC).read()  # A store that cannot be read stops the start, not each query.
-    config = serving.configure(create_app(given, store))
-    uvicorn.Server(config).run([serving.listen(given.port, given.host)])
+    service.run(create_app(given, store), given.host, given.port)
 
 
 def open_store(given: settings.Settings) -> Store:

@@ -6,8 +6,8 @@ from typing import Annotated
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from mothership.errors import SetupError
-from mothership.settings import Url
+from mothership.service import Url
+from skylight_api.errors import SetupError
 
 
 class Settings(BaseSettings):

@@ -1,4 +1,4 @@
-"""The seam between the API and where its data comes from. Times here are UTC, with no zone."""
+"""The interface between the API and a source of data. Times here are UTC, with no zone."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -118,12 +118,12 @@ class Source(Protocol):
 
     @property
     def version(self) -> str:
-        """Two sources of one version give the same answers."""
+        """The state of the data. Two sources with the same version give the same answers."""
 
     def regions(self) -> list[Region]: ...
 
     def events(self, selection: Selection) -> pa.Table:
-        """As `EVENTS`, in order of start and id."""
+        """Return the selected events as an `EVENTS` table, sorted by start and id."""
 
     def tracks(self, selection: Selection) -> Iterator[pa.Table]:
         """As `FIXES`, in order of vessel and time, with no vessel split between two tables.
@@ -136,7 +136,7 @@ class Source(Protocol):
         """Like `tracks`, with no promise about what lies between two rows."""
 
     def identities(self, vessels: Vessels) -> pa.Table:
-        """As `IDENTITIES`."""
+        """Return the vessels as an `IDENTITIES` table."""
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis: ...
 

@@ -38,7 +38,10 @@ def most_overlaps(blocks: int) -> int:
 
 
 def most_crossings(edges: int, *, is_join: bool) -> int:
-    """Two drawings of one coast cross at nearly every edge, so a join may have more."""
+    """How many crossings are allowed.
+
+    A join may have more, since two drawings of one coast cross at nearly every edge.
+    """
     return 10_000 + (edges if is_join else edges // 10)
 
 

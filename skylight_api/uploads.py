@@ -1,4 +1,4 @@
-"""What travels with uploaded files, and the limits on them."""
+"""The instructions that are sent with uploaded files, and the limits on an upload."""
 
 from skylight_api.labels import Labels
 from skylight_api.queries import Body

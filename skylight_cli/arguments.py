@@ -1,4 +1,4 @@
-"""The commands and their flags. A mistake is answered with the nearest thing that is right."""
+"""The commands and their flags. An error suggests the nearest valid command or flag."""
 
 import argparse
 import math
@@ -64,7 +64,7 @@ class Parser(argparse.ArgumentParser):
     def many(
         self, flag: str, dest: str, metavar: str, help: str, read: Callable[[str], str]
     ) -> None:
-        """It may be repeated, or be given a list with commas."""
+        """Add a flag that can be repeated, or given a comma-separated list."""
         self.flags.append(flag)
         self.add_argument(
             flag,

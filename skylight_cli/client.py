@@ -7,14 +7,14 @@ from typing import Any
 import httpx
 import tenacity
 
-from skylight_cli.errors import Failure, Passing
+from skylight_cli.errors import Failure, Transient
 
 Json = dict[str, Any]
 
 ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 10
 TIMEOUT = httpx.Timeout(300, connect=10)
-PASSING_STATUSES = (408, 429, 502, 503, 504)
+TRANSIENT_STATUSES = (408, 429, 502, 503, 504)
 
 
 def connect(environment: Mapping[str, str]) -> httpx.Client:
@@ -38,7 +38,7 @@ def call_once(http: httpx.Client, path: str, body: Json | None = None) -> Json:
     try:
         response = http.get(path) if body is None else http.post(path, json=body)
     except httpx.HTTPError as error:
-        raise Passing("unreachable", f"The Skylight API did not answer: {error!r}.") from None
+        raise Transient("unreachable", f"The Skylight API did not answer: {error!r}.") from None
     try:
         answer = response.json()
     except ValueError:
@@ -54,7 +54,7 @@ def _wait(state: tenacity.RetryCallState) -> float:
 
 
 call = tenacity.retry(
-    retry=tenacity.retry_if_exception_type(Passing),
+    retry=tenacity.retry_if_exception_type(Transient),
     stop=tenacity.stop_after_attempt(ATTEMPTS),
     wait=_wait,
     reraise=True,
@@ -72,16 +72,16 @@ def pages(http: httpx.Client, path: str, query: Json) -> Iterator[Json]:
 def _failure(response: httpx.Response, problem: Any) -> Failure:
     asked = response.headers.get("retry-after", "")
     wait = float(asked) if asked.isdecimal() else None
-    passing = response.status_code in PASSING_STATUSES
+    transient = response.status_code in TRANSIENT_STATUSES
     if isinstance(problem, dict) and {"code", "detail"} <= problem.keys():
-        if passing:
-            return Passing(problem["code"], problem["detail"], wait)
+        if transient:
+            return Transient(problem["code"], problem["detail"], wait)
         return Failure(problem["code"], problem["detail"], problem.get("candidates", ()))
     # A proxy on the way has answered, usually with a page of HTML.
     excerpt = " ".join(re.sub(r"<[^>]*>", " ", response.text[:2000]).split())[:120]
     message = (
         f"The Skylight API's answer is not a result (HTTP {response.status_code}): {excerpt!r}"
     )
-    if passing or response.is_success:
-        return Passing("bad_answer", message, wait)
+    if transient or response.is_success:
+        return Transient("bad_answer", message, wait)
     return Failure("bad_answer", message)

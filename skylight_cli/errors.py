@@ -15,7 +15,7 @@ class Failure(Exception):
         self.candidates = candidates
 
 
-class Passing(Failure):
+class Transient(Failure):
     """The same request may work in a moment."""
 
     def __init__(self, code: str, message: str, wait_seconds: float | None = None) -> None:

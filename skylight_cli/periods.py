@@ -1,4 +1,4 @@
-"""From "last month" to two moments. The machine's own time zone plays no part."""
+"""Turns a period such as "last month" into a start and an end, whatever the machine's zone."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -63,7 +63,7 @@ def _whole(unit: str, day: date, tz: tzinfo) -> Span:
 
 
 def _first_day(unit: str, day: date) -> date:
-    """A week starts on Monday."""
+    """Return the first day of the day's week, month or year. A week starts on Monday."""
     return {
         "day": day,
         "week": day - timedelta(days=day.weekday()),

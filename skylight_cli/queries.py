@@ -1,4 +1,4 @@
-"""From flags to the body of a request."""
+"""Builds a request's body from the flags."""
 
 import json
 from argparse import Namespace
@@ -34,7 +34,7 @@ def body(given: Namespace, now: datetime) -> Json:
 
 
 def as_typed(given: Namespace) -> Json:
-    """What the API never saw, and a reader of the result needs."""
+    """Return what was typed and not sent to the API, which a reader of the result still needs."""
     flags = vars(given)
     typed = {"command": f"{given.command} {given.action}", "period": flags.get("period")}
     typed["geometry"] = flags.get("geometry") and str(given.geometry)

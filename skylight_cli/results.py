@@ -1,4 +1,4 @@
-"""Saves a result, and sums it up."""
+"""Saves a result to a file, and summarises it."""
 
 import contextlib
 import hashlib
@@ -24,7 +24,7 @@ def default_path(given: Namespace, body: Json) -> Path:
 def save(
     pages: Iterable[Json], given: Namespace, typed: Json, headings: Callable[[], list[str]]
 ) -> Json:
-    """Returns the summary."""
+    """Write all pages to the result's file, and return the summary."""
     limit = getattr(given, "limit", None)
     with contextlib.ExitStack() as stack:
         writers = _writers(stack, given, headings)

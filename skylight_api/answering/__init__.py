@@ -1,1 +1,1 @@
-"""From a query to its answer, in the same way for every source."""
+"""Turns a query into its answer, in the same way for every source of data."""

@@ -1,4 +1,4 @@
-"""The eight questions: a search and an aggregate of each resource."""
+"""Answers the eight kinds of query: a search and an aggregate of each resource."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +9,11 @@ from typing import Any, Literal
 import pyarrow as pa
 import shapely
 
-from mothership.errors import BadRequest
 from skylight_api import columns, database, places, queries, records, stopping
 from skylight_api.answering import grouping, links, presence
 from skylight_api.answering.gathering import gather, in_region
 from skylight_api.answering.selecting import Understood, select, understand
-from skylight_api.errors import TooManyResults, Unanswerable
+from skylight_api.errors import BadRequest, TooManyResults, Unanswerable
 from skylight_api.regions import Atlas, Region
 from skylight_api.source import BOUNDS, CHOSEN, EARLIEST, MAX_RESULTS, Basis, Selection, Source
 from skylight_api.store.lists import Listed
@@ -42,7 +41,7 @@ GROUP BY ALL ORDER BY mmsi
 
 @dataclass(frozen=True)
 class Outlines:
-    """Regions become records a page at a time, since an outline as GeoJSON is many times larger."""
+    """Regions that become records one page at a time, since GeoJSON is many times larger."""
 
     regions: Sequence[Region]
     with_geometry: bool
@@ -54,7 +53,7 @@ class Outlines:
         return len(self.regions)
 
     def slice(self, offset: int, length: int) -> "Outlines":
-        """Take a page. With outlines it is short, but it always has its first region."""
+        """Take a page. A page with outlines may be shorter, but always has its first region."""
         regions = self.regions[offset : offset + length]
         if self.with_geometry:
             totals = accumulate(each.measures.vertices for each in regions[:OUTLINES_IN_A_PAGE])

@@ -1,4 +1,4 @@
-"""Aggregates. Each resource gives rows with the keys below, and says which figures to take."""
+"""Computes aggregates. Each resource supplies rows with the keys below, and names its figures."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

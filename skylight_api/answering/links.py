@@ -18,7 +18,7 @@ NOT_ON_THE_MAP = ("by", "with_geometry")
 def to_map(
     base: str, resource: str, query: Mapping[str, Any], geometry: MultiPolygon | None
 ) -> str | None:
-    """The query stands in the fragment, which a browser sends to no server."""
+    """Build a link to the map. The query is in the fragment, which a browser sends to no server."""
     fields = {"show": resource} | {k: v for k, v in query.items() if k not in NOT_ON_THE_MAP}
     if geometry is not None:
         if shapely.get_num_coordinates(geometry) > MAX_GEOMETRY_CHARS:

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from mothership.errors import BadRequest
 from skylight_api.answering.answers import Answer, Outlines
 from skylight_api.caching import Cache
-from skylight_api.errors import ResultsChanged
+from skylight_api.errors import BadRequest, ResultsChanged
 from skylight_api.queries import Query
 from skylight_api.scope import Viewer
 
@@ -29,7 +28,7 @@ class Page:
 
 
 class Pager:
-    """Keeps answers of several pages. One that it has lost is computed again."""
+    """Caches answers that have several pages. An answer that was evicted is computed again."""
 
     def __init__(self) -> None:
         self._kept: Cache[tuple[float, Answer]] = Cache(KEPT_BYTES)

@@ -42,7 +42,10 @@ def positions(source: Source, selection: Selection) -> pa.Table:
 
 
 def visits(source: Source, selection: Selection, regions: Sequence[Region] = ()) -> pa.Table:
-    """Rows with no region are for the whole selection. Each of `regions` has rows besides."""
+    """Total the positions for each vessel and day.
+
+    Rows with no region cover the whole selection. Each of `regions` has rows of its own too.
+    """
     return gather(in_region(VISITS.empty_table(), None), _visits(source, selection, regions))
 
 
@@ -67,7 +70,10 @@ def _inside(area: Area | None, fixes: Columns) -> Mask:
 
 
 def _prepare(table: pa.Table, tz: str) -> Columns:
-    """Puts the suspect fixes last, so that a step passes them by."""
+    """Add each fix's local day, and its distance from the fix before.
+
+    Suspect fixes are sorted last, so that no distance is measured through them.
+    """
     local = pc.local_timestamp(table["time"].cast(pa.timestamp("us", tz)))
     fixes = columns.of(table, "mmsi", "time", "lon", "lat", "suspect", "synthetic")
     fixes["day"] = local.cast(pa.date32()).to_numpy()

@@ -7,9 +7,8 @@ from typing import Any
 
 from rapidfuzz import process, utils
 
-from mothership.errors import TooLarge
 from skylight_api import countries, geometry, places, stopping
-from skylight_api.errors import Unresolved
+from skylight_api.errors import TooLarge, Unresolved
 from skylight_api.geometry import Area
 from skylight_api.queries import ActivityQuery, EventSearch, PresenceSearch, Query
 from skylight_api.regions import Region, StoppableArea

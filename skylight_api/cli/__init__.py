@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from mothership.errors import MothershipError, TooLarge
+from mothership import programs
 from mothership.login import DEFAULT_AGENT, DEFAULT_STATE
 from mothership.login import StateOption as State
 from skylight_api.cli import remote, showing, stores
 from skylight_api.cli.shelves import open_shelf
-from skylight_api.errors import BadFile, BadStore
+from skylight_api.errors import BadFile, BadStore, MothershipError, TooLarge
 from skylight_api.labels import Labels
 from skylight_api.reading.contents import Options, RegionType
 from skylight_api.scope import Owner
@@ -219,7 +219,4 @@ def _expand(path: Path) -> list[Path]:
 
 
 def main() -> None:
-    try:
-        app()
-    except MothershipError as error:
-        sys.exit(showing.harmless(f"skylight-api: {error}"))
+    programs.run(app, "skylight-api")

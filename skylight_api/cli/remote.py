@@ -1,4 +1,4 @@
-"""A running API, as `skylight-api --url` uses it."""
+"""The client of a running API, for `skylight-api --url`."""
 
 import contextlib
 import io
@@ -13,9 +13,8 @@ import httpx
 from pydantic import TypeAdapter
 
 from mothership import http_clients
-from mothership.errors import BadGateway, Refused, SetupError, TooLarge
 from mothership.login import client_credentials
-from skylight_api.errors import BadFile
+from skylight_api.errors import BadFile, BadGateway, Refused, SetupError, TooLarge
 from skylight_api.labels import Labels
 from skylight_api.reading.contents import Options, Progress
 from skylight_api.reports import FileReport
@@ -58,7 +57,7 @@ class RemoteLoader:
     def load(
         self, paths: Sequence[Path], options: Options, labels: Labels, progress: Progress
     ) -> list[FileReport]:
-        """A file that the API has already is not sent, so a folder can be loaded often."""
+        """Upload the files that the API does not have yet, so a folder can be loaded repeatedly."""
         numbers = {path: self._known.get(fingerprint(path, options, labels)) for path in paths}
         reports = [FileReport(path.name, same_as=n) for path, n in numbers.items() if n]
         if new := [path for path, number in numbers.items() if not number]:

@@ -24,7 +24,7 @@ def lines(texts: Iterable[str]) -> None:
 
 @contextlib.contextmanager
 def progress_bar() -> Iterator[contents.Progress]:
-    """On a terminal only."""
+    """Show a progress bar, if standard error is a terminal."""
     parts = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
     console, hidden = Console(stderr=True), not sys.stderr.isatty()
     with Progress(

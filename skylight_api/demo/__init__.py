@@ -31,7 +31,7 @@ SYNTHETIC = Labels("Mothership's synthetic demo fleet", synthetic=True)
 
 
 def build(folder: Path | None = None, today: date | None = None) -> Path:
-    """Returns the folder of a store that holds it."""
+    """Build or update the demo's store, and return its folder."""
     folder = folder or platformdirs.user_cache_path("mothership") / plan.SEED
     today = today or datetime.now(UTC).date()
     folder.mkdir(parents=True, exist_ok=True)
@@ -51,7 +51,10 @@ def build(folder: Path | None = None, today: date | None = None) -> Path:
 
 
 def _convert(name: str, scratch: Path) -> Path:
-    """A line of a Tracktable file is eleven fields of heading, then four for each position."""
+    """Convert one of Tracktable's sample files to Parquet.
+
+    A line of a Tracktable file is eleven fields of heading, then four for each position.
+    """
     with (EXAMPLES / f"{name}.traj").open(newline="") as file:
         fields = [field for line in csv.reader(file) for field in line[11:]]
     columns = {each: fields[n::4] for n, each in enumerate(("mmsi", "time", "lon", "lat"))}

@@ -82,7 +82,7 @@ def _spot(dice: random.Random, margin: float = 0) -> complex:
 
 
 def _work(activity: Activity, fixes: int) -> np.ndarray:
-    """A wavering loop of a few miles, as a tow or a drift makes."""
+    """Draw a wavering loop of a few miles, like that of a towing or drifting vessel."""
     dice = plan.chance("work", activity.ships[0].mmsi, str(activity.start))
     step = KNOTS[activity.doing] * FIX_MINUTES / 60
     turns = [dice.uniform(0, math.tau), *(dice.gauss(0.25, 0.2) for _ in range(fixes - 1))]
@@ -94,7 +94,7 @@ def _work(activity: Activity, fixes: int) -> np.ndarray:
 def _passage(
     start: complex, end: complex, fixes: int, dice: random.Random
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A search pattern that takes just that long at a steady speed. Both ends are included."""
+    """Draw a search pattern that lasts for that many fixes at a steady speed, ends included."""
     hours = fixes * FIX_MINUTES / 60
     while True:
         turns = [_spot(dice) for _ in range(dice.randint(0, round(hours / 2)))]

@@ -78,7 +78,7 @@ def crew(ground: Ground) -> list[Ship]:
 
 
 def activities(day: date) -> list[Activity]:
-    """At most one for each ship, between 06:00 and 18:00 UTC."""
+    """Plan a day: at most one activity for each ship, between 06:00 and 18:00 UTC."""
     return [each for ground in GROUNDS for each in _on_ground(ground, day)]
 
 

@@ -1,4 +1,4 @@
-"""Reduces one UTC day of positions to the little that events and coverage are made from."""
+"""Reduces one UTC day of positions to a small digest, from which events and coverage are made."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,10 @@ from skylight_api.detection.shore import shore
 
 
 def digest(tracks: Iterable[pa.Table], midnight: int) -> dict[str, pa.Table]:
-    """Takes whole vessels, with a few fixes of the days on either side."""
+    """Make a day's digest.
+
+    Each table holds whole vessels, with a few fixes of the days on either side.
+    """
     parts = [_digest(columns.of(table), midnight) for table in tracks]
     found = {name: columns.join([part[name] for part in parts]) for name in parts[0]}
     together = meetings.steps_together(found.pop("samples"))
@@ -54,7 +57,7 @@ def _slow_at_sea(moves: Columns) -> Columns:
 
 
 def _may_count(found: Columns, midnight: int) -> Columns:
-    """A short piece matters only if one of another day could join it."""
+    """Keep the pieces that are long enough, or that a piece of an adjacent day could join."""
     merged = pieces.merge(found)
     early = merged["start"] <= midnight + rules.LONGEST_STEP + rules.PAUSE
     late = merged["end"] >= midnight + rules.DAY - rules.PAUSE

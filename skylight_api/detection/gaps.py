@@ -1,4 +1,4 @@
-"""Finds the silences that are a vessel's own, between the stretches in which it was heard."""
+"""Finds gaps: times when a vessel was silent, and missing data does not explain it."""
 
 import numpy as np
 
@@ -34,7 +34,10 @@ def find(stretches: Columns) -> Columns:
 
 
 def _hole(gaps: Columns, stretches: Columns) -> np.ndarray:
-    """A day on which nobody was heard was not loaded, unless this vessel is all that there is."""
+    """Mark the gaps that span a day without data.
+
+    A day on which no vessel was heard was not loaded, unless the data has only this vessel.
+    """
     day = stretches["start"] // rules.DAY
     days, vessels = np.unique(day[columns.changes(stretches["mmsi"], day)], return_counts=True)
     first, last = gaps["start"] // rules.DAY, gaps["end"] // rules.DAY

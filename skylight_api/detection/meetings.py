@@ -31,7 +31,7 @@ def samples(steps: Columns, midnight: int) -> Columns:
 
 
 def steps_together(sampled: Columns) -> Columns:
-    """Steps from one moment to the next, for pairs that are close at both."""
+    """Find the steps between two moments at both of which a pair of vessels is close."""
     ordered = columns.take(sampled, np.argsort(sampled["moment"], kind="stable"))
     batches = np.flatnonzero(columns.changes(ordered["moment"] // MOMENTS_AT_ONCE))[1:]
     rows = np.split(np.arange(len(ordered["moment"])), batches)

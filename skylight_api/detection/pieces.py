@@ -39,7 +39,7 @@ def of_steps(event_type: str, steps: Columns) -> Columns:
 
 
 def merge(pieces: Columns) -> Columns:
-    """Takes pieces in order of type, vessels and start."""
+    """Join pieces that nearly touch. They must be sorted by type, vessels and start."""
     paused = pieces["start"] - np.roll(pieces["end"], 1) > rules.PAUSE
     opens = columns.changes(pieces["type"], pieces["mmsi"], pieces["other"]) | paused
     return columns.reduce(pieces, opens, MERGING)

@@ -1,4 +1,4 @@
-"""The thresholds, and the sentence that each event carries."""
+"""The thresholds of event detection, and the sentence with which each event states its rule."""
 
 from dataclasses import dataclass
 from datetime import date

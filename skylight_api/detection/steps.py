@@ -26,7 +26,11 @@ def impossible(length: Floats, duration: np.ndarray) -> Mask:
 
 
 def suspect(fixes: Columns) -> Mask:
-    """A few fixes that a jump parts from a longer stretch of track, or that two jumps enclose."""
+    """Mark the fixes that are probably wrong.
+
+    Those are a few fixes that a jump separates from a longer stretch of track, or that lie between
+    two jumps.
+    """
     _, jump = arriving(fixes)
     silence = np.diff(fixes["time"], prepend=0) > rules.LONGEST_STEP
     first, last = columns.runs(columns.changes(fixes["mmsi"]) | jump | silence)

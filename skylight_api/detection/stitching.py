@@ -42,7 +42,7 @@ def events(
     stretches: pa.Table,
     vessels: pa.Table,
 ) -> pa.Table:
-    """Takes pieces and stretches in order."""
+    """Build the table of events from the days' pieces and stretches, which must be sorted."""
     merged = pieces.merge(columns.of(day_pieces))
     lasting = columns.take(merged, pieces.long_enough(merged))
     described = [

@@ -1,4 +1,4 @@
-"""Users' Skylight tokens, encrypted, each on its user's shelf."""
+"""Stores each user's Skylight token, encrypted, in that user's shelf."""
 
 import base64
 import hashlib

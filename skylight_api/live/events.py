@@ -109,7 +109,7 @@ class Selector:
 
 
 def _boxes(selection: Selection) -> list[Box | None]:
-    """Simple polygons that cover the area. How Skylight reads any other is not known."""
+    """Cover the area with boxes. It is not known how Skylight reads a more complex polygon."""
     if selection.area is None:
         return [None]
     pad = NARROWEST_DEGREES
@@ -172,14 +172,17 @@ def _evidence(event: shapes.Event) -> dict[str, Any]:
 
 
 def _end(event: shapes.Event) -> shapes.Start | shapes.End:
-    """A detection is one instant, so it ends where it starts."""
+    """Return an event's end. A detection is one instant, so it ends where it starts."""
     if KINDS[event.event_type][0] == "detection" and not (event.end and event.end.time):
         return event.start
     return event.end or shapes.End()
 
 
 def _times(event: shapes.Event, now: datetime) -> dict[str, Any]:
-    """A stay without an end is still going on. Any other such event has an unknown length."""
+    """Return an event's start, end and length.
+
+    A stay without an end is still going on. Any other event without one has an unknown length.
+    """
     start, end = event.start.time, _end(event).time
     ongoing = end is None and event.event_type in STAYS
     if end and end < start:

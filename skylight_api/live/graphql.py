@@ -15,9 +15,8 @@ import httpx
 import tenacity
 from pydantic import BaseModel, ValidationError
 
-from mothership.errors import BadGateway, describe
 from skylight_api import stopping
-from skylight_api.errors import NotLinked, TooManyResults, Unanswerable
+from skylight_api.errors import BadGateway, NotLinked, TooManyResults, Unanswerable, describe
 from skylight_api.live.accounts import HOW_TO_LINK
 
 TIMEOUT = httpx.Timeout(60, connect=10)
@@ -36,7 +35,7 @@ CHANGED_SHAPE = 10
 R = TypeVar("R", bound=BaseModel)
 
 
-class Passing(BadGateway):
+class Transient(BadGateway):
     """The same call may work in a moment."""
 
 
@@ -85,7 +84,7 @@ class Skylight:
         return Found(*_read_records(found["records"], damaged, record), total)
 
     @tenacity.retry(
-        retry=tenacity.retry_if_exception_type(Passing),
+        retry=tenacity.retry_if_exception_type(Transient),
         stop=tenacity.stop_after_attempt(3),
         wait=tenacity.wait_exponential(0.25),
         reraise=True,
@@ -98,14 +97,14 @@ class Skylight:
             codes = {(each.get("extensions") or {}).get("code") for each in errors}
             cause = "; ".join(str(each["message"]) for each in errors)
         except (ValueError, AttributeError, LookupError, TypeError, RecursionError):
-            raise Passing(f"Skylight's answer (HTTP {status}) is not GraphQL.") from None
+            raise Transient(f"Skylight's answer (HTTP {status}) is not GraphQL.") from None
         if codes & REFUSALS:
             raise _expired()
         cause = cause.replace(self.token, "…")[:300]
         if status == 400:
             raise Unanswerable(f"Skylight refused the query: {cause}")
         if status != 200 or (errors and not _spare_the_other_records(errors, body)):
-            raise Passing(f"Skylight failed (HTTP {status}): {cause}")
+            raise Transient(f"Skylight failed (HTTP {status}): {cause}")
         return body
 
     def _download(self, request: dict[str, Any]) -> tuple[int, bytearray]:
@@ -125,7 +124,7 @@ class Skylight:
                         raise Oversized(f"Skylight's answer is over {MAX_ANSWER_BYTES >> 20} MiB.")
                     content += chunk
         except httpx.HTTPError as error:
-            raise Passing(f"Skylight did not answer ({type(error).__name__}).") from None
+            raise Transient(f"Skylight did not answer ({type(error).__name__}).") from None
         if sum(content.count(mark) for mark in b"[{,") > MAX_ANSWER_NODES:
             raise Oversized(f"Skylight's answer has over {MAX_ANSWER_NODES:,} values.")
         return response.status_code, content

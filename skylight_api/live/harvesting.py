@@ -13,7 +13,7 @@ from typing import Any
 
 import shapely
 
-from mothership.errors import BadGateway
+from skylight_api.errors import BadGateway
 from skylight_api.geometry import Box
 from skylight_api.live import shapes
 from skylight_api.live.graphql import PAGE, Skylight, stamp
@@ -47,7 +47,10 @@ class Window:
         return {name: value for name, value in given.items() if value} | {"limit": PAGE}
 
     def parts(self, count: int) -> list["Window"]:
-        """Neighbours share an edge, so that nothing falls between them."""
+        """Split the window in time or, once it is a second long, in space.
+
+        Neighbours share an edge, so that no event falls between them.
+        """
         if (seconds := (self.end - self.start) // SECOND) > 1:
             cuts = sorted({self.start + SECOND * (seconds * n // count) for n in range(count + 1)})
             return [replace(self, start=start, end=end) for start, end in pairwise(cuts)]

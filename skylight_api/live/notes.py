@@ -1,4 +1,4 @@
-"""What an answer must say about events from Skylight, so that its figures are read rightly."""
+"""The warnings that an answer gives about events from Skylight."""
 
 from collections.abc import Iterator
 from datetime import datetime

@@ -9,10 +9,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from mothership.errors import BadGateway
 from skylight_api import columns, countries
 from skylight_api.detection import steps
-from skylight_api.errors import TooManyResults, Unanswerable
+from skylight_api.errors import BadGateway, TooManyResults, Unanswerable
 from skylight_api.live import shapes
 from skylight_api.live.graphql import PAGE, Oversized, Skylight, stamp
 from skylight_api.reading import vessel_types
@@ -98,7 +97,10 @@ class Fleet:
             )
 
     def _stretches(self, mmsi: int, start: datetime, end: datetime) -> list[shapes.Subpath]:
-        """There is no paging, so a full answer is asked for again in halves."""
+        """Fetch the stretches of a track.
+
+        Skylight has no paging for them, so a period whose answer is full is asked for in halves.
+        """
         given = {"mmsi": {"eq": f"{mmsi:09d}"}, "limit": PAGE}
         given |= {"startTime": {"gte": stamp(start)}, "endTime": {"lte": stamp(end + MOMENT / 2)}}
         some = []

@@ -26,7 +26,7 @@ __all__ = ["read"]
 def read(
     path: Path, options: Options, scratch: Path, progress: Progress
 ) -> list[Positions | Boundaries]:
-    """Everything in the file, or `BadFile`. An archive gives a result for each data file in it."""
+    """Read the whole file, or raise `BadFile`. An archive gives a result for each data file."""
     found: list[Positions | Boundaries] = []
     skipped = Tally()
     for file in archives.unpack(File(path, path.name), options, scratch, progress):

@@ -1,4 +1,4 @@
-"""Unpacks gzip and zip files, within limits, under names that the archive has no say in."""
+"""Unpacks gzip and zip files within limits. Members get generated names, never their own."""
 
 import contextlib
 import gzip
@@ -34,7 +34,7 @@ WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "META-INF/manifest.xml
 
 
 def unpack(file: File, options: Options, scratch: Path, progress: Progress) -> list[File]:
-    """The file itself, or all that it holds. Nothing is read until all is within the limits."""
+    """Return the file itself, or all its members. None is read until all are within the limits."""
     with blaming(file.name):
         if file.path.is_dir():
             raise BadFile("This is a folder. Name the files in it.")
@@ -106,7 +106,7 @@ class _Unpacker:
         return members
 
     def _targets(self, members: list[zipfile.ZipInfo]) -> Iterator[Path]:
-        """The parts of a Shapefile go side by side, and any other member goes alone."""
+        """Choose a path for each member. The parts of a Shapefile share a folder."""
         shapefiles: dict[str, Path] = {}
         for member in members:
             name = _path(member)

@@ -1,4 +1,4 @@
-"""What a feature's fields say of its name, number, type and country, in each known layout."""
+"""Reads a feature's name, number, type and country from its fields, in each known layout."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -62,7 +62,10 @@ def layout(features: Sequence[Fields]) -> Layout:
 
 
 def _text(value: object) -> str:
-    """Whole numbers come as floats from a column that has gaps, and the gaps as NaN."""
+    """Convert a field to text.
+
+    A column with missing values holds whole numbers as floats, and the missing ones as NaN.
+    """
     if isinstance(value, float):
         return "" if value != value else repr(value).removesuffix(".0")
     text = str(value).encode(errors="replace").decode() if isinstance(value, str | int) else ""
@@ -78,7 +81,10 @@ def _country(fields: Fields, *keys: str) -> str | None:
 
 
 def _is_numbered_eez(fields: Fields) -> bool:
-    """The name is asked too, since in anyone else's file `area` is a size."""
+    """Whether the fields are those of a numbered EEZ.
+
+    The name is checked too, since `area` is a size in other providers' files.
+    """
     named_so = _EEZ.search(fold(fields.get("name", ""))) or fields.keys() == {
         "type",
         "area",
@@ -103,7 +109,10 @@ def _marine_regions(fields: Fields) -> Identity:
 
 
 def _wdpa(fields: Fields) -> Identity:
-    """A park and the reserve around it often share a name, so the designation is part of it."""
+    """Identify a site of the WDPA.
+
+    A park and the reserve around it often share a name, so the designation is added to it.
+    """
     name, designation = _first(fields, "nameeng", *NAME_FIELDS), fields.get("desigeng")
     if name and designation and fold(designation) not in f"{fold(name)} not reported":
         name = f"{name} {designation}"

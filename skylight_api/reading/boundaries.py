@@ -1,4 +1,4 @@
-"""Judges the features of a layer, and makes one boundary of each area's parcels."""
+"""Checks the features of a layer, and joins each area's parcels into one boundary."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -29,7 +29,7 @@ JOINED = "Parcels of one area were joined"
 
 
 def read(layer: Layer, options: Options, advance: Callable[[float], None]) -> Boundaries:
-    """It may find no boundary, since archives hold layers of points beside those of areas."""
+    """Read a layer's boundaries. There may be none, since archives also hold layers of points."""
     fields = [attributes.tidy(feature.fields) for feature in layer.features]
     layout = attributes.layout(fields)
     unusable, adjusted, found = Tally(), Tally(), []
@@ -68,7 +68,10 @@ def read(layer: Layer, options: Options, advance: Callable[[float], None]) -> Bo
 
 
 def combine(name: str, layers: list[Boundaries]) -> list[Boundaries]:
-    """The WDPA deals its sites, and even one site's parcels, over several files of an archive."""
+    """Join the layers of one archive.
+
+    The WDPA spreads its sites, and even one site's parcels, over several files.
+    """
     parts = [each for each in layers if each.credit == attributes.WDPA.credit]
     others = [each for each in layers if each.credit != attributes.WDPA.credit]
     if len(parts) > 1:

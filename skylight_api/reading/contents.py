@@ -1,4 +1,4 @@
-"""What a reader is told, and what it makes of a file."""
+"""The options that a file's reader takes, and the results that it returns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -37,7 +37,7 @@ Progress = Callable[[str, float], None]
 
 @dataclass(frozen=True)
 class Options:
-    """What settles a file that is ambiguous by itself. Each is a flag of `skylight-api load`."""
+    """Settings for a file that is ambiguous by itself. Each is a flag of `skylight-api load`."""
 
     date_order: Literal["dmy", "mdy"] | None = None
     tz: str = "UTC"

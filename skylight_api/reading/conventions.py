@@ -69,7 +69,10 @@ def date_order(table: Table, given: DateOrder | None) -> DateOrder:
 
 
 def times_are_day_numbers(table: Table) -> bool:
-    """A count of seconds strays outside their range, and a rounded one lacks their decimals."""
+    """Whether the times are counts of days, as spreadsheets write them.
+
+    A count of seconds falls outside their range, and a rounded one lacks their decimals.
+    """
     in_range, to_the_second, numbers = _totals(table, _DAY_NUMBER_EVIDENCE)
     return in_range == numbers and to_the_second > 0
 

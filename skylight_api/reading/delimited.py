@@ -65,7 +65,7 @@ def table(file: File, options: Options) -> Table:
 
 
 def _dialect(head: list[str], chosen: Mapping[str, str]) -> _Dialect:
-    """The header is the first line that names the most of the required fields."""
+    """Detect the delimiter and the header, which is the first line with the most required fields."""
     readings = (
         (number, delimiter, _split(line, delimiter) or [])
         for number, line in enumerate(head[: MAX_TITLE_LINES + 1], 1)
@@ -118,7 +118,7 @@ def _batches(
 
 
 def _block(text: TextIO, dialect: _Dialect) -> str:
-    """It ends on a whole row, so that a cell of several lines is not cut in two."""
+    """Read a block of text that ends on a whole row, so that no cell of several lines is cut."""
     parts: list[str] = []
     lines = 0
     while len(parts) < _PIECES and lines < BATCH_ROWS:
@@ -180,7 +180,7 @@ def _odd_rows(
 
 
 def _continued(start: int, lines: dict[int, str], dialect: _Dialect) -> list[str] | None:
-    """A row with line breaks in a quoted cell. Its further lines are taken out of `lines`."""
+    """Read a row that has line breaks in a quoted cell, and remove its other lines from `lines`."""
     text = lines[start]
     for end in range(start + 1, start + MAX_LINES_IN_ROW):
         if end not in lines:
@@ -195,7 +195,7 @@ def _continued(start: int, lines: dict[int, str], dialect: _Dialect) -> list[str
 
 
 def _is_header(row: list[str], number: int, dialect: _Dialect, options: Options) -> bool:
-    """Files that were joined end to end repeat it."""
+    """Whether the row repeats the header, as in files that were joined end to end."""
     if [cell.lstrip("\ufeff") for cell in row] == dialect.header:
         return True
     if not re.search(r"\d", "".join(row)) and headings.likeness(row, options.columns) > 2:

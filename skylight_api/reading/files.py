@@ -1,4 +1,4 @@
-"""A file on its way in: what it is called, what kind it is, and who is told when it fails."""
+"""A file that is being loaded: its name, its kind, and the errors that name it."""
 
 import contextlib
 import enum
@@ -21,7 +21,7 @@ SAVE_AS_UTF8 = (
 
 
 class NotData(BadFile):
-    """The file is not about positions or boundaries at all. In an archive, it is passed over."""
+    """The file holds neither positions nor boundaries. In an archive, it is skipped."""
 
 
 class Kind(enum.Enum):
@@ -91,7 +91,7 @@ def read_line(text: TextIO) -> str:
 
 @contextlib.contextmanager
 def blaming(name: str) -> Iterator[None]:
-    """Puts the file's name on every failure, so that no reader has to."""
+    """Add the file's name to every error in the block, so that no reader has to."""
     try:
         yield
     except BadFile as error:

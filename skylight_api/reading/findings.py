@@ -27,12 +27,12 @@ class Tally:
         return self._counts.total()
 
     def findings(self) -> list[Finding]:
-        """The commonest first."""
+        """Return the findings, the most common first."""
         return [Finding(why, n, self._examples[why]) for why, n in self._counts.most_common()]
 
 
 def shown(value: object) -> str:
-    """Short, quoted, and with no control character that could reach a terminal."""
+    """Shorten and quote a value for a message, with no control character that a terminal obeys."""
     text = "" if value is None else str(value)
     return repr(text[:MAX_VALUE_CHARACTERS] + "…" * (len(text) > MAX_VALUE_CHARACTERS))
 

@@ -58,7 +58,7 @@ def geopackage(file: File, options: Options, folder: Path) -> Iterator[Layer]:
 
 
 def _measure_shapefile(path: Path) -> None:
-    """The index gives each record's place and length, and may name one record many times."""
+    """Check a Shapefile's size by its index, which may name one record many times."""
     index, table = path.with_suffix(".shx"), path.with_suffix(".dbf")
     features = max(index.stat().st_size - SHX_HEADER_BYTES, 0) // 8
     check_size(features)
@@ -102,7 +102,10 @@ def _quoted(name: str) -> str:
 
 
 def _layers(path: Path) -> dict[str, str]:
-    """Their kinds of geometry. Only stored tables count: a view is a query that the file runs."""
+    """Return each layer's kind of geometry.
+
+    Views are refused, because a view is a query that the file would run.
+    """
     try:
         with contextlib.closing(sqlite3.connect(path)) as package:
             schema = package.execute("SELECT type, name, rootpage, sql FROM sqlite_master")
@@ -130,7 +133,10 @@ def _is_computed(kind: str, name: str, sql: str) -> bool:
 
 
 def _chosen(layers: dict[str, str], wanted: str | None) -> list[str]:
-    """Layers of points and lines are read as well, so that their features are counted."""
+    """Choose the layers to read.
+
+    Those of points and lines are read too, to count their features.
+    """
     if not layers:
         raise NotData("The GeoPackage has no layer of features.")
     if wanted:

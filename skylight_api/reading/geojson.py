@@ -64,7 +64,10 @@ def _check_values(file: File) -> None:
 
 
 def _compact(node: dict[str, Any]) -> dict[str, Any]:
-    """Done during parsing, because coordinates take ten times the memory as Python lists."""
+    """Replace a geometry's coordinates with a Shapely object.
+
+    This is done during parsing, because Python lists take ten times the memory.
+    """
     if node.get("type") in GEOMETRIES and "coordinates" in node:
         try:
             node["coordinates"] = shape(node)

@@ -1,4 +1,4 @@
-"""Which column holds what, and whose layout a table is in."""
+"""Decides which column holds which field, and which provider's layout a table has."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -79,7 +79,7 @@ class Columns:
 
 
 def likeness(headings: Sequence[str], chosen: Mapping[str, str]) -> int:
-    """How many of the required fields a row names, were it the header."""
+    """Count the required fields that a row would name if it were the header."""
     return sum(bool(_candidates(field, headings, chosen)) for field in REQUIRED)
 
 

@@ -1,4 +1,4 @@
-"""The one shape in which GeoJSON, GeoPackage and Shapefile hand over their features."""
+"""The common form in which the GeoJSON, GeoPackage and Shapefile readers return features."""
 
 from dataclasses import dataclass
 

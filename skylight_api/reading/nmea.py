@@ -126,7 +126,7 @@ def _position(message: sentences.Message, report: Any) -> dict[str, object]:
 
 
 def _details(report: Any) -> dict[str, str]:
-    """AIS sends zero or nothing for what is not known."""
+    """Return a vessel's known details. AIS sends zero or nothing for an unknown one."""
     sent = report.asdict(enum_as_int=True)
     details = {
         "name": sent.get("shipname"),

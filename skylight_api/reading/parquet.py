@@ -1,4 +1,4 @@
-"""Hands over the cells of a Parquet file, whatever their types."""
+"""Reads the cells of a Parquet file, whatever their types."""
 
 import contextlib
 from collections import defaultdict
@@ -134,7 +134,7 @@ def _batches(file: File, wanted: dict[str, str], as_dictionaries: list[str]) -> 
 
 
 def _plain(field: str, heading: str, column: pa.Array) -> pa.Array:
-    """In a type that DuckDB writes as text without loss."""
+    """Cast a column to a type that DuckDB converts to text without loss."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     column.validate(full=True)

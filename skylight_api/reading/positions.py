@@ -1,4 +1,4 @@
-"""Judges the rows of a table, a batch at a time, and writes out those that are usable."""
+"""Checks the rows of a table, a batch at a time, and writes out the usable ones."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
@@ -152,7 +152,10 @@ class _Judge:
         return verdicts.select(POSITIONS.names).filter(usable).cast(POSITIONS)
 
     def _parsed(self, batch: Batch) -> pa.Table:
-        """Times and types are dear to read and often repeated, so each is read once."""
+        """Parse a batch.
+
+        Times and types are slow to parse and often repeat, so each is parsed once.
+        """
         show_cells(self.connection, batch)
         rows = self.connection.sql(_VALUES).to_arrow_table()
         texts = rows["time_text"].combine_chunks().dictionary_encode()

@@ -22,7 +22,7 @@ GRID_FILE = re.compile(r"PARAMETERFILE|(grids|init|file)=(?!@null\b)")
 def to_degrees(
     declared: str | None, shapes: Sequence[MultiPolygon]
 ) -> Callable[[MultiPolygon], MultiPolygon]:
-    """The conversion for a layer, once its coordinates have been seen to suit its projection."""
+    """Return the conversion to degrees, after checking that the coordinates suit the projection."""
     crs = _parse(declared)
     _check_fit(crs, shapes)
     if crs.equals(WGS84, ignore_axis_order=True):

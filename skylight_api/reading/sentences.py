@@ -66,7 +66,10 @@ def _continues(message: Message, sentence: AISSentence, line: int) -> bool:
 def _sentences(
     lines: Iterable[str], unusable: Tally
 ) -> Iterator[tuple[int, AISSentence, str | None, int | None]]:
-    """A $PGHP stamp is for the next line alone. Carried further, it would invent times."""
+    """Yield each AIS sentence with its line number and time.
+
+    A $PGHP stamp is for the next line alone. Carried further, it would invent times.
+    """
     stamp = None
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -93,7 +96,7 @@ def _parse(text: str) -> object:
 
 
 def _surroundings(before: str, after: str, stamp: str | None) -> tuple[str | None, int | None]:
-    """The time, from wherever the logger put it, and the group that a tag block names."""
+    """Read a sentence's time, wherever the logger put it, and the group in its tag block."""
     time = group = None
     for text in _TAG_BLOCK.findall(before):
         tags = TagBlock(text.encode())

@@ -1,4 +1,4 @@
-"""The one shape in which CSV, Parquet and NMEA hand over their cells, to be judged alike."""
+"""The common form in which the CSV, Parquet and NMEA readers return cells."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class Table:
 
 
 def show_cells(database: Connection, batch: Batch) -> None:
-    """Makes the batch the view `cells`, with every field as trimmed text, and null if empty."""
+    """Register the batch as the view `cells`: each field as trimmed text, or null if empty."""
     texts = (
         f"""nullif(trimmed("{field}"::VARCHAR), '') AS "{field}" """
         if field in batch.cells.column_names

@@ -60,7 +60,7 @@ def check_zone(zone: str) -> None:
 
 @dataclass(frozen=True)
 class Spelling:
-    """What a time's own text may leave open."""
+    """How to read a time whose own text is ambiguous."""
 
     zone: str
     date_order: DateOrder | None

@@ -1,4 +1,4 @@
-"""The local store: a folder with one shelf for each owner. A query opens only its viewer's."""
+"""The local store: a folder with a shelf for each owner. A query opens only those it may see."""
 
 import json
 import secrets
@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from mothership.errors import BadRequest
-from skylight_api.errors import BadStore
+from skylight_api.errors import BadRequest, BadStore
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store.shelves import MANIFEST, Shelf
 
@@ -40,7 +39,7 @@ class Store:
                 yield self.shelf(owner)
 
     def last_erasure(self) -> str:
-        """Changes with each erasure, which tells a running API to drop the answers that it kept."""
+        """Return a value that changes with each erasure, so a running API drops its cached answers."""
         try:
             return (self.folder / LAST_ERASURE).read_text()
         except FileNotFoundError:

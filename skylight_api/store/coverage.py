@@ -36,7 +36,10 @@ def days_of(snapshot: Snapshot, selection: Selection) -> list[date]:
 def assess(
     snapshot: Snapshot, selection: Selection, vessels: pa.Table, everyone: pa.Table, *, events: bool
 ) -> Basis:
-    """`vessels` are those that the selection admits, out of `everyone` in the snapshot."""
+    """Say what data a selection rests on.
+
+    `vessels` are those that the selection admits, out of `everyone` in the snapshot.
+    """
     if not snapshot.days:
         return Basis(records.Coverage(status="none"), [], ["No AIS data has been loaded."])
     with database.connect() as db:
@@ -113,7 +116,10 @@ class _Assessment:
         return cutoff, heard
 
     def _vessels_heard(self) -> int:
-        """Anywhere. A vessel that was heard elsewhere was not here, and that is an answer."""
+        """Count the chosen vessels that were heard anywhere in the period.
+
+        One that was heard elsewhere was not in the area, which is a real answer.
+        """
         ((count,),) = self.db.sql(
             f"SELECT count(DISTINCT mmsi) FROM {self._derived('stretches')} SEMI JOIN chosen"
             ' USING (mmsi) WHERE "end" >= epoch_us($start) AND start <= epoch_us($end)',
@@ -151,7 +157,7 @@ def _shortfalls(start: datetime, end: datetime, first: datetime, last: datetime)
 
 
 def _datasets(snapshot: Snapshot, keys: list[int]) -> list[records.Dataset]:
-    """One for each provider, since a feed makes a load a minute."""
+    """Describe the loads as one dataset for each provider, since a feed makes a load a minute."""
     names: dict[tuple[str | None, str, bool], list[str]] = {}
     for shelf, load in map(snapshot.loads.__getitem__, sorted(keys)):
         names.setdefault((load.credit, str(shelf.owner), load.synthetic), []).append(load.name)

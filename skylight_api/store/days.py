@@ -21,7 +21,10 @@ ROW_GROUP = 100_000
 
 
 def write(db: Connection, query: str, path: Path, without: Collection[int] = ()) -> Counter[int]:
-    """Counts each load's positions that no older one has. Those in `without` are not written."""
+    """Write a day's file, and count each load's positions that no older load has.
+
+    The loads in `without` are left out.
+    """
     added: Counter[int] = Counter()
     with ParquetWriter(path, SCHEMA, compression="zstd") as writer:
         for table in scanning.by_vessel(db, f"SELECT {STORED} FROM ({query})"):

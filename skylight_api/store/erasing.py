@@ -6,8 +6,7 @@ import secrets
 import shutil
 from dataclasses import dataclass, field
 
-from mothership.errors import BadRequest
-from skylight_api.errors import BadStore
+from skylight_api.errors import BadRequest, BadStore
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store
 from skylight_api.store.manifest import Manifest
@@ -26,7 +25,11 @@ class Erased:
 
 
 def erase(store: Store, owner: Owner) -> Erased:
-    """The shelf leaves its place in one step. Any erasure finishes one that was interrupted."""
+    """Erase an owner.
+
+    Their shelf is moved away in one step, and then deleted. This also finishes any erasure that was
+    interrupted.
+    """
     if owner == PUBLIC:
         raise BadRequest("Only user:ID or org:ID can be erased. `remove` takes public loads off.")
     if not store.folder.exists():
@@ -62,7 +65,7 @@ def _erase(store: Store, shelf: Shelf) -> Erased:
 
 
 def _require_access(store: Store) -> None:
-    """A shelf that cannot be looked into might keep a derived day unnoticed."""
+    """Refuse to start if a shelf cannot be opened: it may hold days derived from this owner."""
     for folder in [*store.folder.glob("user-*"), *store.folder.glob("org-*")]:
         if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
             raise BadStore(f"{folder} is closed to you. Erase as the user that the API runs as.")

@@ -7,9 +7,8 @@ from typing import Literal
 
 import shapely
 
-from mothership.errors import BadRequest, Conflict, NotFound, TooLarge
 from skylight_api import records
-from skylight_api.errors import Unresolved
+from skylight_api.errors import BadRequest, Conflict, NotFound, TooLarge, Unresolved
 from skylight_api.geometry import Outline
 from skylight_api.queries import MAX_LISTED_VESSELS
 from skylight_api.regions import Region, qualified
@@ -26,7 +25,7 @@ MAX_AREA_VERTICES = 200_000
 
 @dataclass(frozen=True)
 class Listed:
-    """A watch list on its shelf. Its vessels are read only if they are asked for."""
+    """A stored watch list. Its vessels are read only if they are asked for."""
 
     shelf: Shelf
     key: str
@@ -122,7 +121,7 @@ class Editor:
             return outlines.current(shelf, manifest)[key]
 
     def remove_area(self, name: str) -> records.Region:
-        """Returns the area as it was, with its outline."""
+        """Remove an area, and return it with its outline."""
         with self._changing() as manifest:
             key = self._existing("area", name, manifest.areas)
             record = outlines.current(self.shelf, manifest)[key].as_record(with_geometry=True)
@@ -146,7 +145,10 @@ class Editor:
         return Listed(self.shelf, key, watchlist)
 
     def unwatch(self, name: str, mmsi: set[int]) -> Listed:
-        """Returns the list as it is afterwards or, if the whole list goes, as it was."""
+        """Take vessels off a list, and return the list.
+
+        A list that is removed whole is returned as it was.
+        """
         with self._changing() as manifest:
             key = self._existing("watchlist", name, manifest.watchlists)
             watchlist = manifest.watchlists[key]

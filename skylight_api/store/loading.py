@@ -1,4 +1,4 @@
-"""Adds files to an owner's shelf, and takes them off again."""
+"""Adds loads to an owner's shelf, and removes them."""
 
 import contextlib
 import hashlib
@@ -14,10 +14,9 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from mothership.errors import NotFound, TooLarge
 from skylight_api import database, reading
 from skylight_api.database import Connection
-from skylight_api.errors import BadFile
+from skylight_api.errors import BadFile, NotFound, TooLarge
 from skylight_api.labels import Labels
 from skylight_api.reading.contents import (
     Boundaries,
@@ -43,7 +42,10 @@ def quietly(step: str, done: float) -> None:
 
 
 def fingerprint(path: Path, options: Options, labels: Labels) -> str:
-    """Equal for files that would load alike. A bare Shapefile is several files, and has none."""
+    """Hash a file with its options, to recognise it when it is loaded again.
+
+    A bare Shapefile is several files, and has no fingerprint.
+    """
     try:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256")
@@ -55,7 +57,7 @@ def fingerprint(path: Path, options: Options, labels: Labels) -> str:
 
 
 def loaded_files(loads: Sequence[Load]) -> dict[str, int]:
-    """A load's number for each fingerprint, unless a part of that archive has been removed."""
+    """Map each fingerprint to its load's number, unless a part of that archive was removed."""
     present = Counter(load.digest for load in loads)
     return {e.digest: e.number for e in loads if e.digest and present[e.digest] >= e.parts}
 
@@ -81,7 +83,7 @@ class Loader:
         labels: Labels = UNLABELLED,
         progress: Progress = quietly,
     ) -> list[FileReport]:
-        """All of the files, or none. One that has been loaded before is only reported."""
+        """Load all of the files, or none. A file that was loaded before is only reported."""
         with self.shelf.changing() as manifest:
             known = loaded_files(manifest.loads)
             keys = _keys(manifest)
@@ -118,7 +120,7 @@ class Loader:
                 pass
 
     def remove(self, number: int) -> Load:
-        """A position that another load holds too stays."""
+        """Remove a load. A position that another load also holds stays."""
         with self.shelf.changing(erase=True) as manifest:
             load = next((each for each in manifest.loads if each.number == number), None)
             if load is None:
@@ -199,7 +201,10 @@ def _describe(contents: Contents, key: int, digest: str, labels: Labels) -> Load
 
 
 def _add_positions(merger: Merger, arrivals: list[tuple[Load, Positions]]) -> list[FileReport]:
-    """A log that has grown replaces its earlier self, or the store would grow as its square."""
+    """Merge the new positions into the day files.
+
+    A log that has grown replaces its earlier load, or the store would grow quadratically.
+    """
     manifest = merger.manifest
     outgrown = {
         old.key: (old, load)

@@ -1,4 +1,4 @@
-"""Merges arriving positions into an owner's day files, and takes a load's out again."""
+"""Merges new positions into an owner's day files, and removes a load's positions."""
 
 import shutil
 from collections import Counter
@@ -22,7 +22,7 @@ class Merger:
     progress: Progress
 
     def add(self, arrivals: Mapping[int, Path], replacing: Collection[int]) -> Counter[int]:
-        """Takes a Parquet file for each load's key. Returns how many positions are new in each."""
+        """Merge in a Parquet file for each load's key, and count each load's new positions."""
         added: Counter[int] = Counter()
         parts = self._split_by_day(arrivals)
         for index, (day, files) in enumerate(parts.items()):

@@ -78,7 +78,10 @@ def slug(name: str) -> str:
 
 
 def keyed(boundaries: Iterable[Boundary], owner: Owner, source: str, coarse: bool) -> list[Region]:
-    """Features with one number are one region. Without one, a name does not prove sameness."""
+    """Group boundaries into regions, each with a key.
+
+    Features with the same number are one region. The same name alone does not make them one.
+    """
     groups: dict[str, list[Boundary]] = defaultdict(list)
     for each in boundaries:
         mark = (
@@ -110,7 +113,10 @@ def write(regions: Iterable[Region], shelf: Shelf) -> str:
 
 
 def current(shelf: Shelf, manifest: Manifest) -> dict[str, Region]:
-    """By key. A newer outline replaces an older, but a coarse one never a detailed one."""
+    """Return the regions by key.
+
+    A newer outline replaces an older one, unless only the newer is coarse.
+    """
     regions: dict[str, Region] = {}
     for region in _all(shelf, manifest):
         if region.key not in regions or region.coarse <= regions[region.key].coarse:

@@ -1,6 +1,6 @@
 """How much one owner may keep in loads, on the volume and in the API's memory."""
 
-from mothership.errors import TooLarge
+from skylight_api.errors import TooLarge
 from skylight_api.store import outlines
 from skylight_api.store.manifest import Manifest
 from skylight_api.store.shelves import Shelf

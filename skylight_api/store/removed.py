@@ -34,7 +34,7 @@ def keep(manifest: Manifest, key: str, name: str, content: str | Watchlist) -> N
 
 
 def restorable(manifest: Manifest) -> list[Removed]:
-    """What has not expired, newest first."""
+    """Return the removed items that have not expired, newest first."""
     now = datetime.now(UTC)
     return [each for each in reversed(manifest.removed) if each.at + KEPT_FOR > now]
 

@@ -42,7 +42,10 @@ def by_vessel(db: Connection, query: str) -> Iterator[pa.Table]:
 
 
 def firsts(table: pa.Table) -> Mask:
-    """Several loads may hold one position, so that removing one of them does not lose it."""
+    """Mark the first copy of each position.
+
+    Each load stores its own copy, so that removing one load does not lose the position.
+    """
     return columns.changes(*columns.of(table, "mmsi", "time", "lon", "lat").values())
 
 

@@ -1,4 +1,7 @@
-"""One owner's folder, and the only way to change it: write new files, then swap the manifest."""
+"""A shelf is one owner's folder in the store.
+
+It changes in only one way: new files are written, and then its manifest is replaced.
+"""
 
 import contextlib
 import fcntl
@@ -14,10 +17,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from mothership.errors import describe
 from skylight_api import stopping
 from skylight_api.caching import Cache
-from skylight_api.errors import BadStore
+from skylight_api.errors import BadStore, describe
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store.manifest import FORMAT, Manifest
 
@@ -48,7 +50,7 @@ class Shelf:
 
     @property
     def holder(self) -> Owner | None:
-        """Whom a cache charges for this shelf's index. The public one is always kept."""
+        """The owner whom a cache charges for this shelf. Public data is never evicted."""
         return None if self.owner == PUBLIC else self.owner
 
     def path(self, name: str) -> Path:
@@ -123,7 +125,7 @@ class Shelf:
                 shutil.rmtree(self.scratch)
 
     def _lock(self, stack: contextlib.ExitStack) -> bool:
-        """False if the shelf was erased during the wait."""
+        """Lock the folder. Return False if the shelf was erased during the wait."""
         self.folder.mkdir(0o777 if self.owner == PUBLIC else 0o700, True, exist_ok=True)
         try:
             return os.path.samestat(stack.enter_context(locked(self.folder)), self.folder.stat())
@@ -170,7 +172,7 @@ def forget_derived(store: Path, names: set[str]) -> int:
 
 
 def _remove_derived(folder: Path) -> None:
-    """If this is killed, it leaves no half of a day that a query could take for a whole one."""
+    """Rename a derived day and then delete it, so that a kill cannot leave half of one in place."""
     shutil.rmtree(folder.rename(folder.with_name(PARTIAL)))
 
 

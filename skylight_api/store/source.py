@@ -99,7 +99,7 @@ class LocalSource:
         return known.select(IDENTITIES.names).cast(IDENTITIES)
 
     def _events_of(self, selection: Selection) -> pa.Table:
-        """In any area."""
+        """Return the events of the selection's period, types and vessels, in any area."""
         wanted = (pc.field("end") >= selection.start) & (pc.field("start") <= selection.end)
         if selection.event_types:
             wanted &= pc.field("type").isin(list(selection.event_types))
@@ -185,7 +185,7 @@ def _during(selection: Selection) -> str:
 
 
 def _near(area: Area) -> str:
-    """SQL that lets through at least the positions in the area."""
+    """Return a cheap SQL condition that every position in the area meets, and some others."""
     boxes = [
         f"lon BETWEEN '{west!r}'::DOUBLE AND '{east!r}'::DOUBLE"
         f" AND lat BETWEEN '{south!r}'::DOUBLE AND '{north!r}'::DOUBLE"

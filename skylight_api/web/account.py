@@ -6,8 +6,7 @@ import jwt
 from fastapi import APIRouter
 from pydantic import Field
 
-from mothership.errors import BadRequest
-from skylight_api.errors import NotLinked
+from skylight_api.errors import BadRequest, NotLinked
 from skylight_api.live import shapes
 from skylight_api.queries import Body, Model
 from skylight_api.web.context import Caller, Calling
@@ -30,33 +29,33 @@ class Account(Model):
 @router.get("")
 async def get_account(caller: Calling) -> Account:
     """Whether you have linked an account."""
-    accounts = caller.services.accounts
+    accounts = caller.backend.accounts
     return Account(linked=accounts.has(caller.viewer.user), available=accounts.cipher is not None)
 
 
 @router.put("")
 async def link_account(caller: Calling, link: Link) -> Account:
     """The token is tried first. One that Skylight refuses leaves any earlier link as it was."""
-    caller.services.accounts.usable_cipher()
+    caller.backend.accounts.usable_cipher()
     if _is_for_signing_in(link.token, caller):
         raise BadRequest("That is your sign-in token. Give an API key or a token of Skylight's.")
-    await caller.in_turn(caller.services.live_lane, lambda: _try_and_link(caller, link.token))
+    await caller.in_turn(caller.backend.live_lane, lambda: _try_and_link(caller, link.token))
     return await get_account(caller)
 
 
 @router.delete("")
 async def unlink_account(caller: Calling) -> Account:
     """Deletes the stored token. It stays valid at Skylight."""
-    caller.services.accounts.unlink(caller.viewer.user)
+    caller.backend.accounts.unlink(caller.viewer.user)
     return await get_account(caller)
 
 
 def _try_and_link(caller: Caller, token: str) -> None:
     try:
-        caller.services.skylight(token).ask(shapes.AREAS, {"limit": 1}, shapes.Area)
+        caller.backend.skylight(token).ask(shapes.AREAS, {"limit": 1}, shapes.Area)
     except NotLinked:
         raise BadRequest("Skylight does not accept that token.", code="bad_token") from None
-    caller.services.accounts.link(caller.viewer.user, token)
+    caller.backend.accounts.link(caller.viewer.user, token)
 
 
 def _is_for_signing_in(token: str, caller: Caller) -> bool:
@@ -64,4 +63,4 @@ def _is_for_signing_in(token: str, caller: Caller) -> bool:
         claims = jwt.decode(token, options={"verify_signature": False})
     except jwt.PyJWTError:
         return caller.user.token in token
-    return bool(claims.get("iss") == caller.services.settings.oidc_issuer)
+    return bool(claims.get("iss") == caller.backend.settings.oidc_issuer)

@@ -1,26 +1,24 @@
 """What a route needs: the service's parts, and who is asking."""
 
+import asyncio
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Annotated, TypeVar
+from weakref import WeakValueDictionary
 
 import duckdb
 import httpx
 from fastapi import Depends, Request
 
-from mothership.asgi import while_connected
-from mothership.auth import User, Verifier
-from mothership.errors import Unavailable
-from mothership.serving.entrance import SignedIn
-from mothership.turns import Turns
+from mothership.service import SignedIn, Turns, User, while_connected
 from skylight_api import stopping
 from skylight_api.answering.paging import Pager
-from skylight_api.errors import TooManyResults
+from skylight_api.errors import TooManyResults, Unavailable
 from skylight_api.live.accounts import Accounts
 from skylight_api.live.graphql import Skylight
-from skylight_api.scope import Viewer
+from skylight_api.scope import Owner, Viewer
 from skylight_api.settings import Settings
 from skylight_api.store import Store
 from skylight_api.store.shelves import Shelf
@@ -34,16 +32,22 @@ QUERIES_AT_ONCE = 3
 LIVE_QUERIES_AT_ONCE = 8
 LIST_REQUESTS_AT_ONCE = 16
 """Many, because a change waits for any load of the same owner."""
+LOADS_AT_ONCE = 2
+"""A user has one at a time, so nobody waits for one other user. The pod has memory for both."""
 
 
 @dataclass(frozen=True)
-class Services:
+class Backend:
+    """What all requests share: the store, the live source, and the queues for heavy work."""
+
     settings: Settings
-    verifier: Verifier
     store: Store
     accounts: Accounts
     live_http: httpx.Client
     _pagers: Callable[[str], Pager] = field(default_factory=lambda: lru_cache(1)(lambda _: Pager()))
+    _load_locks: WeakValueDictionary[Owner, asyncio.Lock] = field(
+        default_factory=WeakValueDictionary
+    )
 
     def __post_init__(self) -> None:
         # A live query that is stopped ends before its next call to Skylight.
@@ -66,12 +70,24 @@ class Services:
         return Turns("uploads", total=8, per_user=1, waiting=16)
 
     @cached_property
-    def loading(self) -> Turns:
-        """One at a time, since a load may take most of the pod's memory."""
-        return Turns("loads", total=1, per_user=1, waiting=16, rests=True)
+    def _loads(self) -> Turns:
+        return Turns("loads", total=LOADS_AT_ONCE, per_user=1, waiting=16, rests=True)
+
+    @contextlib.asynccontextmanager
+    async def turn_to_load(self, user: str, owner: Owner) -> AsyncIterator[None]:
+        """Wait until this user may add or remove a load of that owner.
+
+        Changes to one owner's data run one after another. That wait comes first, or two members
+        of an organisation would hold both turns while only one of them worked.
+        """
+        async with self._load_locks.setdefault(owner, asyncio.Lock()), self._loads.take(user):
+            yield
 
     def pager(self) -> Pager:
-        """Ask before taking a snapshot. No answer from before an erasure is served after it."""
+        """Return the cache of paged answers, which is new after each erasure.
+
+        Call this before taking a snapshot, or an answer from before an erasure could be kept.
+        """
         return self._pagers(self.store.last_erasure())
 
     def skylight(self, token: str) -> Skylight:
@@ -80,7 +96,7 @@ class Services:
 
 @dataclass(frozen=True)
 class Caller:
-    services: Services
+    backend: Backend
     user: User
     viewer: Viewer
     request: Request
@@ -90,11 +106,11 @@ class Caller:
         return await while_connected(self.request, lane.run(self.user.id, work))
 
     def shelf(self, owner: str) -> Shelf:
-        return self.services.store.shelf(self.viewer.acting_for(owner))
+        return self.backend.store.shelf(self.viewer.acting_for(owner))
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
-        shelves = [self.services.store.shelf(owner) for owner in self.viewer.owners]
+        shelves = [self.backend.store.shelf(owner) for owner in self.viewer.owners]
         snapshot = Snapshot.take(shelves)
         try:
             yield snapshot
@@ -107,9 +123,9 @@ class Caller:
 
 
 async def _caller(request: Request, user: SignedIn) -> Caller:
-    services: Services = request.app.state.services
-    viewer = Viewer.of(user.id, user.claims, services.settings.skylight_org_claim)
-    return Caller(services, user, viewer, request)
+    backend: Backend = request.app.state.backend
+    viewer = Viewer.of(user.id, user.claims, backend.settings.skylight_org_claim)
+    return Caller(backend, user, viewer, request)
 
 
 Calling = Annotated[Caller, Depends(_caller)]

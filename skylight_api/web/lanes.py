@@ -6,8 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from mothership.errors import MothershipError
-from mothership.turns import Turns
+from mothership.service import Turns
+from skylight_api.errors import MothershipError
 from skylight_api.stopping import Job
 
 T = TypeVar("T")

@@ -27,7 +27,7 @@ async def _sweeping(app: FastAPI) -> AsyncIterator[None]:
 
     async def sweep() -> None:
         while True:
-            await asyncio.to_thread(_delete_expired, app.state.services.store)
+            await asyncio.to_thread(_delete_expired, app.state.backend.store)
             await asyncio.sleep(SWEEP_SECONDS)
 
     task = asyncio.create_task(sweep())
@@ -49,7 +49,7 @@ async def list_areas(caller: Calling) -> Response:
 
 @router.post("/areas/add", response_model=Region)
 async def add_area(caller: Calling, area: queries.NewArea) -> Response:
-    """Adding the same outline again changes nothing. One that is replaced can be restored."""
+    """Saves an area. The same outline again changes nothing. A replaced one can be restored."""
 
     def add(editor: lists.Editor) -> Region:
         outline = geometry.from_geojson(area.geometry)
@@ -88,7 +88,7 @@ async def list_watchlists(caller: Calling) -> Response:
 
 @router.post("/watchlists/add", response_model=Watchlist)
 async def add_to_watchlist(caller: Calling, change: queries.WatchlistChange) -> Response:
-    """Makes the list if there is none of that name."""
+    """Adds vessels to a list, and makes the list if there is none of that name."""
 
     def add(editor: lists.Editor) -> Watchlist:
         return editor.watch(change.name, map(int, change.mmsi)).as_record()
@@ -130,13 +130,13 @@ async def _read(caller: Caller, items: Callable[[Snapshot], Iterable[Model]]) ->
         with caller.snapshot() as snapshot:
             return writing.listing(items(snapshot))
 
-    return await caller.in_turn(caller.services.list_lane, work)
+    return await caller.in_turn(caller.backend.list_lane, work)
 
 
 async def _edit(caller: Caller, owner: str, edit: Callable[[lists.Editor], Model]) -> Response:
-    services = caller.services
-    editor = lists.Editor(caller.shelf(owner), services.settings.skylight_owner_quota_mib << 20)
-    return await caller.in_turn(services.list_lane, lambda: writing.one(edit(editor)))
+    backend = caller.backend
+    editor = lists.Editor(caller.shelf(owner), backend.settings.skylight_owner_quota_mib << 20)
+    return await caller.in_turn(backend.list_lane, lambda: writing.one(edit(editor)))
 
 
 def _delete_expired(store: Store) -> None:

@@ -14,17 +14,16 @@ from pydantic import ValidationError
 from starlette.datastructures import UploadFile
 
 from mothership import workers
-from mothership.asgi import while_connected
-from mothership.errors import BadRequest, Forbidden, describe
+from mothership.service import while_connected
 from skylight_api import uploads
-from skylight_api.errors import BadFile
+from skylight_api.errors import BadFile, BadRequest, Forbidden, describe
 from skylight_api.queries import Model
 from skylight_api.reports import FileReport
 from skylight_api.scope import PUBLIC, claimed
 from skylight_api.store.loading import Loader
 from skylight_api.store.manifest import Load
 from skylight_api.uploads import MAX_UPLOAD_FILES, Instructions
-from skylight_api.web.context import Caller, Calling
+from skylight_api.web.context import LOADS_AT_ONCE, Caller, Calling
 
 router = APIRouter(prefix="/v1/loads", tags=["loads"])
 
@@ -32,7 +31,7 @@ T = TypeVar("T")
 
 MAX_INSTRUCTIONS_BYTES = 64 << 10
 MEBIBYTES = 1400
-"""A day of eight million real positions takes 1,100. The API has the rest of the pod's 2 GiB."""
+"""A day of eight million real positions takes 1,100. Two loads and the API share 4 GiB."""
 LEAST_SECONDS, SECONDS_PER_MEBIBYTE, MOST_SECONDS = 600, 10, 3600
 FORM = {
     "multipart/form-data": {
@@ -69,7 +68,7 @@ class Reports(Model):
 def _loader(
     caller: Calling, owner: Annotated[str, Query(description="`public`, `user:ID` or `org:ID`.")]
 ) -> Loader:
-    settings, store = caller.services.settings, caller.services.store
+    settings, store = caller.backend.settings, caller.backend.store
     public = owner == str(PUBLIC)
     needed = settings.skylight_load_public_value if public else settings.skylight_load_value
     if needed not in claimed(caller.user.claims, settings.skylight_load_claim):
@@ -92,8 +91,11 @@ def list_loads(loader: Loading) -> Loads:
 
 @router.post("", openapi_extra={"requestBody": {"content": FORM, "required": True}})
 async def add_load(caller: Calling, loader: Loading, request: Request) -> Reports:
-    """Takes a multipart form of `files` and, as JSON, `instructions`. It loads all or none."""
-    async with caller.services.receiving.take(caller.user.id):
+    """Loads all of the files, or none.
+
+    It takes a multipart form of `files` and, as JSON, `instructions`.
+    """
+    async with caller.backend.receiving.take(caller.user.id):
         with tempfile.TemporaryDirectory(prefix="skylight-upload-") as folder:
             paths, given = await _receive(request, Path(folder))
             options = replace(given.options, max_unpacked_bytes=_room_to_unpack(loader))
@@ -114,7 +116,7 @@ async def add_load(caller: Calling, loader: Loading, request: Request) -> Report
 
 @router.delete("/{number}")
 async def remove_load(caller: Calling, loader: Loading, number: int, request: Request) -> Load:
-    """The events that rested on it go too."""
+    """Removes a load, and the events that rested on it."""
     limits = workers.Limits("Removing the load", MEBIBYTES, MOST_SECONDS, "Remove it with --db.")
     work = partial(loader.remove, number)
     return await while_connected(request, _in_turn(caller, loader, limits, work))
@@ -139,17 +141,21 @@ async def _receive(request: Request, folder: Path) -> tuple[list[Path], Instruct
 
 
 def _room_to_unpack(loader: Loader) -> int:
-    """Archives are unpacked on the store's volume, where other users must still be able to save."""
+    """Return how many bytes an upload may unpack to.
+
+    Archives are unpacked on the store's volume, where other users must still be able to save.
+    """
     folder = loader.store.folder.absolute()
     existing = next(each for each in (folder, *folder.parents) if each.exists())
-    return max(1, min(uploads.MAX_UNPACKED_BYTES, shutil.disk_usage(existing).free * 3 // 4))
+    share = shutil.disk_usage(existing).free * 3 // 4 // LOADS_AT_ONCE
+    return max(1, min(uploads.MAX_UNPACKED_BYTES, share))
 
 
 async def _in_turn(
     caller: Caller, loader: Loader, limits: workers.Limits, work: Callable[[], T]
 ) -> T:
     """Change the owner's data in a worker. A change that is killed before its commit is void."""
-    async with caller.services.loading.take(caller.user.id):
+    async with caller.backend.turn_to_load(caller.user.id, loader.owner):
         try:
             return await workers.run(limits, work)
         except BaseException:

@@ -34,23 +34,23 @@ async def _answer(
     record: type[Model],
     answer: Callable[[Answerer, Q], Answer],
 ) -> Response:
-    services, user = caller.services, caller.viewer.user
-    live = query.source == "live" or (query.source is None and services.accounts.has(user))
+    backend, user = caller.backend, caller.viewer.user
+    live = query.source == "live" or (query.source is None and backend.accounts.has(user))
 
     def work() -> Response:
-        pager = services.pager()
+        pager = backend.pager()
         with caller.snapshot() as snapshot:
             source: Source = LocalSource(snapshot)
             if live:
-                source = LiveSource(services.skylight(services.accounts.token(user)), user, source)
+                source = LiveSource(backend.skylight(backend.accounts.token(user)), user, source)
             watchlists = lists.watchlists(snapshot)
-            answerer = Answerer(source, watchlists, services.settings.public_url)
+            answerer = Answerer(source, watchlists, backend.settings.public_url)
             page = pager.page(
                 caller.viewer, route, query, source.version, lambda: answer(answerer, query)
             )
             return _write(page, record)
 
-    return await caller.in_turn(services.live_lane if live else services.local_lane, work)
+    return await caller.in_turn(backend.live_lane if live else backend.local_lane, work)
 
 
 def _write(page: paging.Page, record: type[Model]) -> Response:

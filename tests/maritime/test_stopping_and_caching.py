@@ -9,7 +9,7 @@ from skylight_api import stopping
 from skylight_api.caching import Cache
 from skylight_api.geometry import Area
 from skylight_api.regions import StoppableArea
-from skylight_api.web.context import Services
+from skylight_api.web.context import Backend
 
 MIB = 1 << 20
 
@@ -63,7 +63,7 @@ def test_a_stopped_live_query_makes_no_further_call():
         return httpx.Response(200)
 
     with httpx.Client(transport=httpx.MockTransport(answer)) as http:
-        Services(None, None, None, None, http)
+        Backend(None, None, None, http)
         with pytest.raises(stopping.Stopped):
             job.run(lambda: [http.post("http://skylight.test") for _ in range(3)])
     assert len(calls) == 1

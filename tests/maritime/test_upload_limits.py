@@ -20,10 +20,10 @@ from tests.maritime.support import Track, box, feature, polygon, serving_api, to
 AREA = json.dumps(feature(polygon(box(0, 0, 1, 1)), name="Bank")).encode()
 
 
-async def upload(api, content, user="ana"):
-    headers = {"Authorization": f"Bearer {token(user, roles='skylight-loader')}"}
+async def upload(api, content, user="ana", owner="user"):
+    headers = {"Authorization": f"Bearer {token(user, roles='skylight-loader', org='navy')}"}
     async with httpx.AsyncClient(base_url=api.url, headers=headers, timeout=None) as http:
-        return await http.post("/v1/loads", params={"owner": "user"}, files={"files": content})
+        return await http.post("/v1/loads", params={"owner": owner}, files={"files": content})
 
 
 async def test_a_load_that_outgrows_its_memory_is_killed_and_leaves_nothing(api, monkeypatch):
@@ -44,19 +44,38 @@ def waiting_for_the_lock_of(folder):
     )
 
 
-async def test_a_load_ends_with_its_client_and_the_next_user_has_a_turn(api):
+async def stuck_upload(api, folder, **who):
+    """Start a load that cannot end while the test holds the lock of its owner's folder."""
+    task = asyncio.create_task(upload(api, AREA, **who))
+    while not waiting_for_the_lock_of(folder):
+        await asyncio.sleep(0.05)
+    return task
+
+
+async def test_a_load_ends_with_its_client(api):
     folder = api.loader("user:ana").shelf.folder
     folder.mkdir(parents=True)
-    with locked(folder):  # Ana's load cannot end by itself.
-        anas = asyncio.create_task(upload(api, AREA))
-        while not waiting_for_the_lock_of(folder):
+    with locked(folder):
+        (await stuck_upload(api, folder)).cancel()
+        while waiting_for_the_lock_of(folder):
             await asyncio.sleep(0.05)
-        bens = asyncio.create_task(upload(api, AREA, "ben"))
-        anas.cancel()
-
-        assert (await bens).status_code == 200
-        assert not waiting_for_the_lock_of(folder)
     assert api.loader("user:ana").loads() == []
+
+
+async def test_nobody_waits_for_the_loads_of_one_user_or_of_one_organisation(api):
+    folder = api.loader("org:navy").shelf.folder
+    folder.mkdir(parents=True)
+    with locked(folder):
+        waiting = [
+            await stuck_upload(api, folder, owner="org:navy"),
+            asyncio.create_task(upload(api, AREA)),
+            asyncio.create_task(upload(api, AREA, "eva", "org:navy")),
+        ]
+        for _ in range(2):  # By the second time, those two are certainly in line.
+            assert (await upload(api, AREA, "ben")).status_code == 200
+        assert not any(task.done() for task in waiting)
+
+    assert [each.status_code for each in await asyncio.gather(*waiting)] == [200] * 3
 
 
 async def test_an_upload_over_its_owners_quota_is_refused(jwks_url, tmp_path):

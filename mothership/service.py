@@ -1,0 +1,86 @@
+"""What an agent's own HTTP service can use of the platform. The maritime API is built on it.
+
+An app from `create_app` verifies users' tokens, gives each user a share of the process, and
+reports errors as the broker does.
+"""
+
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Callable
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI
+from starlette.types import Scope
+
+from mothership import http_clients, logs, serving
+from mothership.api import Problem
+from mothership.asgi import as_problem, handle_errors, problem_response, while_connected
+from mothership.auth import Keys, User, Verifier
+from mothership.serving.bodies import Bodies, BodyRule
+from mothership.serving.entrance import Entrance, SignedIn
+from mothership.settings import Url
+from mothership.shares import Shares
+from mothership.turns import Turns
+
+__all__ = [
+    "BodyRule",
+    "Problem",
+    "SignedIn",
+    "Turns",
+    "Url",
+    "User",
+    "as_problem",
+    "create_app",
+    "problem_response",
+    "run",
+    "while_connected",
+]
+
+
+def create_app(
+    title: str,
+    *,
+    issuer: str,
+    audience: str,
+    jwks_url: str | None,
+    body_rule: Callable[[Scope], BodyRule],
+    problem: type[Problem] = Problem,
+) -> FastAPI:
+    """Create an app that has only `/healthz`. A route that takes `SignedIn` needs a valid token.
+
+    `body_rule` gives the limits on each request's body, and `problem` the schema of an error.
+    """
+
+    @contextlib.asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with http_clients.create() as http:
+            app.state.verifier = Verifier(Keys(http, issuer, jwks_url), issuer, audience)
+            yield
+
+    content = {"application/problem+json": {"schema": problem.model_json_schema()}}
+    app = FastAPI(
+        title=title,
+        version=version("mothership"),
+        lifespan=lifespan,
+        docs_url=None,  # Those pages load scripts from another host.
+        redoc_url=None,
+        responses={"default": {"description": "An error", "content": content}},
+    )
+    app.add_api_route("/healthz", _health, tags=["service"], name="health")
+    shares = Shares()
+    app.add_middleware(Bodies, shares=shares, rule_for=body_rule, render=problem_response)
+    app.add_middleware(Entrance, verifier=lambda: app.state.verifier, shares=shares)
+    handle_errors(app, problem_response)
+    return app
+
+
+def run(app: FastAPI, host: str | None, port: int) -> None:
+    """Serve the app until the process is told to stop. Without a host, on every address."""
+    logs.configure(logging.WARNING)
+    uvicorn.Server(serving.configure(app)).run([serving.listen(port, host)])
+
+
+async def _health() -> dict[str, str]:
+    """The process is alive."""
+    return {"status": "ok"}
