@@ -54,20 +54,6 @@ class Duplicate(Conflict):
         super().__init__("A message with this id is already in the conversation.")
 
 
-class SandboxTaken(Conflict):
-    """Another conversation has just named this warm sandbox. The broker tries the next."""
-
-    def __init__(self) -> None:
-        super().__init__("The sandbox is another conversation's.")
-
-
-class SandboxNeeded(Conflict):
-    """The conversation has just lost its sandbox. The broker finds room for another."""
-
-    def __init__(self) -> None:
-        super().__init__("The conversation has no sandbox.")
-
-
 class FileExists(Conflict):
     status, code = 412, "file_exists"
 
@@ -103,7 +89,7 @@ class SandboxFailed(MothershipError):
 
 
 class Unavailable(MothershipError):
-    """Something that the platform depends on is away. The same call may work later."""
+    """Something that the platform depends on is down. The same call may work later."""
 
     status, code = 503, "unavailable"
 

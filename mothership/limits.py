@@ -14,7 +14,7 @@ from mothership.errors import TooManyRequests
 def reached(
     limit: str, message: str, *, code: str | None = None, retry_after: float | None = None
 ) -> TooManyRequests:
-    """The error to raise. `limit` is the name of its setting."""
+    """Count a refusal in the metrics, and return its error. `limit` names the setting."""
     metrics.REFUSALS.labels(limit).inc()
     return TooManyRequests(message, code=code, retry_after=retry_after)
 
@@ -30,7 +30,7 @@ class Rate:
         self._empty_at: TTLCache[str, float] = TTLCache(math.inf, ttl=60, timer=clock)
 
     def count(self, key: str) -> None:
-        """A refused attempt does not count."""
+        """Count an attempt, or raise if the key is over its rate. A refused one is not counted."""
         now = self._clock()
         empty_at = max(now, self._empty_at.get(key, now)) + self._pace
         if (wait := round(empty_at - now - 60, 6)) > 0:

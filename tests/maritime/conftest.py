@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from mothership import turns
 from skylight_api.store import Store
 from tests.maritime.support import serving_api, serving_issuer
 
@@ -18,6 +19,12 @@ def real_data():
 def jwks_url():
     with serving_issuer() as url:
         yield url
+
+
+@pytest.fixture(autouse=True)
+def nobody_is_resting(monkeypatch):
+    """All tests' servers share this process, and with it the record of who must rest."""
+    monkeypatch.setattr(turns, "_cores", turns._Cores())
 
 
 @pytest.fixture
