@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from websockets.asyncio.server import serve
 
-from agent_runtime import harness, logs, protocol
+from agent_runtime import harness, lazy_sdk, logs, protocol
 from agent_runtime.agent_cli_server import AgentCliServer
 from agent_runtime.environment import command_environment, create_python
 from agent_runtime.errors import StartError
@@ -49,6 +49,8 @@ def load_harness(setup: harness.HarnessSetup) -> harness.Harness:
     """Load the harness with the garbage collector off, which saves a quarter of the time."""
     gc.disable()
     try:
+        if setup.config.harness == "native":
+            lazy_sdk.install()
         return harness.load(setup)
     finally:
         gc.freeze()
