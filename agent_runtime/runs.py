@@ -1,7 +1,7 @@
 """Executes runs, and streams their events to the broker.
 
-A message arrives as a `Run` request on a connection that `link.py` has authenticated. `Runs.serve`
-starts it as a task, which either runs a `!` command or calls the harness (by default
+A message arrives from the broker as a `Run` request, on an authenticated runtime connection.
+`Runs.serve` starts it as a task, which either runs a `!` command or calls the harness (by default
 `harness/native/loop.py`). The task appends events to an `EventLog`, and the broker polls for them.
 
 The task does not depend on the connection. If a broker dies, another sends the same request and

@@ -50,8 +50,8 @@ class UserToken:
 class Credentials:
     """A sandbox's secrets.
 
-    The sandbox presents `sandbox_token` to the gateway. `link_key` authenticates both ends of a
-    runtime connection. `user_token` is for the gateway, and never enters the sandbox.
+    The sandbox presents its token to the gateway. The connection key authenticates both ends of a
+    runtime connection. The user's token is for the gateway, and never enters the sandbox.
     """
 
     sandbox_token: str = field(repr=False)
