@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from importlib.metadata import Distribution, distributions, requires
+from importlib.metadata import Distribution, requires
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -67,14 +67,17 @@ def expand(requirements: Iterable[str]) -> Iterator[str]:
 def installed_in(folders: Iterable[Path]) -> Installed:
     """Return the packages in these folders, by name.
 
-    An editable install does not count, because a sandbox cannot see its source.
+    An editable install does not count, because a sandbox cannot see its source. The name is taken
+    from the folder, NAME-VERSION.dist-info, since parsing every package's metadata is slow.
     """
     found: dict[str, Distribution] = {}
-    for distribution in distributions(path=[str(folder) for folder in folders]):
-        origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-        name = distribution.metadata.get("Name")
-        if name and not origin.get("dir_info", {}).get("editable"):
-            found.setdefault(canonicalize_name(name), distribution)
+    for folder in folders:
+        for metadata in (*folder.glob("*.dist-info/METADATA"), *folder.glob("*.egg-info/PKG-INFO")):
+            distribution = Distribution.at(metadata.parent)
+            origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+            if not origin.get("dir_info", {}).get("editable"):
+                name = metadata.parent.stem.partition("-")[0]
+                found.setdefault(canonicalize_name(name), distribution)
     return found
 
 
