@@ -13,7 +13,7 @@ from tests.support.installation import Installation
 def pytest_generate_tests(metafunc):
     kinds = ["embedded_as_user", pytest.param("cluster", marks=pytest.mark.cluster)]
     if metafunc.definition.get_closest_marker("also_as_root"):
-        kinds.append("embedded_as_root")
+        kinds.append(pytest.param("embedded_as_root", marks=pytest.mark.slow))
     metafunc.parametrize("installation", kinds, indirect=True)
 
 

@@ -46,6 +46,7 @@ def folder(tmp_path):
     return tmp_path / "tides"
 
 
+@pytest.mark.slow
 async def test_a_new_agent_passes_the_check_and_runs(tmp_path):
     folder = tmp_path / "Tide_Guide"
     assert run(MOTHERSHIP, "agent", "new", folder).returncode == 0
@@ -190,6 +191,7 @@ def test_front_matter_is_judged_as_the_reference_judges_it(folder, name, front_m
         assert [skill.name for skill in read_skills(folder)] == [name]
 
 
+@pytest.mark.slow
 def test_invalid_front_matter_stops_dev_and_the_images_build(folder, tmp_path):
     write(folder, SKILL, f"---\n{NAMED}---\n")
     for command in (

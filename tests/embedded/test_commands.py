@@ -3,6 +3,7 @@
 import signal
 import socket
 import subprocess
+import tempfile
 
 import httpx
 import jwt
@@ -11,7 +12,8 @@ import pytest
 from mothership.embedded import preflight
 from mothership.errors import SetupError
 from tests.support.model import call, say
-from tests.support.processes import MOTHERSHIP, clean_environment, embedded, serving_process
+from tests.support.processes import MOTHERSHIP, clean_environment, serving_process
+from tests.support.rig import open_rig
 
 SIX_SEVENS = '!python -c "print(6*7)"'
 FIND_PANAMA = "!skylight regions search --region panama"
@@ -34,6 +36,7 @@ def chat(embedded_as_user):
     )
 
 
+@pytest.mark.slow
 def test_with_defaults_it_answers_ignores_ambient_keys_and_keeps_transcripts(tmp_path):
     home = {"HOME": str(tmp_path)}
     ambient = {"ANTHROPIC_API_KEY": "decoy", "ANTHROPIC_BASE_URL": "http://127.0.0.1:0"}
@@ -101,6 +104,7 @@ async def test_ctrl_c_cancels_the_run(embedded_as_user):
         assert chat.returncode == 130
 
 
+@pytest.mark.slow
 def test_each_mistake_gets_one_line_that_names_it(embedded_as_user, chat, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -129,6 +133,7 @@ def test_a_broker_without_auth_settings_does_not_start():
     assert "MOTHERSHIP_OIDC_AUDIENCE: Field required" in result.stderr
 
 
+@pytest.mark.slow
 def test_where_no_sandbox_can_start_it_does_not_run_and_prints_the_fix(tmp_path):
     missing = mothership("dev", "--port=0", "--state", tmp_path / "state", PATH=str(tmp_path))
     assert (missing.returncode, "apt-get install bubblewrap" in missing.stderr) == (1, True)
@@ -153,8 +158,9 @@ def test_macos_is_sent_to_a_linux_vm(monkeypatch):
         preflight.check_machine()
 
 
-async def test_a_long_temporary_folder_does_not_keep_sandboxes_from_starting(tmp_path):
+async def test_a_long_temporary_folder_does_not_keep_sandboxes_from_starting(tmp_path, monkeypatch):
     (folder := tmp_path / ("long" * 30)).mkdir()
-    with embedded(variables={"TMPDIR": str(folder)}) as instance:
-        async with instance.talk() as talk:
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    async with open_rig(tmp_path, f"sqlite:///{tmp_path}/db") as rig:
+        async with (await rig.broker()).talk() as talk:
             assert await talk.output("echo up") == "up\n"

@@ -19,7 +19,9 @@ from tests.support.rig import open_rig
 from tests.support.talking import Talk, eventually
 
 
-@pytest.fixture(params=["embedded_as_root", "embedded_as_user"])
+@pytest.fixture(
+    params=[pytest.param("embedded_as_root", marks=pytest.mark.slow), "embedded_as_user"]
+)
 def embedded(request):
     return request.getfixturevalue(request.param)
 
@@ -110,22 +112,31 @@ def processes_with(text):
     return found
 
 
-@pytest.mark.parametrize("drop_root", sorted({False, os.geteuid() == 0}))
-@pytest.mark.parametrize("ending", ["close", "kill"])
-async def test_no_process_outlives_a_close_or_a_killed_instance(drop_root, ending):
+@contextlib.asynccontextmanager
+async def process_that_must_end(embedded):
+    """Leaves a detached process in a new conversation, and waits for its end after the block."""
     seconds = f"600.{uuid.uuid4().int % 10**9}"
 
     async def none_left():
         return not processes_with(seconds)
 
+    async with embedded.client() as client:
+        conversation = await client.create("shippy")
+        async with client.chat(conversation.id) as chat:
+            await Talk(client, conversation.id, chat).output(f"setsid -f sleep {seconds}")
+        assert processes_with(seconds)
+        yield client, conversation.id
+        await eventually(none_left)
+
+
+async def test_no_process_outlives_a_close(embedded):
+    async with process_that_must_end(embedded) as (client, conversation):
+        await client.close(conversation)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("drop_root", sorted({False, os.geteuid() == 0}))
+async def test_no_process_outlives_a_killed_instance(drop_root):
     with processes.embedded(drop_root=drop_root) as embedded:
-        async with embedded.client() as client:
-            conversation = await client.create("shippy")
-            async with client.chat(conversation.id) as chat:
-                await Talk(client, conversation.id, chat).output(f"setsid -f sleep {seconds}")
-            assert processes_with(seconds)
-            if ending == "close":
-                await client.close(conversation.id)
-            else:
-                os.killpg(embedded.process.pid, signal.SIGKILL)
-            await eventually(none_left)
+        async with process_that_must_end(embedded):
+            os.killpg(embedded.process.pid, signal.SIGKILL)

@@ -23,6 +23,7 @@ def erase(state, *arguments):
     return subprocess.run(command, env=clean_environment(), capture_output=True, text=True)
 
 
+@pytest.mark.slow
 async def test_one_command_erases_a_user_of_shippy_everywhere_and_nobody_else(tmp_path):
     """The store is named only in the environment of `mothership dev`."""
     store = Store(tmp_path)

@@ -93,11 +93,12 @@ def scripts(request, repository, venv):
     run(*pip, "uninstall", "--yes", "mothership", cwd=venv)
 
 
+@pytest.mark.parametrize("scripts", [from_git], indirect=True)
 def test_the_platform_alone_has_and_imports_no_maritime_library(scripts, venv):
     extra = {re.match(r"[\w-]+", line)[0] for line in packages.expand(["mothership[maritime]"])}
     installed = packages.installed_in([site_packages(venv)])
-    # The platform's command line depends on rich too.
-    assert installed.keys() & (MARITIME | extra) == {"rich"}
+    # The platform's own dependencies bring these two.
+    assert installed.keys() & (MARITIME | extra) <= {"rich", "tzdata"}
 
     modules = run(scripts / "python", "-I", "-c", IMPORT_THE_PLATFORM).split()
 

@@ -27,6 +27,7 @@ def mothership(environment):
     return run
 
 
+@pytest.mark.slow
 def test_a_script_accepts_nothing_and_the_commands_do(mothership):
     told = mothership("chat", PROPOSE, stdin="yes\n").stderr
     assert "would like to remember: Reports in knots." in told

@@ -51,6 +51,7 @@ async def both(dev):
         yield shippy, ranger
 
 
+@pytest.mark.slow
 async def test_neither_agent_can_use_the_others_upstreams(both):
     shippy, ranger = both
     skylight, patrols = "/upstreams/skylight/v1/watchlists", "/upstreams/patrols/whoami"
@@ -62,6 +63,7 @@ async def test_neither_agent_can_use_the_others_upstreams(both):
         assert (status, "This agent has no upstream" in body) == (404, True)
 
 
+@pytest.mark.slow
 async def test_each_sandbox_has_only_its_own_agents_folder_and_packages(both):
     for talk, name, has_package in zip(both, ("shippy", "ranger"), (False, True), strict=True):
         agent = agents.read(name)
@@ -74,6 +76,7 @@ async def test_each_sandbox_has_only_its_own_agents_folder_and_packages(both):
         assert (imported["exit_code"] == 0) == has_package
 
 
+@pytest.mark.slow
 async def test_the_rangers_examples_work_with_no_model(both):
     _, ranger = both
     for example in agents.read("ranger").profile.examples:
@@ -85,6 +88,7 @@ async def test_the_rangers_examples_work_with_no_model(both):
     assert (await ranger.client.read_attachment(ranger.id, plot["id"])).startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 async def test_the_sign_in_link_and_chat_have_the_required_claim_and_a_token_does_not(dev):
     def mothership(*arguments):
         command = [MOTHERSHIP, *arguments, f"--state={dev.state}"]
@@ -111,6 +115,7 @@ def test_one_token_meets_every_agents_claim():
     assert all(profile.admits(found) for profile in profiles)
 
 
+@pytest.mark.slow
 async def test_services_of_the_same_name_stay_apart(tmp_path):
     """Each serves its own state folder, where the test puts its agent's name."""
     serve = 'exec python3 -m http.server -b "$HOST" -d "$STATE_DIRECTORY" "$PORT"'
