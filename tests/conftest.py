@@ -86,6 +86,17 @@ def demo_folder(tmp_path_factory):
     return demo.build((base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "demo")
 
 
+@pytest.fixture(scope="session")
+def demo_cache(demo_folder, tmp_path_factory):
+    """A folder for XDG_CACHE_HOME in which an embedded Shippy finds the demo already built."""
+    from skylight_api.demo import plan
+
+    cache = tmp_path_factory.mktemp("cache")
+    (cache / "mothership").mkdir()
+    (cache / "mothership" / plan.SEED).symlink_to(demo_folder)
+    return cache
+
+
 @pytest.fixture
 def profile():
     """What the rig changes in Shippy's profile. Parametrize it to change more."""

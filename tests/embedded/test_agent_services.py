@@ -1,5 +1,6 @@
 """The `services` of agent.yaml, under a real `mothership dev`."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -188,9 +189,10 @@ async def test_a_service_and_its_erase_command_get_its_packages_and_a_sandbox_do
         (["no-such-program"], ["service other needs the program 'no-such-program'"]),
     ],
 )
-async def test_a_service_that_does_not_start_fails_the_instance(tmp_path, capfd, command, causes):
+def test_a_service_that_does_not_start_fails_the_instance(tmp_path, capfd, command, causes):
     with pytest.raises(SetupError) as failure:
-        await run_in_this_process(tmp_path, tiny=TINY, other=command)
+        # As in `mothership dev`. The tests' uvloop cannot start a process in a given group.
+        asyncio.run(run_in_this_process(tmp_path, tiny=TINY, other=command))
     errors = f"{capfd.readouterr().err}{failure.value}"
     assert "Traceback" not in errors
     assert [cause for cause in causes if cause not in errors] == []

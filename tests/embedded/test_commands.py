@@ -37,8 +37,8 @@ def chat(embedded_as_user):
 
 
 @pytest.mark.slow
-def test_with_defaults_it_answers_ignores_ambient_keys_and_keeps_transcripts(tmp_path):
-    home = {"HOME": str(tmp_path)}
+def test_with_defaults_it_answers_ignores_ambient_keys_and_keeps_transcripts(tmp_path, demo_cache):
+    home = {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(demo_cache)}
     ambient = {"ANTHROPIC_API_KEY": "decoy", "ANTHROPIC_BASE_URL": "http://127.0.0.1:0"}
     dev = [MOTHERSHIP, "dev", "--port=0"]
     offline = {"PIP_NO_INDEX": "1"}

@@ -14,6 +14,9 @@ from mothership.embedded.state import State
 from tests.support.model import ScriptedModel
 from tests.support.talking import Talk
 
+# Each client would otherwise load the certificates again.
+TLS = httpx.create_ssl_context()
+
 
 @dataclass(frozen=True)
 class Installation:
@@ -46,7 +49,7 @@ class Installation:
 
     def http(self, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        return httpx.AsyncClient(base_url=self.url, headers=headers, timeout=120)
+        return httpx.AsyncClient(base_url=self.url, headers=headers, timeout=120, verify=TLS)
 
     @contextlib.asynccontextmanager
     async def talk(self, user=None, agent="shippy", *, claims=None):
