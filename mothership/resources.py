@@ -1,4 +1,7 @@
-"""The two custom resources. The CRDs and their `kubectl explain` text are generated from here."""
+"""The two custom resources: AgentProfile and SessionSandbox.
+
+`make generate` builds the CRDs from these models, and `kubectl explain` shows their docstrings.
+"""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -34,14 +37,18 @@ Phase = Literal["Pending", "Ready", "Failed"]
 
 
 def to_bytes(quantity: str) -> int:
+    """Convert a quantity such as 512Mi or 1Gi."""
     return int(quantity[:-2]) << {"Mi": 20, "Gi": 30}[quantity[-2:]]
 
 
 def to_millicores(quantity: str) -> int:
+    """Convert a quantity such as 2, 0.5 or 500m."""
     return int(quantity[:-1]) if quantity.endswith("m") else round(float(quantity) * 1000)
 
 
 class Model(BaseModel):
+    """A part of a custom resource. Its fields are camelCase in YAML and JSON."""
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -52,8 +59,11 @@ class Model(BaseModel):
     )
 
 
-class Served(Model):
-    """Read only from the API server, which adds the defaults of a later release's CRD."""
+class TolerantModel(Model):
+    """A model that ignores unknown fields, for objects that come only from the API server.
+
+    After a later release has upgraded the CRDs, the server adds defaults for its new fields.
+    """
 
     model_config = ConfigDict(extra="ignore")
 
@@ -62,45 +72,46 @@ class Upstream(Model):
     """A service that the agent may call through the gateway, as the signed-in user."""
 
     name: Name
-    """A sandbox reaches it at $MOTHERSHIP_GATEWAY_URL/upstreams/NAME."""
+    """The service's name. A sandbox reaches it at $MOTHERSHIP_GATEWAY_URL/upstreams/NAME."""
     url: Annotated[str, Field(pattern=r"^https?://[^/?#@\s]+(/[^?#\s]*)?$")]
-    """Its base address. It is sent the user's JWT, so it must be trusted with that."""
+    """The service's base URL. It receives the user's JWT, so list only a service that you trust."""
     methods: list[Method] = ["GET"]
-    """The HTTP methods that are let through."""
+    """The HTTP methods that are allowed."""
     paths: Annotated[list[Annotated[str, Field(pattern=r"^/")]], Field(min_length=1)]
-    """The paths that a sandbox may call, each with all that lies below it."""
+    """The paths that a sandbox may call. Each also allows every path under it."""
     browser_paths: list[Annotated[str, Field(pattern=r"^/")]] = []
-    """Those that the user's own client may call, at /v1/agents/AGENT/upstreams/NAME."""
+    """The paths that the user's own client may call, at /v1/agents/AGENT/upstreams/NAME."""
 
 
 class Resources(Model):
-    """What one sandbox may use. Embedded mode applies only the limit on disk."""
+    """The CPU, memory and disk of one sandbox. Embedded mode applies only the disk limit."""
 
     cpu: Cpu = "1"
-    """The limit on CPU, such as 2, 500m or "0.5"."""
+    """The CPU limit, such as 2, 500m or "0.5"."""
     cpu_request: Cpu = "100m"
     """The CPU that is reserved. A sandbox mostly waits for the model, so this can be small."""
     memory: Bytes = "1Gi"
-    """The limit on memory, in Mi or Gi."""
+    """The memory limit, in Mi or Gi."""
     disk: Bytes = "512Mi"
-    """The limit on files, in Mi or Gi. Files are held in memory, on top of the memory limit."""
+    """The space for files, in Mi or Gi. Files are held in memory, on top of the memory limit."""
 
 
 class Timeouts(Model):
-    """Limits on time, in seconds."""
+    """Time limits, in seconds."""
 
     start_seconds: Annotated[int, Field(ge=1, le=3600)] = 120
     """A sandbox that is not ready after this long fails."""
     idle_seconds: Annotated[int, Field(ge=1, le=604_800)] = 1800
     """A sandbox expires this long after its last run or upload."""
     lifetime_seconds: Annotated[int, Field(ge=1, le=604_800)] = 28_800
-    """A sandbox expires after this long, however busy it is."""
+    """A sandbox expires this long after a conversation takes it, even if it is in use."""
     run_seconds: Annotated[int, Field(ge=1, le=86_400)] = 900
     """A run is stopped after this long."""
     command_seconds: Annotated[int, Field(ge=1, le=86_400)] = 120
     """A shell command is stopped after this long."""
 
     def expiry(self, claimed_at: datetime, active_at: datetime) -> datetime:
+        """Return when a sandbox expires: at its idle limit or its lifetime, whichever is first."""
         return min(
             active_at + timedelta(seconds=self.idle_seconds),
             claimed_at + timedelta(seconds=self.lifetime_seconds),
@@ -108,7 +119,7 @@ class Timeouts(Model):
 
 
 class Budgets(Model):
-    """Limits on the work of one run."""
+    """Limits on one run, which is one message and its answer."""
 
     steps: Annotated[int, Field(ge=1, le=1000)] = 40
     """The most model calls that the harness makes in one run."""
@@ -117,54 +128,55 @@ class Budgets(Model):
     context_tokens: Annotated[int, Field(ge=2000, le=2_000_000)] = 200_000
     """The model's context window. The harness keeps each request and its response within it."""
     output_bytes: Annotated[int, Field(ge=256, le=60_000)] = 30_000
-    """The most output that is kept of one tool call. The middle of a longer one is left out."""
+    """The most output to keep from one tool call. Longer output is cut in the middle."""
 
 
 class WarmPool(Model):
-    """Sandboxes that are started ahead, so that a conversation opens at once."""
+    """Sandboxes that are started in advance, so that a conversation opens at once."""
 
     size: Annotated[int, Field(ge=0, le=10_000)] = 2
-    """How many wait, up to the operator's ceiling. `kubectl scale` sets this."""
+    """How many sandboxes to keep ready, up to the operator's limit. `kubectl scale` sets this."""
     max_age_seconds: Annotated[int, Field(ge=10, le=86_400)] = 3600
-    """One that has waited this long is replaced."""
+    """A warm sandbox that is still unused after this long is replaced."""
 
 
 class Example(Model):
-    """Something to ask, offered in an empty conversation."""
+    """A suggested question, which the web page shows in an empty conversation."""
 
     en: Annotated[str, Field(min_length=1, max_length=300)]
     """The question in English."""
     es: Annotated[str, Field(max_length=300)] | None = None
     """The question in Spanish."""
     command: Annotated[str, Field(max_length=1000)] | None = None
-    """A command that answers it, offered where no model is set."""
+    """A shell command that answers the question. It is suggested instead if no model is set."""
 
 
 class Routing(Model):
-    """Sends simple look-ups to a small model, and all else to the profile's own, the large one.
+    """Sends simple look-ups to a small model, and other messages to the profile's main model.
 
-    A hint is a word or a phrase, in any case and without regard to accents. A * ends a stem.
+    The lists hold words or phrases to look for in a message, ignoring case and accents. A trailing
+    * matches any ending.
     """
 
     enabled: bool = False
-    """Whether to route. Only the native harness does."""
+    """Whether routing is on. Only the native harness supports it."""
     small_model: ModelId = DEFAULT_SMALL_MODEL
     """The model for simple look-ups."""
     subjects: Hints = []
-    """What can be looked up. A message that names none of these goes to the large model."""
+    """Words for things that can be looked up. A message with none goes to the main model."""
     investigations: Hints = []
-    """What marks a question in this field as one that needs judgement."""
+    """Words that show a question needs judgement. A message with any goes to the main model."""
     guardrails: Hints = []
-    """What marks a message as near to something that the agent must not do."""
+    """Words related to what the agent must refuse. A message with any goes to the main model."""
 
 
 class Variable(Model):
     """An environment variable."""
 
     name: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
-    """Its name."""
+    """The variable's name."""
     value: str
-    """Its value."""
+    """The variable's value."""
 
 
 class Acp(Model):
@@ -173,26 +185,26 @@ class Acp(Model):
     command: Annotated[list[str], Field(min_length=1)]
     """The program and its arguments."""
     environment: list[Variable] = []
-    """What it gets beyond a command's environment."""
+    """Variables for the program, in addition to those that every shell command gets."""
 
 
 class Price(Model):
-    """What a model costs, in US dollars for a million tokens."""
+    """What a model costs, in US dollars per million tokens."""
 
     model: ModelId
     """The model's id."""
     input: Dollars
-    """For input that is not cached."""
+    """The price of input that is not cached."""
     output: Dollars
-    """For output, thinking included."""
+    """The price of output, including thinking."""
     cache_read: Dollars
-    """For input that is read from the cache."""
+    """The price of input that is read from the cache."""
     cache_write: Dollars
-    """For input that is cached for five minutes."""
+    """The price of input that is cached for five minutes."""
     cache_write_hour: Dollars | None = None
-    """For input that is cached for an hour."""
+    """The price of input that is cached for an hour."""
     prompt_over: Annotated[int, Field(ge=0)] = 0
-    """Makes it the model's price for a prompt of more tokens than this."""
+    """These prices apply only to prompts with more tokens than this."""
 
 
 def _list_price(
@@ -224,27 +236,29 @@ LIST_PRICES = [
     _list_price("claude-fable-5-1", 10, 50, 0.25),
     _list_price("claude-fable-5-2", 8, 40, 0.2),
 ]
-"""Anthropic's, as of November 2026. They hold for a model that a profile does not price."""
+"""Anthropic's list prices of November 2026, used for a model that a profile does not price."""
 
 
 class RequiredClaim(Model):
-    """What a user's JWT must say."""
+    """A claim that a user's JWT must have."""
 
     name: Annotated[str, Field(min_length=1, max_length=300)]
-    """The claim, such as groups. Dots lead into a nested one, as in realm_access.roles."""
+    """The claim's name, such as groups. Use dots for a nested claim: realm_access.roles."""
     values: Annotated[list[str], Field(min_length=1)]
-    """The claim must be one of these texts, or a list that holds one."""
+    """The claim must be one of these strings, or a list that contains one of them."""
 
     def is_met_by(self, claims: Mapping[str, object]) -> bool:
+        """Return whether a JWT's claims have one of the required values."""
+        # Try the whole name first: Auth0 names its claims with URLs, which contain dots.
+        keys = [self.name] if self.name in claims else self.name.split(".")
         found: object = claims
-        # Auth0's claims are named by URLs, whose dots lead nowhere.
-        for key in [self.name] if self.name in claims else self.name.split("."):
+        for key in keys:
             found = found.get(key) if isinstance(found, Mapping) else None
         return any(each in self.values for each in (found if isinstance(found, list) else [found]))
 
 
 class Evaluation(Model):
-    """What last passed the gate. `mothership promote` writes this."""
+    """The configuration that last passed evaluation. `mothership promote` writes this."""
 
     image: Annotated[str, Field(pattern=r"^\S+$")]
     """The image that was evaluated."""
@@ -257,11 +271,11 @@ class Evaluation(Model):
     routing: Routing = Routing()
     """The routing that was evaluated."""
     at: AwareDatetime
-    """When."""
+    """When the evaluation passed."""
 
     @property
     def subject(self) -> dict[str, object]:
-        """The fields of a profile that it vouches for."""
+        """The profile fields that were evaluated, with their values."""
         return {name: value for name, value in self if name != "at"}
 
 
@@ -270,22 +284,22 @@ class AgentProfileSpec(Model):
 
     description: Annotated[str, Field(max_length=500)] = ""
     """What the agent is for, as shown to users."""
-    panel: Literal["map"] | None = None
-    """What the web page shows beside the chat."""
+    panel: Name | None = None
+    """The name of the panel that the web page shows beside the chat."""
     examples: Annotated[list[Example], Field(max_length=8)] = []
-    """What the web page offers to ask."""
+    """Questions that the web page suggests in an empty conversation."""
     image: Annotated[str, Field(pattern=r"^\S+$")]
     """The image built from Dockerfile.agent. Embedded mode uses the agent's folder instead."""
     harness: Harness = "native"
-    """The loop that drives the model. The image must hold any but the native one."""
+    """The loop that calls the model and runs tools. Any but native must be in the image."""
     acp: Acp | None = None
-    """The program that the harness acp runs."""
+    """The program to run when harness is acp."""
     model: ModelId = DEFAULT_MODEL
-    """The model's id. The gateway refuses any other, but for routing's small model."""
+    """The model's id. The gateway refuses every other model, except routing's small model."""
     routing: Routing = Routing()
     """Sends simple look-ups to a small model."""
     prices: list[Price] = []
-    """What models cost, in place of the built-in list prices. A model in neither has no cost."""
+    """Model prices that override the built-in ones. A model in neither has an unknown cost."""
     thinking: bool = False
     """Whether to ask the model for adaptive thinking."""
     direct_commands: bool = False
@@ -295,37 +309,42 @@ class AgentProfileSpec(Model):
     upstreams: list[Upstream] = []
     """The services that the agent may call."""
     resources: Resources = Resources()
-    """What one sandbox may use."""
+    """The CPU, memory and disk of one sandbox."""
     warm_pool: WarmPool = WarmPool()
-    """Sandboxes that are started ahead."""
+    """Sandboxes that are started in advance, so that a conversation opens at once."""
     timeouts: Timeouts = Timeouts()
-    """Limits on time."""
+    """Time limits, in seconds."""
     budgets: Budgets = Budgets()
-    """Limits on the work of one run."""
+    """Limits on one run, which is one message and its answer."""
     runtime_class_name: str | None = None
     """A RuntimeClass for the pod, such as gVisor's."""
     evaluation: Evaluation | None = None
-    """What last passed the gate. Where evaluation is required, users get that in place of any
-    other image, model, harness or routing, and without it they get nothing."""
+    """The configuration that last passed evaluation. If the installation requires evaluation, users
+    get this image, model, harness and routing, and cannot use a profile that lacks this field."""
     evaluators: list[str] | None = None
-    """Makes it a candidate, which only the users with these subjects can see and use."""
+    """Marks the profile as a candidate under evaluation. Only users whose JWT has one of these
+    subjects can see and use it."""
     required_claim: RequiredClaim | None = None
     """Limits the agent to users whose JWT has this claim."""
 
     @classmethod
     def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
-        """JSON comes from the API server, as for `Served`. In a person's YAML a typo is refused."""
+        """Parse JSON from the API server, ignoring unknown fields as `TolerantModel` does.
+
+        YAML that a person wrote goes through `model_validate`, which rejects a misspelt field.
+        """
         options.setdefault("extra", "ignore")
         return super().model_validate_json(json_data, **options)
 
     @model_validator(mode="after")
-    def _has_its_program(self) -> Self:
+    def _require_acp_program(self) -> Self:
         if self.harness == "acp" and self.acp is None:
             raise ValueError(ACP_NEEDED)
         return self
 
     @property
     def is_evaluated(self) -> bool:
+        """Whether the current configuration is the one that last passed evaluation."""
         if self.evaluation is None:
             return False
         passed = self.model_copy(update=self.evaluation.subject)
@@ -333,21 +352,25 @@ class AgentProfileSpec(Model):
 
     @property
     def small_model(self) -> str | None:
+        """The model for simple look-ups, or None if routing is not in effect."""
         return (
             self.routing.small_model if self.routing.enabled and self.harness == "native" else None
         )
 
     def starts_like(self, other: "AgentProfileSpec") -> bool:
-        """Whether a sandbox of the one is as good as a sandbox of the other."""
+        """Return whether both profiles give the same sandbox: only their warm pools may differ."""
         return self.model_copy(update={"warm_pool": other.warm_pool}) == other
 
     def admits(self, claims: Mapping[str, object]) -> bool:
-        """A candidate names its users itself."""
+        """Return whether a user with these claims passes `required_claim`.
+
+        A candidate skips this check, because `evaluators` already limits its users.
+        """
         required = self.required_claim
         return required is None or self.evaluators is not None or required.is_met_by(claims)
 
     def serving(self, user: str | None, *, evaluation_required: bool) -> "AgentProfileSpec | None":
-        """What that user gets of this profile, if anything."""
+        """Return the configuration that this user's sandboxes run, or None if they get none."""
         if self.evaluators is not None:
             return self if user in self.evaluators else None
         if not evaluation_required:
@@ -355,6 +378,7 @@ class AgentProfileSpec(Model):
         return self.model_copy(update=self.evaluation.subject) if self.evaluation else None
 
     def for_runtime(self) -> AgentConfig:
+        """Return the part of the profile that the runtime in the sandbox needs."""
         routing = acp = None
         if self.small_model:
             routing = RoutingConfig(**self.routing.model_dump(exclude={"enabled"}))
@@ -377,17 +401,17 @@ class AgentProfileSpec(Model):
 
 
 class AgentProfileStatus(Model):
-    """What the operator has seen."""
+    """The profile's state, as last observed by the operator."""
 
     evaluated: bool
-    """Whether the present image, model, harness and routing are those that last passed the gate."""
+    """Whether the current image, model, harness and routing are the ones that passed evaluation."""
     warm: int = 0
     """How many sandboxes are ready to be claimed."""
     pool_problem: str | None = None
     """Why the warm pool is not at its size, and what to do about it."""
 
 
-class SessionSandboxSpec(Served):
+class SessionSandboxSpec(TolerantModel):
     """One conversation's temporary machine: a Pod, with a Secret and a NetworkPolicy."""
 
     agent: Name
@@ -397,28 +421,28 @@ class SessionSandboxSpec(Served):
     conversation: Annotated[str, Field(min_length=1, max_length=128)] | None = None
     """The conversation's id. It can be set once."""
     claimed_at: AwareDatetime | None = None
-    """When it left the warm pool, if it came from there. Its lifetime counts from then."""
+    """When the sandbox was taken from the warm pool, if it was. Its lifetime counts from then."""
     expires_at: AwareDatetime | None = None
-    """When the operator deletes it. If unset, the profile's idle time after its creation."""
+    """When the operator deletes the sandbox. The default is its creation plus idleSeconds."""
 
 
-class Condition(Served):
+class Condition(TolerantModel):
     """One aspect of the sandbox's state."""
 
     type: str
-    """The aspect."""
+    """The condition's name, such as Ready."""
     status: Literal["True", "False", "Unknown"]
-    """Whether it holds."""
+    """Whether the condition is met."""
     reason: str
-    """Why, in one word."""
+    """The reason for the status, as one CamelCase word."""
     message: str
-    """Why, and what to do about it."""
+    """The reason in full, and what to do about it."""
     last_transition_time: AwareDatetime
     """When the status last changed."""
 
 
-class SessionSandboxStatus(Served):
-    """What the operator has seen."""
+class SessionSandboxStatus(TolerantModel):
+    """The sandbox's state, as last observed by the operator."""
 
     phase: Phase = "Pending"
     """Pending, then Ready or Failed. Failed is final."""
@@ -427,6 +451,6 @@ class SessionSandboxStatus(Served):
     address: str | None = None
     """The pod's IP address, once its container runs."""
     image_id: str | None = None
-    """What the node found under the image's name. A tag can move, and this cannot."""
+    """The id of the image that the node runs. Unlike a tag, it always means the same image."""
     profile: AgentProfileSpec | None = None
-    """A copy of the profile, taken once."""
+    """The profile as it was when the sandbox started. Later edits do not change this copy."""

@@ -1,4 +1,7 @@
-"""The broker's and the gateway's settings. Each is read from `MOTHERSHIP_` plus its name."""
+"""Settings of the broker and the gateway.
+
+Each is read from an environment variable: `model_key` from `MOTHERSHIP_MODEL_KEY`, and so on.
+"""
 
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -25,52 +28,55 @@ Origins = Annotated[
         lambda given: given.replace(",", " ").split() if isinstance(given, str) else given
     ),
 ]
-"""Parted by commas or spaces."""
+"""A list of web origins, separated by commas or spaces."""
 
 
 class Environment(BaseSettings):
+    """The base of all settings classes. An empty variable counts as unset."""
+
     model_config = SettingsConfigDict(
         env_prefix="MOTHERSHIP_", env_ignore_empty=True, frozen=True, protected_namespaces=()
     )
 
 
 class DatabaseSettings(Environment):
-    """For commands that work on a broker's database, if they run where that is set."""
+    """Settings for commands that use a broker's database directly."""
 
     database_url: SecretStr | None = None
+    """The broker's database, if the command runs where that variable is set."""
 
 
 class Settings(Environment):
-    """What every broker needs, embedded or in a cluster."""
+    """Settings for every broker, embedded or in a cluster."""
 
     oidc_issuer: str
     """The `iss` of users' tokens. Its discovery document names the keys that sign them."""
     oidc_audience: str
     """The `aud` that users' tokens must hold. With Cognito, the app client's id."""
     oidc_jwks_url: Url | None = None
-    """Where the issuer's keys are, if the broker cannot use its discovery document."""
+    """The URL of the issuer's keys, if the broker cannot use its discovery document."""
     oidc_client_id: str | None = None
-    """The public client as which the web page signs users in."""
+    """The id of the public OIDC client that the web page uses to sign users in."""
     oidc_scope: str = "openid profile"
-    """The scope that it asks for. Auth0 and Entra ID need `offline_access` too."""
+    """The scope that the page requests. Auth0 and Entra ID need `offline_access` too."""
     oidc_authorize_parameters: dict[str, str] = {}
-    """Further parameters of its authorize request, as JSON. Auth0 needs `audience`."""
+    """Extra parameters for the page's authorize request, as JSON. Auth0 needs `audience`."""
     oidc_origins: Origins = ()
-    """Where the issuer's endpoints are, if not at its own origin."""
+    """The origins of the issuer's endpoints, if they differ from the issuer's own."""
     public_url: Url | None = None
-    """Where users reach the installation, if through a proxy. A report's links lead there."""
+    """The URL that users open, if a proxy is in front of the broker. Links in reports use it."""
     allowed_origins: Origins = ()
     """The origins of other frontends, whose pages may call the API."""
     tiles_url: Annotated[str, Field(pattern=rf"^{ORIGIN}/\S*\{{z\}}\S*$")] | None = None
-    """Raster tiles for a map panel, with {z}, {x} and {y}."""
+    """A URL template with {z}, {x} and {y}, for background tiles that a panel may load."""
     tiles_credit: str = ""
-    """Whom the map names for them."""
+    """The attribution that a panel shows for those tiles."""
     page_dir: Path = Path(__file__).with_name("page")
-    """The built web page."""
+    """The folder that holds the built web page."""
     database_url: SecretStr
     """`sqlite:///PATH` for one replica, or `postgresql://...` for any number."""
     model_url: Url | None = None
-    """Any Messages API server. With a key and no URL, Anthropic's."""
+    """The URL of a Messages API server. If only a key is set, Anthropic's is used."""
     model_key: SecretStr | None = None
     """The model's key. Only the gateway uses it."""
     model_workspace_id: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = None
@@ -80,45 +86,46 @@ class Settings(Environment):
     sandboxes_per_user: Limit = 200
     """The most sandboxes that one user's conversations have at once."""
     sandboxes_in_total: Limit = 200
-    """The most that all conversations have. Warm ones do not count."""
+    """The most sandboxes that all conversations have at once. Warm sandboxes do not count."""
     messages_per_minute: Limit = 300
-    """For one user on one broker. A sandbox that starts without a message counts as one."""
+    """The most messages from one user to one broker. Starting a sandbox without one counts too."""
     tokens_per_day: Limit = 20_000_000
-    """One user's model tokens of every kind, from 00:00 UTC."""
+    """The most model tokens that one user may use in a UTC day, including cached tokens."""
     stored_mebibytes_per_user: Limit = 1024
     """The most that one user's transcripts and attachments may take in the database."""
     requests_per_second: Limit = 100
-    """One user's share of a broker's time, with their sandboxes. Beyond it they are slowed down."""
+    """The request rate on one broker above which a user and their sandboxes are slowed down."""
     sockets_per_user: Limit = 256
     """The most signed-in WebSockets that one user has on one broker."""
     gateway_requests_per_minute: Limit = 1200
-    """For one sandbox on one broker."""
+    """The most requests from one sandbox to one broker's gateway."""
     gateway_connections: Limit = 64
     """The most connections that the gateway holds from one sandbox's address."""
     events_per_run: Limit = 250_000
-    """A run whose sandbox sends more is stopped."""
+    """The most events that a sandbox may send in one run. Beyond it the run is stopped."""
     mebibytes_per_run: Limit = 32
-    """Likewise, for their size."""
+    """The most event data that a sandbox may send in one run. Beyond it the run is stopped."""
     unauthenticated_sockets: Limit = 256
-    """The most WebSockets on one broker that have yet to send `auth`."""
+    """The most WebSockets on one broker that have not yet sent `auth`."""
     transcript_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
-    """A conversation is deleted this long after its last change. Without it, never."""
+    """A conversation is deleted this long after its last change. If unset, it is kept."""
     drain_seconds: Annotated[int, Field(ge=0)] = 5
-    """How long a broker that is told to stop lets the calls in flight go on."""
+    """How long a broker that is shutting down waits for calls in progress to finish."""
     require_evaluation: bool = False
-    """Whether users get only an image, a model and a harness that have passed the gate."""
+    """Whether users get only an image, a model and a harness that have passed evaluation."""
     unattended_seconds: Annotated[float, Field(gt=0)] = 300
     """A sandbox with no client and no run is closed after this long."""
     sweep_seconds: Annotated[float, Field(gt=0)] = 5
-    """How often a broker looks for work that another left unfinished."""
+    """How often a broker looks for unfinished runs, and for sandboxes to clean up."""
 
     @property
     def model_server(self) -> str | None:
+        """The URL that model calls go to, or None if no model is set."""
         return self.model_url or (ANTHROPIC_URL if self.model_key else None)
 
 
 class ClusterSettings(Settings):
-    """What a broker needs in a cluster."""
+    """Settings for a broker in a cluster."""
 
     sandbox_namespace: str
     """The namespace of this installation's profiles and sandboxes."""
@@ -127,11 +134,12 @@ class ClusterSettings(Settings):
     gateway_port: int = 8081
     """The one port that sandboxes may reach."""
     canary_port: int = 8082
-    """A port that sandboxes must fail to reach before they become ready."""
+    """A port that NetworkPolicy blocks. A sandbox is ready only after it fails to reach it."""
     metrics_port: int = 8083
     """The port for Prometheus."""
 
-    # Embedded mode has one user, and nobody to take over from it.
+    # A cluster is shared by many users, so its limits are lower than embedded mode's. It drains
+    # for longer, because other replicas serve users in the meantime.
     sandboxes_per_user: Limit = 10
     sandboxes_in_total: Limit = 80
     sockets_per_user: Limit = 64

@@ -1,14 +1,15 @@
-"""Serves the built web page, under a policy that lets it run and load nothing but itself."""
+"""Serves the built web page, with a strict Content Security Policy."""
 
 import mimetypes
-from pathlib import Path
+import re
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 
 from mothership.broker.services import Broker
 from mothership.errors import NotFound
+from mothership.resources import NAME_PATTERN
 from mothership.settings import Settings
 
 router = APIRouter(include_in_schema=False)
@@ -17,16 +18,17 @@ NOT_BUILT = "This is a Mothership broker. Its web page has not been built: run `
 HEADERS = {"X-Content-Type-Options": "nosniff", "Referrer-Policy": "strict-origin"}
 
 
-def policy(settings: Settings) -> str:
-    signing_in = (settings.oidc_issuer, *settings.oidc_origins) if settings.oidc_client_id else ()
+def content_security_policy(settings: Settings) -> str:
+    """Allow only the page's own files, the identity provider and the tile server."""
+    provider = (settings.oidc_issuer, *settings.oidc_origins) if settings.oidc_client_id else ()
     tiles = [settings.tiles_url] if settings.tiles_url else []
     sources = {
         **dict.fromkeys(("default-src", "base-uri", "form-action"), ("'none'",)),
         **dict.fromkeys(("script-src", "style-src", "font-src", "worker-src"), ("'self'",)),
         "img-src": ("'self'", "data:", "blob:"),
-        "connect-src": ("'self'", *map(_origin, [*signing_in, *tiles])),
-        # Without a refresh token, a sign-in is renewed in a frame that comes back to this page.
-        "frame-src": ("'self'", *map(_origin, signing_in)),
+        "connect-src": ("'self'", *map(_origin, [*provider, *tiles])),
+        # Without a refresh token, sign-in is renewed in a frame that redirects back to this page.
+        "frame-src": ("'self'", *map(_origin, provider)),
         "frame-ancestors": ("'self'",),
     }
     return "; ".join(" ".join([directive, *allowed]) for directive, allowed in sources.items())
@@ -35,18 +37,32 @@ def policy(settings: Settings) -> str:
 @router.get("/")
 @router.get("/c/{conversation_id}")
 @router.get("/signed-in")
-@router.get("/map")
 async def page(broker: Broker) -> Response:
+    """Serve the page. It reads the address itself to decide what to show."""
     index = broker.settings.page_dir / "index.html"
     if not index.is_file():
         return PlainTextResponse(NOT_BUILT, 503)
     return FileResponse(index, headers=_headers(broker.settings, "no-cache"))
 
 
+@router.get("/{panel}")
+async def panel_link(broker: Broker, panel: str) -> Response:
+    """Serve the page for a link to a panel. Only the page knows which panels exist.
+
+    This route matches any top-level path, so the app must include this router last.
+    """
+    if not re.fullmatch(NAME_PATTERN, panel):
+        raise HTTPException(404)
+    return await page(broker)
+
+
 @router.get("/assets/{name}")
 async def asset(broker: Broker, name: str, request: Request) -> Response:
-    """Each has a hash in its name, and a compressed twin."""
-    files = {path.name: path for path in _assets(broker.settings.page_dir)}
+    """Serve one of the page's files, gzipped if the client accepts that.
+
+    Each name contains a hash of the content, so browsers may cache the file for good.
+    """
+    files = {path.name: path for path in broker.settings.page_dir.glob("assets/*")}
     if name not in files:
         raise NotFound("The page has no such file. Reload it.")
     headers = _headers(broker.settings, "max-age=31536000, immutable") | {"Vary": "Accept-Encoding"}
@@ -56,13 +72,10 @@ async def asset(broker: Broker, name: str, request: Request) -> Response:
     return FileResponse(files[name], headers=headers, media_type=media_type)
 
 
-def _assets(page_dir: Path) -> list[Path]:
-    return list(page_dir.glob("assets/*"))
-
-
 def _headers(settings: Settings, caching: str) -> dict[str, str]:
-    # A worker takes its policy from its own file, so every file has it.
-    return HEADERS | {"Content-Security-Policy": policy(settings), "Cache-Control": caching}
+    # A web worker takes its policy from its own script's response, so every file carries it.
+    policy = content_security_policy(settings)
+    return HEADERS | {"Content-Security-Policy": policy, "Cache-Control": caching}
 
 
 def _origin(url: str) -> str:

@@ -5,8 +5,10 @@ import gzip
 from html.parser import HTMLParser
 
 import pytest
+from pydantic import ValidationError
 
 from mothership.errors import SetupError
+from mothership.resources import AgentProfileSpec
 from mothership.settings import Settings, load
 from tests.support.model import call, fail, say
 
@@ -42,6 +44,23 @@ async def test_the_page_is_served_under_a_strict_policy(rig, page_dir):
     assert policy["img-src"] == "'self' data: blob:"
     assert policy["connect-src"] == "'self' https://issuer.test https://tiles.test:8443"
     assert (config["sign_in"]["client_id"], config["tiles"]["url"]) == ("web", tiles)
+
+
+async def test_any_panel_name_leads_to_the_page_and_no_other_path_does(rig, page_dir):
+    async with (await rig.broker(page_dir=page_dir)).http() as http:
+        assert (await http.get("/wind-chart")).text == "the page"
+        assert (await http.get("/healthz")).json() == {"status": "ok"}
+        for path in ("/favicon.ico", "/Map", "/map/more", "/v1/nothing"):
+            response = await http.get(path)
+            assert (response.status_code, response.json()["code"]) == (404, "not_found")
+
+
+def test_a_profiles_panel_is_any_plain_name():
+    for name in ("map", "wind-chart"):
+        assert AgentProfileSpec(image="i", panel=name).panel == name
+    for name in ("", "Map", "a/b", "/elsewhere.test"):
+        with pytest.raises(ValidationError, match="panel"):
+            AgentProfileSpec(image="i", panel=name)
 
 
 async def test_only_the_allowed_origins_may_call_the_api_from_a_page(rig):

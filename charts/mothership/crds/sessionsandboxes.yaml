@@ -78,13 +78,12 @@ spec:
               claimedAt:
                 format: date-time
                 type: string
-                description: When it left the warm pool, if it came from there. Its lifetime counts from
-                  then.
+                description: When the sandbox was taken from the warm pool, if it was. Its lifetime counts
+                  from then.
               expiresAt:
                 format: date-time
                 type: string
-                description: When the operator deletes it. If unset, the profile's idle time after its
-                  creation.
+                description: When the operator deletes the sandbox. The default is its creation plus idleSeconds.
             required:
             - agent
             type: object
@@ -96,7 +95,7 @@ spec:
             - rule: '!has(oldSelf.conversation) || (has(self.conversation) && self.conversation == oldSelf.conversation)'
               message: conversation cannot be changed or removed once it is set
           status:
-            description: What the operator has seen.
+            description: The sandbox's state, as last observed by the operator.
             properties:
               phase:
                 default: Pending
@@ -116,20 +115,20 @@ spec:
                   description: One aspect of the sandbox's state.
                   properties:
                     type:
-                      description: The aspect.
+                      description: The condition's name, such as Ready.
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition is met.
                       enum:
                       - 'True'
                       - 'False'
                       - Unknown
                       type: string
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, as one CamelCase word.
                       type: string
                     message:
-                      description: Why, and what to do about it.
+                      description: The reason in full, and what to do about it.
                       type: string
                     lastTransitionTime:
                       description: When the status last changed.
@@ -148,9 +147,11 @@ spec:
                 description: The pod's IP address, once its container runs.
               imageId:
                 type: string
-                description: What the node found under the image's name. A tag can move, and this cannot.
+                description: The id of the image that the node runs. Unlike a tag, it always means the
+                  same image.
               profile:
-                description: A copy of the profile, taken once.
+                description: The profile as it was when the sandbox started. Later edits do not change
+                  this copy.
                 properties:
                   description:
                     default: ''
@@ -158,15 +159,15 @@ spec:
                     maxLength: 500
                     type: string
                   panel:
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$
                     type: string
-                    description: What the web page shows beside the chat.
-                    enum:
-                    - map
+                    description: The name of the panel that the web page shows beside the chat.
                   examples:
                     default: []
-                    description: What the web page offers to ask.
+                    description: Questions that the web page suggests in an empty conversation.
                     items:
-                      description: Something to ask, offered in an empty conversation.
+                      description: A suggested question, which the web page shows in an empty conversation.
                       properties:
                         en:
                           description: The question in English.
@@ -180,7 +181,8 @@ spec:
                         command:
                           maxLength: 1000
                           type: string
-                          description: A command that answers it, offered where no model is set.
+                          description: A shell command that answers the question. It is suggested instead
+                            if no model is set.
                       required:
                       - en
                       type: object
@@ -193,15 +195,15 @@ spec:
                     type: string
                   harness:
                     default: native
-                    description: The loop that drives the model. The image must hold any but the native
-                      one.
+                    description: The loop that calls the model and runs tools. Any but native must be
+                      in the image.
                     enum:
                     - native
                     - openclaw
                     - acp
                     type: string
                   acp:
-                    description: The program that the harness acp runs.
+                    description: The program to run when harness is acp.
                     properties:
                       command:
                         description: The program and its arguments.
@@ -211,16 +213,17 @@ spec:
                         type: array
                       environment:
                         default: []
-                        description: What it gets beyond a command's environment.
+                        description: Variables for the program, in addition to those that every shell
+                          command gets.
                         items:
                           description: An environment variable.
                           properties:
                             name:
-                              description: Its name.
+                              description: The variable's name.
                               pattern: ^[A-Za-z_][A-Za-z0-9_]*$
                               type: string
                             value:
-                              description: Its value.
+                              description: The variable's value.
                               type: string
                           required:
                           - name
@@ -232,8 +235,8 @@ spec:
                     type: object
                   model:
                     default: claude-opus-4-6
-                    description: The model's id. The gateway refuses any other, but for routing's small
-                      model.
+                    description: The model's id. The gateway refuses every other model, except routing's
+                      small model.
                     maxLength: 200
                     minLength: 1
                     type: string
@@ -242,7 +245,7 @@ spec:
                     properties:
                       enabled:
                         default: false
-                        description: Whether to route. Only the native harness does.
+                        description: Whether routing is on. Only the native harness supports it.
                         type: boolean
                       smallModel:
                         default: claude-haiku-5-5
@@ -252,8 +255,8 @@ spec:
                         type: string
                       subjects:
                         default: []
-                        description: What can be looked up. A message that names none of these goes to
-                          the large model.
+                        description: Words for things that can be looked up. A message with none goes
+                          to the main model.
                         items:
                           maxLength: 60
                           minLength: 1
@@ -262,7 +265,8 @@ spec:
                         type: array
                       investigations:
                         default: []
-                        description: What marks a question in this field as one that needs judgement.
+                        description: Words that show a question needs judgement. A message with any goes
+                          to the main model.
                         items:
                           maxLength: 60
                           minLength: 1
@@ -271,8 +275,8 @@ spec:
                         type: array
                       guardrails:
                         default: []
-                        description: What marks a message as near to something that the agent must not
-                          do.
+                        description: Words related to what the agent must refuse. A message with any goes
+                          to the main model.
                         items:
                           maxLength: 60
                           minLength: 1
@@ -283,10 +287,10 @@ spec:
                     default: {}
                   prices:
                     default: []
-                    description: What models cost, in place of the built-in list prices. A model in neither
-                      has no cost.
+                    description: Model prices that override the built-in ones. A model in neither has
+                      an unknown cost.
                     items:
-                      description: What a model costs, in US dollars for a million tokens.
+                      description: What a model costs, in US dollars per million tokens.
                       properties:
                         model:
                           description: The model's id.
@@ -294,22 +298,22 @@ spec:
                           minLength: 1
                           type: string
                         input:
-                          description: For input that is not cached.
+                          description: The price of input that is not cached.
                           maximum: 100000
                           minimum: 0
                           type: number
                         output:
-                          description: For output, thinking included.
+                          description: The price of output, including thinking.
                           maximum: 100000
                           minimum: 0
                           type: number
                         cacheRead:
-                          description: For input that is read from the cache.
+                          description: The price of input that is read from the cache.
                           maximum: 100000
                           minimum: 0
                           type: number
                         cacheWrite:
-                          description: For input that is cached for five minutes.
+                          description: The price of input that is cached for five minutes.
                           maximum: 100000
                           minimum: 0
                           type: number
@@ -317,10 +321,10 @@ spec:
                           maximum: 100000
                           minimum: 0
                           type: number
-                          description: For input that is cached for an hour.
+                          description: The price of input that is cached for an hour.
                         promptOver:
                           default: 0
-                          description: Makes it the model's price for a prompt of more tokens than this.
+                          description: These prices apply only to prompts with more tokens than this.
                           minimum: 0
                           type: integer
                       required:
@@ -352,19 +356,19 @@ spec:
                         user.
                       properties:
                         name:
-                          description: A sandbox reaches it at $MOTHERSHIP_GATEWAY_URL/upstreams/NAME.
+                          description: The service's name. A sandbox reaches it at $MOTHERSHIP_GATEWAY_URL/upstreams/NAME.
                           maxLength: 63
                           pattern: ^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$
                           type: string
                         url:
-                          description: Its base address. It is sent the user's JWT, so it must be trusted
-                            with that.
+                          description: The service's base URL. It receives the user's JWT, so list only
+                            a service that you trust.
                           pattern: ^https?://[^/?#@\s]+(/[^?#\s]*)?$
                           type: string
                         methods:
                           default:
                           - GET
-                          description: The HTTP methods that are let through.
+                          description: The HTTP methods that are allowed.
                           items:
                             enum:
                             - GET
@@ -376,8 +380,8 @@ spec:
                             type: string
                           type: array
                         paths:
-                          description: The paths that a sandbox may call, each with all that lies below
-                            it.
+                          description: The paths that a sandbox may call. Each also allows every path
+                            under it.
                           items:
                             pattern: ^/
                             type: string
@@ -385,7 +389,7 @@ spec:
                           type: array
                         browserPaths:
                           default: []
-                          description: Those that the user's own client may call, at /v1/agents/AGENT/upstreams/NAME.
+                          description: The paths that the user's own client may call, at /v1/agents/AGENT/upstreams/NAME.
                           items:
                             pattern: ^/
                             type: string
@@ -397,11 +401,11 @@ spec:
                       type: object
                     type: array
                   resources:
-                    description: What one sandbox may use.
+                    description: The CPU, memory and disk of one sandbox.
                     properties:
                       cpu:
                         default: '1'
-                        description: The limit on CPU, such as 2, 500m or "0.5".
+                        description: The CPU limit, such as 2, 500m or "0.5".
                         minimum: 1
                         pattern: ^([1-9][0-9]*m?|[0-9]+\.[0-9]{1,3})$
                         x-kubernetes-int-or-string: true
@@ -414,37 +418,38 @@ spec:
                         x-kubernetes-int-or-string: true
                       memory:
                         default: 1Gi
-                        description: The limit on memory, in Mi or Gi.
+                        description: The memory limit, in Mi or Gi.
                         pattern: ^[1-9][0-9]{0,6}(Mi|Gi)$
                         type: string
                       disk:
                         default: 512Mi
-                        description: The limit on files, in Mi or Gi. Files are held in memory, on top
+                        description: The space for files, in Mi or Gi. Files are held in memory, on top
                           of the memory limit.
                         pattern: ^[1-9][0-9]{0,6}(Mi|Gi)$
                         type: string
                     type: object
                     default: {}
                   warmPool:
-                    description: Sandboxes that are started ahead.
+                    description: Sandboxes that are started in advance, so that a conversation opens at
+                      once.
                     properties:
                       size:
                         default: 2
-                        description: How many wait, up to the operator's ceiling. `kubectl scale` sets
-                          this.
+                        description: How many sandboxes to keep ready, up to the operator's limit. `kubectl
+                          scale` sets this.
                         maximum: 10000
                         minimum: 0
                         type: integer
                       maxAgeSeconds:
                         default: 3600
-                        description: One that has waited this long is replaced.
+                        description: A warm sandbox that is still unused after this long is replaced.
                         maximum: 86400
                         minimum: 10
                         type: integer
                     type: object
                     default: {}
                   timeouts:
-                    description: Limits on time.
+                    description: Time limits, in seconds.
                     properties:
                       startSeconds:
                         default: 120
@@ -460,7 +465,8 @@ spec:
                         type: integer
                       lifetimeSeconds:
                         default: 28800
-                        description: A sandbox expires after this long, however busy it is.
+                        description: A sandbox expires this long after a conversation takes it, even if
+                          it is in use.
                         maximum: 604800
                         minimum: 1
                         type: integer
@@ -479,7 +485,7 @@ spec:
                     type: object
                     default: {}
                   budgets:
-                    description: Limits on the work of one run.
+                    description: Limits on one run, which is one message and its answer.
                     properties:
                       steps:
                         default: 40
@@ -503,8 +509,8 @@ spec:
                         type: integer
                       outputBytes:
                         default: 30000
-                        description: The most output that is kept of one tool call. The middle of a longer
-                          one is left out.
+                        description: The most output to keep from one tool call. Longer output is cut
+                          in the middle.
                         maximum: 60000
                         minimum: 256
                         type: integer
@@ -514,10 +520,11 @@ spec:
                     type: string
                     description: A RuntimeClass for the pod, such as gVisor's.
                   evaluation:
-                    description: 'What last passed the gate. Where evaluation is required, users get that
-                      in place of any
+                    description: 'The configuration that last passed evaluation. If the installation requires
+                      evaluation, users
 
-                      other image, model, harness or routing, and without it they get nothing.'
+                      get this image, model, harness and routing, and cannot use a profile that lacks
+                      this field.'
                     properties:
                       image:
                         description: The image that was evaluated.
@@ -546,16 +553,17 @@ spec:
                             type: array
                           environment:
                             default: []
-                            description: What it gets beyond a command's environment.
+                            description: Variables for the program, in addition to those that every shell
+                              command gets.
                             items:
                               description: An environment variable.
                               properties:
                                 name:
-                                  description: Its name.
+                                  description: The variable's name.
                                   pattern: ^[A-Za-z_][A-Za-z0-9_]*$
                                   type: string
                                 value:
-                                  description: Its value.
+                                  description: The variable's value.
                                   type: string
                               required:
                               - name
@@ -570,7 +578,7 @@ spec:
                         properties:
                           enabled:
                             default: false
-                            description: Whether to route. Only the native harness does.
+                            description: Whether routing is on. Only the native harness supports it.
                             type: boolean
                           smallModel:
                             default: claude-haiku-5-5
@@ -580,8 +588,8 @@ spec:
                             type: string
                           subjects:
                             default: []
-                            description: What can be looked up. A message that names none of these goes
-                              to the large model.
+                            description: Words for things that can be looked up. A message with none goes
+                              to the main model.
                             items:
                               maxLength: 60
                               minLength: 1
@@ -590,7 +598,8 @@ spec:
                             type: array
                           investigations:
                             default: []
-                            description: What marks a question in this field as one that needs judgement.
+                            description: Words that show a question needs judgement. A message with any
+                              goes to the main model.
                             items:
                               maxLength: 60
                               minLength: 1
@@ -599,8 +608,8 @@ spec:
                             type: array
                           guardrails:
                             default: []
-                            description: What marks a message as near to something that the agent must
-                              not do.
+                            description: Words related to what the agent must refuse. A message with any
+                              goes to the main model.
                             items:
                               maxLength: 60
                               minLength: 1
@@ -610,7 +619,7 @@ spec:
                         type: object
                         default: {}
                       at:
-                        description: When.
+                        description: When the evaluation passed.
                         format: date-time
                         type: string
                     required:
@@ -623,18 +632,22 @@ spec:
                     items:
                       type: string
                     type: array
-                    description: Makes it a candidate, which only the users with these subjects can see
-                      and use.
+                    description: 'Marks the profile as a candidate under evaluation. Only users whose
+                      JWT has one of these
+
+                      subjects can see and use it.'
                   requiredClaim:
                     description: Limits the agent to users whose JWT has this claim.
                     properties:
                       name:
-                        description: The claim, such as groups. Dots lead into a nested one, as in realm_access.roles.
+                        description: 'The claim''s name, such as groups. Use dots for a nested claim:
+                          realm_access.roles.'
                         maxLength: 300
                         minLength: 1
                         type: string
                       values:
-                        description: The claim must be one of these texts, or a list that holds one.
+                        description: The claim must be one of these strings, or a list that contains one
+                          of them.
                         items:
                           type: string
                         minItems: 1
