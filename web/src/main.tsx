@@ -8,7 +8,7 @@ import { asProblem } from "./api/problems";
 import { App } from "./app/App";
 import { Unavailable } from "./app/Entrance";
 import { takeTokenFromAddress } from "./auth/link";
-import { startSession } from "./auth/starting";
+import { startSession } from "./auth/startSession";
 import { followPreferences } from "./browser/preferences";
 
 const linkToken = takeTokenFromAddress();

@@ -1,16 +1,18 @@
 import type { Session } from "../auth/session";
 import type { Language } from "../panels/contract";
-import { isCutOff, Problem, reach, successful } from "./problems";
 import type {
   Agent,
   Config,
+  ConversationSummary,
   Fact,
   MemorySettings,
-  Page,
-  Summary,
+  PageAgent,
   Trace,
   WorkspaceFile,
-} from "./types";
+} from "./generated";
+import { isCutOff, Problem, reach, successful } from "./problems";
+
+type Page<Item> = Omit<PageAgent, "items"> & { items: Item[] };
 
 const CONVERSATIONS_PER_PAGE = 30;
 const escaped = encodeURIComponent;
@@ -27,24 +29,24 @@ export class Broker {
     return this.all("/v1/agents");
   }
 
-  conversations(after: string | null): Promise<Page<Summary>> {
+  conversations(after: string | null): Promise<Page<ConversationSummary>> {
     const cursor = after ? `&after=${escaped(after)}` : "";
     return this.json(`/v1/conversations?limit=${CONVERSATIONS_PER_PAGE}${cursor}`);
   }
 
-  create(agent: string): Promise<Summary> {
+  create(agent: string): Promise<ConversationSummary> {
     return this.json("/v1/conversations", withJson("POST", { agent }));
   }
 
-  get(id: string): Promise<Summary> {
+  get(id: string): Promise<ConversationSummary> {
     return this.json(conversationPath(id));
   }
 
-  rename(id: string, title: string): Promise<Summary> {
+  rename(id: string, title: string): Promise<ConversationSummary> {
     return this.json(conversationPath(id), withJson("PATCH", { title }));
   }
 
-  close(id: string): Promise<Summary> {
+  close(id: string): Promise<ConversationSummary> {
     return this.json(`${conversationPath(id)}/close`, { method: "POST" });
   }
 
@@ -80,7 +82,7 @@ export class Broker {
     return this.blob(`${conversationPath(id)}/report?language=${language}`);
   }
 
-  /** Of the run whose `RUN_STARTED` has that `seq`, if one was recorded. */
+  /** Returns the trace of the run whose `RUN_STARTED` has that `seq`, if one was recorded. */
   async trace(id: string, seq: number): Promise<Trace | null> {
     const path = `${conversationPath(id)}/runs?after=${seq - 1}&limit=1`;
     const { items } = await this.json<Page<Trace>>(path);
@@ -107,7 +109,7 @@ export class Broker {
     return this.json("/v1/memory/settings", withJson("PATCH", settings));
   }
 
-  /** The service's own answer, whatever its status. */
+  /** Calls one of the agent's services, and returns its response whatever the status. */
   upstream(agent: string, path: string, request?: RequestInit): Promise<Response> {
     return this.send(`/v1/agents/${escaped(agent)}/upstreams/${path}`, request);
   }

@@ -1,4 +1,4 @@
-/** Something that went wrong. The code picks the user's words; the message is the broker's own. */
+/** An error to show. Its code selects the translated text, and its message is the broker's own. */
 export class Problem extends Error {
   constructor(
     readonly code: string,

@@ -1,6 +1,6 @@
 import type { Session } from "../auth/session";
 import { conversationPath } from "./broker";
-import type { ClientFrame, ServerFrame } from "./types";
+import type { ClientFrame, ServerFrame } from "./generated";
 
 const FRAME_TOO_LARGE = 1009;
 const UNAUTHORIZED = 4401;
@@ -65,7 +65,7 @@ export class Socket {
     this.send({ type: "auth", token: this.session.token, after: this.lastSeq });
   }
 
-  /** A page cannot see pings, so it finds a dead line by an `auth` that gets no `hello`. */
+  /** Detects a dead connection by an `auth` that gets no `hello`. A page cannot see pings. */
   private probe(): void {
     if (this.silent) {
       this.drop();

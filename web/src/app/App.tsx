@@ -1,14 +1,14 @@
 import { useCallback, useEffect, useState } from "react";
 import { useStore } from "zustand";
 import { Broker } from "../api/broker";
-import type { Agent, Config } from "../api/types";
+import type { Agent, Config } from "../api/generated";
 import type { Session, User } from "../auth/session";
 import { Directory } from "../conversation/directory";
-import { forgetEverything, keepFor } from "../conversation/keeping";
+import { forgetEverything, keepFor } from "../conversation/tabState";
 import { Memory } from "../memory/memory";
 import { Loading } from "../ui/Loading";
 import { useLoaded } from "../ui/tasks";
-import { type Desk, DeskContext } from "./context";
+import { type AppServices, ServicesContext } from "./context";
 import { SignedOut, Unavailable } from "./Entrance";
 import { Navigation } from "./navigation";
 import { Workbench } from "./Workbench";
@@ -19,16 +19,16 @@ interface Props {
 }
 
 export function App({ config, session }: Props) {
-  const standing = useStore(session.store);
+  const state = useStore(session.store);
   // Signing out in one tab can end the session in the others.
   useEffect(
     () => session.store.subscribe(({ kind }) => kind === "signedOut" && forgetEverything()),
     [session],
   );
-  if (standing.kind !== "signedIn") {
-    return <SignedOut session={session} reason={standing.kind} detail={standing.detail} />;
+  if (state.kind !== "signedIn") {
+    return <SignedOut session={session} reason={state.kind} detail={state.detail} />;
   }
-  return <SignedIn key={standing.user.id} config={config} session={session} user={standing.user} />;
+  return <SignedIn key={state.user.id} config={config} session={session} user={state.user} />;
 }
 
 function SignedIn({ config, session, user }: Props & { user: User }) {
@@ -40,23 +40,29 @@ function SignedIn({ config, session, user }: Props & { user: User }) {
   }
   if (!agents.value) return <Loading />;
   return (
-    <OpenDesk config={config} session={session} user={user} broker={broker} agents={agents.value} />
+    <WithServices
+      config={config}
+      session={session}
+      user={user}
+      broker={broker}
+      agents={agents.value}
+    />
   );
 }
 
-function OpenDesk(props: Props & { user: User; broker: Broker; agents: Agent[] }) {
+function WithServices(props: Props & { user: User; broker: Broker; agents: Agent[] }) {
   // A refreshed token brings an equal `user`, which must not reopen the conversation.
   const [given] = useState(props);
-  const [desk, setDesk] = useState<Desk | null>(null);
+  const [services, setServices] = useState<AppServices | null>(null);
 
   useEffect(() => {
     keepFor(given.user.id);
-    const services = { ...given, directory: new Directory(given.broker) };
-    const navigation = new Navigation(services);
-    void services.directory.loadMore();
-    setDesk({ ...services, navigation, memory: new Memory(given.broker) });
+    const shared = { ...given, directory: new Directory(given.broker) };
+    const navigation = new Navigation(shared);
+    void shared.directory.loadMore();
+    setServices({ ...shared, navigation, memory: new Memory(given.broker) });
     return () => navigation.dispose();
   }, [given]);
 
-  return <DeskContext value={desk}>{desk && <Workbench />}</DeskContext>;
+  return <ServicesContext value={services}>{services && <Workbench />}</ServicesContext>;
 }

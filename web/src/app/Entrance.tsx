@@ -1,10 +1,10 @@
-/** The screens outside the workbench. Each says what to do next. */
+/** The screens for a signed-out user and an unavailable broker. Each says what to do next. */
 
 import "./entrance.css";
 import { LogIn } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Problem } from "../api/problems";
-import type { Absence, Session } from "../auth/session";
+import type { Session, SignedOutReason } from "../auth/session";
 import { useWords } from "../language";
 import { Brand } from "../ui/Brand";
 import { Phrase } from "../ui/Phrase";
@@ -13,7 +13,7 @@ import { ProblemNotice } from "../ui/ProblemNotice";
 
 interface SignedOutProps {
   session: Session;
-  reason: Absence;
+  reason: SignedOutReason;
   detail?: string;
 }
 

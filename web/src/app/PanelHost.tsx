@@ -2,13 +2,14 @@ import { Suspense, useCallback } from "react";
 import { useStore } from "zustand";
 import { usePreferences } from "../browser/preferences";
 import { useWords } from "../language";
-import type { Panel } from "../panels/contract";
+import { panels } from "../panels";
 import { Boundary } from "../ui/Boundary";
 import { Loading } from "../ui/Loading";
-import { useConversation, useDesk, useProgress } from "./context";
+import { useConversation, useProgress, useServices } from "./context";
 
-export function PanelHost({ agent, Panel }: { agent: string; Panel: Panel }) {
-  const { broker, config, navigation } = useDesk();
+/** Shows the panel with that name, and connects it to the open conversation. */
+export function PanelHost({ agent, name }: { agent: string; name: string }) {
+  const { broker, config, navigation } = useServices();
   const { view } = useConversation();
   const state = useStore(view.store);
   const link = useStore(navigation.store, (place) => place.link);
@@ -18,8 +19,11 @@ export function PanelHost({ agent, Panel }: { agent: string; Panel: Panel }) {
     (path: string, request?: RequestInit) => broker.upstream(agent, path, request),
     [broker, agent],
   );
-  // Any earlier, the panel would draw and query each state that the replay passes through.
-  if (!useProgress(({ replayed }) => replayed)) return <Loading />;
+  const replayed = useProgress((progress) => progress.replayed);
+  const Panel = panels.get(name);
+  if (!Panel) return <UnknownPanel name={name} />;
+  // Wait for the replay, or the panel would draw and query each state that it passes through.
+  if (!replayed) return <Loading />;
 
   return (
     <Boundary fallback={(retry) => <Crashed retry={retry} />}>
@@ -35,6 +39,17 @@ export function PanelHost({ agent, Panel }: { agent: string; Panel: Panel }) {
         />
       </Suspense>
     </Boundary>
+  );
+}
+
+function UnknownPanel({ name }: { name: string }) {
+  const words = useWords().panel;
+  return (
+    <div className="centred" role="alert">
+      <h2>{words.unknown(name)}</h2>
+      <p className="muted">{words.available([...panels.keys()].join(", "))}</p>
+      <p className="muted">{words.chatWorks}</p>
+    </div>
   );
 }
 

@@ -3,7 +3,7 @@ import { useStore } from "zustand";
 import { usePreferences } from "../browser/preferences";
 import { useWords } from "../language";
 import { useMedia } from "../ui/media";
-import { useDesk } from "./context";
+import { useServices } from "./context";
 import { Divider } from "./Divider";
 import type { Side } from "./navigation";
 
@@ -15,7 +15,7 @@ interface Props {
 
 /** The chat and the panel: side by side, or as tabs. Neither is remounted when that changes. */
 export function Sides({ chat, panel, panelName }: Props) {
-  const { navigation } = useDesk();
+  const { navigation } = useServices();
   const names = { chat: useWords().chat.title, panel: panelName };
   const front = useStore(navigation.store, ({ side }) => side);
   const split = usePreferences((preferences) => preferences.split);
@@ -51,7 +51,7 @@ export function Sides({ chat, panel, panelName }: Props) {
 }
 
 function Tabs({ names, front }: { names: Record<Side, string>; front: Side }) {
-  const { navigation } = useDesk();
+  const { navigation } = useServices();
   const switchByArrow = (event: KeyboardEvent) => {
     if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
     const other = event.currentTarget.querySelector<HTMLElement>('[aria-selected="false"]');

@@ -6,18 +6,24 @@ import { Chat } from "../chat/Chat";
 import { COMPOSER_ID } from "../chat/Composer";
 import { Header } from "../chat/Header";
 import { useWords } from "../language";
-import { useFreshMemory } from "../memory/freshness";
-import { panels } from "../panels";
+import { useFreshMemory } from "../memory/useFreshMemory";
 import { Sidebar } from "../sidebar/Sidebar";
 import { Modal } from "../ui/Dialog";
 import { useMedia } from "../ui/media";
-import { ConversationContext, useAgent, useDesk, useProgress } from "./context";
+import { unknownPanelIn } from "./addresses";
+import {
+  ConversationContext,
+  useAgent,
+  useConversationId,
+  useProgress,
+  useServices,
+} from "./context";
 import { PanelHost } from "./PanelHost";
 import { Sides } from "./Sides";
 
 export function Workbench() {
   const words = useWords();
-  const { navigation } = useDesk();
+  const { navigation } = useServices();
   const conversation = useStore(navigation.store, (place) => place.conversation);
   const roomy = useMedia("(min-width: 1200px)");
   const docked = usePreferences(({ sidebar }) => sidebar) && roomy;
@@ -55,13 +61,15 @@ export function Workbench() {
 function ChatAndPanel() {
   const words = useWords();
   const agent = useAgent();
+  const id = useConversationId();
   const failed = useProgress(({ failure }) => failure !== null);
-  const Panel = agent?.panel && !failed ? panels.get(agent.panel) : undefined;
+  const linkedTo = id ? null : unknownPanelIn(location.pathname);
+  const name = failed ? null : (linkedTo ?? agent?.panel);
   return (
     <Sides
       chat={<Chat />}
-      panel={agent && Panel && <PanelHost key={agent.name} agent={agent.name} Panel={Panel} />}
-      panelName={words.panel.name(agent?.panel ?? "")}
+      panel={agent && name && <PanelHost key={agent.name} agent={agent.name} name={name} />}
+      panelName={words.panel.name(name ?? "")}
     />
   );
 }

@@ -2,21 +2,21 @@
 
 import { type Context, createContext, useContext } from "react";
 import { useStore } from "zustand";
-import type { Agent, Config } from "../api/types";
+import type { Agent, Config } from "../api/generated";
 import type { User } from "../auth/session";
-import type { Conversation, Services } from "../conversation/conversation";
+import type { Conversation, ConversationServices } from "../conversation/conversation";
 import type { Progress } from "../conversation/feed";
 import type { Memory } from "../memory/memory";
 import type { Navigation } from "./navigation";
 
-export interface Desk extends Services {
+export interface AppServices extends ConversationServices {
   config: Config;
   user: User;
   navigation: Navigation;
   memory: Memory;
 }
 
-export const DeskContext = createContext<Desk | null>(null);
+export const ServicesContext = createContext<AppServices | null>(null);
 export const ConversationContext = createContext<Conversation | null>(null);
 
 function useProvided<Value>(context: Context<Value | null>): Value {
@@ -25,8 +25,8 @@ function useProvided<Value>(context: Context<Value | null>): Value {
   return value;
 }
 
-export function useDesk(): Desk {
-  return useProvided(DeskContext);
+export function useServices(): AppServices {
+  return useProvided(ServicesContext);
 }
 
 export function useConversation(): Conversation {
@@ -42,7 +42,7 @@ export function useAgent(): Agent | null {
 }
 
 export function useTitle(): string | null {
-  const { directory } = useDesk();
+  const { directory } = useServices();
   const id = useConversationId();
   return useStore(directory.store, () => directory.find(id)?.title ?? null);
 }

@@ -1,7 +1,7 @@
 import { createStore, type StoreApi } from "zustand";
 import { usePreferences } from "../browser/preferences";
-import { Conversation, type Services } from "../conversation/conversation";
-import { Kept } from "../conversation/keeping";
+import { Conversation, type ConversationServices } from "../conversation/conversation";
+import { TabState } from "../conversation/tabState";
 import {
   conversationAddress,
   conversationIn,
@@ -24,7 +24,7 @@ export class Navigation {
   readonly store: StoreApi<Place>;
   private stopWatchingId = () => {};
 
-  constructor(private readonly services: Services) {
+  constructor(private readonly services: ConversationServices) {
     this.store = createStore(() => this.arrive());
     addEventListener("popstate", this.reload);
   }
@@ -35,11 +35,11 @@ export class Navigation {
   }
 
   startNew(): void {
-    new Kept("new").write("view", null);
+    new TabState("new").write("view", null);
     this.go("/");
   }
 
-  /** Beside the open conversation, if its agent has that panel. */
+  /** Opens a link beside this conversation if its agent has that panel, or else in a new one. */
   open(link: PanelLink): void {
     const { agent } = this.store.getState().conversation.store.getState();
     if (agent?.panel === link.panel) this.store.setState({ link: { ...link }, side: "panel" });

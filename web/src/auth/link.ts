@@ -2,7 +2,7 @@
 
 import { jwtDecode } from "jwt-decode";
 import { lasting } from "../browser/storage";
-import { Session, type Standing } from "./session";
+import { Session, type SignInState } from "./session";
 
 const KEY = "mothership.token";
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
@@ -44,10 +44,10 @@ export class LinkSession extends Session {
 
   private adopt(token: string | null): void {
     clearTimeout(this.expiry);
-    this.become(token ? this.standingOf(token) : { kind: "signedOut" });
+    this.become(token ? this.stateOf(token) : { kind: "signedOut" });
   }
 
-  private standingOf(token: string): Standing {
+  private stateOf(token: string): SignInState {
     const { sub, exp = 0 } = claimsOf(token);
     if (!sub) return { kind: "failed" };
     const left = exp * 1000 - Date.now();

@@ -1,7 +1,7 @@
 /** Sign-in at the installation's identity provider: the code flow with PKCE. */
 
 import { ErrorResponse, type SignoutRedirectArgs, type User, UserManager } from "oidc-client-ts";
-import type { SignIn } from "../api/types";
+import type { SignIn } from "../api/generated";
 import { Session } from "./session";
 
 const CALLBACK = "/signed-in";
@@ -42,7 +42,7 @@ export class OidcSession extends Session {
   async start(): Promise<void> {
     if (location.pathname === CALLBACK) return this.finishSignIn();
     const user = await this.manager.getUser();
-    // While the provider is away, the page offers a new sign-in and goes on trying.
+    // While the provider is unavailable, the page offers a new sign-in and goes on trying.
     if (user?.expired) await Promise.race([this.renew(), this.refresh().catch(console.warn)]);
     else if (user) this.adopt(user);
   }

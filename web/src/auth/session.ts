@@ -5,18 +5,18 @@ export interface User {
   name: string;
 }
 
-export type Absence = "signedOut" | "expired" | "failed" | "notSetUp";
+export type SignedOutReason = "signedOut" | "expired" | "failed" | "notSetUp";
 
-export type Standing =
-  { kind: "signedIn"; user: User; token: string } | { kind: Absence; detail?: string };
+export type SignInState =
+  { kind: "signedIn"; user: User; token: string } | { kind: SignedOutReason; detail?: string };
 
 /** Who is signed in. A subclass says where tokens come from. */
 export abstract class Session {
-  readonly store = createStore<Standing>(() => ({ kind: "signedOut" }));
+  readonly store = createStore<SignInState>(() => ({ kind: "signedOut" }));
 
   get token(): string {
-    const standing = this.store.getState();
-    return standing.kind === "signedIn" ? standing.token : "";
+    const state = this.store.getState();
+    return state.kind === "signedIn" ? state.token : "";
   }
 
   /** Absent where the page cannot start a sign-in itself. */
@@ -30,13 +30,13 @@ export abstract class Session {
     return this.token !== "";
   }
 
-  /** Gets a new token if it can, since a run goes on with the last one when the tab has gone. */
+  /** Tries to get a new token before a run, which keeps using it after the tab is closed. */
   async freshen(): Promise<void> {}
 
   protected abstract renew(): Promise<void>;
 
-  protected become(standing: Standing): void {
-    this.store.setState(standing, true);
+  protected become(state: SignInState): void {
+    this.store.setState(state, true);
   }
 }
 

@@ -2,7 +2,7 @@
 
 const DOWNLOAD_START_MS = 60_000;
 
-/** A blob's address has the page's origin, so it never gets a type that a browser would run. */
+/** Downloads a blob. Its URL has the page's origin, so it gets a type that no browser runs. */
 export function saveAs(name: string, bytes: Blob): void {
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
@@ -11,7 +11,7 @@ export function saveAs(name: string, bytes: Blob): void {
   setTimeout(() => URL.revokeObjectURL(link.href), DOWNLOAD_START_MS);
 }
 
-/** A data address has no origin, even when the user opens it in a tab of its own. */
+/** Makes a data URL, which has no origin even when the user opens it in its own tab. */
 export function dataAddress(bytes: Blob, type: string): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();

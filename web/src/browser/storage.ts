@@ -1,5 +1,5 @@
 /** JSON in the browser's storage. Where that is blocked or full, the page works without it. */
-class Shelf {
+class JsonStorage {
   constructor(private readonly area: () => Storage) {}
 
   read<Value>(key: string): Value | null {
@@ -30,5 +30,5 @@ class Shelf {
   }
 }
 
-export const lasting = new Shelf(() => localStorage);
-export const thisTab = new Shelf(() => sessionStorage);
+export const lasting = new JsonStorage(() => localStorage);
+export const thisTab = new JsonStorage(() => sessionStorage);

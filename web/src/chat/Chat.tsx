@@ -1,9 +1,9 @@
 import "./chat.css";
 import { useStore } from "zustand";
 import type { Problem } from "../api/problems";
-import { useConversation, useDesk, useProgress } from "../app/context";
+import { useConversation, useProgress, useServices } from "../app/context";
 import { useWords } from "../language";
-import { explain } from "../language/explaining";
+import { explain } from "../language/explain";
 import { Transcript } from "../transcript/Transcript";
 import { Loading } from "../ui/Loading";
 import { Composer } from "./Composer";
@@ -37,7 +37,7 @@ function Body() {
 
 function Failed({ failure }: { failure: Problem }) {
   const words = useWords();
-  const { navigation } = useDesk();
+  const { navigation } = useServices();
   const gone = failure.code === "not_found";
   return (
     <div className="centred" role="alert">

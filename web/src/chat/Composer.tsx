@@ -2,15 +2,15 @@ import "./composer.css";
 import { ArrowUp, Paperclip, Square } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef } from "react";
 import { useStore } from "zustand";
-import { useActiveRun, useAgent, useConversation, useDesk } from "../app/context";
+import { useActiveRun, useAgent, useConversation, useServices } from "../app/context";
 import { useWords } from "../language";
 import { IconButton } from "../ui/IconButton";
 import { Phrase } from "../ui/Phrase";
 
 export const COMPOSER_ID = "composer";
 
-/** Except on a touch screen, where the focus would raise a keyboard over the conversation. */
-export function offerComposer(): void {
+/** Focuses the message box, except on a touch screen, where that would raise the keyboard. */
+export function focusComposer(): void {
   if (!matchMedia("(pointer: coarse)").matches) document.getElementById(COMPOSER_ID)?.focus();
 }
 
@@ -23,12 +23,12 @@ export function Composer() {
     all.some(({ outcome }) => outcome === "sending"),
   );
   const run = useActiveRun();
-  const onlyCommands = !useDesk().config.model_set && agent?.direct_commands;
-  // A question about a file must not overtake the file.
+  const onlyCommands = !useServices().config.model_set && agent?.direct_commands;
+  // Wait for uploads, so that a question about a file cannot arrive before the file.
   const sendable = agent !== null && !run && !uploading && draft.trim() !== "";
   const command = agent?.direct_commands && draft.startsWith("!");
 
-  useEffect(offerComposer, []);
+  useEffect(focusComposer, []);
 
   const send = () => {
     if (!sendable) return;
@@ -38,7 +38,7 @@ export function Composer() {
   const press = () => {
     if (run) conversation.stop();
     else send();
-    offerComposer();
+    focusComposer();
   };
   const sendOnEnter = (event: KeyboardEvent) => {
     if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;

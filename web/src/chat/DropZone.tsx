@@ -8,7 +8,7 @@ import { useWords } from "../language";
 export function DropZone({ children }: { children: ReactNode }) {
   const words = useWords().uploads;
   const { uploads } = useConversation();
-  // Entering a child comes before leaving its parent, so entries and exits are counted.
+  // A child's dragenter fires before its parent's dragleave, so the two are counted.
   const [depth, setDepth] = useState(0);
 
   useEffect(() => {

@@ -1,7 +1,7 @@
 import { File } from "lucide-react";
 import { useCallback, useEffect } from "react";
-import type { WorkspaceFile } from "../api/types";
-import { useActiveRun, useDesk } from "../app/context";
+import type { WorkspaceFile } from "../api/generated";
+import { useActiveRun, useServices } from "../app/context";
 import { useFormats, useWords } from "../language";
 import { Dialog } from "../ui/Dialog";
 import { DownloadButton } from "../ui/DownloadButton";
@@ -13,7 +13,7 @@ const MOST_SHOWN = 500;
 
 export function Files({ id, onClose }: { id: string; onClose: () => void }) {
   const words = useWords().files;
-  const { broker } = useDesk();
+  const { broker } = useServices();
   const { value, problem, reload } = useLoaded(useCallback(() => broker.files(id), [broker, id]));
   const running = useActiveRun() !== null;
   // A run that ends while the list is open may have written more.
@@ -40,7 +40,7 @@ export function Files({ id, onClose }: { id: string; onClose: () => void }) {
 
 function Row({ id, file }: { id: string; file: WorkspaceFile }) {
   const formats = useFormats();
-  const { broker } = useDesk();
+  const { broker } = useServices();
   const name = file.path.slice(file.path.lastIndexOf("/") + 1);
   return (
     <li>

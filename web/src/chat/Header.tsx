@@ -1,12 +1,12 @@
 import "./header.css";
 import { FileDown, FolderOpen, type LucideIcon, PanelLeft, Power } from "lucide-react";
 import { useEffect, useState } from "react";
-import { isLive } from "../api/types";
-import { useAgent, useConversationId, useDesk, useProgress, useTitle } from "../app/context";
+import { useAgent, useConversationId, useProgress, useServices, useTitle } from "../app/context";
 import { saveAs } from "../browser/files";
 import { usePreferences } from "../browser/preferences";
+import { isLive } from "../conversation/feed";
 import { useWords } from "../language";
-import { agentName } from "../language/naming";
+import { agentName } from "../language/agentName";
 import { Confirm, ProblemDialog } from "../ui/Dialog";
 import { IconButton } from "../ui/IconButton";
 import { Spinner } from "../ui/Loading";
@@ -46,9 +46,9 @@ export function Header({ listShown, toggleList }: { listShown: boolean; toggleLi
   );
 }
 
-/** Who answers, where there is a choice. */
+/** Names the conversation's agent, if the user has more than one. */
 function AgentMark() {
-  const { agents } = useDesk();
+  const { agents } = useServices();
   const agent = useAgent();
   return agent && agents.length > 1 && <span className="muted">{agentName(agent.name)} · </span>;
 }
@@ -68,7 +68,7 @@ function SandboxStatus() {
 
 function Actions({ id, title }: { id: string; title: string }) {
   const words = useWords();
-  const { broker } = useDesk();
+  const { broker } = useServices();
   const language = usePreferences((preferences) => preferences.language);
   const live = useProgress(({ status }) => isLive(status));
   const [dialog, setDialog] = useState<"files" | "close" | null>(null);

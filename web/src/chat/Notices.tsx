@@ -1,12 +1,12 @@
 import { useStore } from "zustand";
-import type { Status } from "../api/types";
+import type { Status } from "../api/generated";
 import { useAgent, useConversation, useProgress } from "../app/context";
 import { useWords } from "../language";
 import { ProblemNotice } from "../ui/ProblemNotice";
 
 const TONES = { starting: "", ready: "", closed: "", failed: "danger" };
 
-/** What stands between the user and an answer, just above where they type. */
+/** Shows problems with the connection, the sandbox or the model, above the message box. */
 export function Notices() {
   const words = useWords().chat;
   const lost = useProgress(({ connection }) => connection === "lost");

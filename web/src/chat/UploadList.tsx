@@ -3,7 +3,7 @@ import { useStore } from "zustand";
 import { useConversation } from "../app/context";
 import type { Upload } from "../conversation/uploads";
 import { useFormats, useWords } from "../language";
-import { explain } from "../language/explaining";
+import { explain } from "../language/explain";
 import { Confirm } from "../ui/Dialog";
 import { IconButton } from "../ui/IconButton";
 import { Spinner } from "../ui/Loading";

@@ -1,17 +1,17 @@
 import "./welcome.css";
 import { ArrowRight } from "lucide-react";
-import type { Agent } from "../api/types";
-import { useAgent, useConversation, useConversationId, useDesk } from "../app/context";
+import type { Agent } from "../api/generated";
+import { useAgent, useConversation, useConversationId, useServices } from "../app/context";
 import { prefer, usePreferences } from "../browser/preferences";
 import { useWords } from "../language";
-import { agentName } from "../language/naming";
+import { agentName } from "../language/agentName";
 import { Phrase } from "../ui/Phrase";
-import { offerComposer } from "./Composer";
+import { focusComposer } from "./Composer";
 
-/** An empty conversation: who answers, and what to ask. */
+/** Shows an empty conversation: the agent's name and suggested questions. */
 export function Welcome() {
   const words = useWords().welcome;
-  const { config, agents } = useDesk();
+  const { config, agents } = useServices();
   const agent = useAgent();
   const created = useConversationId() !== null;
   if (!agent) return <div className="welcome" />;
@@ -30,7 +30,7 @@ export function Welcome() {
 }
 
 function AgentChoice({ current }: { current: Agent }) {
-  const { agents } = useDesk();
+  const { agents } = useServices();
   const conversation = useConversation();
   const choose = (agent: Agent) => {
     prefer({ agent: agent.name });
@@ -56,7 +56,7 @@ function AgentChoice({ current }: { current: Agent }) {
 
 function NoModel({ commands }: { commands: boolean }) {
   const words = useWords().welcome;
-  const { embedded } = useDesk().config;
+  const { embedded } = useServices().config;
   return (
     <div className="notice warning">
       <strong>{words.noModel}</strong>
@@ -72,20 +72,23 @@ function Examples({ agent }: { agent: Agent }) {
   const words = useWords().welcome;
   const conversation = useConversation();
   const language = usePreferences((preferences) => preferences.language);
-  const asking = useDesk().config.model_set;
+  const asking = useServices().config.model_set;
   const offered = agent.examples.filter(
     ({ command }) => asking || (command && agent.direct_commands),
   );
   const send = (text: string) => {
     void conversation.send(text);
-    offerComposer();
+    focusComposer();
   };
   if (offered.length === 0) return null;
   return (
     <ul className="examples" aria-label={words.examples}>
       {offered.map(({ question, command }) => (
         <li key={question.en}>
-          <button type="button" onClick={() => send(asking ? question[language] : `!${command}`)}>
+          <button
+            type="button"
+            onClick={() => send(asking ? (question[language] ?? "") : `!${command}`)}
+          >
             <span>
               {question[language]}
               {!asking && <code>!{command}</code>}

@@ -1,16 +1,16 @@
 import { createStore, type StoreApi } from "zustand";
 import type { Broker } from "../api/broker";
+import type { Agent, ConversationSummary } from "../api/generated";
 import { asProblem } from "../api/problems";
-import { type Agent, isLive, type Summary } from "../api/types";
 import type { Session } from "../auth/session";
 import type { Directory } from "./directory";
-import { Feed, type Progress } from "./feed";
-import { Kept } from "./keeping";
+import { Feed, isLive, type Progress } from "./feed";
 import { Outbox } from "./outbox";
+import { TabState } from "./tabState";
 import { Uploads } from "./uploads";
 import { View } from "./view";
 
-export interface Services {
+export interface ConversationServices {
   session: Session;
   broker: Broker;
   agents: Agent[];
@@ -37,18 +37,18 @@ export class Conversation {
   readonly uploads = new Uploads(async (file, replace) =>
     this.services.broker.writeFile(await this.created(), file, replace),
   );
-  private readonly kept: Kept;
+  private readonly tabState: TabState;
   private creation: Promise<string> | null = null;
   private disposed = false;
 
   constructor(
-    private readonly services: Services,
+    private readonly services: ConversationServices,
     { id, agent }: Identity,
   ) {
     this.store = createStore(() => ({ id, agent }));
-    this.kept = new Kept(id ?? "new");
-    this.outbox = new Outbox(this.kept);
-    this.view = new View(this.kept);
+    this.tabState = new TabState(id ?? "new");
+    this.outbox = new Outbox(this.tabState);
+    this.view = new View(this.tabState);
     this.feed = new Feed(this.outbox, this.view, id === null);
     this.feed.store.subscribe((now, before) => this.notice(now, before));
     if (id) void this.load(id);
@@ -99,12 +99,12 @@ export class Conversation {
   private async create(): Promise<string> {
     await this.services.session.freshen();
     const summary = await this.services.broker.create(this.store.getState().agent?.name ?? "");
-    this.kept.moveTo(summary.id);
+    this.tabState.moveTo(summary.id);
     this.attach(summary);
     return summary.id;
   }
 
-  private attach(summary: Summary): void {
+  private attach(summary: ConversationSummary): void {
     const { directory, agents, session } = this.services;
     directory.put(summary);
     const agent = agents.find(({ name }) => name === summary.agent) ?? null;

@@ -1,11 +1,11 @@
 import { createStore } from "zustand";
 import type { Broker } from "../api/broker";
+import type { ConversationSummary } from "../api/generated";
 import { asProblem, type Problem } from "../api/problems";
-import type { Summary } from "../api/types";
-import { Kept } from "./keeping";
+import { TabState } from "./tabState";
 
 interface Listing {
-  items: Summary[];
+  items: ConversationSummary[];
   next: string | null;
   loading: boolean;
   failure: Problem | null;
@@ -22,7 +22,7 @@ export class Directory {
 
   constructor(private readonly broker: Broker) {}
 
-  find(id: string | null): Summary | undefined {
+  find(id: string | null): ConversationSummary | undefined {
     return this.store.getState().items.find((item) => item.id === id);
   }
 
@@ -31,13 +31,13 @@ export class Directory {
     try {
       const { items, next } = await this.broker.conversations(this.store.getState().next);
       this.put(...items);
-      this.store.setState({ next, loading: false });
+      this.store.setState({ next: next ?? null, loading: false });
     } catch (error) {
       this.store.setState({ failure: asProblem(error), loading: false });
     }
   }
 
-  put(...summaries: Summary[]): void {
+  put(...summaries: ConversationSummary[]): void {
     const all = [...this.store.getState().items, ...summaries];
     const items = [...new Map(all.map((item) => [item.id, item])).values()];
     items.sort((a, b) => Date.parse(b.created_at) - Date.parse(a.created_at));
@@ -54,7 +54,7 @@ export class Directory {
     } catch (error) {
       if (asProblem(error).code !== "not_found") throw error;
     }
-    new Kept(id).forget();
+    new TabState(id).forget();
     this.store.setState(({ items }) => ({ items: items.filter((item) => item.id !== id) }));
   }
 }

@@ -1,8 +1,8 @@
 import { EventType } from "@ag-ui/core";
 import { createStore, type StoreApi } from "zustand";
+import type { EventFrame, ServerFrame, Status } from "../api/generated";
 import { Problem } from "../api/problems";
 import { Socket } from "../api/socket";
-import type { Entry, ServerFrame, Status } from "../api/types";
 import type { Session } from "../auth/session";
 import type { Outbox } from "./outbox";
 import { type Transcript, withEvent } from "./runs";
@@ -12,12 +12,17 @@ const DRAW_EVERY_MS = 50;
 
 export interface Progress {
   transcript: Transcript;
-  /** Whether all that happened before this tab came has been read. */
+  /** Whether the events from before this tab connected have all been read. */
   replayed: boolean;
   connection: "connecting" | "open" | "lost";
   status: Status | null;
   /** Why the conversation cannot be shown. */
   failure: Problem | null;
+}
+
+/** Whether the conversation has a sandbox. */
+export function isLive(status: Status | null): boolean {
+  return status?.sandbox === "starting" || status?.sandbox === "ready";
 }
 
 /** Turns a conversation's frames into what the page shows, and sends what is in the outbox. */
@@ -54,7 +59,7 @@ export class Feed {
     });
   }
 
-  /** Only once caught up, so that a message which did arrive has been acknowledged by then. */
+  /** Sends the outbox, but only after the replay, which acknowledges a message that did arrive. */
   async flush(): Promise<void> {
     // The socket passes a new token on at once, and so ahead of the message.
     if (this.outbox.waiting) await this.session?.freshen();
@@ -74,10 +79,11 @@ export class Feed {
   private receive(frame: ServerFrame): void {
     if (frame.type === "event") this.record(frame);
     if (frame.type === "status") this.report(frame);
-    if (frame.type === "error") this.refused(new Problem(frame.code, frame.message), frame.id);
+    if (frame.type === "error")
+      this.refused(new Problem(frame.code, frame.message), frame.id ?? null);
   }
 
-  private record(entry: Entry): void {
+  private record(entry: EventFrame): void {
     const { event } = entry;
     const { replayed } = this.store.getState();
     this.transcript = withEvent(this.transcript, entry);
@@ -92,7 +98,7 @@ export class Feed {
     }
   }
 
-  /** A connection's first status follows the events that it missed. */
+  /** Handles a status frame. A connection's first one marks the end of its replay. */
   private report(status: Status): void {
     const caughtUp = this.store.getState().connection !== "open";
     this.draw();

@@ -1,8 +1,9 @@
 import { createStore, type StoreApi } from "zustand";
+import type { ClientFrame, Message } from "../api/generated";
+import { MAX_MESSAGE_CHARS } from "../api/limits";
 import { Problem } from "../api/problems";
-import { type ClientFrame, MAX_MESSAGE_CHARS, type Message } from "../api/types";
 import type { State } from "../panels/contract";
-import type { Kept } from "./keeping";
+import type { TabState } from "./tabState";
 
 interface Unsent {
   draft: string;
@@ -12,20 +13,20 @@ interface Unsent {
   refusal: Problem | null;
 }
 
-/** The user's words, from the first keystroke until the broker has stored them. */
+/** Holds a message from the first keystroke until the broker has stored it. */
 export class Outbox {
   readonly store: StoreApi<Unsent>;
 
-  constructor(kept: Kept) {
+  constructor(tabState: TabState) {
     this.store = createStore<Unsent>(() => ({
-      draft: kept.read("draft") ?? "",
-      unacknowledged: kept.read("unacknowledged"),
+      draft: tabState.read("draft") ?? "",
+      unacknowledged: tabState.read("unacknowledged"),
       stopping: null,
       refusal: null,
     }));
     this.store.subscribe((now, before) => {
       for (const key of ["draft", "unacknowledged"] as const) {
-        if (now[key] !== before[key]) kept.write(key, now[key] || null);
+        if (now[key] !== before[key]) tabState.write(key, now[key] || null);
       }
     });
   }
@@ -34,7 +35,7 @@ export class Outbox {
     return this.store.getState().unacknowledged;
   }
 
-  /** What to send on each new connection. The broker takes neither of them twice. */
+  /** The frames to send on each new connection. The broker ignores any that it already has. */
   get frames(): ClientFrame[] {
     const { unacknowledged, stopping } = this.store.getState();
     const cancel: ClientFrame | null = stopping ? { type: "cancel", id: stopping } : null;

@@ -1,8 +1,8 @@
 /** Folds events into runs. What an event leaves alone keeps its identity, and is not redrawn. */
 
 import { type AGUIEvent, EventType, type RunStartedEvent } from "@ag-ui/core";
+import type { EventFrame } from "../api/generated";
 import { Problem } from "../api/problems";
-import type { Attachment, Entry, Proposal } from "../api/types";
 
 export interface Text {
   kind: "text";
@@ -17,6 +17,20 @@ export interface Call {
   tool: string;
   input: string;
   result: string | null;
+}
+
+/** The value of a `CUSTOM` event named `attachment`. No schema describes a custom event. */
+export interface Attachment {
+  id: string;
+  name: string;
+  mediaType: string;
+  size: number;
+}
+
+/** The value of a `CUSTOM` event named `fact`. */
+export interface Proposal {
+  id: string;
+  text: string;
 }
 
 export type Part =
@@ -37,7 +51,7 @@ export interface Transcript {
   open: Run | null;
 }
 
-export function withEvent(transcript: Transcript, { seq, event }: Entry): Transcript {
+export function withEvent(transcript: Transcript, { seq, event }: EventFrame): Transcript {
   const { ended, open } = transcript;
   if (event.type === EventType.RUN_STARTED) return { ended, open: started(seq, event) };
   if (!open) return transcript;

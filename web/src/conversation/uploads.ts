@@ -1,6 +1,6 @@
 import { createStore } from "zustand";
+import { MAX_FILE_BYTES } from "../api/limits";
 import { asProblem, Problem } from "../api/problems";
-import { MAX_FILE_BYTES } from "../api/types";
 
 export interface Upload {
   name: string;

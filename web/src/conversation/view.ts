@@ -1,18 +1,18 @@
 import { type AGUIEvent, EventType, type StateDeltaEvent } from "@ag-ui/core";
 import { createStore, type StoreApi } from "zustand";
-import type { Entry } from "../api/types";
+import type { EventFrame } from "../api/generated";
 import type { State } from "../panels/contract";
-import type { Kept } from "./keeping";
+import type { TabState } from "./tabState";
 
 /** The panel's state, which both the user and the agent change. */
 export class View {
   readonly store: StoreApi<State>;
   private seq: number;
-  /** Whether the state of the present run is newer than what this tab kept. */
+  /** Whether the state of the present run is newer than what this tab saved. */
   private behind = false;
 
-  constructor(private readonly kept: Kept) {
-    const view = kept.read("view");
+  constructor(private readonly tabState: TabState) {
+    const view = tabState.read("view");
     this.store = createStore(() => view?.state ?? {});
     this.seq = view?.seq ?? 0;
   }
@@ -29,7 +29,7 @@ export class View {
    * `ownRun` is a message that this tab sent. Of that run only deltas count, since its snapshot
    * would undo what the user has done since. Any other run brings its own state.
    */
-  follow({ seq, event }: Entry, ownRun: string | undefined): void {
+  follow({ seq, event }: EventFrame, ownRun: string | undefined): void {
     if (seq <= this.seq) return;
     this.seq = seq;
     if (event.type === EventType.RUN_STARTED) this.behind = event.runId !== ownRun;
@@ -41,7 +41,7 @@ export class View {
 
   private keep(state: State): void {
     this.store.setState(state, true);
-    this.kept.write("view", { seq: this.seq, state });
+    this.tabState.write("view", { seq: this.seq, state });
   }
 }
 
@@ -54,7 +54,7 @@ function asState(value: unknown): State | null {
   return typeof value === "object" && !Array.isArray(value) ? (value as State | null) : null;
 }
 
-/** By way of a Map, in which `__proto__` is a key like any other. */
+/** Applies a state delta. It uses a Map, in which `__proto__` is an ordinary key. */
 function patched(state: State, { delta }: StateDeltaEvent): State {
   const entries = new Map(Object.entries(state));
   for (const change of delta) {

@@ -164,6 +164,9 @@ export const en = {
     name: (panel: string): string => (panel === "map" ? "Map" : "Panel"),
     open: (panel: string): string => (panel === "map" ? "Show on the map" : "Show in the panel"),
     divider: "Width of the chat",
+    unknown: (panel: string) => `There is no panel called “${panel}”`,
+    available: (panels: string) =>
+      `Check the link, or the panel in the agent's profile. Available panels: ${panels}.`,
     crashed: "This panel stopped working",
     chatWorks: "The chat is not affected.",
     reset: "Reset the panel",

@@ -172,6 +172,9 @@ export const es: Words = {
     name: (panel) => (panel === "map" ? "Mapa" : "Panel"),
     open: (panel) => (panel === "map" ? "Ver en el mapa" : "Ver en el panel"),
     divider: "Ancho del chat",
+    unknown: (panel) => `No hay ningún panel llamado «${panel}»`,
+    available: (panels) =>
+      `Revise el enlace o el panel en el perfil del agente. Paneles disponibles: ${panels}.`,
     crashed: "Este panel dejó de funcionar",
     chatWorks: "El chat no se ve afectado.",
     reset: "Restablecer el panel",

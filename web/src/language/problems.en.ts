@@ -1,4 +1,4 @@
-/** By the codes of docs/frontends/protocol.md and docs/authors/harness.md, and a few of the page's own. */
+/** The text for each error code in docs/errors.md, and for a few codes of the page itself. */
 export const problems = {
   unknown: "Something went wrong. Try again.",
   unreachable: "The server cannot be reached. Check your connection, and try again.",

@@ -1,7 +1,7 @@
 import type { MouseEvent } from "react";
 import { useStore } from "zustand";
-import type { Fact } from "../api/types";
-import { useDesk } from "../app/context";
+import type { Fact } from "../api/generated";
+import { useServices } from "../app/context";
 import { useWords } from "../language";
 import { ProblemNotice } from "../ui/ProblemNotice";
 import { useAction } from "../ui/tasks";
@@ -18,10 +18,10 @@ interface Props {
   onDecide: () => void;
 }
 
-/** What the user can do with a fact. These buttons are in no form, and never take the focus. */
+/** The buttons that accept or delete a fact. They never take the focus or submit a form. */
 export function Decision({ fact, describedBy, held, onDecide }: Props) {
   const words = useWords().memory;
-  const { memory } = useDesk();
+  const { memory } = useServices();
   const enabled = useStore(memory.store, (known) => known.enabled);
   const { run, busy, problem } = useAction((verb: Verb) => {
     onDecide();
@@ -53,7 +53,7 @@ export function Decision({ fact, describedBy, held, onDecide }: Props) {
   );
 }
 
-/** The second half of a double click may land on a button that has just moved there. */
+/** Detects a double click's second half, which may land on a button that has just moved there. */
 function isRepeat({ detail }: MouseEvent): boolean {
   return detail > 1;
 }

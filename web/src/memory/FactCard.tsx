@@ -2,8 +2,8 @@ import "./memory.css";
 import { Brain } from "lucide-react";
 import { useEffect, useId, useRef } from "react";
 import { useStore } from "zustand";
-import type { Proposal } from "../api/types";
-import { useDesk } from "../app/context";
+import { useServices } from "../app/context";
+import type { Proposal } from "../conversation/runs";
 import { useWords } from "../language";
 import { Decision } from "./Decision";
 import { FactText } from "./FactText";
@@ -12,7 +12,7 @@ import { ReadingFailure } from "./ReadingFailure";
 /** A proposal in the transcript, with what has become of it since. */
 export function FactCard({ proposal, running }: { proposal: Proposal; running: boolean }) {
   const words = useWords().memory;
-  const { memory } = useDesk();
+  const { memory } = useServices();
   const { facts, gone, enabled, failure } = useStore(memory.store);
   const card = useRef<HTMLElement>(null);
   const textId = useId();

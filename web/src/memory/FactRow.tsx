@@ -1,7 +1,7 @@
 import { useCallback, useId } from "react";
-import type { Fact } from "../api/types";
+import type { Fact } from "../api/generated";
 import { conversationAddress } from "../app/addresses";
-import { useConversationId, useDesk } from "../app/context";
+import { useConversationId, useServices } from "../app/context";
 import { useFormats, useWords } from "../language";
 import { InnerLink } from "../ui/InnerLink";
 import { useLoaded } from "../ui/tasks";
@@ -31,10 +31,10 @@ export function FactRow({ fact, onDecide, onLeave }: Props) {
   );
 }
 
-/** The conversation that a fact came from, which an accepted fact outlives. */
+/** Links to the conversation that a fact came from, which may have been deleted since. */
 function Source({ id, onLeave }: { id: string; onLeave: () => void }) {
   const words = useWords().memory;
-  const { broker, directory, navigation } = useDesk();
+  const { broker, directory, navigation } = useServices();
   const current = useConversationId() === id;
   const { value, problem } = useLoaded(
     useCallback(async () => directory.find(id) ?? broker.get(id), [directory, broker, id]),

@@ -1,4 +1,4 @@
-/** A sandbox wrote it, and the user must see all that they accept: plain text, never shortened. */
+/** Shows a fact in full, as plain text: it is untrusted, and the user must see what they accept. */
 export function FactText({ id, text }: { id: string; text: string }) {
   return (
     <blockquote id={id} className="fact-text" dir="auto">

@@ -1,13 +1,13 @@
 import { Brain } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
-import { useDesk } from "../app/context";
+import { useServices } from "../app/context";
 import { useWords } from "../language";
 import { MemoryDialog } from "./MemoryDialog";
 
 export function MemoryButton() {
   const words = useWords().memory;
-  const { facts, enabled } = useStore(useDesk().memory.store);
+  const { facts, enabled } = useStore(useServices().memory.store);
   const [open, setOpen] = useState(false);
   const pending = facts?.filter(({ status }) => status === "pending").length ?? 0;
   return (

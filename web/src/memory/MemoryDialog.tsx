@@ -1,10 +1,10 @@
 import "./memory.css";
 import { useEffect, useId, useRef } from "react";
 import { useStore } from "zustand";
-import type { Fact } from "../api/types";
-import { useDesk } from "../app/context";
+import type { Fact } from "../api/generated";
+import { useServices } from "../app/context";
 import { useWords } from "../language";
-import { agentName } from "../language/naming";
+import { agentName } from "../language/agentName";
 import { Dialog } from "../ui/Dialog";
 import { Loading } from "../ui/Loading";
 import { ProblemNotice } from "../ui/ProblemNotice";
@@ -14,7 +14,7 @@ import { ReadingFailure } from "./ReadingFailure";
 
 export function MemoryDialog({ onClose }: { onClose: () => void }) {
   const words = useWords().memory;
-  const { memory } = useDesk();
+  const { memory } = useServices();
   const { facts, enabled, failure } = useStore(memory.store);
   useEffect(memory.refresh, []);
   return (
@@ -30,7 +30,7 @@ export function MemoryDialog({ onClose }: { onClose: () => void }) {
 
 function Switch({ enabled }: { enabled: boolean }) {
   const words = useWords().memory;
-  const { memory } = useDesk();
+  const { memory } = useServices();
   const { run, problem } = useAction(() => memory.setEnabled(!enabled));
   const noteId = useId();
   return (

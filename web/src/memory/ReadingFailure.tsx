@@ -1,10 +1,10 @@
 import { useStore } from "zustand";
-import { useDesk } from "../app/context";
+import { useServices } from "../app/context";
 import { Retry } from "../ui/Retry";
 
-/** Nothing, unless the facts could not be read. */
+/** Shows why the facts could not be loaded, if that is so. */
 export function ReadingFailure({ quiet }: { quiet?: boolean }) {
-  const { memory } = useDesk();
+  const { memory } = useServices();
   const failure = useStore(memory.store, (known) => known.failure);
   return failure && <Retry problem={failure} quiet={quiet} retry={memory.refresh} />;
 }

@@ -1,7 +1,7 @@
 import { createStore } from "zustand";
 import type { Broker } from "../api/broker";
+import type { Fact } from "../api/generated";
 import { asProblem, type Problem } from "../api/problems";
-import type { Fact } from "../api/types";
 
 interface Known {
   /** Oldest first. Null until they have been read. */
@@ -9,11 +9,11 @@ interface Known {
   enabled: boolean;
   /** The ids of facts that were proposed, and that the broker no longer has. */
   gone: ReadonlySet<string>;
-  /** Why the last reading failed, so that the rest may be out of date. */
+  /** Why the last load failed. The other fields may then be out of date. */
   failure: Problem | null;
 }
 
-/** What the agents remember about the user, or have asked to. Cards and the dialog share it. */
+/** The user's accepted and proposed facts, shared by the transcript's cards and the dialog. */
 export class Memory {
   readonly store = createStore<Known>(() => ({
     facts: null,
@@ -26,13 +26,13 @@ export class Memory {
 
   constructor(private readonly broker: Broker) {}
 
-  /** A transcript says that a fact was proposed, but not what became of it. */
+  /** Loads the status of a fact. The transcript says only that it was proposed. */
   lookUp(id: string): void {
     this.proposed.add(id);
     this.refresh();
   }
 
-  /** Calls made together share one reading, and any reading under way is dropped as stale. */
+  /** Reloads the facts. Calls made together share one request, and older answers are ignored. */
   readonly refresh = (): void => {
     const reading = ++this.latest;
     queueMicrotask(async () => {
@@ -71,7 +71,7 @@ export class Memory {
     });
   }
 
-  /** A refusal too is followed by a reading: it often means that something changed elsewhere. */
+  /** Sends a change, then reloads. A refusal often means that something changed elsewhere. */
   private change(request: () => Promise<void>): Promise<void> {
     return request().finally(this.refresh);
   }

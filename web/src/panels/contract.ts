@@ -1,16 +1,11 @@
 /** What the page gives a panel. The chat knows no more of a panel than this. */
 
 import type { ComponentType } from "react";
+import type { Tiles } from "../api/generated";
 
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 export type State = { [key: string]: Json };
 export type Language = "en" | "es";
-
-export interface Tiles {
-  /** A template for raster tiles, with {z}, {x} and {y}. */
-  url: string;
-  credit: string;
-}
 
 export interface PanelProps {
   /**

@@ -1,11 +1,11 @@
 import { Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
-import type { Summary } from "../api/types";
+import type { ConversationSummary } from "../api/generated";
 import { conversationAddress } from "../app/addresses";
-import { useConversationId, useDesk } from "../app/context";
+import { useConversationId, useServices } from "../app/context";
 import { useFormats, useWords } from "../language";
-import { agentName } from "../language/naming";
+import { agentName } from "../language/agentName";
 import { IconButton } from "../ui/IconButton";
 import { InnerLink } from "../ui/InnerLink";
 import { ProblemNotice } from "../ui/ProblemNotice";
@@ -13,7 +13,7 @@ import { Deleting, Renaming } from "./Editing";
 
 export function ConversationList() {
   const words = useWords();
-  const { directory } = useDesk();
+  const { directory } = useServices();
   const { items, next, loading, failure } = useStore(directory.store);
   return (
     <nav className="conversations" aria-label={words.sidebar.title}>
@@ -36,10 +36,10 @@ export function ConversationList() {
   );
 }
 
-function Item({ item }: { item: Summary }) {
+function Item({ item }: { item: ConversationSummary }) {
   const words = useWords().sidebar;
   const formats = useFormats();
-  const { navigation, agents } = useDesk();
+  const { navigation, agents } = useServices();
   const current = useConversationId() === item.id;
   const [editing, setEditing] = useState<"rename" | "delete" | null>(null);
   const title = item.title ?? words.untitled;

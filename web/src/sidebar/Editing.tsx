@@ -1,17 +1,18 @@
 import { useState } from "react";
-import { MAX_TITLE_CHARS, type Summary } from "../api/types";
-import { useConversationId, useDesk } from "../app/context";
+import type { ConversationSummary } from "../api/generated";
+import { MAX_TITLE_CHARS } from "../api/limits";
+import { useConversationId, useServices } from "../app/context";
 import { useWords } from "../language";
 import { Confirm } from "../ui/Dialog";
 
 interface Props {
-  item: Summary;
+  item: ConversationSummary;
   onClose: () => void;
 }
 
 export function Renaming({ item, onClose }: Props) {
   const words = useWords().sidebar;
-  const { directory } = useDesk();
+  const { directory } = useServices();
   const [title, setTitle] = useState(item.title ?? "");
   const rename = () => directory.rename(item.id, title.replace(/\s+/g, " ").trim());
   return (
@@ -33,11 +34,11 @@ export function Renaming({ item, onClose }: Props) {
 
 export function Deleting({ item, onClose }: Props) {
   const words = useWords().sidebar;
-  const { directory, memory, navigation } = useDesk();
+  const { directory, memory, navigation } = useServices();
   const current = useConversationId() === item.id;
   const remove = async () => {
     await directory.delete(item.id);
-    // Its pending facts went with it.
+    // Deleting a conversation also deletes its pending facts.
     memory.refresh();
     if (current) navigation.startNew();
   };

@@ -1,7 +1,7 @@
 import "./sidebar.css";
 import { CircleUserRound, LogOut, SquarePen, X } from "lucide-react";
-import { useDesk } from "../app/context";
-import { forgetEverything } from "../conversation/keeping";
+import { useServices } from "../app/context";
+import { forgetEverything } from "../conversation/tabState";
 import { useWords } from "../language";
 import { MemoryButton } from "../memory/MemoryButton";
 import { Brand } from "../ui/Brand";
@@ -11,7 +11,7 @@ import { ConversationList } from "./ConversationList";
 
 export function Sidebar({ onClose }: { onClose?: () => void }) {
   const words = useWords();
-  const { navigation, session, user } = useDesk();
+  const { navigation, session, user } = useServices();
   const signOut = () => {
     forgetEverything();
     history.replaceState(null, "", "/");

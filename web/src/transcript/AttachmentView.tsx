@@ -1,8 +1,8 @@
 import { Paperclip } from "lucide-react";
 import { type ComponentType, useCallback } from "react";
-import type { Attachment } from "../api/types";
-import { useConversationId, useDesk } from "../app/context";
+import { useConversationId, useServices } from "../app/context";
 import { dataAddress } from "../browser/files";
+import type { Attachment } from "../conversation/runs";
 import { useFormats } from "../language";
 import { DownloadButton } from "../ui/DownloadButton";
 import { Loading } from "../ui/Loading";
@@ -19,7 +19,7 @@ const PREVIEWS = new Map<string, ComponentType<PreviewProps>>([
 
 export function AttachmentView({ attachment }: { attachment: Attachment }) {
   const formats = useFormats();
-  const { broker } = useDesk();
+  const { broker } = useServices();
   const conversation = useConversationId() ?? "";
   const { id, name, size } = attachment;
   const fetch = useCallback(() => broker.attachment(conversation, id), [broker, conversation, id]);

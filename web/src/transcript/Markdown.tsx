@@ -6,7 +6,7 @@ import { memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components, type Options } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { outsideLinkIn, panelAddress, panelLinkIn } from "../app/addresses";
-import { useDesk } from "../app/context";
+import { useServices } from "../app/context";
 import { useWords } from "../language";
 import { Boundary } from "../ui/Boundary";
 import { InnerLink } from "../ui/InnerLink";
@@ -43,7 +43,7 @@ const Block = memo(function Block({ text }: { text: string }) {
 });
 
 function Link({ href = "", children }: { href?: string; children?: ReactNode }) {
-  const { navigation } = useDesk();
+  const { navigation } = useServices();
   const inner = panelLinkIn(href);
   if (inner) {
     return (

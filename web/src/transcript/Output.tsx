@@ -1,7 +1,7 @@
 import { ArrowUpRight } from "lucide-react";
 import { useMemo, useState } from "react";
 import { type PanelLink, panelAddress, panelLinkIn } from "../app/addresses";
-import { useDesk } from "../app/context";
+import { useServices } from "../app/context";
 import { useWords } from "../language";
 import { CopyButton } from "../ui/CopyButton";
 import { InnerLink } from "../ui/InnerLink";
@@ -51,7 +51,7 @@ function read(output: string) {
 
 function Links({ links }: { links: PanelLink[] }) {
   const words = useWords().panel;
-  const { navigation } = useDesk();
+  const { navigation } = useServices();
   return links.map((link, index) => (
     <InnerLink
       key={link.fragment}

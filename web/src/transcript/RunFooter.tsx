@@ -5,7 +5,7 @@ import { useWords } from "../language";
 import { CopyButton } from "../ui/CopyButton";
 import { TraceView } from "./TraceView";
 
-/** Under a run that has ended. Its trace is fetched each time that it is opened. */
+/** The footer of a finished run. The run's trace is fetched each time the details are opened. */
 export function RunFooter({ run: { seq, parts, ending } }: { run: Run }) {
   const words = useWords();
   const [open, setOpen] = useState(false);

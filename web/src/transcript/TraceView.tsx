@@ -1,7 +1,7 @@
 import "./trace.css";
 import { type ReactNode, useCallback } from "react";
-import type { Origin, Spending, Trace } from "../api/types";
-import { useConversationId, useDesk } from "../app/context";
+import type { Origin, Spending, Trace } from "../api/generated";
+import { useConversationId, useServices } from "../app/context";
 import { useFormats, useWords } from "../language";
 import { Loading } from "../ui/Loading";
 import { Retry } from "../ui/Retry";
@@ -12,7 +12,7 @@ const DIGEST_CHARS = 12;
 /** What the run that started at `seq` ran on, and what it spent. */
 export function TraceView({ seq }: { seq: number }) {
   const words = useWords().trace;
-  const { broker } = useDesk();
+  const { broker } = useServices();
   const id = useConversationId() ?? "";
   const load = useCallback(() => broker.trace(id, seq), [broker, id, seq]);
   const { value: trace, problem, reload } = useLoaded(load);
@@ -104,7 +104,7 @@ function Row({ term, children }: { term: string; children: ReactNode }) {
   );
 }
 
-/** Its start, as Git and Docker show one. An image's comes after a repository and `sha256:`. */
+/** Shortens a digest as Git and Docker do, dropping an image's repository and `sha256:`. */
 function Digest({ digest }: { digest: string }) {
   const start = digest.lastIndexOf(":") + 1;
   return <code title={digest}>{digest.slice(start, start + DIGEST_CHARS)}</code>;

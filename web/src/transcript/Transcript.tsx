@@ -5,11 +5,11 @@ import { useStore } from "zustand";
 import { useConversation, useProgress } from "../app/context";
 import type { Run } from "../conversation/runs";
 import { useWords } from "../language";
-import { explain } from "../language/explaining";
+import { explain } from "../language/explain";
 import { IconButton } from "../ui/IconButton";
 import { Scroller } from "../ui/Scroller";
-import { useFollowing } from "./following";
 import { Question, RunView } from "./RunView";
+import { useFollowing } from "./useFollowing";
 
 const RUNS_AT_A_TIME = 20;
 

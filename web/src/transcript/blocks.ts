@@ -1,9 +1,9 @@
-/** Parsing a whole answer again for each new word is quadratic, so it is parsed in blocks. */
+/** Splits a streaming answer into blocks. Parsing all of it for each new word is quadratic. */
 
 const FENCE = /^\s*(`{3,}|~{3,})(.*)$/;
 const SHORT_BLOCK_CHARS = 2048;
 
-/** All but the last of these stay the same as the text grows. */
+/** Splits Markdown at blank lines. Only the last block changes as the text grows. */
 export function blocksSoFar(text: string): string[] {
   const blocks: string[] = [];
   let block = "";
@@ -28,7 +28,7 @@ function fenceAfter(line: string, open: string): string {
   return marker.startsWith(open) && !rest?.trim() ? "" : open;
 }
 
-/** A long block, such as a table, advances 16 times for each doubling of its length. */
+/** Trims a long block, such as a table, so that it is parsed only 16 times as its length doubles. */
 function inSteps(block: string): string {
   if (block.length <= SHORT_BLOCK_CHARS) return block;
   const step = 2 ** (Math.floor(Math.log2(block.length)) - 4);

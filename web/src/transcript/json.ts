@@ -18,7 +18,7 @@ export function piecesOf(output: string): string[] {
   return parsed(output) ? [output] : output.trimEnd().split("\n");
 }
 
-/** Works on the tokens, because parsing and printing would round long numbers. */
+/** Indents JSON token by token, because parsing and printing it would round long numbers. */
 export function indented(piece: string): string {
   if (!parsed(piece)) return piece;
   let depth = 0;

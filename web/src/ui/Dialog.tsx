@@ -13,7 +13,7 @@ interface Closable {
   children?: ReactNode;
 }
 
-/** Open while it is mounted. The browser traps the focus, and returns it on closing. */
+/** A modal, open while it is mounted. The browser traps the focus, and returns it on closing. */
 export function Modal({ label, onClose, className, children }: Closable & { label: string }) {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -65,7 +65,7 @@ interface ConfirmProps extends Closable {
   action: () => Promise<unknown>;
 }
 
-/** Stays open until the action has succeeded, and shows why if it has not. */
+/** A dialog that stays open until its action succeeds, and shows the error if it fails. */
 export function Confirm({ title, verb, destructive, action, onClose, children }: ConfirmProps) {
   const { run, busy, problem } = useAction(() => action().then(onClose));
   const submit = (event: FormEvent) => {

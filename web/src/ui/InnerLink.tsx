@@ -5,7 +5,7 @@ interface Props extends ComponentProps<"a"> {
   follow: () => void;
 }
 
-/** Followed without a reload, unless the user asks for another tab or window. */
+/** A link within the page. It opens without a reload, unless the user asks for a new tab. */
 export function InnerLink({ follow, href, ...rest }: Props) {
   const click = (event: MouseEvent) => {
     if (event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;

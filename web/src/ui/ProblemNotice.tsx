@@ -1,11 +1,11 @@
 import type { Problem } from "../api/problems";
 import { useWords } from "../language";
-import { explain } from "../language/explaining";
+import { explain } from "../language/explain";
 import { Phrase } from "./Phrase";
 
 interface Props {
   problem: Problem;
-  /** For one from the past, which a screen reader should not interrupt with. */
+  /** Set for an old problem, which a screen reader should not announce. */
   quiet?: boolean;
 }
 

@@ -19,7 +19,7 @@ export function useLoaded<Value>(load: () => Promise<Value>) {
   return { ...result, reload };
 }
 
-/** Work that the user starts. A second start is ignored while the first is under way. */
+/** Tracks an action that the user starts. A second start is ignored while the first is running. */
 export function useAction<Given extends unknown[]>(action: (...given: Given) => Promise<unknown>) {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<Problem | null>(null);

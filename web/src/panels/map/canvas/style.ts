@@ -134,10 +134,16 @@ const DATA: LayerSpecification[] = [
 /** Tiles lie over the bundled land, which shows wherever one fails to load. */
 export function styleWith(tiles: string | undefined): StyleSpecification {
   const empty = () => ({ type: "geojson" as const, data: collection([]) });
-  const sources = Object.fromEntries(SOURCES.map((name) => [name, empty()]));
-  if (!tiles) return { version: 8, sources, layers: [...BASE, ...DATA] };
+  const sources = {
+    ...Object.fromEntries(SOURCES.map((name) => [name, empty()])),
+    // Land has only thin lines. The default margin of 128 pixels would double each tile's area.
+    land: { ...empty(), buffer: 8 },
+  };
+  // By default MapLibre fades each change of colour in, and redraws the map for 300 ms to do so.
+  const common = { version: 8, transition: { duration: 0 } } as const;
+  if (!tiles) return { ...common, sources, layers: [...BASE, ...DATA] };
   return {
-    version: 8,
+    ...common,
     sources: { ...sources, tiles: { type: "raster", tiles: [tiles], tileSize: 256 } },
     layers: [...BASE.slice(0, -1), { id: "tiles", type: "raster", source: "tiles" }, ...DATA],
   };

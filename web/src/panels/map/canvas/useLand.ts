@@ -26,7 +26,7 @@ export function useLand(map: MapLibreMap | null): boolean {
   return best === null;
 }
 
-/** Undefined until it has come, and null if it will not. */
+/** Fetches an atlas. Returns undefined while it loads, and null if that fails. */
 function useAtlas(address: string | null): Atlas | null | undefined {
   const [atlas, setAtlas] = useState<Atlas | null>();
   useEffect(() => {

@@ -1,4 +1,4 @@
-/** MapLibre's life on the page, and the way that features reach it. */
+/** Creates and removes the MapLibre map, and passes features to it. */
 
 import type { Feature } from "geojson";
 import { type GeoJSONSource, LngLat, MapLibreMap, ScaleControl, setWorkerUrl } from "maplibre-gl";

@@ -1,4 +1,4 @@
-/** From a click to the records under it, and from the chosen record to a ring round it. */
+/** Finds the records under a click, and draws a ring around the selected one. */
 
 import type { MapGeoJSONFeature, MapLibreMap, MapMouseEvent } from "maplibre-gl";
 import { useEffect, useEffectEvent, useMemo } from "react";

@@ -1,5 +1,5 @@
 import { type SubmitEvent, useState } from "react";
-import { Problem } from "../data/calling";
+import { ApiProblem } from "../data/client";
 import type { Linking } from "../data/useAccount";
 import type { Filters } from "../state/schema";
 import { lookUp, useWords } from "../words";
@@ -9,12 +9,12 @@ type Source = NonNullable<Filters["source"]>;
 
 export function AccountForm({ account }: { account: Linking }) {
   const words = useWords();
-  const [status, setStatus] = useState<"idle" | "busy" | Problem>("idle");
+  const [status, setStatus] = useState<"idle" | "busy" | ApiProblem>("idle");
   if (!account.available) return <p className="notice">{words.problems.linking_off}</p>;
 
   function attempt(change: Promise<void>) {
     setStatus("busy");
-    change.then(() => "idle" as const, Problem.from).then(setStatus);
+    change.then(() => "idle" as const, ApiProblem.from).then(setStatus);
   }
   // The token goes from the field to the request, and is kept nowhere else.
   function submit(event: SubmitEvent<HTMLFormElement>) {
@@ -31,7 +31,7 @@ export function AccountForm({ account }: { account: Linking }) {
         <input className="field" type="password" name="token" autoComplete="off" required />
       </label>
       <p className="map-note">{words.account.tokenNote}</p>
-      {status instanceof Problem && (
+      {status instanceof ApiProblem && (
         <p className="notice danger" role="alert">
           {lookUp(words.problems, status.code) ?? status.message}
         </p>

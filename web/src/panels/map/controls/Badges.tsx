@@ -1,4 +1,4 @@
-/** What must be known of whatever is on the map, without opening anything. */
+/** Badges for caveats that must always be visible, such as synthetic data. */
 
 import { FlaskConical, LoaderCircle, TriangleAlert } from "lucide-react";
 import { answered, isSynthetic } from "../data/findings";

@@ -1,4 +1,4 @@
-/** Every filter in force is in sight, also those that only a link or the agent can set. */
+/** Shows every active filter as a chip, including those that only a link or the agent can set. */
 
 import { X } from "lucide-react";
 import type { State } from "../../contract";

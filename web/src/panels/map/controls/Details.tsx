@@ -1,7 +1,8 @@
 import { Route } from "lucide-react";
-import type { Item, VesselEvent } from "../data/records";
+import type { VesselEvent } from "../data/generated";
+import type { Item } from "../data/records";
 import { lookUp, useWords } from "../words";
-import { describe, evidenceOf, type Identity, joined, nameOf } from "./describing";
+import { describe, evidenceOf, type Identity, joined, nameOf } from "./descriptions";
 import { Button, Facts, MarkIcon } from "./parts";
 
 type OnTrack = (mmsi: string) => void;

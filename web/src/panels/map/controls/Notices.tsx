@@ -3,7 +3,7 @@
 import { CircleAlert, EyeOff, Layers, type LucideIcon, SearchX, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import type { State } from "../../contract";
-import type { Problem } from "../data/calling";
+import type { ApiProblem } from "../data/client";
 import { answered, findingOf, unresolvedIn } from "../data/findings";
 import type { Results } from "../data/useResults";
 import { type Choice, CLEARED, choosing } from "../state/changes";
@@ -65,7 +65,7 @@ export function Findings({ results }: { results: Results }) {
 }
 
 interface FailureProps {
-  problem: Problem;
+  problem: ApiProblem;
   query: Query;
   update: Update;
   onRetry: () => void;

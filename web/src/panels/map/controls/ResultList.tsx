@@ -7,7 +7,7 @@ import type { Results } from "../data/useResults";
 import type { Layer } from "../state/schema";
 import { useWords } from "../words";
 import * as format from "../words/formats";
-import { describe } from "./describing";
+import { describe } from "./descriptions";
 import { MarkIcon, Pager } from "./parts";
 
 const PAGE = 25;

@@ -1,7 +1,7 @@
-/** What the map rests on, as an analyst would cite it. */
+/** Lists the data behind the map, as an analyst would cite it. */
 
 import { answered, distinct, regionsOf } from "../data/findings";
-import type { Provenance } from "../data/records";
+import type { Provenance } from "../data/generated";
 import type { Results } from "../data/useResults";
 import { useWords, type Words } from "../words";
 import * as format from "../words/formats";

@@ -29,7 +29,7 @@ export function MarkIcon({ mark }: { mark: Mark }) {
 
 export type Fact = [name: string, value: ReactNode];
 
-/** A fact with no value is left out. */
+/** A list of labelled values. A label with no value is left out. */
 export function Facts({ facts }: { facts: Fact[] }) {
   return (
     <dl className="map-facts">
@@ -52,7 +52,7 @@ interface PagerProps {
   onPage: (page: number) => void;
 }
 
-/** It goes round, so that a button is never disabled under the keyboard's focus. */
+/** Previous and next buttons. They wrap around, so the focused button is never disabled. */
 export function Pager({ page, pages, label, onPage }: PagerProps) {
   const { previous, next } = useWords().details;
   if (pages < 2) return null;
@@ -73,7 +73,7 @@ interface SheetProps {
   children: ReactNode;
 }
 
-/** Takes the focus when it opens, and gives it back when it closes. The map stays usable. */
+/** A card over the map. It takes the focus when it opens, and returns it when it closes. */
 export function Sheet({ title, covered, onClose, children }: SheetProps) {
   const words = useWords();
   const sheet = useRef<HTMLElement>(null);

@@ -11,7 +11,7 @@ export interface Selection {
   turnTo: (index: number) => void;
 }
 
-/** It ends with the results that it was picked from. */
+/** Tracks the selected records. New results clear the selection. */
 export function useSelection(results: Results): Selection {
   const [picked, setPicked] = useState({ results, items: [] as Item[], index: 0 });
   if (picked.results !== results) setPicked({ results, items: [], index: 0 });

@@ -1,7 +1,7 @@
-/** What the results of all the layers add up to. */
+/** Summaries of the results across all layers. */
 
 import { LAYERS, type Layer } from "../state/schema";
-import type { Problem } from "./calling";
+import type { ApiProblem } from "./client";
 import type { Region, Result } from "./records";
 import type { Results } from "./useResults";
 
@@ -25,8 +25,8 @@ export const isLoading = (results: Results) =>
 export const isSynthetic = (results: Results) =>
   answered(results).some(({ result }) => result.provenance.synthetic);
 
-/** Layers that fail for one reason give it once. */
-export function problemsOf(results: Results): Problem[] {
+/** Lists the distinct problems: layers that fail for the same reason report it once. */
+export function problemsOf(results: Results): ApiProblem[] {
   const all = Object.values(results).flatMap((each) => ("problem" in each ? [each.problem] : []));
   return distinct(all, ({ code, message }) => `${code} ${message}`);
 }
@@ -40,8 +40,8 @@ export function distinct<T>(all: T[], keyOf: (each: T) => unknown): T[] {
   return [...new Map(all.map((each) => [keyOf(each), each])).values()];
 }
 
-/** The API's message quotes the name that it could not resolve. */
-export function unresolvedIn(names: string[], { message }: Problem): string | undefined {
+/** Finds the name that the API could not resolve, which its message quotes. */
+export function unresolvedIn(names: string[], { message }: ApiProblem): string | undefined {
   const quoted = (name: string) => [`'${name}'`, `"${name}"`].some((q) => message.includes(q));
   return names.length === 1 ? names[0] : names.find(quoted);
 }

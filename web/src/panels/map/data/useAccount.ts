@@ -1,6 +1,6 @@
 import { useEffect, useEffectEvent, useState } from "react";
-import { call, type Upstream } from "./calling";
-import type { Account } from "./records";
+import { call, type Upstream } from "./client";
+import type { Account } from "./generated";
 
 export interface Linking extends Account {
   link: (token: string) => Promise<void>;

@@ -1,13 +1,13 @@
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import type { Layer, Query } from "../state/schema";
-import { Problem, type Upstream } from "./calling";
+import { ApiProblem, type Upstream } from "./client";
 import type { Records, Region, Result } from "./records";
-import { requestFor, requestForOutlines, search } from "./searching";
+import { requestFor, requestForOutlines, search } from "./search";
 
 export type Outcome<R> =
   | { status: "off"; result?: never }
   | { status: "loading"; fetched?: number; count?: number; result?: never }
-  | { status: "failed"; problem: Problem; result?: never }
+  | { status: "failed"; problem: ApiProblem; result?: never }
   | { status: "done"; result: Result<R> };
 
 export type Results = { [L in Layer]: Outcome<Records[L]> } & { outlines: Outcome<Region> };
@@ -15,7 +15,7 @@ export type Results = { [L in Layer]: Outcome<Records[L]> } & { outlines: Outcom
 const OFF = { status: "off" } as const;
 const LOADING = { status: "loading" } as const;
 
-/** A new `attempt` asks again. */
+/** Runs the query for each layer. A new `attempt` runs it again. */
 export function useResults(upstream: Upstream, query: Query | null, attempt: number): Results {
   const events = useSearch(upstream, "events", requestFor("events", query), attempt);
   const vessels = useSearch(upstream, "vessels", requestFor("vessels", query), attempt);
@@ -42,7 +42,7 @@ function useSearch<L extends Layer>(
     const onProgress = (fetched: number, count: number) => report({ ...LOADING, fetched, count });
     search<Records[L]>({ upstream, layer, request: request ?? {}, signal, onProgress }).then(
       (result) => report({ status: "done", result }),
-      (error) => report({ status: "failed", problem: Problem.from(error) }),
+      (error) => report({ status: "failed", problem: ApiProblem.from(error) }),
     );
   });
 

@@ -1,7 +1,8 @@
 /** Records as GeoJSON. A feature carries only its record's index, and how to draw it. */
 
 import type { Feature, FeatureCollection, Geometry } from "geojson";
-import type { Position, Region, Vessel, VesselEvent } from "../data/records";
+import type { Position, Vessel, VesselEvent } from "../data/generated";
+import type { Region } from "../data/records";
 import type { Point } from "./longitudes";
 import {
   type Area,

@@ -1,4 +1,4 @@
-/** Longitude goes round. Everything that must mind 180 degrees starts from here. */
+/** Helpers for longitudes, which wrap around at 180 degrees. */
 
 export type Point = [lon: number, lat: number];
 
@@ -10,10 +10,10 @@ export const wrapped = (lon: number) => (Math.abs(lon) <= 180 ? lon : nearest(lo
 /** The same meridian, written so that the way to it from `to` is the short one. */
 export const nearest = (lon: number, to: number) => lon - 360 * Math.round((lon - to) / 360);
 
-/** To about ten metres, which keeps the state short. */
+/** Rounds to about ten metres, which keeps the state short. */
 export const rounded = (degrees: number) => Number(degrees.toFixed(4));
 
-/** A Mercator map stops short of the poles. */
+/** Clamps a latitude, because a Mercator map stops short of the poles. */
 export const onMap = (lat: number) => Math.max(-85, Math.min(85, lat));
 
 export function pairs<T>(all: T[]): [T, T][] {

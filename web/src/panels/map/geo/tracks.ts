@@ -1,6 +1,6 @@
 /** Which positions may be joined by a line. The thresholds are those of event detection. */
 
-import type { Position } from "../data/records";
+import type { Position } from "../data/generated";
 import { nearest, type Point, pairs } from "./longitudes";
 
 export const LONGEST_STEP_HOURS = 2;
@@ -53,7 +53,7 @@ function kindOfStep(from: Fix, to: Fix): keyof Lines | null {
   return hours > LONGEST_STEP_HOURS + 1e-6 ? "silent" : "sailed";
 }
 
-/** Nautical, and on a plane: enough to tell a voyage from two vessels that share an MMSI. */
+/** Rough nautical miles, on a plane. Enough to notice two vessels that share an MMSI. */
 function miles([lon, lat]: Point, [toLon, toLat]: Point): number {
   const narrowing = Math.cos(((lat + toLat) * Math.PI) / 360);
   return 60 * Math.hypot((nearest(toLon, lon) - lon) * narrowing, toLat - lat);

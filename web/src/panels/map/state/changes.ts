@@ -7,7 +7,7 @@ import type { Filters, Query } from "./schema";
 
 export const CLEARED: State = { layers: null, filters: null, time: null, drawn: null, view: null };
 
-/** It names the local source, so that opening the page never harvests the whole live world. */
+/** The default query. It names the local source, to avoid a worldwide search of the live one. */
 export function opening(now: number): State {
   return { layers: ["events"], filters: { source: "local" }, time: presets(now).thirty };
 }
@@ -20,12 +20,12 @@ export function filtering(query: Query, changes: Filters): State {
   return { filters: Object.fromEntries(kept), ...elsewhere };
 }
 
-/** A search has one area, so the drawing takes the place of any regions. */
+/** Searches a drawn area. A search has only one area, so this replaces any regions. */
 export function drawing(query: Query, area: Area): State {
   return { ...filtering(query, { regions: [] }), drawn: area as unknown as Json };
 }
 
-/** All that one vessel did in the period, wherever it went. */
+/** Searches for one vessel's track and events in the period, anywhere. */
 export function following(query: Query, mmsi: string): State {
   const { source } = query.filters;
   const filters = { mmsi: [mmsi], ...(source && { source }) };

@@ -27,7 +27,7 @@ function fieldsOf(fragment: string): Map<string, string[]> {
   return new Map([...given.keys()].map((key) => [renamed(key), given.getAll(key)]));
 }
 
-/** Whatever is unknown or damaged stays in the state, where reading it will find the fault. */
+/** Turns a link into state. Unknown or damaged parts are kept, so that validation reports them. */
 export async function stateOf(fragment: string): Promise<State> {
   const values = [...fieldsOf(fragment)].map(([key, all]) => [key, valueOfField(key, all)]);
   // The zone only says how an aggregate counted its days.
@@ -60,7 +60,7 @@ async function inflate(packed: string): Promise<Json> {
   return (await new Response(text).json()) ?? "unreadable";
 }
 
-/** One link from those of the layers. They have ids where the state may have names. */
+/** Merges the layers' links into one. They hold ids, where the state may hold names. */
 export function joined(links: URL[], { center, zoom }: View): string {
   const layers = links.map((link) => fieldsOf(link.hash.slice(1)));
   const fields = new Map(layers.flatMap((each) => [...each]));

@@ -79,7 +79,7 @@ export interface Reading {
   view: View;
   /** The paths of the invalid parts of the query. */
   faults: string[];
-  /** The keys that were passed over, none of which is a part of the query. */
+  /** The keys that were ignored. None of them is part of the query. */
   ignored: string[];
 }
 

@@ -2,7 +2,7 @@ import { useState } from "react";
 import type { PanelProps, State } from "../../contract";
 import { CLEARED } from "./changes";
 
-/** A change of query that can be undone for as long as its filters stand. */
+/** Changes the query, and offers a way back until the filters change again. */
 export function useDetour({ state, update }: PanelProps) {
   const [detour, setDetour] = useState<{ from: State; filters: string }>();
   function take(changes: State) {

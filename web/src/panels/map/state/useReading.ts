@@ -4,10 +4,10 @@ import { opening } from "./changes";
 import { stateOf } from "./links";
 import { QUERY_KEYS, type Reading, read } from "./schema";
 
-// It outlives the panel, so that mounting again does not undo what was done since a link opened.
+// Links that were already applied. Kept outside the panel, so a remount does not apply one again.
 const opened = new WeakSet<object>();
 
-/** The state, validated. A link is first written into it, and so is a query if it has none. */
+/** Returns the validated state, after applying a new link or, if it has no query, the default. */
 export function useReading({ state, update, link }: PanelProps): Reading {
   const unopened = link?.fragment && !opened.has(link) ? link : null;
   const blank = QUERY_KEYS.every((key) => (state[key] ?? null) === null);

@@ -42,7 +42,7 @@ export function useFollowing(message: string | undefined) {
     if (message) follow();
   }, [message, follow]);
 
-  /** For a change that adds content above what the user is reading. */
+  /** Keeps the scroll position through a change that adds content above it. */
   const keepPlace = (change: () => void) => {
     const box = scroller.current;
     if (!box) return;

@@ -1,4 +1,4 @@
-import type { Config } from "../api/types";
+import type { Config } from "../api/generated";
 import { LinkSession } from "./link";
 import { NoSession, type Session } from "./session";
 

@@ -1,7 +1,8 @@
 /** A record in words, for the list and for the details. */
 
 import type { Mark } from "../canvas/marks";
-import type { Item, Position, Region, Vessel, VesselEvent } from "../data/records";
+import type { Position, Vessel, VesselEvent } from "../data/generated";
+import type { Item, Region } from "../data/records";
 import { placeOf } from "../geo/features";
 import { lookUp, type Words } from "../words";
 import * as format from "../words/formats";
@@ -12,7 +13,7 @@ export type Identity = Pick<Vessel, "name" | "flag" | "type"> & { mmsi: string |
 export interface Description {
   mark?: Mark;
   title: string;
-  /** What tells it from its neighbours in a list. */
+  /** A detail that distinguishes the record from others in a list. */
   summary: string;
   warning?: string;
   vessels: Identity[];

@@ -1,8 +1,8 @@
-/** From the state's query to the API's, and from its pages to one result. */
+/** Turns the map's query into API requests, and joins the pages of each answer. */
 
 import { firstMoment, lastMoment } from "../state/periods";
 import type { Layer, Query } from "../state/schema";
-import { call, Problem, type Upstream } from "./calling";
+import { ApiProblem, call, type Upstream } from "./client";
 import type { Result } from "./records";
 
 const POINTS = { page: 10_000, most: 200_000 };
@@ -41,7 +41,7 @@ export async function search<R>(asked: Search): Promise<Result<R>> {
   try {
     return await allPages(asked);
   } catch (error) {
-    if (Problem.from(error).code !== "results_changed") throw error;
+    if (ApiProblem.from(error).code !== "results_changed") throw error;
     return allPages(asked);
   }
 }
@@ -49,15 +49,13 @@ export async function search<R>(asked: Search): Promise<Result<R>> {
 async function allPages<R>({ upstream, layer, request, signal, onProgress }: Search) {
   const { page: limit, most } = layer === "regions" ? OUTLINES : POINTS;
   const items: R[] = [];
-  let cursor: string | null = null;
+  let cursor: Result<R>["next"] = null;
   for (;;) {
     const body: object = { ...request, limit, cursor };
-    const page = await call<Page<R>>(upstream, "POST", `${layer}/search`, body, signal);
+    const page = await call<Result<R>>(upstream, "POST", `${layer}/search`, body, signal);
     items.push(...page.items);
     cursor = page.next;
     if (!cursor || items.length >= most) return { ...page, items };
     onProgress(items.length, page.count);
   }
 }
-
-type Page<R> = Result<R> & { next: string | null };

@@ -1,4 +1,4 @@
-/** The one way to the API. */
+/** The map's client for the maritime API. */
 
 import type { PanelProps } from "../../contract";
 
@@ -9,7 +9,7 @@ export interface Candidate {
   name: string;
 }
 
-export class Problem extends Error {
+export class ApiProblem extends Error {
   constructor(
     readonly code: string,
     message = "",
@@ -18,8 +18,8 @@ export class Problem extends Error {
     super(message);
   }
 
-  static from(error: unknown): Problem {
-    return error instanceof Problem ? error : new Problem("unreachable");
+  static from(error: unknown): ApiProblem {
+    return error instanceof ApiProblem ? error : new ApiProblem("unreachable");
   }
 }
 
@@ -39,5 +39,5 @@ export async function call<Answer>(
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
   const detail = answer?.detail ?? `HTTP ${response.status}`;
-  throw new Problem(answer?.code ?? "unreachable", String(detail), answer?.candidates);
+  throw new ApiProblem(answer?.code ?? "unreachable", String(detail), answer?.candidates);
 }

@@ -1,6 +1,6 @@
-/** What a reload must not lose. It stays in this tab, and belongs to one user. */
+/** State that survives a reload. It is stored for this tab only, and belongs to one user. */
 
-import type { Message } from "../api/types";
+import type { Message } from "../api/generated";
 import { thisTab } from "../browser/storage";
 import type { State } from "../panels/contract";
 
@@ -14,7 +14,7 @@ interface Contents {
   view: { seq: number; state: State };
 }
 
-export class Kept {
+export class TabState {
   constructor(private name: string) {}
 
   read<Key extends keyof Contents>(key: Key): Contents[Key] | null {
@@ -26,7 +26,7 @@ export class Kept {
   }
 
   moveTo(name: string): void {
-    const moved = new Kept(name);
+    const moved = new TabState(name);
     for (const key of ["draft", "unacknowledged", "view"] as const) {
       moved.write(key, this.read(key));
     }

@@ -1,4 +1,4 @@
-/** Handing on what is shown, as a link. */
+/** Copies a link to the current map. */
 
 import { Link } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";

@@ -1,9 +1,9 @@
 import { useEffect } from "react";
-import { useDesk } from "../app/context";
+import { useServices } from "../app/context";
 
-/** The broker announces no change to memory, so it is read whenever one may have been missed. */
+/** Reloads the facts whenever they may have changed, because the broker does not announce it. */
 export function useFreshMemory(): void {
-  const { memory, navigation } = useDesk();
+  const { memory, navigation } = useServices();
   useEffect(() => {
     const { refresh } = memory;
     const listening = new AbortController();

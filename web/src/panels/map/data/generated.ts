@@ -1,0 +1,158 @@
+// Written by `make generate`, from the maritime API's OpenAPI schema. Do not edit it here.
+
+export type MaritimeType = PageEvent | Vessel | Position | Region | Account;
+
+export interface PageEvent {
+  items: VesselEvent[];
+  next?: string | null;
+  count: number;
+  total?: Group | null;
+  query: {
+    [k: string]: unknown;
+  };
+  provenance: Provenance;
+  link: string | null;
+}
+export interface VesselEvent {
+  synthetic: boolean;
+  id: string;
+  type:
+    | "fishing"
+    | "rendezvous"
+    | "loitering"
+    | "gap"
+    | "dark_rendezvous"
+    | "area_visit"
+    | "speed_range"
+    | "detection";
+  label: string;
+  start: string;
+  end: string | null;
+  ongoing: boolean;
+  hours: number | null;
+  lon: number | null;
+  lat: number | null;
+  end_lon: number | null;
+  end_lat: number | null;
+  partly_outside: boolean;
+  mmsi: string | null;
+  name: string | null;
+  flag: string | null;
+  vessel_type:
+    | ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other")
+    | null;
+  other_mmsi: string | null;
+  other_name: string | null;
+  other_flag: string | null;
+  other_vessel_type:
+    | ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other")
+    | null;
+  rule: string;
+  evidence: Evidence;
+}
+export interface Evidence {
+  matching_hours?: number | null;
+  steps?: number | null;
+  mean_speed_kn?: number | null;
+  distance_nm?: number | null;
+  from_shore_nm?: number | null;
+  closest_m?: number | null;
+  source_event?: string | null;
+  detection_type?: string | null;
+  estimated_length_m?: number | null;
+  score?: number | null;
+}
+export interface Group {
+  synthetic: boolean;
+  day?: string | null;
+  month?: string | null;
+  type?: string | null;
+  flag?: string | null;
+  mmsi?: string | null;
+  name?: string | null;
+  region?: string | null;
+  region_name?: string | null;
+  count: number;
+  vessels?: number | null;
+  hours?: number | null;
+  partly_outside?: number | null;
+  distance_nm?: number | null;
+  suspect?: number | null;
+  area_km2?: number | null;
+}
+export interface Provenance {
+  synthetic: boolean;
+  source: "local" | "live";
+  queried_at: string;
+  boundaries: Boundary[];
+  datasets: Dataset[];
+  coverage: Coverage | null;
+  warnings: string[];
+}
+export interface Boundary {
+  id: string | null;
+  name: string;
+  source: string;
+  precision: string;
+  coarse: boolean;
+}
+export interface Dataset {
+  synthetic: boolean;
+  name: string;
+  credit: string | null;
+  owner: string;
+}
+export interface Coverage {
+  status: "none" | "partial" | "covered" | "unknown";
+  days?: number | null;
+  days_with_data?: number | null;
+  first?: string | null;
+  last?: string | null;
+  cutoff?: string | null;
+}
+export interface Vessel {
+  synthetic: boolean;
+  mmsi: string;
+  name: string | null;
+  other_names: string[];
+  imo: string | null;
+  call_sign: string | null;
+  flag: string | null;
+  type:
+    | ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other")
+    | null;
+  length_m: number | null;
+  first_seen?: string | null;
+  last_seen?: string | null;
+  lon?: number | null;
+  lat?: number | null;
+}
+export interface Position {
+  synthetic: boolean;
+  mmsi: string;
+  time: string;
+  lon: number;
+  lat: number;
+  sog: number | null;
+  cog: number | null;
+  suspect: boolean;
+}
+export interface Region {
+  id: string | null;
+  name: string;
+  source: string;
+  precision: string;
+  coarse: boolean;
+  type: "eez" | "mpa" | "area";
+  flag: string | null;
+  owner: string;
+  area_km2: number;
+  bounds: number[];
+  geometry?: {
+    [k: string]: unknown;
+  } | null;
+}
+export interface Account {
+  linked: boolean;
+  available: boolean;
+}
