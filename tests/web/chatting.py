@@ -1,12 +1,19 @@
 """The page, as a user handles it: by the roles and names of its controls."""
 
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import urlsplit
 
+import pytest
+import pytest_asyncio
 from playwright.async_api import Page, expect
 
 from mothership.client import Client
 from tests.support.installation import Installation
+
+# The shared browser belongs to one event loop, so every test and fixture that uses it runs there.
+IN_BROWSER = [pytest.mark.asyncio(loop_scope="session"), pytest.mark.slow]
+browser_fixture = partial(pytest_asyncio.fixture, loop_scope="session")
 
 RANGERS = {"groups": ["rangers"]}
 TRANSFER = """(files) => {

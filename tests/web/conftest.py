@@ -1,19 +1,29 @@
-"""The real page in a real Chromium, served by the real embedded Shippy."""
+"""The real page in a real Chromium, served by the real embedded Shippy.
 
+The browser and the servers start once. Each test gets its own browser context and its own user.
+"""
+
+import contextlib
 import shutil
 import subprocess
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from skylight_api.demo import plan
 from tests.support import processes
-from tests.web.chatting import RANGERS, Chat
+from tests.support.rig import open_rig
+from tests.web import mapping
+from tests.web.chatting import RANGERS, Chat, browser_fixture
 
 WEB = processes.ROOT / "web"
 PATIENCE_MS = 30_000
+# The headless shell is Chromium without the browser's own windows, which are costly to open.
+CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 CHROMIUM_FLAGS = [
+    # Only WebGL needs the emulated GPU. The rest of the page is far cheaper to draw without it.
+    "--disable-gpu-compositing",
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
     "--disable-background-networking",
@@ -22,6 +32,13 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+BROWSER_DEFAULTS = {
+    "viewport": {"width": 1440, "height": 900},
+    "locale": "en-GB",
+    "timezone_id": "UTC",
+    # Otherwise a spinner redraws the page 60 times a second while a test waits.
+    "reduced_motion": "reduce",
+}
 REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (event) =>
   reportViolation(`${event.violatedDirective}: ${event.blockedURI} in ${event.sourceFile}`));
@@ -38,14 +55,10 @@ def page_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def shippy(demo_folder, page_folder, tmp_path_factory):
-    """With the demo and the scripted model. Sign in at `{shippy.url}/#token={shippy.token()}`."""
-    cache = tmp_path_factory.mktemp("cache")
-    (cache / "mothership").mkdir()
-    (cache / "mothership" / plan.SEED).symlink_to(demo_folder)
-    variables = {"XDG_CACHE_HOME": str(cache), "MOTHERSHIP_PAGE_DIR": str(page_folder)}
-    with processes.embedded(agent="shippy", variables=variables) as instance:
-        yield instance
+def demo_site(demo_folder, page_folder, tmp_path_factory):
+    """Shippy with its map, the demo's data and the scripted model."""
+    with mapping.serving(tmp_path_factory.mktemp("map"), page_folder, demo_folder) as site:
+        yield site
 
 
 @pytest.fixture(scope="session")
@@ -78,9 +91,28 @@ def pair(page_folder, tmp_path_factory):
         yield instance
 
 
-@pytest.fixture
+@browser_fixture(scope="session")
+async def shared_rig(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rig")
+    profile = {"panel": None, "examples": [{"en": "Who is there?", "command": "echo Only me"}]}
+    async with open_rig(folder, f"sqlite:///{folder}/rig.db", **profile) as rig:
+        yield rig
+
+
+@browser_fixture
+async def page_rig(shared_rig, page_folder):
+    """A rig whose brokers serve the page, for a test that needs its own settings.
+
+    The brokers stop with the test. The sandboxes and the database are shared.
+    """
+    settings = shared_rig.settings.model_copy(update={"page_dir": page_folder})
+    async with contextlib.AsyncExitStack() as stack:
+        yield replace(shared_rig, settings=settings, stack=stack)
+
+
+@browser_fixture(scope="session")
 async def browser():
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
     assert chromium, "These tests need Chromium on PATH."
     async with async_playwright() as playwright:
         launched = await playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
@@ -94,7 +126,7 @@ def browser_options():
     return {}
 
 
-@pytest.fixture
+@browser_fixture
 async def page(browser, browser_options):
     """Fails its test on an uncaught error, a policy violation or a request off this machine."""
     faults = []
@@ -104,8 +136,7 @@ async def page(browser, browser_options):
         if address.scheme not in ("data", "blob") and address.hostname != "127.0.0.1":
             faults.append(f"Request to {request.url}")
 
-    defaults = {"viewport": {"width": 1440, "height": 900}, "locale": "en-GB", "timezone_id": "UTC"}
-    context = await browser.new_context(**defaults | browser_options)
+    context = await browser.new_context(**BROWSER_DEFAULTS | browser_options)
     context.set_default_timeout(PATIENCE_MS)
     context.on("request", check_host)
     context.on("weberror", lambda caught: faults.append(f"Uncaught {caught.error}"))
@@ -116,7 +147,7 @@ async def page(browser, browser_options):
     assert faults == []
 
 
-@pytest.fixture
+@browser_fixture
 async def chat(page, plain):
     """A new user's first sight of the page."""
     return await Chat.open(page, plain)

@@ -120,7 +120,9 @@ class Analyst:
         """The first page, or a link's fragment."""
         shippy = self.site.shippy
         if not self.signed_in:
-            await self.page.goto(f"{shippy.url}/#token={shippy.token(self.user)}")
+            # A conversation that does not exist has no panel, so only the link's map is drawn.
+            path = "/" if fragment is None else "/c/none"
+            await self.page.goto(f"{shippy.url}{path}#token={shippy.token(self.user)}")
             await expect(self.page.locator("main")).to_be_attached()
             self.signed_in = True
         if fragment is None:

@@ -20,7 +20,7 @@ class Relay:
         for writer in self._writers:
             writer.transport.abort()
 
-    def mend(self):
+    def restore(self):
         self.down, self.losing = False, None
 
     async def _serve(self, reader, writer):

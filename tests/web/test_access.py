@@ -3,7 +3,9 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.web.chatting import Chat, finished
+from tests.web.chatting import IN_BROWSER, Chat, finished
+
+pytestmark = IN_BROWSER
 
 
 @pytest.mark.parametrize("browser_options", [{"locale": "es-PA"}])

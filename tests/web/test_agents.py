@@ -2,7 +2,9 @@
 
 from playwright.async_api import expect
 
-from tests.web.chatting import RANGERS, Chat
+from tests.web.chatting import IN_BROWSER, RANGERS, Chat
+
+pytestmark = IN_BROWSER
 
 
 async def test_the_chosen_agent_is_kept_and_has_its_own_panel_and_facts(page, pair):

@@ -5,7 +5,9 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.model import call, fail, say, stall
-from tests.web.chatting import Chat, finished, until_released
+from tests.web.chatting import IN_BROWSER, Chat, finished, until_released
+
+pytestmark = IN_BROWSER
 
 TABLE = (
     "Two **flags**, ~5 and ~7 kn:\n\n| Flag | Vessels |\n| --- | --: |\n| PAN | 12 |\n| ECU | 7 |"

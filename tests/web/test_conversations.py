@@ -1,7 +1,8 @@
-import pytest
 from playwright.async_api import expect
 
-from tests.web.chatting import Chat, finished
+from tests.web.chatting import IN_BROWSER, Chat, finished
+
+pytestmark = IN_BROWSER
 
 
 async def test_a_conversation_begins_with_its_first_message_and_is_renamed_and_deleted(chat):
@@ -56,11 +57,24 @@ async def test_an_agent_without_a_panel_gets_the_chat_alone(page, plain):
     assert [url for url in fetched if "/assets/map" in url] == []
 
 
-@pytest.mark.parametrize(
-    "profile", [{"panel": None, "examples": [{"en": "Who is there?", "command": "echo Only me"}]}]
-)
-async def test_with_no_model_it_says_how_to_set_one_and_offers_commands(page, rig, page_folder):
-    broker = await rig.broker(page_dir=page_folder, model_key=None, model_url=None)
+async def test_an_agent_whose_panel_the_page_lacks_says_so_and_still_chats(page, plain):
+    async def with_a_chart(route):
+        (own,) = (await (await route.fetch()).json())["items"]
+        await route.fulfill(json={"items": [own | {"panel": "chart"}], "next": None})
+
+    await page.route("**/v1/agents", with_a_chart)
+    chat = await Chat.open(page, plain)
+
+    await chat.ask("!echo alive")
+
+    await expect(chat.output).to_have_text("alive")
+    notice = page.get_by_role("region", name="Panel").get_by_role("alert")
+    await expect(notice).to_contain_text("There is no panel called “chart”")
+    await expect(notice).to_contain_text("Available panels: map.")
+
+
+async def test_with_no_model_it_says_how_to_set_one_and_offers_commands(page, page_rig):
+    broker = await page_rig.broker(model_key=None, model_url=None)
     chat = await Chat.open(page, broker)
     await chat.sees("Set MOTHERSHIP_MODEL_KEY")
 
@@ -71,14 +85,13 @@ async def test_with_no_model_it_says_how_to_set_one_and_offers_commands(page, ri
     await expect(await chat.ask("Hello?")).to_contain_text("No model is set, so only commands work")
 
 
-@pytest.mark.parametrize("profile", [{"panel": None}])
-async def test_a_failed_sandbox_gives_its_reason_and_is_replaced(page, rig, page_folder):
-    chat = await Chat.open(page, await rig.broker(page_dir=page_folder))
+async def test_a_failed_sandbox_gives_its_reason_and_is_replaced(page, page_rig):
+    chat = await Chat.open(page, await page_rig.broker())
     await chat.drop({"notes.txt": "hello"})
     await chat.sees("In the workspace until")
 
-    sandbox = (await rig.store.get(chat.id)).sandbox
-    rig.alter(sandbox, phase="Failed", detail="It ran out of memory.")
+    sandbox = (await page_rig.store.get(chat.id)).sandbox
+    page_rig.alter(sandbox, phase="Failed", detail="It ran out of memory.")
 
     await chat.sees("Sandbox failed: It ran out of memory. Its workspace files are gone.")
     await expect(page.get_by_text("In the workspace until")).to_have_count(0)

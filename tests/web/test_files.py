@@ -1,6 +1,9 @@
 from playwright.async_api import expect
 
 from tests.support.model import say
+from tests.web.chatting import IN_BROWSER
+
+pytestmark = IN_BROWSER
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="  # noqa: E501
 

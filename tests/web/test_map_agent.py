@@ -12,22 +12,19 @@ from tests.maritime.planned import planned
 from tests.maritime.support import Track, box, polygon
 from tests.support.processes import ROOT
 from tests.web import mapping
+from tests.web.chatting import IN_BROWSER
 from tests.web.mapping import PANAMA, SAILING_DAYS, SHOW, fishing_off_panama, last_days, last_month
+
+pytestmark = IN_BROWSER
 
 SHOW_PANAMA = f"{PANAMA} --out panama.json && {SHOW} panama.json"
 IN_VIEW = "agent state get /visible > view.json && skylight vessels search --geometry view.json"
 QUERY_KEYS = ("layers", "filters", "time", "drawn")
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory, page_folder, demo_folder):
-    with mapping.serving(tmp_path_factory.mktemp("map"), page_folder, demo_folder) as site:
-        yield site
-
-
 @pytest.fixture
-def analyst(site, page):
-    return mapping.Analyst(site, page)
+def analyst(demo_site, page):
+    return mapping.Analyst(demo_site, page)
 
 
 async def test_the_panama_question_draws_its_events(analyst):

@@ -8,21 +8,18 @@ from playwright.async_api import expect
 from tests.maritime.live.mock import event
 from tests.maritime.planned import planned
 from tests.web import mapping
+from tests.web.chatting import IN_BROWSER
 from tests.web.mapping import fishing_off_panama, last_days, last_month
+
+pytestmark = IN_BROWSER
 
 PANAMA_LAST_MONTH = "show=events&regions=eez:8423&types=fishing&from={}&to={}"
 STORED = "JSON.stringify([{ ...localStorage }, { ...sessionStorage }, location.href])"
 
 
-@pytest.fixture(scope="module")
-def site(tmp_path_factory, page_folder, demo_folder):
-    with mapping.serving(tmp_path_factory.mktemp("map"), page_folder, demo_folder) as site:
-        yield site
-
-
 @pytest.fixture
-def analyst(site, page):
-    return mapping.Analyst(site, page)
+def analyst(demo_site, page):
+    return mapping.Analyst(demo_site, page)
 
 
 @pytest.fixture
@@ -69,6 +66,7 @@ async def test_filters_and_utc_days_make_a_query_that_a_copied_link_repeats(anal
     assert await analyst.legend.inner_text() == before[1]
 
 
+@pytest.mark.parametrize("browser_options", [{"reduced_motion": "no-preference"}])
 async def test_the_keyboard_reaches_each_result_and_draws_an_area(analyst, panama):
     keyboard = analyst.page.keyboard
     await analyst.open(panama)
@@ -98,7 +96,7 @@ async def test_the_keyboard_reaches_each_result_and_draws_an_area(analyst, panam
 async def test_linking_an_account_using_it_and_losing_it(analyst):
     skylight = analyst.site.skylight
     skylight.tokens.add("decoy-key")
-    skylight.events.append(event("live", datetime.now(UTC) - timedelta(hours=3), -80, 6))
+    skylight.events = [event("live", datetime.now(UTC) - timedelta(hours=3), -80, 6)]
     token = analyst.panel.get_by_label("API key")
     source = analyst.panel.get_by_role("combobox", name="Source")
     await analyst.open()

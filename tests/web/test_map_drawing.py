@@ -11,7 +11,10 @@ from playwright.async_api import expect
 
 from tests.maritime.support import OPEN_SEA, Track, box, feature, polygon, serving_in_thread
 from tests.web import mapping
+from tests.web.chatting import IN_BROWSER
 from tests.web.mapping import SAILING_DAYS
+
+pytestmark = IN_BROWSER
 
 MARKUP = "<img src=x onerror=alert(1)>"
 # The rough atlas has some 1,400 pieces of land, and the detailed one 4,000.

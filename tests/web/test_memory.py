@@ -6,7 +6,9 @@ import shlex
 import pytest
 from playwright.async_api import expect
 
-from tests.web.chatting import finished, until_released
+from tests.web.chatting import IN_BROWSER, finished, until_released
+
+pytestmark = IN_BROWSER
 
 WATERS = "Works in Panama's waters"
 KNOTS = "Prefers knots"

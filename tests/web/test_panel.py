@@ -7,7 +7,9 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.model import say
-from tests.web.chatting import Chat, finished, until_released
+from tests.web.chatting import IN_BROWSER, Chat, browser_fixture, finished, until_released
+
+pytestmark = IN_BROWSER
 
 STAND_IN = """export default function Panel(props) {
   window.panel = props;
@@ -17,6 +19,11 @@ STAND_IN = """export default function Panel(props) {
 
 
 @pytest.fixture
+def shippy(demo_site):
+    return demo_site.shippy
+
+
+@browser_fixture
 async def chat(page, shippy):
     await page.context.route(
         "**/assets/map-*.js",
@@ -102,6 +109,14 @@ async def test_a_link_opens_in_a_new_tab_with_no_conversation(chat, shippy):
     await shows(tab, {}, "show=events")
     async with chat.client() as client:
         assert await client.conversations() == []
+
+
+async def test_a_link_to_a_panel_that_the_page_lacks_says_so(chat, shippy):
+    await chat.page.goto(f"{shippy.url}/chart#show=events")
+
+    await chat.sees("There is no panel called “chart”")
+    await chat.ask("!true")
+    await shows(chat.page, {})
 
 
 async def test_a_crashed_panel_leaves_the_chat_working(chat):

@@ -5,17 +5,19 @@ from playwright.async_api import expect
 
 from tests.support.model import call, say, stall
 from tests.support.talking import eventually
-from tests.web.chatting import Chat, finished, until_released
+from tests.web.chatting import IN_BROWSER, Chat, browser_fixture, finished, until_released
 from tests.web.relay import relay_to
 
+pytestmark = IN_BROWSER
 
-@pytest.fixture
+
+@browser_fixture
 async def network(plain):
     async with relay_to(plain.url) as relay:
         yield relay
 
 
-@pytest.fixture
+@browser_fixture
 async def distant(page, plain, network):
     return await Chat.open(page, replace(plain, url=network.url))
 
@@ -54,7 +56,7 @@ async def test_a_dropped_connection_resumes_with_no_gap_or_repeat(distant, netwo
     await distant.sees("Not connected")
     async with replace(distant, installation=plain).client() as client:
         await client.write_file(distant.id, "go", b"")
-    network.mend()
+    network.restore()
 
     await is_whole(run)
     await distant.sees("Sandbox ready")
@@ -75,7 +77,7 @@ async def test_an_unacknowledged_message_runs_exactly_once(distant, network, pla
     network.cut()
     if reload:
         await distant.page.goto("about:blank")
-    network.mend()
+    network.restore()
     if reload:
         await distant.page.go_back()
 
@@ -101,7 +103,7 @@ async def test_a_stop_pressed_while_disconnected_arrives(distant, network, plain
     await distant.sees("Connection lost")
 
     await distant.button("Stop").click()
-    network.mend()
+    network.restore()
 
     await expect(run).to_contain_text("Stopped")
 
@@ -114,6 +116,6 @@ async def test_a_first_message_that_cannot_be_sent_returns_to_the_box(distant, n
 
     await distant.sees("The server cannot be reached")
     await expect(distant.box).to_have_value("!echo hello")
-    network.mend()
+    network.restore()
     await distant.box.press("Enter")
     await expect(distant.output).to_have_text("hello")

@@ -4,7 +4,9 @@ from playwright.async_api import expect
 
 from mothership.embedded.issuer import Issuer, new_key
 from mothership.settings import ClusterSettings
-from tests.web.chatting import Chat
+from tests.web.chatting import IN_BROWSER, Chat
+
+pytestmark = IN_BROWSER
 
 
 async def test_the_token_leaves_the_address_and_lasts_until_sign_out(chat, plain):
@@ -43,9 +45,9 @@ async def test_a_link_that_is_broken_or_from_elsewhere_says_what_to_do(page, pla
         await expect(page.get_by_role("main")).to_contain_text("Open the link")
 
 
-async def test_a_cluster_takes_no_token_from_a_link(page, rig, page_folder):
-    settings = ClusterSettings.model_construct(**dict(rig.settings))
-    broker = await replace(rig, settings=settings).broker(page_dir=page_folder)
+async def test_a_cluster_takes_no_token_from_a_link(page, page_rig):
+    settings = ClusterSettings.model_construct(**dict(page_rig.settings))
+    broker = await replace(page_rig, settings=settings).broker()
 
     await page.goto(f"{broker.url}/#token={broker.token()}")
 

@@ -9,13 +9,10 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.talking import eventually
-from tests.web.chatting import Chat
+from tests.web.chatting import IN_BROWSER, Chat, browser_fixture
 from tests.web.provider import AUDIENCE, broker_with_provider
 
-
-@pytest.fixture
-def profile():
-    return {"panel": None}
+pytestmark = IN_BROWSER
 
 
 @pytest.fixture
@@ -28,10 +25,9 @@ def settings():
     return {}
 
 
-@pytest.fixture
-async def chat(page, rig, page_folder, provider_options, settings):
-    settings = settings | {"page_dir": page_folder}
-    async with broker_with_provider(rig, provider_options, **settings) as (broker, _):
+@browser_fixture
+async def chat(page, page_rig, provider_options, settings):
+    async with broker_with_provider(page_rig, provider_options, **settings) as (broker, _):
         await page.goto(broker.url)
         yield Chat(page, broker)
 
@@ -142,18 +138,18 @@ async def test_a_refusal_is_shown_and_can_be_tried_again(chat):
     await sign_in(chat, "ana")
 
 
-async def test_a_run_starts_with_a_new_token_or_else_with_the_old_one(chat, rig):
+async def test_a_run_starts_with_a_new_token_or_else_with_the_old_one(chat, page_rig):
     async def token_of_a_run():
         await chat.page.reload()  # The page then does not know that its token is only seconds old.
         await expect(chat.runs.first).to_be_visible()
         await chat.ask("!true")
-        sandbox = (await rig.store.get(chat.id)).sandbox
-        return (await rig.sandboxes.credentials(sandbox)).user_token.value
+        sandbox = (await page_rig.store.get(chat.id)).sandbox
+        return (await page_rig.sandboxes.credentials(sandbox)).user_token.value
 
     await sign_in(chat, "ana")
     await chat.ask("!true")
-    sandbox = (await rig.store.get(chat.id)).sandbox
-    first = (await rig.sandboxes.credentials(sandbox)).user_token.value
+    sandbox = (await page_rig.store.get(chat.id)).sandbox
+    first = (await page_rig.sandboxes.credentials(sandbox)).user_token.value
 
     second = await token_of_a_run()
     await chat.page.route("**/token", lambda route: route.abort())

@@ -7,7 +7,9 @@ from playwright.async_api import expect
 from tests.support import processes
 from tests.support.model import Reply, say, stall
 from tests.support.talking import eventually
-from tests.web.chatting import RANGERS, Chat
+from tests.web.chatting import IN_BROWSER, RANGERS, Chat
+
+pytestmark = IN_BROWSER
 
 SOUL = processes.ROOT / "agents" / "shippy" / "SOUL.md"
 

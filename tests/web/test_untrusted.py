@@ -5,6 +5,9 @@ import shlex
 from playwright.async_api import expect
 
 from tests.support.model import say
+from tests.web.chatting import IN_BROWSER
+
+pytestmark = IN_BROWSER
 
 MARK = "try { localStorage.setItem('ran', 'yes') } catch {}"
 MARKDOWN = f"""\
