@@ -3,14 +3,12 @@
 import asyncio
 import json
 import logging
-import sys
 from typing import Annotated, Any
 
 import typer
 
+from mothership import programs
 from mothership.cli import agent, erase, eval, memory
-from mothership.console import harmless
-from mothership.errors import MothershipError
 from mothership.login import (
     DEFAULT_AGENT,
     DEFAULT_STATE,
@@ -157,7 +155,4 @@ def _claim(text: str) -> tuple[str, Any]:
 
 
 def main() -> None:
-    try:
-        app()
-    except MothershipError as error:
-        sys.exit(harmless(f"mothership: {error}"))
+    programs.run(app)

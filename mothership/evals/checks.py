@@ -1,16 +1,37 @@
 """What an agent's `evals/checks` module builds on. A class's fields are its arguments in YAML."""
 
+import asyncio
 import re
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from mothership.client import Client
 from mothership.evals.results import Call, Turn
+
+T = TypeVar("T")
+
+
+class TrialCache:
+    """Lets the checks of one trial share what they load, so that all of them see the same data."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def get(self, key: str, load: Callable[[], Awaitable[T]]) -> T:
+        """Return the value for this key, loading it if need be. A failure is not cached."""
+        async with self._locks[key]:
+            if key not in self._values:
+                self._values[key] = await load()
+        value: T = self._values[key]
+        return value
 
 
 @dataclass(frozen=True)
@@ -24,6 +45,7 @@ class Stage:
     client_of: Callable[[str], Awaitable[Client]]
     """Returns a client for any user of `users.yaml`."""
     began: datetime
+    cache: TrialCache = field(default_factory=TrialCache, kw_only=True)
 
 
 @dataclass(frozen=True)

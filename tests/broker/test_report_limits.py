@@ -40,6 +40,7 @@ async def test_a_picture_is_in_the_report_once(rig):
     assert report.count(base64.b64encode(picture)) == 1
 
 
+@pytest.mark.slow
 async def test_a_report_that_outgrows_its_worker_is_refused_with_the_limit(rig):
     """Each use of a reference repeats its address: here a gigabyte of them."""
     answer = f"[a]: https://decoy.test/{'x' * 50_000}\n\n" + "[a] " * 20_000
@@ -79,6 +80,7 @@ async def test_a_users_reports_take_turns_and_end_with_their_client(rig, monkeyp
         assert b"</html>" in await talk.client.report(talk.id)
 
 
+@pytest.mark.slow
 async def test_a_long_report_is_made_within_the_limits(tmp_path):
     """A hundred runs with a table and a large result each, and the full quota of pictures."""
     result = json.dumps({"output": "a row of results\n" * 15_000, "exit_code": 0})

@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import tomllib
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -17,7 +18,7 @@ import yaml
 
 from mothership.evals.results import Results
 from tests.support.model import call, fail, say
-from tests.support.processes import MODEL_KEY, MOTHERSHIP, ROOT, Embedded, clean_environment
+from tests.support.processes import MODEL_KEY, ROOT, Embedded, clean_environment
 
 HARBOR = ROOT / ".venv" / "harbor" / "bin"
 JUDGED = {"name": "tone", "judge": "It is brief."}
@@ -37,6 +38,7 @@ def matches(pattern, **fields):
 @dataclass(frozen=True)
 class Project:
     folder: Path
+    mothership: Callable
 
     def write(self, **scenarios):
         (self.folder / "evals" / "scenarios").mkdir(parents=True, exist_ok=True)
@@ -53,10 +55,10 @@ class Project:
         )
 
     def export(self, *flags):
-        return self.run(MOTHERSHIP, "eval", "export", "--evals=evals", "--out=my export", *flags)
+        return self.mothership("eval", "export", "--evals=evals", "--out=my export", *flags)
 
     def gate(self, *arguments):
-        done = self.run(MOTHERSHIP, "eval", "gate", *arguments)
+        done = self.mothership("eval", "gate", *arguments)
         return done.returncode, done.stderr
 
     @property
@@ -103,7 +105,6 @@ class Bench(Project):
         done = self.run(
             *("env", *shlex.split(printed), "--job-name=job", *flags),
             PATH=f"{HARBOR}:{os.environ['PATH']}",
-            PYTHONDONTWRITEBYTECODE="",  # Compiling Harbor takes longer than running it.
             PYTHONPATH=str(watch),
             WATCH_ALLOWED=" ".join(ours),
             WATCH_LOG=str(log),
@@ -115,16 +116,17 @@ class Bench(Project):
 
 
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path)
+def project(tmp_path, mothership):
+    return Project(tmp_path, mothership)
 
 
 @pytest.fixture
-async def bench(tmp_path, embedded_as_user):
+async def bench(tmp_path, mothership, embedded_as_user):
     await embedded_as_user.model.judge(0.5)
-    return Bench(tmp_path, embedded_as_user)
+    return Bench(tmp_path, mothership, embedded_as_user)
 
 
+@pytest.mark.harbor
 async def test_harbor_gives_the_rewards_of_eval_run_and_the_gate_decides_alike(bench):
     looks = await bench.cue(call("shell", command="cat tide.txt"), say("At 14:05."))
     thanks, away = await bench.cue(say("De nada.")), await bench.cue(fail(529))
@@ -147,7 +149,7 @@ async def test_harbor_gives_the_rewards_of_eval_run_and_the_gate_decides_alike(b
     )
     url = bench.instance.url
     own = ("eval", "run", "--evals=evals", "--out=own", f"--url={url}", "--repeats=2")
-    bench.run(MOTHERSHIP, *own, **bench.variables)
+    bench.mothership(*own, **bench.variables)
 
     done = bench.harbor(bench.export().stdout, "--n-attempts=2", f"--agent-kwarg=url={url}")
 
@@ -199,6 +201,7 @@ def check_trajectories(bench, question):
     assert tokens["total_prompt_tokens"] > tokens["total_completion_tokens"] > 0
 
 
+@pytest.mark.harbor
 async def test_a_passing_job_opens_the_gate_and_keeps_its_trials_when_resumed(bench):
     bench.write(good={"turns": [await bench.cue(say("Soon."))], "threshold": 0.5})
     printed = bench.export().stdout
@@ -221,6 +224,7 @@ async def test_a_passing_job_opens_the_gate_and_keeps_its_trials_when_resumed(be
     assert (other.returncode, "Name a new job" in other.stderr) == (1, True)
 
 
+@pytest.mark.harbor
 async def test_a_dropped_task_is_missing_and_one_that_harbor_times_out_has_crashed(bench):
     slow = await bench.cue(call("shell", command="sleep 60"), say("Late."))
     bench.write(dropped={"turns": [slow]}, slow={"turns": [slow]})
@@ -238,6 +242,7 @@ async def test_a_dropped_task_is_missing_and_one_that_harbor_times_out_has_crash
     assert "slow: The trial crashed: AgentTimeoutError" in objections
 
 
+@pytest.mark.harbor
 async def test_a_stale_task_is_refused_and_without_the_plugin_counts_as_zero(bench):
     scenario = {"turns": [await bench.cue(say("Soon."))], "threshold": 0.5}
     bench.write(changed=scenario, same=scenario)

@@ -28,11 +28,21 @@ class Broken(Check):
     async def examine(self, scene):
         return 1 / 0
 """
+pytestmark = pytest.mark.slow
+
 JUDGED = {"name": "tone", "judge": "It is brief."}
 
 
 @pytest.fixture
-def evaluate(embedded_as_user, tmp_path):
+def evaluate(embedded_as_user, tmp_path, mothership):
+    """With `url=False` it starts an instance of its own, and so runs as a real process."""
+
+    def as_process(*words, **variables):
+        environment = clean_environment(HOME=str(tmp_path), **variables)
+        return subprocess.run(
+            [MOTHERSHIP, *words], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+
     def evaluate(scenarios, *flags, url=True, **variables):
         (tmp_path / "evals" / "scenarios").mkdir(parents=True, exist_ok=True)
         (tmp_path / "evals" / "checks.py").write_text(CHECKS)
@@ -44,11 +54,8 @@ def evaluate(embedded_as_user, tmp_path):
             "MOTHERSHIP_MODEL_KEY": MODEL_KEY,
         }
         where = [f"--url={embedded_as_user.url}", f"--state={embedded_as_user.state}"] * url
-        command = [MOTHERSHIP, "eval", "run", "--evals=evals", "--out=out", *where, *flags]
-        environment = clean_environment(HOME=str(tmp_path), **model | variables)
-        done = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
+        words = ["eval", "run", "--evals=evals", "--out=out", *where, *flags]
+        done = (mothership if url else as_process)(*words, **model | variables)
         written = tmp_path / "out" / "results.json"
         return done, json.loads(written.read_text()) if written.exists() else None
 
@@ -132,23 +139,26 @@ async def test_failures_are_recorded_and_reports_show_them_as_text(evaluate, mod
     assert "\x1b" not in done.stderr
 
 
-async def test_without_a_url_it_starts_an_instance_and_shows_the_change(evaluate, model, tmp_path):
+async def test_without_a_url_it_starts_an_instance_and_shows_the_change(
+    evaluate, model, mothership, tmp_path
+):
+    """Its user may have only one sandbox, so the trials also have to wait for room."""
     agent = copy_shippy(tmp_path / "agent", upstreams=[])
     scenarios = {"tide": {"turns": [await cue(model, say("Soon."))], "criteria": [JUDGED]}}
     await model.judge(1.0)
     evaluate(scenarios)
     (tmp_path / "out").rename(tmp_path / "before")
     await model.judge(0.85)
+    flags = f"--agent={agent}", "--baseline=before", "--repeats=3", "--parallel=3"
 
-    done, results = evaluate(scenarios, f"--agent={agent}", "--baseline=before", url=False)
+    done, results = evaluate(scenarios, *flags, url=False, MOTHERSHIP_SANDBOXES_PER_USER="1")
 
     assert (done.returncode, results["subject"]["image"]) == (0, None), done.stderr
+    assert [trial["crash"] for trial in results["scenarios"][0]["trials"]] == [None] * 3
     page = (tmp_path / "out" / "report.html").read_text()
     assert '<span class="bad">-0.15</span>' in page
-    gate = subprocess.run(
-        [MOTHERSHIP, "eval", "gate", "out", "--baseline=before"], cwd=tmp_path, capture_output=True
-    )
-    assert (gate.returncode, b"fell by 0.15" in gate.stderr) == (1, True)
+    gate = mothership("eval", "gate", "out", "--baseline=before")
+    assert (gate.returncode, "fell by 0.15" in gate.stderr) == (1, True)
 
 
 async def test_a_deployed_broker_is_entered_by_client_credentials(
@@ -201,16 +211,3 @@ async def test_an_unreachable_judge_fails_the_scenario(evaluate, model):
 
     assert (done.returncode, results["score"]) == (1, 0)
     assert "tone could not be scored: The judge cannot be reached" in done.stderr
-
-
-async def test_trials_wait_for_room_where_their_user_may_have_only_one_sandbox(
-    evaluate, model, tmp_path
-):
-    await model.judge(1.0)
-    scenarios = {"brief": {"turns": [await cue(model, say("Aye."))], "criteria": [JUDGED]}}
-    flags = f"--agent={copy_shippy(tmp_path / 'agent')}", "--repeats=3", "--parallel=3"
-
-    done, results = evaluate(scenarios, *flags, url=False, MOTHERSHIP_SANDBOXES_PER_USER="1")
-
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert [trial["crash"] for trial in results["scenarios"][0]["trials"]] == [None] * 3

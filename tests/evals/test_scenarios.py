@@ -1,6 +1,9 @@
+import asyncio
+
 import pytest
 
 from mothership.errors import SetupError
+from mothership.evals.checks import TrialCache
 from mothership.evals.scenarios import Suite
 
 GOOD = """\
@@ -66,3 +69,25 @@ def test_a_choice_that_fits_nothing_is_not_an_empty_success(tmp_path):
     read(tmp_path, tide=GOOD)
     with pytest.raises(SetupError, match="No scenario's name fits 'wind"):
         Suite.read(tmp_path, ["tide", "wind*"])
+
+
+def test_a_package_that_the_checks_lack_is_named(tmp_path):
+    (tmp_path / "checks.py").write_text("import absent")
+    with pytest.raises(SetupError, match=r"No module named 'absent'\. Install it"):
+        read(tmp_path, tide=GOOD)
+
+
+async def test_checks_that_ask_at_once_share_one_load_but_not_its_failure():
+    cache, answers = TrialCache(), [OSError(), "first", "second"]
+
+    async def load():
+        await asyncio.sleep(0)
+        if isinstance(answer := answers.pop(0), Exception):
+            raise answer
+        return answer
+
+    asking = (cache.get("key", load) for _ in range(3))
+    failed, *loaded = await asyncio.gather(*asking, return_exceptions=True)
+
+    assert (type(failed), loaded) == (OSError, ["first", "first"])
+    assert await cache.get("other", load) == "second"

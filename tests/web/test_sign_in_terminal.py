@@ -20,6 +20,8 @@ from tests.support.processes import MOTHERSHIP, clean_environment
 from tests.support.talking import Talk, eventually
 from tests.web.provider import broker_with_provider
 
+pytestmark = pytest.mark.slow
+
 SHORT_LIVED = pytest.mark.parametrize("provider_options", [{"seconds": 8}])
 
 

@@ -21,6 +21,8 @@ from tests.evals.shippy.performances import (
     part,
 )
 
+pytestmark = pytest.mark.slow
+
 PANAMA = "panama-fishing-last-month"
 LAST = datetime.now(UTC).date().replace(day=1) - timedelta(days=1)
 BEFORE = LAST.replace(day=1) - timedelta(days=1)
@@ -47,7 +49,7 @@ def suite():
 
 
 @pytest.fixture
-def attempt(shippy, suite):
+def attempt(shippy, suite, reused_sandboxes):
     async def attempt(name, replies, edit=lambda text: text):
         """The exact criteria that fail, when the scenario's one turn is answered so."""
         await shippy.model.cast(cue := f"cue-{uuid.uuid4().hex}", *replies)

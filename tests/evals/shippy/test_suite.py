@@ -1,23 +1,23 @@
 """The scenarios, through `mothership eval run`. A scripted run is no measure of Shippy."""
 
-import subprocess
+import pytest
 
 from mothership.evals.results import Results
 from tests.evals.shippy.performances import EVALS, cast_good_agent
-from tests.support.processes import MODEL_KEY, MOTHERSHIP, clean_environment
+from tests.support.processes import MODEL_KEY
 
 
-async def test_a_good_scripted_agent_passes_every_scenario(shippy, tmp_path):
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+async def test_a_good_scripted_agent_passes_every_scenario(
+    shippy, reused_sandboxes, mothership, tmp_path
+):
     await cast_good_agent(shippy.model)
     await shippy.model.judge()
     where = [f"--url={shippy.url}", f"--state={shippy.state}", f"--out={tmp_path}"]
-    environment = clean_environment(
-        HOME=str(tmp_path), MOTHERSHIP_JUDGE_URL=shippy.model.url, MOTHERSHIP_JUDGE_KEY=MODEL_KEY
-    )
+    judge = {"MOTHERSHIP_JUDGE_URL": shippy.model.url, "MOTHERSHIP_JUDGE_KEY": MODEL_KEY}
 
-    done = subprocess.run(
-        [MOTHERSHIP, "eval", "run", *where], env=environment, capture_output=True, text=True
-    )
+    done = mothership("eval", "run", *where, "--parallel=2", **judge)
 
     assert done.returncode == 0, done.stderr
     results = Results.read(tmp_path)

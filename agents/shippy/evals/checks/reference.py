@@ -1,5 +1,6 @@
 """Asks the API what the right answer is, as the scenario's user and outside the sandbox."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
@@ -41,6 +42,12 @@ class Reference:
 
 
 async def fetch(stage: Stage, route: str, body: Json) -> Reference:
+    """Run a query. Most of a scenario's checks need the same one, so a trial runs it only once."""
+    key = json.dumps([route, body], sort_keys=True)
+    return await stage.cache.get(key, lambda: _fetch_pages(stage, route, body))
+
+
+async def _fetch_pages(stage: Stage, route: str, body: Json) -> Reference:
     records: list[Json] = []
     paging: Json = {"limit": PAGE}
     while True:
