@@ -20,11 +20,16 @@ ALERTS = (FILES / "alerts.yaml").read_text()
 RULES = yaml.safe_load(ALERTS)["groups"][0]["rules"]
 PANELS = json.loads((FILES / "dashboard.json").read_text())["panels"]
 
+# The machine's own package lists are tried first, because fetching new ones is slow.
 UNPACK = """
-    apt="apt-get -o Dir::State::Lists=$PWD/lists -o Dir::Cache=$PWD -o APT::Sandbox::User=$(id -un)"
-    mkdir -p lists/partial
-    $apt update
-    $apt download promtool || $apt download prometheus
+    apt="apt-get -o Dir::Cache=$PWD -o APT::Sandbox::User=$(id -un)"
+    download() { $apt download promtool || $apt download prometheus; }
+    if ! download; then
+        mkdir -p lists/partial
+        apt="$apt -o Dir::State::Lists=$PWD/lists"
+        $apt update
+        download
+    fi
     dpkg --extract ./*.deb .
 """
 
