@@ -26,6 +26,7 @@ def run_backup(
 
     An OSError, or any of `errors`, is reported in one line instead of a traceback.
     """
+    reported: tuple[type[Exception], ...] = (OSError, *errors)
 
     def main() -> None:
         try:
@@ -36,7 +37,7 @@ def run_backup(
                     restore(Path(path), sys.stdin.buffer)
                 case _:
                     sys.exit(usage)
-        except (OSError, *errors) as error:
+        except reported as error:
             raise SetupError(f"The {sys.argv[1]} failed: {error}") from None
 
     run(main)
