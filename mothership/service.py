@@ -1,4 +1,4 @@
-"""What an agent's own HTTP service can use of the platform. The maritime API is built on it.
+"""What an agent's own HTTP service can use of the platform.
 
 An app from `create_app` verifies users' tokens, gives each user a share of the process, and
 reports errors as the broker does.

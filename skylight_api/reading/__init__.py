@@ -6,16 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skylight_api.errors import BadFile
-from skylight_api.reading import (
-    archives,
-    boundaries,
-    delimited,
-    gdal,
-    geojson,
-    nmea,
-    parquet,
-    positions,
-)
+from skylight_api.reading import archives, boundaries, delimited, geojson, nmea, parquet, positions
 from skylight_api.reading.contents import Boundaries, Options, Positions, Progress
 from skylight_api.reading.files import File, Kind, NotData, blaming
 from skylight_api.reading.findings import Tally, nothing_usable
@@ -65,11 +56,14 @@ def _contents(
             yield positions.read(table, options, folder, lambda done: advance(0.9 + done / 10))
         case Kind.GEOJSON:
             yield boundaries.read(geojson.layer(file, options), options, advance)
-        case Kind.SHAPEFILE:
-            yield boundaries.read(gdal.shapefile(file, options, folder), options, advance)
-        case Kind.GEOPACKAGE:
-            for layer in gdal.geopackage(file, options, folder):
-                yield boundaries.read(layer, options, advance)
+        case Kind.SHAPEFILE | Kind.GEOPACKAGE as kind:
+            from skylight_api.reading import gdal  # GDAL is slow to import, and seldom needed.
+
+            if kind == Kind.SHAPEFILE:
+                yield boundaries.read(gdal.shapefile(file, options, folder), options, advance)
+            else:
+                for layer in gdal.geopackage(file, options, folder):
+                    yield boundaries.read(layer, options, advance)
     advance(1)
 
 

@@ -65,7 +65,7 @@ def table(file: File, options: Options) -> Table:
 
 
 def _dialect(head: list[str], chosen: Mapping[str, str]) -> _Dialect:
-    """Detect the delimiter and the header, which is the first line with the most required fields."""
+    """Detect the delimiter, and the header: the first line with the most required fields."""
     readings = (
         (number, delimiter, _split(line, delimiter) or [])
         for number, line in enumerate(head[: MAX_TITLE_LINES + 1], 1)

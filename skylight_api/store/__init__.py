@@ -39,7 +39,7 @@ class Store:
                 yield self.shelf(owner)
 
     def last_erasure(self) -> str:
-        """Return a value that changes with each erasure, so a running API drops its cached answers."""
+        """A value that each erasure changes, so that a running API drops its cached answers."""
         try:
             return (self.folder / LAST_ERASURE).read_text()
         except FileNotFoundError:

@@ -18,7 +18,7 @@ from pyarrow.parquet import write_table
 
 from skylight_api import stopping
 from skylight_api.database import Connection
-from skylight_api.detection import days, rules
+from skylight_api.detection import rules
 from skylight_api.store import scanning
 from skylight_api.store.manifest import Load, Manifest
 from skylight_api.store.shelves import INPUTS, PARTIAL, Shelf, flush, locked
@@ -97,6 +97,8 @@ class Snapshot:
         return folder
 
     def _derive(self, db: Connection, day: date, inputs: list[str], folder: Path) -> None:
+        from skylight_api.detection import days  # It imports SciPy and GDAL, which take a second.
+
         partial = folder.with_name(PARTIAL)
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()

@@ -11,6 +11,8 @@ from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 from tests.maritime.planned import as_planned, demo_days, planned
 
+pytestmark = pytest.mark.slow
+
 
 def test_every_planned_event_is_found_to_the_minute_and_no_other(demo_api):
     days = demo_days(demo_api.store.public_from)

@@ -73,6 +73,7 @@ def names(api, user, **claims):
     return [vessel["name"] for vessel in answer.json()["items"]]
 
 
+@pytest.mark.slow
 def test_a_user_leaves_no_byte_and_the_others_lose_none(api):
     api.load(Track(1, hour=22).sail(5, 0))
     fill(api, "org:navy", 2, "NAVY", org="navy")

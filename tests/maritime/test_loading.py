@@ -66,6 +66,7 @@ def test_a_new_file_appears_at_once_moves_the_cutoff_and_extends_an_event(api):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_however_the_rows_are_split_the_results_are_the_same(api, jwks_url, tmp_path, seed):
     rows, dice = busy_days(), random.Random(seed)
     api.load(rows)
@@ -91,6 +92,7 @@ def test_a_gap_between_two_files_is_one_gap(api):
     assert api.skylight("events search --type gap").column("hours") == [16]
 
 
+@pytest.mark.slow
 def test_loading_the_same_rows_again_changes_nothing(api):
     rows, area = busy_days(), feature(polygon(box(0, 0, 1, 1)), name="Reef")
     path = write_csv(api.folder, rows)
@@ -221,6 +223,7 @@ def test_one_bad_file_fails_the_whole_load(api):
 
 
 @pytest.mark.parametrize("step", ["Storing positions", "Detecting events"])
+@pytest.mark.slow
 def test_a_killed_load_leaves_the_store_as_it_was(api, step, monkeypatch):
     rows = busy_days()
     api.load(rows[::2])
@@ -263,6 +266,7 @@ def test_a_store_of_a_later_format_is_refused_and_left_alone(api):
     assert contents(api.store.folder) == before
 
 
+@pytest.mark.slow
 def test_the_command_loads_reports_lists_and_removes(api):
     (folder := api.folder / "exports").mkdir()
     (folder / "README.md").write_text("Notes")

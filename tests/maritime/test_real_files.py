@@ -12,6 +12,8 @@ from skylight_api.demo import plan
 from skylight_api.store import Store
 from tests.maritime.support import serving_api
 
+pytestmark = pytest.mark.slow
+
 ZONES = "eez_focus_sea_only.geojson"
 HARBOUR = "noaa_nyharbor_2020-06-30_1h.csv"
 GAP = "gfw_gap_example_2018-12.csv.gz"

@@ -90,6 +90,7 @@ def test_replacing_one_area_again_and_again_keeps_few_files_and_the_other_remova
     assert len(files(api)) == 12
 
 
+@pytest.mark.slow
 def test_the_quota_bounds_what_is_current_and_what_is_removed(jwks_url, tmp_path):
     store = Store(tmp_path / "store")
     with serving_api(store, jwks_url, tmp_path, skylight_owner_quota_mib=1) as api:

@@ -38,6 +38,7 @@ def seen_by(api, **who):
         ("org:navy", {"user": "bo", "org": "navy"}, {"user": "navy", "org": ["parks", "navy "]}),
     ],
 )
+@pytest.mark.slow
 def test_nothing_that_a_stranger_can_ask_changes_when_private_data_arrives(
     api, owner, member, stranger
 ):

@@ -251,6 +251,7 @@ def test_one_user_cannot_push_out_anothers_kept_answer(api, monkeypatch):
     assert api.post("/v1/tracks/search", asked, "bo").status_code == 200
 
 
+@pytest.mark.slow
 def test_a_page_of_outlines_is_bounded_by_their_vertices(api):
     api.load_regions(*(feature(disc(3 * n, 70_000), name=f"Bank {n}") for n in range(3)))
 

@@ -21,6 +21,8 @@ from tests.support.installation import Installation
 from tests.support.model import call, say
 from tests.support.processes import ROOT, clean_environment
 
+pytestmark = pytest.mark.slow
+
 SKILLS = ("events-and-vessels", "boundaries", "tracks", "map-links")
 PANAMA = 'skylight events search --region "Panama EEZ" --type fishing --period "last month"'
 

@@ -131,6 +131,7 @@ def test_valid_outlines_that_are_slow_for_geos_go_to_a_worker_first(monkeypatch,
     assert 300 < work().geometry.area < 315
 
 
+@pytest.mark.slow
 def test_real_zones_are_no_tangle_alone_or_together(real_data):
     zones = json.loads((real_data / "eez_focus_sea_only.geojson").read_text())["features"]
     outlines = [from_geojson(each).geometry for each in zones]

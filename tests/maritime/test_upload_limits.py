@@ -26,6 +26,7 @@ async def upload(api, content, user="ana", owner="user"):
         return await http.post("/v1/loads", params={"owner": owner}, files={"files": content})
 
 
+@pytest.mark.slow
 async def test_a_load_that_outgrows_its_memory_is_killed_and_leaves_nothing(api, monkeypatch):
     monkeypatch.setattr(loads, "MEBIBYTES", 400)
     bomb = gzip.compress(b'{"features":[' + b'["ab","cd"],   ' * 4_000_000 + b"0]}", 1)
@@ -62,6 +63,7 @@ async def test_a_load_ends_with_its_client(api):
     assert api.loader("user:ana").loads() == []
 
 
+@pytest.mark.slow
 async def test_nobody_waits_for_the_loads_of_one_user_or_of_one_organisation(api):
     folder = api.loader("org:navy").shelf.folder
     folder.mkdir(parents=True)
@@ -78,6 +80,7 @@ async def test_nobody_waits_for_the_loads_of_one_user_or_of_one_organisation(api
     assert [each.status_code for each in await asyncio.gather(*waiting)] == [200] * 3
 
 
+@pytest.mark.slow
 async def test_an_upload_over_its_owners_quota_is_refused(jwks_url, tmp_path):
     draw = random.Random(1).random  # Positions that do not compress.
     rows = (f"{351_000_000 + n},2024-03-01T00:00:00Z,{draw()},{draw()}" for n in range(80_000))
@@ -90,6 +93,7 @@ async def test_an_upload_over_its_owners_quota_is_refused(jwks_url, tmp_path):
     assert api.loader("user:ana").loads() == []
 
 
+@pytest.mark.slow
 def test_the_quota_counts_derived_events_and_removing_a_load_makes_room(api):
     api.load(Track(1).sail(2, 3), owner="user:ana")
     shelf = api.loader("user:ana").shelf
@@ -112,6 +116,7 @@ def test_what_every_query_holds_in_memory_is_limited_too(api, monkeypatch, limit
         loader.load([api.geojson(json.loads(AREA))])
 
 
+@pytest.mark.slow
 def test_thousands_of_tiny_zones_are_over_the_quota_by_their_spellings(api):
     zones = [
         feature(polygon(box(0, 0, 1, 1)), MRGID=n, GEONAME=f"Germany EEZ (p{n})", ISO_SOV1="USA")

@@ -10,6 +10,8 @@ from skylight_api.cli import app, remote
 from skylight_api.web import app as web
 from tests.maritime.support import Track, box, polygon, token, write_csv
 
+pytestmark = pytest.mark.slow
+
 LOADER = {"roles": ["analyst", "skylight-loader"], "org": "navy"}
 
 

@@ -15,6 +15,7 @@ ALBATROSS = {"mmsi": 351000001, "name": "ALBATROSS", "countryCode": ["PAN", "COL
 CARRIER = {"mmsi": "412000002", "name": "FRIO", "countryCode": "CHN", "vesselType": "CARGO"}
 
 
+@pytest.mark.slow
 def test_25000_events_come_once_each_and_exactly_from_the_area(api, skylight):
     """The area crosses 180 degrees and has a hole. A satellite pass gives 1,500 at one instant."""
     ring = polygon(box(175, -5, -175, 5), box(179, -1, -179, 1))
@@ -38,6 +39,7 @@ def test_25000_events_come_once_each_and_exactly_from_the_area(api, skylight):
     assert result["records"][0]["mmsi"] is None
 
 
+@pytest.mark.slow
 def test_events_at_one_instant_and_place_are_all_fetched_or_it_is_an_error(api, skylight):
     skylight.events = [event(n, START + HOUR, -80.3, 6.3) for n in range(700)]
 
@@ -48,6 +50,7 @@ def test_events_at_one_instant_and_place_are_all_fetched_or_it_is_an_error(api, 
     assert (response.status_code, response.json()["code"]) == (502, "incomplete")
 
 
+@pytest.mark.slow
 def test_an_unknown_area_is_an_error_and_a_known_one_is_searched_by_its_outline(api, skylight):
     skylight.events = [event("in", START, 0.5, 0.5), event("out", START, 50, 50)]
     skylight.areas = [

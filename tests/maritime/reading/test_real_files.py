@@ -12,6 +12,8 @@ from shapely.geometry import shape
 
 from tests.maritime.reading.samples import column, rows
 
+pytestmark = pytest.mark.slow
+
 
 def records(path):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as text:
