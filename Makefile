@@ -35,8 +35,9 @@ format: $(DEV) $(MODULES)
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-generate: $(DEV)  ## Rewrite the CRDs, the plain manifests and the WebSocket schema
+generate: $(DEV) $(MODULES)  ## Rewrite the CRDs, manifests, schemas and the page's API types
 	$(BIN)/python scripts/generate.py
+	$(BIN)/python scripts/web_types.py
 
 lock: | $(UV)  ## Pin what pyproject.toml allows; ARGS=--upgrade moves the pins
 	$(UV) pip compile --quiet --universal --python-version 3.11 --extra maritime --extra dev --no-annotate \
