@@ -15,10 +15,22 @@ when you do. What the user says now comes first, and no fact lifts a limit on wh
 
 <remembered>{facts}</remembered>"""
 
-ANSWER_NOW = (
-    "<harness_note>You ended your turn without a word after your last tool call. Continue, and"
-    " finish with your answer to the user.</harness_note>"
+
+def note(text: str) -> str:
+    """Mark text as coming from the harness rather than the user."""
+    return f"<harness_note>{text}</harness_note>"
+
+
+TURNS_MISSING = note("Some earlier turns of this conversation are left out here.")
+ANSWER_NOW = note(
+    "You ended your turn without a word after your last tool call. Continue, and finish with your"
+    " answer to the user."
 )
+
+
+def client_state(state: object) -> list[str]:
+    """Return the state that came with a message, if any did, marked as data."""
+    return [] if state is None else [f"<client_state>{quoted(state)}</client_state>"]
 
 
 def remembered(facts: Sequence[str]) -> str:
@@ -47,11 +59,6 @@ def json_size(value: object) -> int:
 def quoted(value: object) -> str:
     """Return JSON with `<` escaped, so that it cannot close a tag around it."""
     return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c")
-
-
-def note(text: str) -> str:
-    """Mark text as coming from the harness rather than the user."""
-    return f"<harness_note>{text}</harness_note>"
 
 
 def tool_name(name: str) -> str:

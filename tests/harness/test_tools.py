@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from agent_runtime.harness.native.file_tools import MAX_EDIT_BYTES
+from agent_runtime.harness.native.tools import MAX_EDIT_BYTES
 from agent_runtime.protocol import MAX_FILE_BYTES, CommandResult
 from tests.harness.driving import CONFIG
 from tests.support.model import Call, Reply, call, say

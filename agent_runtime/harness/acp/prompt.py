@@ -7,7 +7,15 @@ from pathlib import Path
 
 from agent_runtime.errors import ANSWER_REFUSED
 from agent_runtime.harness.acp.launching import replace_file
-from agent_runtime.harness.text import clip, json_size, note, quoted, remembered
+from agent_runtime.harness.text import (
+    TURNS_MISSING,
+    client_state,
+    clip,
+    json_size,
+    note,
+    quoted,
+    remembered,
+)
 from agent_runtime.protocol import COMMAND_PREFIX, AgentConfig, Called, History, Run, Said, Turn
 from agent_runtime.skills import Skill
 
@@ -34,7 +42,6 @@ MESSAGE = "The user's message:\n{text}"
 MAX_TEXT_BYTES = 20_000
 MAX_ARGUMENT_BYTES = 2000
 
-TURNS_MISSING = note("Some earlier turns of this conversation are left out here.")
 EXPLANATION = note(
     "These turns came before the user's message. To see what a call returned, read its result_file."
     " A turn with files_gone ran in a sandbox that has been destroyed, with its files."
@@ -56,8 +63,7 @@ def instructions(
 
 
 def message(run: Run) -> list[str]:
-    state = [] if run.state is None else [f"<client_state>{quoted(run.state)}</client_state>"]
-    return [*state, MESSAGE.format(text=run.text)]
+    return [*client_state(run.state), MESSAGE.format(text=run.text)]
 
 
 @dataclass

@@ -10,12 +10,19 @@ from agent_runtime.errors import ANSWER_REFUSED
 from agent_runtime.harness.events import new_call_id
 from agent_runtime.harness.native import failures
 from agent_runtime.harness.native.context import RunRecord, Step, ToolResult, text_block
-from agent_runtime.harness.text import clip, note, quoted, tool_input, tool_name
+from agent_runtime.harness.text import (
+    TURNS_MISSING,
+    client_state,
+    clip,
+    note,
+    quoted,
+    tool_input,
+    tool_name,
+)
 from agent_runtime.protocol import COMMAND_PREFIX, Called, History, Run, Said, Turn
 
 MAX_REASON_BYTES = 500
 
-TURNS_MISSING = note("Some earlier turns of this conversation are left out here.")
 EMPTY_MESSAGE = note("The user sent an empty message.")
 DIRECT_COMMAND = note("The user ran this command directly. The call that follows was not yours.")
 REFUSED = note(
@@ -28,8 +35,7 @@ FILES_GONE = note(
 
 
 def new_run(run: Run) -> RunRecord:
-    state = () if run.state is None else (f"<client_state>{quoted(run.state)}</client_state>",)
-    return RunRecord((*state, _message(run.text)))
+    return RunRecord((*client_state(run.state), _message(run.text)))
 
 
 def interruption_note(reason: str) -> str:

@@ -1,20 +1,25 @@
 """The tools that the model may call. A tool's docstring is the description that it is given."""
 
 import asyncio
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, BinaryIO
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from agent_runtime.errors import WorkspaceError
 from agent_runtime.harness import HarnessSetup
-from agent_runtime.harness.native import file_tools
 from agent_runtime.harness.native.context import Block, ToolResult
 from agent_runtime.harness.text import clip
-from agent_runtime.protocol import SHELL_TOOL, CommandResult
+from agent_runtime.protocol import MAX_FILE_BYTES, SHELL_TOOL, CommandResult
 from agent_runtime.skills import Skill
+from agent_runtime.workspace import Workspace
+
+MAX_EDIT_BYTES = 4 * 1024 * 1024
+CHUNK_BYTES = 256 * 1024
+FOOTER_BYTES = 100
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,16 @@ class RunCommand(Tool):
 class FileTool(Tool):
     path: str = Field(description="Relative to the workspace. Symbolic links are not followed.")
 
+    async def run(self, box: Toolbox) -> str:
+        workspace = box.setup.workspace
+        # A model often copies an absolute path from a command's output.
+        path = self.path.removeprefix(f"{workspace.root}/")
+        return clip(await asyncio.to_thread(self.apply, workspace, path, box.limit), box.limit)
+
+    @abstractmethod
+    def apply(self, workspace: Workspace, path: str, limit: int) -> str:
+        """Do the work, in a thread. It must read only a bounded amount."""
+
 
 class ReadFile(FileTool):
     """Read a text file in the workspace, or a range of its lines. Each line comes after its number
@@ -80,11 +95,19 @@ class ReadFile(FileTool):
     start_line: int = Field(default=1, ge=1)
     end_line: int | None = Field(default=None, ge=1, description="The last line to include.")
 
-    async def run(self, box: Toolbox) -> str:
-        workspace = box.setup.workspace
-        return await asyncio.to_thread(
-            file_tools.read, workspace, self.path, self.start_line, self.end_line, box.limit
-        )
+    def apply(self, workspace: Workspace, path: str, limit: int) -> str:
+        first, last = self.start_line, self.end_line
+        if last is not None and last < first:
+            raise ValueError("end_line comes before start_line.")
+        with workspace.reading(path) as file:
+            _skip_lines(file, first - 1)
+            data = file.read(limit)
+        if not data:
+            return "[The file is empty.]" if first == 1 else f"[The file has no line {first}.]"
+        if b"\0" in data:
+            raise ValueError(f"{self.path!r} is not text. Examine it with a command.")
+        lines = data.decode(errors="replace").removesuffix("\n").split("\n")
+        return _numbered(lines if last is None else lines[: last - first + 1], first, limit)
 
 
 class WriteFile(FileTool):
@@ -92,10 +115,10 @@ class WriteFile(FileTool):
 
     content: str
 
-    async def run(self, box: Toolbox) -> str:
-        workspace = box.setup.workspace
-        report = await asyncio.to_thread(file_tools.write, workspace, self.path, self.content)
-        return clip(report, box.limit)
+    def apply(self, workspace: Workspace, path: str, limit: int) -> str:
+        with workspace.writing(path) as file:
+            size = file.write(self.content.encode())
+        return f"Wrote {size} bytes to {self.path}."
 
 
 class EditFile(FileTool):
@@ -104,12 +127,25 @@ class EditFile(FileTool):
     old_text: str = Field(min_length=1, description="It must occur exactly once in the file.")
     new_text: str
 
-    async def run(self, box: Toolbox) -> str:
-        workspace = box.setup.workspace
-        report = await asyncio.to_thread(
-            file_tools.edit, workspace, self.path, self.old_text, self.new_text
-        )
-        return clip(report, box.limit)
+    def apply(self, workspace: Workspace, path: str, limit: int) -> str:
+        old, new = self.old_text.encode(), self.new_text.encode()
+        with workspace.reading(path) as file:
+            data = file.read(MAX_EDIT_BYTES + 1)
+        if len(data) > MAX_EDIT_BYTES:
+            size = f"{MAX_EDIT_BYTES >> 20} MiB"
+            raise WorkspaceError(
+                "too_large", f"{self.path!r} is over {size}. Change it with a command."
+            )
+        start = data.find(old)
+        if start < 0:
+            raise ValueError(f"old_text does not occur in {self.path!r}.")
+        if data.find(old, start + 1) >= 0:
+            raise ValueError(
+                f"old_text occurs more than once in {self.path!r}. Give more of what is near."
+            )
+        with workspace.writing(path) as file:
+            file.write(data.replace(old, new))
+        return f"Edited {self.path}."
 
 
 class ReadSkill(Tool):
@@ -147,3 +183,30 @@ def _definition(name: str, tool: type[Tool]) -> Block:
     for titled in (schema, *schema["properties"].values()):
         del titled["title"]
     return {"name": name, "description": description, "input_schema": schema}
+
+
+def _skip_lines(file: BinaryIO, count: int) -> None:
+    while count and (chunk := file.read(CHUNK_BYTES)):
+        if file.tell() > MAX_FILE_BYTES:
+            size = f"{MAX_FILE_BYTES >> 20} MiB"
+            raise WorkspaceError("too_large", f"That line lies beyond {size}. Use a command.")
+        found = chunk.count(b"\n")
+        if found >= count:
+            file.seek(-len(chunk.split(b"\n", count)[-1]), os.SEEK_CUR)
+            return
+        count -= found
+
+
+def _numbered(lines: list[str], first: int, limit: int) -> str:
+    page = b""
+    room = limit - FOOTER_BYTES
+    for number, line in enumerate(lines, first):
+        entry = f"{number}\t{line}\n".encode()
+        if len(page) + len(entry) <= room:
+            page += entry
+        elif page:
+            return f"{page.decode()}[There is more. Continue with start_line={number}.]"
+        else:
+            start = entry[:room].decode(errors="ignore")
+            return f"{start}\n[Line {number} is cut here. Read the rest of it with a command.]"
+    return page.decode()
