@@ -15,6 +15,7 @@ from pathlib import Path
 
 import asyncpg
 
+MEMORY = "/dev/shm"
 NOBODY = 65534
 USER = {"user": NOBODY, "group": NOBODY} if os.geteuid() == 0 else {}  # Both servers refuse root.
 
@@ -52,7 +53,9 @@ def free_port():
 
 @contextlib.contextmanager
 def own_folder():
-    with tempfile.TemporaryDirectory() as folder:
+    """In memory if there is room. A hundred databases can take half a minute to delete on disk."""
+    has_room = os.access(MEMORY, os.W_OK) and shutil.disk_usage(MEMORY).free > 4 << 30
+    with tempfile.TemporaryDirectory(dir=MEMORY if has_room else None) as folder:
         if USER:
             os.chown(folder, NOBODY, NOBODY)
         yield folder
