@@ -7,7 +7,7 @@ To follow a message, read these modules in order:
 3. `provisioning` starts the sandbox.
 4. `relay` sends the message to the sandbox, and stores the events that come back.
 5. `agent_runtime.runs`, in the sandbox, runs it.
-6. `mothership.gateway.model` passes on the sandbox's calls to the model.
+6. `agent_runtime.harness.native.loop` calls the model, through `mothership.gateway.model`.
 
 `sockets` then sends the stored events to the client. The decisions on the way are pure functions,
 in `transitions` and `run_policy`.
