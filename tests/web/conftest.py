@@ -18,7 +18,7 @@ from tests.web import mapping
 from tests.web.chatting import RANGERS, Chat, browser_fixture
 
 WEB = processes.ROOT / "web"
-PATIENCE_MS = 90_000  # Close to land, a map takes ten CPU seconds, and the machine may be busy.
+PATIENCE_MS = 90_000  # A zoomed-in map takes ten CPU seconds, and the machine may be busy.
 # The headless shell is Chromium without the browser's own windows, which are costly to open.
 CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 CHROMIUM_FLAGS = [

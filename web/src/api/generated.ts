@@ -1,17 +1,9 @@
 // Written by `make generate`, from the broker's OpenAPI and WebSocket schemas. Do not edit it here.
 
-import type { AGUIEvent } from "@ag-ui/core";
+import type {AGUIEvent} from "@ag-ui/core";
 
 export type BrokerType =
-  | Config
-  | PageAgent
-  | ConversationSummary
-  | WorkspaceFile
-  | Trace
-  | Fact
-  | MemorySettings
-  | ClientFrame
-  | ServerFrame;
+  Config | PageAgent | ConversationSummary | WorkspaceFile | Trace | Fact | MemorySettings | ClientFrame | ServerFrame;
 export type ClientFrame = Auth | Message | Cancel | Close;
 export type JsonValue = unknown;
 export type ServerFrame = Hello | Status | EventFrame | ErrorFrame;

@@ -16,15 +16,7 @@ export interface PageEvent {
 export interface VesselEvent {
   synthetic: boolean;
   id: string;
-  type:
-    | "fishing"
-    | "rendezvous"
-    | "loitering"
-    | "gap"
-    | "dark_rendezvous"
-    | "area_visit"
-    | "speed_range"
-    | "detection";
+  type: "fishing" | "rendezvous" | "loitering" | "gap" | "dark_rendezvous" | "area_visit" | "speed_range" | "detection";
   label: string;
   start: string;
   end: string | null;
@@ -38,15 +30,11 @@ export interface VesselEvent {
   mmsi: string | null;
   name: string | null;
   flag: string | null;
-  vessel_type:
-    | ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other")
-    | null;
+  vessel_type: ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other") | null;
   other_mmsi: string | null;
   other_name: string | null;
   other_flag: string | null;
-  other_vessel_type:
-    | ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other")
-    | null;
+  other_vessel_type: ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other") | null;
   rule: string;
   evidence: Evidence;
 }
@@ -118,9 +106,7 @@ export interface Vessel {
   imo: string | null;
   call_sign: string | null;
   flag: string | null;
-  type:
-    | ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other")
-    | null;
+  type: ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other") | null;
   length_m: number | null;
   first_seen?: string | null;
   last_seen?: string | null;
