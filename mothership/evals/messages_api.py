@@ -45,7 +45,7 @@ class MessagesApi:
         )
         # No argument turns off ANTHROPIC_CUSTOM_HEADERS, so replace what it filled in.
         self._client._custom_headers = {
-            "authorization": anthropic.omit,
+            "authorization": anthropic.omit,  # type: ignore[dict-item]
             **credentials.headers(url),
         }
 
