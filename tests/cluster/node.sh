@@ -93,7 +93,11 @@ clean() {
   # This ends the PID namespace, and every server and pod with it.
   if pid=$(holder); then kill -KILL "$pid"; fi
   remove_cgroups
-  rm -rf "${state:?}"/{run,holder,cgroups}
+  rm -f "$state"/{holder,cgroups}
+  [[ -d $state/run ]] || return 0
+  # Deleting the unpacked images can take minutes, so that goes on in the background.
+  mv "$state/run" "$(mktemp -d "$state/removed-XXXXXX")"
+  setsid rm -rf "${state:?}"/removed-* </dev/null &>/dev/null 9>&- &
 }
 
 up() {
