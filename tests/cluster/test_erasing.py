@@ -9,7 +9,8 @@ import pytest
 from tests.cluster.installing import NAMESPACE, RELEASE
 from tests.support.processes import MOTHERSHIP
 
-pytestmark = pytest.mark.cluster
+# Erasure visits the upstreams of every profile, so no other test may add one meanwhile.
+pytestmark = [pytest.mark.cluster, pytest.mark.disrupts_release]
 
 WATCHLISTS = "/v1/agents/shippy/upstreams/skylight/v1/watchlists"
 
