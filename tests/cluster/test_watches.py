@@ -49,6 +49,8 @@ async def test_a_silent_watch_fails_the_probe_while_audits_keep_sandboxes_starti
             url = f"http://{operator['status']['podIP']}:{HEALTH_PORT}/healthz"
             return httpx.get(url, trust_env=False).status_code
 
+    # kopf itself reopens a watch that has had no event for 70 s. Fresh events restart that clock.
+    await add_sandbox().becomes_ready()
     assert health() == 200
     with silenced(system, operator):
         sandbox = add_sandbox()
