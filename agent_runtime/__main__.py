@@ -16,14 +16,14 @@ from websockets.asyncio.server import serve
 
 from agent_runtime import harness, lazy_sdk, logs, protocol
 from agent_runtime.agent_cli_server import AgentCliServer
+from agent_runtime.agent_folder import read_versions
+from agent_runtime.connection import ConnectionServer, answer_health_probe
 from agent_runtime.environment import command_environment, create_python
 from agent_runtime.errors import StartError
 from agent_runtime.isolation import stay_isolated, wait_until_isolated
-from agent_runtime.link import ConnectionServer, answer_health_probe
 from agent_runtime.processes import Processes, exit_when_input_closes, shield_this_process
 from agent_runtime.runs import Runs
 from agent_runtime.shell import Shell
-from agent_runtime.skills import read_versions
 from agent_runtime.watchdog import Cgroup, Watchdog
 from agent_runtime.workspace import Workspace
 
@@ -71,7 +71,7 @@ async def listen(
     await wait_until_isolated(gateway_url, network, canary_replies=canary_replies())
     dual = socket.has_dualstack_ipv6()
     family = socket.AF_INET6 if dual else socket.AF_INET
-    listener = socket.create_server(("", protocol.LINK_PORT), family=family, dualstack_ipv6=dual)
+    listener = socket.create_server(("", protocol.RUNTIME_PORT), family=family, dualstack_ipv6=dual)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -104,7 +104,7 @@ async def run(config: protocol.RuntimeConfig) -> None:
         agent_cli = AgentCliServer()
         await agent_cli.listen()
         runs = Runs(loading, setup.shell, agent_cli, config.agent.run_seconds)
-        key = os.environ[protocol.LINK_KEY_VARIABLE]
+        key = os.environ[protocol.CONNECTION_KEY_VARIABLE]
         connections = ConnectionServer(key, runs, setup.workspace, read_versions(setup.agent_dir))
         async with serve(
             connections.handle,

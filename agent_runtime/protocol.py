@@ -32,7 +32,7 @@ from agent_runtime.agent_cli import MAX_ATTACHMENT_BYTES
 # The runtime's environment. Its commands inherit the first two and never see the others.
 GATEWAY_URL_VARIABLE = "MOTHERSHIP_GATEWAY_URL"
 SANDBOX_TOKEN_VARIABLE = "MOTHERSHIP_SANDBOX_TOKEN"
-LINK_KEY_VARIABLE = "MOTHERSHIP_LINK_KEY"
+CONNECTION_KEY_VARIABLE = "MOTHERSHIP_LINK_KEY"
 CONFIG_VARIABLE = "MOTHERSHIP_RUNTIME_CONFIG"
 # Set when the canary has replied to the operator. It is not a field of the config, because released
 # runtimes refuse unknown fields.
@@ -45,7 +45,7 @@ WORKSPACE_DIR = "/workspace"
 HOME_DIR = "/home/agent"
 PYTHON_DIR = f"{HOME_DIR}/python"
 
-LINK_PORT = 7070
+RUNTIME_PORT = 7070
 HEALTH_PATH = "/healthz"
 # The caller speaks first, because a service mesh waits for that before it forwards anything.
 CANARY_QUESTION = b"?mothership-canary-are-you-there\r\n\r\n"
@@ -145,7 +145,7 @@ class AgentConfig(Model):
 
 
 class ClusterNetwork(Model):
-    """In a pod: listen on `LINK_PORT` once the gateway answers and the canary does not."""
+    """In a pod: listen on `RUNTIME_PORT` once the gateway answers and the canary does not."""
 
     kind: Literal["cluster"] = "cluster"
     canary_host: str
@@ -366,7 +366,7 @@ class Called(Model):
     result: str | None
 
 
-class Turn(Model):
+class PastRun(Model):
     """One earlier run, rendered from the transcript."""
 
     text: str
@@ -379,7 +379,7 @@ class Turn(Model):
 
 
 class History(Model):
-    turns: list[Turn] = []
+    turns: list[PastRun] = []
     incomplete: bool = False
     """Older runs were left out to keep it bounded."""
 

@@ -54,7 +54,7 @@ def load(folder: Path) -> tuple[float, float]:
 
 def search(folder: Path) -> pa.Table:
     """All that the API does for a query, short of writing JSON."""
-    source = LocalSource(Snapshot.take([Store(folder / "db").shelf(PUBLIC)]))
+    source = LocalSource(Snapshot.take([Store(folder / "db").partition(PUBLIC)]))
     query = PresenceSearch(regions=["Zone"])
     return stopping.Job().run(lambda: Answerer(source, [], "").tracks(query).rows)
 

@@ -14,7 +14,7 @@ from mothership import api, forwarding, serving
 from mothership.auth import Keys, Verifier
 from mothership.broker import app as broker
 from mothership.broker import sweep
-from mothership.broker.services import BrokerParts
+from mothership.broker.dependencies import BrokerParts
 from mothership.gateway import access
 from mothership.gateway import app as gateway
 from mothership.sandboxes import Sandboxes

@@ -18,10 +18,10 @@ from typing import BinaryIO
 from mothership import programs
 from skylight_api.errors import BadStore
 from skylight_api.scope import Owner
-from skylight_api.store.shelves import Shelf, flush, locked
+from skylight_api.store.partitions import Partition, flush, locked
 
-SHELF = r"public|(user|org)-\w+"
-MEMBER = rf"({SHELF})/(files/)?\w[\w.-]*"
+PARTITION = r"public|(user|org)-\w+"
+MEMBER = rf"({PARTITION})/(files/)?\w[\w.-]*"
 # A failed save still leaves a valid archive, so an empty last member marks a complete one.
 LAST_MEMBER = "complete"
 
@@ -31,7 +31,7 @@ def save(store: Path, out: BinaryIO) -> None:
         gzip.GzipFile(fileobj=out, mode="wb", compresslevel=1) as packed,
         tarfile.open(fileobj=packed, mode="w|", dereference=True) as archive,
     ):
-        for folder in _shelves(store):
+        for folder in _partitions(store):
             with locked(folder):  # This blocks changes to the owner's data, but not queries.
                 for path in _contents(folder):
                     archive.add(path, str(path.relative_to(store)))
@@ -39,14 +39,14 @@ def save(store: Path, out: BinaryIO) -> None:
 
 
 def restore(store: Path, backup: BinaryIO) -> None:
-    if any(path.is_file() for folder in _shelves(store) for path in folder.iterdir()):
+    if any(path.is_file() for folder in _partitions(store) for path in folder.iterdir()):
         raise BadStore(f"{store} is in use. Restore into a fresh installation.")
     with tempfile.TemporaryDirectory(prefix="restoring-", dir=store) as staging:
         try:
             _unpack(backup, Path(staging))
         except (EOFError, gzip.BadGzipFile, tarfile.TarError, zlib.error) as error:
             raise BadStore(f"That is not a whole backup ({error}). Nothing was changed.") from None
-        for folder in _shelves(Path(staging)):
+        for folder in _partitions(Path(staging)):
             if folder.name != "public":
                 folder.chmod(0o700)
             flush(*folder.rglob("*"), folder)
@@ -55,13 +55,13 @@ def restore(store: Path, backup: BinaryIO) -> None:
     flush(store)
 
 
-def _shelves(store: Path) -> list[Path]:
-    return sorted(path for path in store.iterdir() if re.fullmatch(SHELF, path.name))
+def _partitions(store: Path) -> list[Path]:
+    return sorted(path for path in store.iterdir() if re.fullmatch(PARTITION, path.name))
 
 
 def _contents(folder: Path) -> Iterator[Path]:
-    shelf = Shelf(folder, Owner("user", folder.name))  # Only its paths are used.
-    yield from map(shelf.path, sorted(shelf.read().files()))
+    partition = Partition(folder, Owner("user", folder.name))  # Only its paths are used.
+    yield from map(partition.path, sorted(partition.read().files()))
     yield from sorted(path for path in folder.iterdir() if path.is_file())
 
 

@@ -13,7 +13,7 @@ from skylight_api.web.app import create_app
 def serve() -> None:
     given = settings.load()
     store = open_store(given)
-    store.shelf(PUBLIC).read()  # A store that cannot be read stops the start, not each query.
+    store.partition(PUBLIC).read()  # A store that cannot be read stops the start, not each query.
     service.run(create_app(given, store), given.host, given.port)
 
 

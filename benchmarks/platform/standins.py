@@ -123,7 +123,7 @@ class Node:
     async def _link(self, link: ServerConnection) -> None:
         if (name := self._pods[link.local_address[0]]) not in self._keys:
             secret = await self._api.get(SECRET, name)
-            self._keys[name] = secret_data.parse(secret["data"]).link_key
+            self._keys[name] = secret_data.parse(secret["data"]).connection_key
         challenge, nonce = json.loads(await link.recv())["nonce"], "0" * 32
         proof = protocol.prove(self._keys[name], "runtime", challenge, nonce)
         await link.send(protocol.Greeting(nonce=nonce, proof=proof, known_run=0).model_dump_json())
@@ -155,7 +155,7 @@ async def main() -> None:
         node = Node(api)
         node.register()
         options = {"compression": None, "ping_interval": None, "backlog": 1024}
-        async with serve(node.answer, "0.0.0.0", protocol.LINK_PORT, **options):
+        async with serve(node.answer, "0.0.0.0", protocol.RUNTIME_PORT, **options):
             print("ready", flush=True)
             await asyncio.gather(node.heartbeat(), node.start_pods())
 

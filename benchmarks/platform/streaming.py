@@ -12,7 +12,7 @@ from statistics import median
 
 import aiohttp
 
-from agent_runtime.protocol import LINK_PORT
+from agent_runtime.protocol import RUNTIME_PORT
 from benchmarks.figures import Bound, Figure
 from benchmarks.platform import baselines, scale, standins
 from benchmarks.platform.bench import Bench, Results, events, quiet
@@ -59,7 +59,7 @@ def _age_ms(sent: str) -> float:
 
 
 async def streams(bench: Bench) -> Results:
-    url, source = bench.broker_urls()[0], f"ws://{standins.NETWORK[-2]}:{LINK_PORT}/relay"
+    url, source = bench.broker_urls()[0], f"ws://{standins.NETWORK[-2]}:{RUNTIME_PORT}/relay"
     program = Path(__file__).with_name("relay.py").read_text()
     command = ["python", "-c", program, str(baselines.PORT), source]
     image = bench.pods("broker")[0]["spec"]["containers"][0]["image"]

@@ -11,8 +11,8 @@ from agent_runtime.protocol import MAX_FILE_BYTES
 from mothership import api
 from mothership.asgi import handle_errors, problem_response
 from mothership.broker import files, memory, page, routes, sockets, upstreams
+from mothership.broker.dependencies import Broker, BrokerParts, SignedIn
 from mothership.broker.report import routes as report
-from mothership.broker.services import Broker, BrokerParts, SignedIn
 from mothership.serving.bodies import Bodies, BodyRule
 from mothership.serving.entrance import Entrance
 from mothership.settings import ANTHROPIC_URL, ClusterSettings

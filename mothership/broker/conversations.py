@@ -29,7 +29,7 @@ from mothership.broker.relay import RunRelay
 from mothership.errors import Conflict, Duplicate, Forbidden, NotFound, TooManyRequests, Unavailable
 from mothership.resources import AgentProfileSpec
 from mothership.sandboxes import Sandboxes, is_from_pool
-from mothership.sandboxes.link import SMALL_FRAME_BYTES, Link, open_link
+from mothership.sandboxes.connection import SMALL_FRAME_BYTES, RuntimeConnection, connect_to_runtime
 from mothership.store import Store, Watch
 from mothership.store.records import Change, Conversation, NotStored, is_id, new_id
 
@@ -179,7 +179,7 @@ class Conversations:
     @contextlib.asynccontextmanager
     async def connect(
         self, conversation: Conversation, frame_bytes: int = SMALL_FRAME_BYTES
-    ) -> AsyncIterator[Link | None]:
+    ) -> AsyncIterator[RuntimeConnection | None]:
         """Connect to the sandbox's runtime, once it has started. Yield None without a sandbox."""
         if conversation.sandbox_state == "starting":
             conversation = await self.provisioner.wait_until_ready(conversation)
@@ -187,7 +187,7 @@ class Conversations:
         if sandbox is None:
             yield None
         else:
-            async with open_link(self.sandboxes, sandbox, frame_bytes) as runtime:
+            async with connect_to_runtime(self.sandboxes, sandbox, frame_bytes) as runtime:
                 yield runtime
 
     async def profiles(self, user: User) -> dict[str, AgentProfileSpec]:

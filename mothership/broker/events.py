@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from ag_ui import core as ag_ui
 
 from agent_runtime import protocol
-from mothership.sandboxes.link import broken_protocol
+from mothership.sandboxes.connection import broken_protocol
 from mothership.store.records import Attachment, OpenRun, Proposal, new_id
 
 MAX_OPEN_PARTS = 64

@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from agent_runtime import protocol
 from mothership import api
 from mothership.asgi import UntilSent, as_download
-from mothership.broker.services import Broker, Owned, SignedIn
+from mothership.broker.dependencies import Broker, Owned, SignedIn
 from mothership.errors import BadRequest, Conflict, FileExists, NotFound
 from mothership.turns import Turns
 

@@ -2,7 +2,7 @@
 
 import json
 
-from agent_runtime.protocol import Called, History, Said, Turn
+from agent_runtime.protocol import Called, History, PastRun, Said
 from mothership import shares
 from mothership.limits import Pace
 from mothership.store import Store
@@ -20,7 +20,7 @@ async def read(
 ) -> History:
     """Render the runs between number `after` and this run. The oldest are left out if need be."""
     earlier = await store.runs_between(conversation.id, after, run.number, MAX_RUNS + 1)
-    newest_first: list[Turn] = []
+    newest_first: list[PastRun] = []
     end, room, bytes_read = run.number - 1, MAX_HISTORY_CHARS, 0
     for stored in earlier[:MAX_RUNS]:
         rendering, seq = Rendering(), stored.number - 1
@@ -49,7 +49,7 @@ class Rendering:
         if event["type"] != "CUSTOM":  # Attachments and proposed facts are not steps.
             self._run.add(event)
 
-    def finish(self, *, files_gone: bool) -> Turn:
+    def finish(self, *, files_gone: bool) -> PastRun:
         run = self._run
         steps: list[Said | Called] = []
         if run.parts_left_out:
@@ -61,7 +61,7 @@ class Rendering:
                 case ToolCall(tool=tool, arguments=arguments, result=result):
                     steps.append(Called(tool=tool, arguments=str(arguments), result=result))
         cancelled = run.outcome == "cancelled"
-        return Turn(
+        return PastRun(
             text=run.question,
             steps=steps,
             interruption="The user cancelled it." if cancelled else run.error_message,

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends
 
 from mothership import api
-from mothership.broker.services import Broker, SignedIn
+from mothership.broker.dependencies import Broker, SignedIn
 from mothership.errors import NotFound
 from mothership.store.facts import NO_SUCH_FACT
 from mothership.store.records import is_id

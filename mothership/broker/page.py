@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 
-from mothership.broker.services import Broker
+from mothership.broker.dependencies import Broker
 from mothership.errors import NotFound
 from mothership.resources import NAME_PATTERN
 from mothership.settings import Settings

@@ -33,7 +33,7 @@ from mothership.errors import (
 )
 from mothership.resources import AgentProfileSpec, Timeouts
 from mothership.sandboxes import Binding, Sandbox, Sandboxes, UserToken, is_from_pool, new_name
-from mothership.sandboxes.link import open_link
+from mothership.sandboxes.connection import connect_to_runtime
 from mothership.sandboxes.offers import HOLD_SECONDS
 from mothership.store import Store
 from mothership.store.records import Conversation, NotStored
@@ -189,7 +189,10 @@ class Provisioner:
         while self.sandboxes.seen(sandbox.name) is cached and time.monotonic() < reread_at:
             if sandbox.address:
                 with contextlib.suppress(Unreachable, TimeoutError):
-                    async with asyncio.timeout(CONNECT_SECONDS), open_link(self.sandboxes, sandbox):
+                    async with (
+                        asyncio.timeout(CONNECT_SECONDS),
+                        connect_to_runtime(self.sandboxes, sandbox),
+                    ):
                         return True
             await asyncio.sleep(POLL_SECONDS)
         return False

@@ -27,7 +27,7 @@ from mothership.errors import MothershipError, SandboxFailed, Unavailable
 from mothership.limits import Pace
 from mothership.resources import AgentProfileSpec
 from mothership.sandboxes import Sandbox, Sandboxes
-from mothership.sandboxes.link import Link, open_link
+from mothership.sandboxes.connection import RuntimeConnection, connect_to_runtime
 from mothership.store import Store
 from mothership.store.records import Conversation, OpenRun
 from mothership.tasks import Background
@@ -104,7 +104,7 @@ class RunRelay:
         if refusal:
             await self.store.change(conversation.id, transitions.end_run, run.id, refusal)
             return
-        async with open_link(self.sandboxes, sandbox, protocol.MAX_FRAME_BYTES) as runtime:
+        async with connect_to_runtime(self.sandboxes, sandbox, protocol.MAX_FRAME_BYTES) as runtime:
             await runtime.send(await self._request(conversation, run, message, runtime.known_run))
             origin = _origin(sandbox, profile, runtime.versions)
             await self.store.traces.set_origin(conversation.id, run.number, sandbox.name, origin)
@@ -139,7 +139,7 @@ class RunRelay:
         conversation: Conversation,
         run: OpenRun,
         sandbox: Sandbox,
-        runtime: Link,
+        runtime: RuntimeConnection,
         give_up_at: GiveUpTimes,
     ) -> None:
         """Fetch and store batches of events until the run ends. Storing one wakes the sockets.
@@ -236,7 +236,7 @@ class RunRelay:
     async def _send_cancel(self, conversation: Conversation, number: int) -> None:
         sandbox = await self.provisioner.reconcile(conversation)
         if sandbox:
-            async with open_link(self.sandboxes, sandbox) as runtime:
+            async with connect_to_runtime(self.sandboxes, sandbox) as runtime:
                 await runtime.send(protocol.Cancel(number=number))
                 await runtime.receive(protocol.Done)
 

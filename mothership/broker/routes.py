@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 
 from mothership import api
 from mothership.asgi import as_download
-from mothership.broker.services import Broker, Owned, SignedIn
+from mothership.broker.dependencies import Broker, Owned, SignedIn
 from mothership.errors import BadRequest, NotFound
 from mothership.store import PAGE_EVENTS
 from mothership.store.records import Conversation, is_id

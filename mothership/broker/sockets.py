@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from mothership import api, audit, json_nodes, metrics, shares
 from mothership.auth import User
 from mothership.broker.conversations import NO_SUCH_CONVERSATION
-from mothership.broker.services import Broker, BrokerParts
+from mothership.broker.dependencies import Broker, BrokerParts
 from mothership.errors import (
     BadRequest,
     Conflict,

@@ -20,7 +20,7 @@ from agent_runtime import protocol
 from mothership.api import Message, NewConversation
 from mothership.broker.events import for_storing, track_open_parts, with_short_numbers
 from mothership.errors import Conflict, Duplicate
-from mothership.sandboxes.link import broken_protocol
+from mothership.sandboxes.connection import broken_protocol
 from mothership.store import quota
 from mothership.store.facts import MAX_PENDING
 from mothership.store.records import Change, Conversation, OpenRun

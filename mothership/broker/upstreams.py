@@ -5,7 +5,7 @@ from fastapi.responses import StreamingResponse
 
 from mothership import upstreams
 from mothership.asgi import INERT, UntilSent
-from mothership.broker.services import Broker, SignedIn
+from mothership.broker.dependencies import Broker, SignedIn
 from mothership.errors import NotFound
 
 router = APIRouter()

@@ -57,7 +57,7 @@ def check_machine() -> None:
 
 def try_sandbox(layout: bubblewrap.Layout) -> None:
     """Import the runtime in a real sandbox, and raise a SetupError if that fails."""
-    arguments = ("-c", "import agent_runtime.link")
+    arguments = ("-c", "import agent_runtime.connection")
     with bubblewrap.invocation(layout, 1 << 20, *arguments) as (command, descriptor):
         trial = subprocess.run(
             command,

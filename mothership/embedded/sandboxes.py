@@ -24,7 +24,7 @@ from mothership.sandboxes import (
     new_credentials,
     new_warm_name,
 )
-from mothership.sandboxes.link import dial
+from mothership.sandboxes.connection import dial
 from mothership.sandboxes.offers import Offers
 from mothership.tasks import Background, first_of
 
@@ -104,8 +104,8 @@ class EmbeddedSandboxes:
     async def credentials(self, name: str) -> Credentials | None:
         return self._records[name].credentials if name in self._records else None
 
-    async def link_key(self, name: str) -> str | None:
-        return self._records[name].credentials.link_key if name in self._records else None
+    async def connection_key(self, name: str) -> str | None:
+        return self._records[name].credentials.connection_key if name in self._records else None
 
     async def give_user_token(self, name: str, token: UserToken) -> bool:
         record = self._records.get(name)
@@ -211,7 +211,7 @@ class EmbeddedSandboxes:
                 | {
                     protocol.CONFIG_VARIABLE: config.model_dump_json(),
                     protocol.SANDBOX_TOKEN_VARIABLE: credentials.sandbox_token,
-                    protocol.LINK_KEY_VARIABLE: credentials.link_key,
+                    protocol.CONNECTION_KEY_VARIABLE: credentials.connection_key,
                 },
                 stdin=asyncio.subprocess.PIPE,  # The runtime exits when this closes.
                 stdout=asyncio.subprocess.PIPE,
@@ -225,7 +225,7 @@ class EmbeddedSandboxes:
         address = str(self._sockets / record.sandbox.name)
         while record.sandbox.phase == "Pending":
             try:
-                async with dial(address, record.credentials.link_key):
+                async with dial(address, record.credentials.connection_key):
                     record.sandbox = replace(record.sandbox, phase="Ready", address=address)
             except Unreachable:
                 await asyncio.sleep(0.1)

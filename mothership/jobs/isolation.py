@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator, Iterable
 from datetime import UTC, datetime, timedelta
 
-from agent_runtime.protocol import HEALTH_PATH, LINK_PORT
+from agent_runtime.protocol import HEALTH_PATH, RUNTIME_PORT
 from mothership import programs
 from mothership.errors import SandboxFailed, SetupError
 from mothership.operator.canary import replies
@@ -54,7 +54,7 @@ async def check(api: KubeApi, agent: str, profile: AgentProfileSpec) -> None:
         address = await _address_when_ready(api, deadline)
         print(f"{agent}: the sandbox reaches the gateway, and not the canary.", flush=True)
         # The kubelet's probe has reached this port, so silence means that a policy blocks us.
-        if await runtime_answers(address, LINK_PORT):
+        if await runtime_answers(address, RUNTIME_PORT):
             raise SandboxFailed(INGRESS_OPEN)
         print(f"{agent}: a pod that is no broker cannot reach it.", flush=True)
 

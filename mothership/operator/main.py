@@ -17,9 +17,9 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 
 from mothership import metrics, side_ports
 from mothership.errors import Unavailable
-from mothership.operator.collecting import Census
-from mothership.operator.controlling import Controller
-from mothership.operator.reconciling import Reconciler
+from mothership.operator.controller import Controller
+from mothership.operator.metrics import OperatorMetrics
+from mothership.operator.reconciler import Reconciler
 from mothership.operator.settings import OperatorSettings
 from mothership.sandboxes.kube_api import PAGE_OBJECTS, TIMEOUT_SECONDS, Json, Kind, KubeApi
 from mothership.sandboxes.objects import POD, PROFILE, SANDBOX, SANDBOX_LABEL
@@ -43,7 +43,7 @@ async def run(settings: OperatorSettings) -> None:
         await api.versions(SANDBOX)
         controller, registry = Controller(Reconciler(api, settings)), CollectorRegistry()
         ProcessCollector(registry=registry)
-        registry.register(Census(controller))
+        registry.register(OperatorMetrics(controller))
         with metrics.serving(settings.metrics_port, registry):
             # On this event loop, so that the probe also fails if the loop is stuck.
             probe = side_ports.http(partial(_health, controller))

@@ -4,7 +4,7 @@ import math
 from datetime import datetime
 
 from agent_runtime import protocol
-from mothership.operator import evicting
+from mothership.operator import eviction
 from mothership.operator.settings import OperatorSettings
 from mothership.resources import AgentProfileSpec, Condition, Resources, to_bytes, to_millicores
 from mothership.sandboxes import Credentials, objects, secret_data
@@ -25,7 +25,7 @@ def policy(sandbox: SessionSandbox, settings: OperatorSettings) -> Json:
     spec = {
         "podSelector": {"matchLabels": {SANDBOX_LABEL: sandbox.name}},
         "policyTypes": ["Ingress", "Egress"],
-        "ingress": [{"from": [brokers], "ports": [_tcp(protocol.LINK_PORT)]}],
+        "ingress": [{"from": [brokers], "ports": [_tcp(protocol.RUNTIME_PORT)]}],
         "egress": [{"to": [brokers], "ports": [_tcp(settings.gateway_port)]}],
     }
     return objects.POLICY.manifest(_metadata(sandbox), spec=spec)
@@ -60,7 +60,7 @@ def pod(
     if profile.runtime_class_name:
         spec["runtimeClassName"] = profile.runtime_class_name
     metadata = _metadata(sandbox)
-    marks = evicting.marks(sandbox, settings)
+    marks = eviction.marks(sandbox, settings)
     metadata["labels"] = settings.sandbox_pod_labels | metadata["labels"] | marks["labels"]
     metadata["annotations"] = settings.sandbox_pod_annotations | marks["annotations"]
     return objects.POD.manifest(metadata, spec=spec)
@@ -129,10 +129,10 @@ def _container(profile: AgentProfileSpec, environment: list[Json]) -> Json:
         "name": CONTAINER,
         "image": profile.image,
         "env": environment,
-        "ports": [{"name": "link", "containerPort": protocol.LINK_PORT}],
+        "ports": [{"name": "link", "containerPort": protocol.RUNTIME_PORT}],
         # An exec probe would have the connection key in an environment that commands can read.
         "readinessProbe": {
-            "httpGet": {"path": protocol.HEALTH_PATH, "port": protocol.LINK_PORT},
+            "httpGet": {"path": protocol.HEALTH_PATH, "port": protocol.RUNTIME_PORT},
             "periodSeconds": 1,
             "timeoutSeconds": 5,
         },
@@ -183,7 +183,7 @@ def _environment(
         # NumPy and Arrow would start a thread for each of the node's cores, in every process.
         {"name": "OMP_NUM_THREADS", "value": str(cores)},
         _from_secret(protocol.SANDBOX_TOKEN_VARIABLE, name, secret_data.SANDBOX_TOKEN),
-        _from_secret(protocol.LINK_KEY_VARIABLE, name, secret_data.LINK_KEY),
+        _from_secret(protocol.CONNECTION_KEY_VARIABLE, name, secret_data.CONNECTION_KEY),
     ]
 
 

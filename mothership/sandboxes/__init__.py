@@ -55,7 +55,7 @@ class Credentials:
     """
 
     sandbox_token: str = field(repr=False)
-    link_key: str = field(repr=False)
+    connection_key: str = field(repr=False)
     user_token: UserToken | None = None
 
 
@@ -90,7 +90,7 @@ class Sandboxes(Protocol):
     async def credentials(self, name: str) -> Credentials | None:
         """Return the sandbox's credentials, or None if they do not exist yet or it is gone."""
 
-    async def link_key(self, name: str) -> str | None:
+    async def connection_key(self, name: str) -> str | None:
         """Return the sandbox's connection key. It never changes, so it may come from a cache."""
 
     async def give_user_token(self, name: str, token: UserToken) -> bool:

@@ -11,7 +11,7 @@ import structlog
 from cachetools import LRUCache
 from pydantic import ValidationError
 
-from agent_runtime.protocol import LINK_PORT
+from agent_runtime.protocol import RUNTIME_PORT
 from mothership.errors import SandboxFailed, describe
 from mothership.resources import AgentProfileSpec, SessionSandboxSpec, Timeouts
 from mothership.sandboxes import Binding, Credentials, Sandbox, UserToken, objects, secret_data
@@ -45,7 +45,7 @@ class KubernetesSandboxes:
         self._warm = _cache(api, SANDBOX, f"{CREATOR_LABEL}={POOL}", objects.parse_sandbox)
         self._bound = _cache(api, SANDBOX, f"{CREATOR_LABEL}={BROKER}", _parse)
         self._offers = Offers()
-        self._link_keys: LRUCache[str, str] = LRUCache(KEPT_KEYS)
+        self._connection_keys: LRUCache[str, str] = LRUCache(KEPT_KEYS)
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -126,12 +126,12 @@ class KubernetesSandboxes:
         secret = await self._read_secret(name)
         return secret_data.parse(secret["data"]) if secret else None
 
-    async def link_key(self, name: str) -> str | None:
-        if name not in self._link_keys:
+    async def connection_key(self, name: str) -> str | None:
+        if name not in self._connection_keys:
             secret = await self._api.get(SECRET, name)
             if secret:
-                self._link_keys[name] = secret_data.parse(secret["data"]).link_key
-        return self._link_keys.get(name)
+                self._connection_keys[name] = secret_data.parse(secret["data"]).connection_key
+        return self._connection_keys.get(name)
 
     async def give_user_token(self, name: str, token: UserToken) -> bool:
         async def attempt() -> bool:
@@ -177,7 +177,7 @@ class KubernetesSandboxes:
         if token:  # A warm sandbox has no token yet, so this patch needs no version check.
             data = {"data": secret_data.for_user_token(token)}
             secret = await self._api.patch(SECRET, member.name, None, data)
-            self._link_keys[member.name] = secret_data.parse(secret["data"]).link_key
+            self._connection_keys[member.name] = secret_data.parse(secret["data"]).connection_key
         return _parse(claimed)
 
     async def _read(self, name: str) -> SessionSandbox | None:
@@ -257,4 +257,4 @@ def _to_sandbox(found: SessionSandbox) -> Sandbox:
 
 
 def _runtime_url(address: str) -> str:
-    return f"ws://{objects.host_and_port(address, LINK_PORT)}"
+    return f"ws://{objects.host_and_port(address, RUNTIME_PORT)}"

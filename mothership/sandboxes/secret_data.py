@@ -10,13 +10,15 @@ from datetime import datetime
 from mothership.sandboxes import Credentials, UserToken
 
 SANDBOX_TOKEN = "sandbox-token"
-LINK_KEY = "link-key"
+CONNECTION_KEY = "link-key"
 USER_TOKEN = "user-token"
 USER_TOKEN_EXPIRY = "user-token-expires-at"
 
 
 def for_keys(credentials: Credentials) -> dict[str, str]:
-    return _encode({SANDBOX_TOKEN: credentials.sandbox_token, LINK_KEY: credentials.link_key})
+    return _encode(
+        {SANDBOX_TOKEN: credentials.sandbox_token, CONNECTION_KEY: credentials.connection_key}
+    )
 
 
 def for_user_token(token: UserToken) -> dict[str, str]:
@@ -28,7 +30,7 @@ def parse(data: Mapping[str, str]) -> Credentials:
     user_token = None
     if USER_TOKEN in plain:
         user_token = UserToken(plain[USER_TOKEN], datetime.fromisoformat(plain[USER_TOKEN_EXPIRY]))
-    return Credentials(plain[SANDBOX_TOKEN], plain[LINK_KEY], user_token)
+    return Credentials(plain[SANDBOX_TOKEN], plain[CONNECTION_KEY], user_token)
 
 
 def _encode(plain: Mapping[str, str]) -> dict[str, str]:

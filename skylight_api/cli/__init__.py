@@ -11,7 +11,7 @@ from mothership import programs
 from mothership.login import DEFAULT_AGENT, DEFAULT_STATE
 from mothership.login import StateOption as State
 from skylight_api.cli import remote, showing, stores
-from skylight_api.cli.shelves import open_shelf
+from skylight_api.cli.loaders import open_loader
 from skylight_api.errors import BadFile, BadStore, MothershipError, TooLarge
 from skylight_api.labels import Labels
 from skylight_api.reading.contents import Options, RegionType
@@ -105,11 +105,11 @@ def load(
     )
     paths = [path for given in files for path in _expand(given)]
     labels, refused = Labels(credit, coarse, synthetic), 0
-    with open_shelf(db, url, token, public, owner) as shelf:
+    with open_loader(db, url, token, public, owner) as loader:
         for batch in [[path] for path in paths] if each else [paths]:
             try:
                 with showing.progress_bar() as progress:
-                    reports = shelf.load(batch, options, labels, progress)
+                    reports = loader.load(batch, options, labels, progress)
             except MothershipError as error:
                 if not each or error.code not in (BadFile.code, TooLarge.code):
                     raise
@@ -131,8 +131,8 @@ def loads(
     owner: OwnerText = None,
 ) -> None:
     """List an owner's loads."""
-    with open_shelf(db, url, token, public, owner, existing=True) as shelf:
-        showing.lines(showing.table_of(shelf.loads()))
+    with open_loader(db, url, token, public, owner, existing=True) as loader:
+        showing.lines(showing.table_of(loader.loads()))
 
 
 @app.command()
@@ -145,8 +145,8 @@ def remove(
     owner: OwnerText = None,
 ) -> None:
     """Remove a load, and the events that rested on it."""
-    with open_shelf(db, url, token, public, owner, existing=True) as shelf:
-        showing.lines([f"Removed load {number}, {shelf.remove(number).name}."])
+    with open_loader(db, url, token, public, owner, existing=True) as loader:
+        showing.lines([f"Removed load {number}, {loader.remove(number).name}."])
 
 
 @app.command()

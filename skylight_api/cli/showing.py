@@ -52,7 +52,7 @@ def account_of(owner: Owner, erased: Erased) -> list[str]:
         "area{s}": sum(len(each.areas) for each in erased.manifests),
         "watch list{s}": sum(len(each.watchlists) for each in erased.manifests),
         "linked Skylight account, whose token stays valid at Skylight": int(erased.account),
-        "derived day{s} on other shelves, to be made again without it": erased.derived_elsewhere,
+        "derived day{s} on other partitions, to be made again without it": erased.derived_elsewhere,
         f"file{{s}}, of {erased.size:,} bytes": erased.files,
     }
     counted = (f"{n:>12,} {what.format(s='s' * (n > 1))}" for what, n in figures.items() if n)

@@ -17,7 +17,7 @@ from skylight_api.reading.contents import POSITIONS
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 from skylight_api.store.loading import Loader
-from skylight_api.store.shelves import locked
+from skylight_api.store.partitions import locked
 
 DAYS = 90
 OUTLINES = Path(__file__).with_name("coarse-eez.geojson")
@@ -38,7 +38,7 @@ def build(folder: Path | None = None, today: date | None = None) -> Path:
     loader = Loader(Store(folder), PUBLIC)
     with locked(folder), tempfile.TemporaryDirectory() as scratch:
         wanted = [today - timedelta(days=back) for back in range(DAYS, 0, -1)]
-        if missing := sorted(set(wanted) - loader.shelf.read().days.keys()):
+        if missing := sorted(set(wanted) - loader.partition.read().days.keys()):
             print(f"Building the maritime demo data in {folder}", file=sys.stderr, flush=True)
             if not any(load.credit == REAL.credit for load in loader.loads()):
                 loader.load([OUTLINES], labels=COARSE)

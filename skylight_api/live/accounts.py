@@ -1,4 +1,4 @@
-"""Stores each user's Skylight token, encrypted, in that user's shelf."""
+"""Stores each user's Skylight token, encrypted, in that user's partition."""
 
 import base64
 import hashlib
@@ -13,7 +13,7 @@ from skylight_api.errors import NotLinked
 from skylight_api.scope import Owner
 from skylight_api.settings import Settings
 from skylight_api.store import Store
-from skylight_api.store.shelves import flush, locked
+from skylight_api.store.partitions import flush, locked
 
 HOW_TO_LINK = (
     "Link an account with the key button above the map, or with `skylight-api link` on your own"
@@ -52,9 +52,9 @@ class Accounts:
 
     def link(self, user: Owner, token: str) -> None:
         sealed = self.usable_cipher().encrypt(json.dumps([str(user), token]).encode())
-        shelf = self.store.shelf(user)
-        with shelf.changing():
-            (partial := shelf.scratch / "account").write_bytes(sealed)
+        partition = self.store.partition(user)
+        with partition.changing():
+            (partial := partition.scratch / "account").write_bytes(sealed)
             flush(partial)
             partial.replace(self._path(user))
 
@@ -68,7 +68,7 @@ class Accounts:
         return self.cipher
 
     def _path(self, user: Owner) -> Path:
-        return self.store.shelf(user).account
+        return self.store.partition(user).account
 
 
 def _own_key(folder: Path) -> str:

@@ -1,4 +1,4 @@
-"""The local store: a folder with a shelf for each owner. A query opens only those it may see."""
+"""The local store: a folder with a partition for each owner. A query opens only those it may see."""
 
 import json
 import secrets
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from skylight_api.errors import BadRequest, BadStore
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store.shelves import MANIFEST, Shelf
+from skylight_api.store.partitions import MANIFEST, Partition
 
 LAST_ERASURE = "last-erasure"
 
@@ -23,20 +23,20 @@ class Store:
         if self.folder.exists() and not self.folder.is_dir():
             raise BadStore(f"{self.folder} is a file, and a store is a folder.")
 
-    def shelf(self, owner: Owner) -> Shelf:
+    def partition(self, owner: Owner) -> Partition:
         if owner == PUBLIC:
-            return Shelf((self.public_from or self.folder) / "public", owner)
-        return Shelf(self.folder / f"{owner.kind}-{owner.digest}", owner)
+            return Partition((self.public_from or self.folder) / "public", owner)
+        return Partition(self.folder / f"{owner.kind}-{owner.digest}", owner)
 
-    def private_shelves(self) -> Iterator[Shelf]:
-        """The shelf of each user and organisation that has a readable manifest."""
+    def private_partitions(self) -> Iterator[Partition]:
+        """The partition of each user and organisation that has a readable manifest."""
         for kind in ("user", "org"):
             for path in self.folder.glob(f"{kind}-*/{MANIFEST}"):
                 try:
                     owner = Owner.parse(json.loads(path.read_bytes())["owner"])
                 except (OSError, ValueError, LookupError, TypeError, AttributeError, BadRequest):
                     continue  # It was just erased, or it is damaged, which its queries report.
-                yield self.shelf(owner)
+                yield self.partition(owner)
 
     def last_erasure(self) -> str:
         """A value that each erasure changes, so that a running API drops its cached answers."""

@@ -159,8 +159,8 @@ def _shortfalls(start: datetime, end: datetime, first: datetime, last: datetime)
 def _datasets(snapshot: Snapshot, keys: list[int]) -> list[records.Dataset]:
     """Describe the loads as one dataset for each provider, since a feed makes a load a minute."""
     names: dict[tuple[str | None, str, bool], list[str]] = {}
-    for shelf, load in map(snapshot.loads.__getitem__, sorted(keys)):
-        names.setdefault((load.credit, str(shelf.owner), load.synthetic), []).append(load.name)
+    for partition, load in map(snapshot.loads.__getitem__, sorted(keys)):
+        names.setdefault((load.credit, str(partition.owner), load.synthetic), []).append(load.name)
     return [
         records.Dataset(name=_summarise(files), credit=credit, owner=owner, synthetic=synthetic)
         for (credit, owner, synthetic), files in names.items()

@@ -10,7 +10,7 @@ from skylight_api.errors import BadRequest, BadStore
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store
 from skylight_api.store.manifest import Manifest
-from skylight_api.store.shelves import Shelf, flush, forget_derived, locked
+from skylight_api.store.partitions import Partition, flush, forget_derived, locked
 
 
 @dataclass
@@ -21,13 +21,13 @@ class Erased:
     files: int = 0
     size: int = 0
     derived_elsewhere: int = 0
-    """Days on others' shelves that were made from these positions too."""
+    """Days on others' partitions that were made from these positions too."""
 
 
 def erase(store: Store, owner: Owner) -> Erased:
     """Erase an owner.
 
-    Their shelf is moved away in one step, and then deleted. This also finishes any erasure that was
+    Their partition is moved away in one step, and then deleted. This also finishes any erasure that was
     interrupted.
     """
     if owner == PUBLIC:
@@ -37,26 +37,26 @@ def erase(store: Store, owner: Owner) -> Erased:
     try:
         with locked(store.folder):
             _require_access(store)
-            return _erase(store, store.shelf(owner))
+            return _erase(store, store.partition(owner))
     except OSError as error:
         raise BadStore(
             f"{error.filename} cannot be changed: {error.strerror}. Mend that, and erase again."
         ) from None
 
 
-def _erase(store: Store, shelf: Shelf) -> Erased:
+def _erase(store: Store, partition: Partition) -> Erased:
     erased, pending = Erased(), store.folder / "erasing"
-    if shelf.folder.exists():
+    if partition.folder.exists():
         pending.mkdir(exist_ok=True)
-        with locked(shelf.folder):  # A load that is under way ends first.
-            shelf.folder.rename(pending / f"{shelf.folder.name}.{secrets.token_hex(8)}")
+        with locked(partition.folder):  # A load that is under way ends first.
+            partition.folder.rename(pending / f"{partition.folder.name}.{secrets.token_hex(8)}")
     if not pending.exists():
         return erased
     store.note_erasure()
     for folder in list(pending.iterdir()):
-        taken = Shelf(folder, shelf.owner)
+        taken = Partition(folder, partition.owner)
         days = forget_derived(store.folder, {path.name for path in taken.path("").glob("*")})
-        if folder.stem == shelf.folder.name:
+        if folder.stem == partition.folder.name:
             _count(taken, days, erased)
         shutil.rmtree(folder)
     pending.rmdir()
@@ -65,17 +65,17 @@ def _erase(store: Store, shelf: Shelf) -> Erased:
 
 
 def _require_access(store: Store) -> None:
-    """Refuse to start if a shelf cannot be opened: it may hold days derived from this owner."""
+    """Refuse to start if a partition cannot be opened: it may hold days derived from this owner."""
     for folder in [*store.folder.glob("user-*"), *store.folder.glob("org-*")]:
         if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
             raise BadStore(f"{folder} is closed to you. Erase as the user that the API runs as.")
 
 
-def _count(shelf: Shelf, derived_elsewhere: int, erased: Erased) -> None:
+def _count(partition: Partition, derived_elsewhere: int, erased: Erased) -> None:
     with contextlib.suppress(BadStore):
-        erased.manifests.append(shelf.read())
-    files = [path for path in shelf.folder.rglob("*") if path.is_file()]
-    erased.account |= shelf.account.exists()
+        erased.manifests.append(partition.read())
+    files = [path for path in partition.folder.rglob("*") if path.is_file()]
+    erased.account |= partition.account.exists()
     erased.files += len(files)
     erased.size += sum(path.stat().st_size for path in files)
     erased.derived_elsewhere += derived_elsewhere

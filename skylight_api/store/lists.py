@@ -14,7 +14,7 @@ from skylight_api.queries import MAX_LISTED_VESSELS
 from skylight_api.regions import Region, qualified
 from skylight_api.store import outlines, removed
 from skylight_api.store.manifest import Manifest, Removed, Watchlist, as_text
-from skylight_api.store.shelves import Shelf
+from skylight_api.store.partitions import Partition
 from skylight_api.store.snapshots import Snapshot
 
 Kind = Literal["area", "watchlist"]
@@ -27,16 +27,16 @@ MAX_AREA_VERTICES = 200_000
 class Listed:
     """A stored watch list. Its vessels are read only if they are asked for."""
 
-    shelf: Shelf
+    partition: Partition
     key: str
     content: Watchlist
 
     @property
     def id(self) -> str:
-        return qualified(self.key, self.shelf.owner)
+        return qualified(self.key, self.partition.owner)
 
     def describe(self) -> dict[str, str]:
-        return {"id": self.id, "name": self.content.name, "owner": str(self.shelf.owner)}
+        return {"id": self.id, "name": self.content.name, "owner": str(self.partition.owner)}
 
     def as_record(self) -> records.Watchlist:
         return records.Watchlist.model_construct(
@@ -47,17 +47,17 @@ class Listed:
 def areas(snapshot: Snapshot) -> list[Region]:
     return [
         region
-        for shelf, manifest in snapshot.manifests.items()
+        for partition, manifest in snapshot.manifests.items()
         if manifest.areas
-        for region in outlines.current(shelf, manifest).values()
+        for region in outlines.current(partition, manifest).values()
         if region.key in manifest.areas
     ]
 
 
 def watchlists(snapshot: Snapshot) -> list[Listed]:
     return [
-        Listed(shelf, key, each)
-        for shelf, manifest in snapshot.manifests.items()
+        Listed(partition, key, each)
+        for partition, manifest in snapshot.manifests.items()
         for key, each in manifest.watchlists.items()
     ]
 
@@ -68,12 +68,12 @@ def restorable(snapshot: Snapshot, kind: Kind) -> list[records.Removed]:
         records.Removed(
             id=each.id,
             name=each.name,
-            owner=str(shelf.owner),
+            owner=str(partition.owner),
             removed_at=each.at,
             kept_until=each.at + removed.KEPT_FOR,
             vessels=None if isinstance(each.content, str) else len(each.content.mmsi.split()),
         )
-        for shelf, manifest in snapshot.manifests.items()
+        for partition, manifest in snapshot.manifests.items()
         for each in removed.restorable(manifest)
         if each.key.startswith(f"{kind}:")
     ]
@@ -96,42 +96,42 @@ def find_watchlist(text: str, known: Sequence[Listed]) -> Listed:
 class Editor:
     """Changes one owner's areas and watch lists, within a quota of bytes."""
 
-    shelf: Shelf
+    partition: Partition
     quota: int
 
     def add_area(self, name: str, outline: Outline, *, replace: bool) -> Region:
-        shelf, geometry = self.shelf, outline.geometry
+        partition, geometry = self.partition, outline.geometry
         if shapely.get_num_coordinates(geometry) > MAX_AREA_VERTICES:
             raise TooLarge(f"An area may have {MAX_AREA_VERTICES:,} vertices. Load it as a file.")
         key = _key("area", name)
         with self._changing() as manifest:
-            old = outlines.current(shelf, manifest).get(key)
+            old = outlines.current(partition, manifest).get(key)
             redrawn = old is not None and old.geometry != geometry
             if old and not redrawn and old.name == name:
                 return old
             if old and redrawn and not replace:
                 raise Conflict(
-                    f"{shelf.owner} has another area called {old.name!r}. Ask to replace it."
+                    f"{partition.owner} has another area called {old.name!r}. Ask to replace it."
                 )
             if redrawn:
                 self._discard(manifest, key)
             _check_room(key, manifest.areas, "areas")
-            area = Region(key, name, "area", shelf.owner, "", geometry, repair=outline.repair)
-            manifest.areas[key] = outlines.write([area], shelf)
-            return outlines.current(shelf, manifest)[key]
+            area = Region(key, name, "area", partition.owner, "", geometry, repair=outline.repair)
+            manifest.areas[key] = outlines.write([area], partition)
+            return outlines.current(partition, manifest)[key]
 
     def remove_area(self, name: str) -> records.Region:
         """Remove an area, and return it with its outline."""
         with self._changing() as manifest:
             key = self._existing("area", name, manifest.areas)
-            record = outlines.current(self.shelf, manifest)[key].as_record(with_geometry=True)
+            record = outlines.current(self.partition, manifest)[key].as_record(with_geometry=True)
             self._discard(manifest, key)
             return record
 
     def restore_area(self, name: str, *, replace: bool) -> Region:
         with self._changing() as manifest:
             key = self._restore(manifest, "area", name, replace=replace)
-            return outlines.current(self.shelf, manifest)[key]
+            return outlines.current(self.partition, manifest)[key]
 
     def watch(self, name: str, mmsi: Iterable[int]) -> Listed:
         key = _key("watchlist", name)
@@ -142,7 +142,7 @@ class Editor:
             if len(vessels) > MAX_LISTED_VESSELS:
                 raise TooLarge(f"A watch list may have {MAX_LISTED_VESSELS:,} vessels.")
             watchlist.mmsi = as_text(vessels)
-        return Listed(self.shelf, key, watchlist)
+        return Listed(self.partition, key, watchlist)
 
     def unwatch(self, name: str, mmsi: set[int]) -> Listed:
         """Take vessels off a list, and return the list.
@@ -161,35 +161,35 @@ class Editor:
                 watchlist.mmsi = as_text(watchlist.vessels() - mmsi)
             else:
                 self._discard(manifest, key)
-        return Listed(self.shelf, key, watchlist)
+        return Listed(self.partition, key, watchlist)
 
     def restore_watchlist(self, name: str, *, replace: bool) -> Listed:
         with self._changing() as manifest:
             key = self._restore(manifest, "watchlist", name, replace=replace)
-        return Listed(self.shelf, key, manifest.watchlists[key])
+        return Listed(self.partition, key, manifest.watchlists[key])
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[Manifest]:
         """Edit the manifest. An owner who is over the quota can still shrink."""
-        with self.shelf.changing() as manifest:
+        with self.partition.changing() as manifest:
             before = self._used(manifest)
             yield manifest
             if self._used(manifest) > max(before, self.quota):
                 raise TooLarge(
                     f"An owner's areas and watch lists may take {self.quota >> 20} MiB, and those"
-                    f" of {self.shelf.owner} would take more. Remove one first.",
+                    f" of {self.partition.owner} would take more. Remove one first.",
                     code="quota_exceeded",
                 )
-            removed.trim(self.shelf, manifest, self.quota)
+            removed.trim(self.partition, manifest, self.quota)
 
     def _used(self, manifest: Manifest) -> int:
         contents: list[str | Watchlist] = [*manifest.areas.values(), *manifest.watchlists.values()]
-        return sum(removed.size(self.shelf, each) for each in contents)
+        return sum(removed.size(self.partition, each) for each in contents)
 
     def _discard(self, manifest: Manifest, key: str) -> None:
         """Move the area or the watch list with that key, if there is one, to the removed ones."""
         if key in manifest.areas:
-            name = outlines.current(self.shelf, manifest)[key].name
+            name = outlines.current(self.partition, manifest)[key].name
             removed.keep(manifest, key, name, manifest.areas.pop(key))
         elif key in manifest.watchlists:
             watchlist = manifest.watchlists.pop(key)
@@ -200,7 +200,7 @@ class Editor:
         found = self._find_removed(manifest, kind, name)
         if found.key in (*manifest.areas, *manifest.watchlists) and not replace:
             raise Conflict(
-                f"{self.shelf.owner} has another {kind} called {found.name!r} now."
+                f"{self.partition.owner} has another {kind} called {found.name!r} now."
                 " Ask to replace it; that one can then be restored."
             )
         manifest.removed.remove(found)
@@ -215,16 +215,16 @@ class Editor:
 
     def _find_removed(self, manifest: Manifest, kind: Kind, name: str) -> Removed:
         for each in removed.restorable(manifest):
-            names = (each.id, qualified(each.key, self.shelf.owner))
+            names = (each.id, qualified(each.key, self.partition.owner))
             if each.key.startswith(f"{kind}:") and (name in names or _key(kind, name) == each.key):
                 return each
         raise NotFound(
-            f"{self.shelf.owner} has no removed {kind} called {name!r}. Is it another owner's, or"
+            f"{self.partition.owner} has no removed {kind} called {name!r}. Is it another owner's, or"
             f" was it removed more than {removed.KEPT_FOR.days} days ago?"
         )
 
     def _existing(self, kind: Kind, name: str, keys: Iterable[str]) -> str:
-        owner, named = self.shelf.owner, _key(kind, name)
+        owner, named = self.partition.owner, _key(kind, name)
         for key in keys:
             if name == qualified(key, owner) or named == key:
                 return key

@@ -1,4 +1,4 @@
-"""Adds loads to an owner's shelf, and removes them."""
+"""Adds loads to an owner's partition, and removes them."""
 
 import contextlib
 import hashlib
@@ -31,7 +31,7 @@ from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store, outlines, quotas, scanning
 from skylight_api.store.manifest import Load, Manifest
 from skylight_api.store.merging import Merger
-from skylight_api.store.shelves import Shelf
+from skylight_api.store.partitions import Partition
 from skylight_api.store.snapshots import Snapshot
 
 PLAIN, UNLABELLED = Options(), Labels()
@@ -70,11 +70,11 @@ class Loader:
     """The most that a load may bring the owner's data to."""
 
     @property
-    def shelf(self) -> Shelf:
-        return self.store.shelf(self.owner)
+    def partition(self) -> Partition:
+        return self.store.partition(self.owner)
 
     def loads(self) -> list[Load]:
-        return self.shelf.read().loads
+        return self.partition.read().loads
 
     def load(
         self,
@@ -84,7 +84,7 @@ class Loader:
         progress: Progress = quietly,
     ) -> list[FileReport]:
         """Load all of the files, or none. A file that was loaded before is only reported."""
-        with self.shelf.changing() as manifest:
+        with self.partition.changing() as manifest:
             known = loaded_files(manifest.loads)
             keys = _keys(manifest)
             reports: list[FileReport] = []
@@ -93,7 +93,7 @@ class Loader:
                 if (digest := fingerprint(path, options, labels)) in known:
                     reports.append(FileReport(path.name, same_as=known[digest]))
                     continue
-                (scratch := self.shelf.scratch / str(index)).mkdir()
+                (scratch := self.partition.scratch / str(index)).mkdir()
                 found = reading.read(path, options, scratch, progress)
                 for contents in found:
                     load = _describe(contents, next(keys), digest, labels)
@@ -103,7 +103,7 @@ class Loader:
                     else:
                         arrivals.append((load, contents))
             with _step() as db:
-                reports += _add_positions(Merger(db, self.shelf, manifest, progress), arrivals)
+                reports += _add_positions(Merger(db, self.partition, manifest, progress), arrivals)
             grown = any(report.number for report in reports)
             if grown:
                 self._check_quota(manifest)  # Before detection too, which takes long.
@@ -115,19 +115,19 @@ class Loader:
 
     def clean_up(self) -> None:
         """Delete what a killed change has left: unpacked archives, and files that nothing uses."""
-        if self.shelf.scratch.exists():
-            with self.shelf.changing(erase=True):
+        if self.partition.scratch.exists():
+            with self.partition.changing(erase=True):
                 pass
 
     def remove(self, number: int) -> Load:
         """Remove a load. A position that another load also holds stays."""
-        with self.shelf.changing(erase=True) as manifest:
+        with self.partition.changing(erase=True) as manifest:
             load = next((each for each in manifest.loads if each.number == number), None)
             if load is None:
                 raise NotFound(f"{self.owner} has no load {number}.")
             manifest.loads.remove(load)
             with _step() as db:
-                Merger(db, self.shelf, manifest, quietly).remove(load)
+                Merger(db, self.partition, manifest, quietly).remove(load)
             with _step() as db:
                 self._detect(db, manifest, quietly)
         return load
@@ -135,8 +135,8 @@ class Loader:
     def _add_boundaries(self, load: Load, contents: Boundaries, manifest: Manifest) -> FileReport:
         source = outlines.cite(load.name, load.credit)
         regions = outlines.keyed(contents.boundaries, self.owner, source, load.coarse)
-        before = outlines.current(self.shelf, manifest)
-        load.regions = outlines.write(regions, self.shelf)
+        before = outlines.current(self.partition, manifest)
+        load.regions = outlines.write(regions, self.partition)
         _enter(load, manifest)
         new = [each for each in regions if not each.is_drawn_like(before.get(each.key))]
         rivals = [each for each in new if each.key in before]
@@ -154,8 +154,8 @@ class Loader:
 
         It is done before the commit, so that no query of this owner's has to wait for it.
         """
-        public = self.store.shelf(PUBLIC)
-        snapshot = Snapshot.of({public: public.read()} | {self.shelf: manifest})
+        public = self.store.partition(PUBLIC)
+        snapshot = Snapshot.of({public: public.read()} | {self.partition: manifest})
         folders = []
         for index, day in enumerate(snapshot.days):
             progress("Detecting events", index / len(snapshot.days))
@@ -164,9 +164,9 @@ class Loader:
 
     def _check_quota(self, manifest: Manifest, derived: Sequence[Path] = ()) -> None:
         if self.quota_bytes is not None:
-            own = [folder for folder in derived if folder.is_relative_to(self.shelf.folder)]
+            own = [folder for folder in derived if folder.is_relative_to(self.partition.folder)]
             size = sum(path.stat().st_size for folder in own for path in folder.iterdir())
-            quotas.check(self.shelf, manifest, self.quota_bytes, size)
+            quotas.check(self.partition, manifest, self.quota_bytes, size)
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""The one mutable file of a shelf. It names the immutable files that make up its data."""
+"""The one mutable file of a partition. It names the immutable files that make up its data."""
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime

@@ -11,13 +11,13 @@ from skylight_api.database import Connection
 from skylight_api.reading.contents import Progress
 from skylight_api.store import days, scanning
 from skylight_api.store.manifest import Load, Manifest
-from skylight_api.store.shelves import Shelf
+from skylight_api.store.partitions import Partition
 
 
 @dataclass(frozen=True)
 class Merger:
     db: Connection
-    shelf: Shelf
+    partition: Partition
     manifest: Manifest
     progress: Progress
 
@@ -50,7 +50,7 @@ class Merger:
         return [day for day in self.manifest.days if load.first.date() <= day <= load.last.date()]
 
     def _split_by_day(self, arrivals: Mapping[int, Path]) -> dict[date, list[Path]]:
-        folder = self.shelf.scratch / "days"
+        folder = self.partition.scratch / "days"
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         for index, (key, file) in enumerate(arrivals.items()):
@@ -66,9 +66,9 @@ class Merger:
         return dict(sorted(parts.items()))
 
     def _stored(self, *chosen: date) -> str:
-        return scanning.parquet(self.shelf.path(self.manifest.days[day]) for day in chosen)
+        return scanning.parquet(self.partition.path(self.manifest.days[day]) for day in chosen)
 
     def _write(self, day: date, rows: str, without: Collection[int] = ()) -> Counter[int]:
-        path = self.shelf.new_file(day)
+        path = self.partition.new_file(day)
         self.manifest.days[day] = path.name
         return days.write(self.db, rows, path, without)

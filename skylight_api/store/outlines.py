@@ -25,7 +25,7 @@ from skylight_api.reading.contents import Boundary
 from skylight_api.regions import Measures, Region, StoredOutline
 from skylight_api.scope import Owner
 from skylight_api.store.manifest import Manifest
-from skylight_api.store.shelves import Shelf
+from skylight_api.store.partitions import Partition
 
 TEXT = ("key", "name", "type", "country", "territory", "repair")
 SCHEMA = pa.schema(
@@ -68,7 +68,7 @@ class _RowGroup:
 
 
 _catalogues: Cache[dict[_File, list[Region]]] = Cache(CATALOGUE_BYTES)
-"""For each shelf, the regions in each of its current files."""
+"""For each partition, the regions in each of its current files."""
 _row_groups: Cache[pa.ChunkedArray] = Cache(128 << 20)
 """Outlines as WKB, which is smaller than GEOS's form and has an exact size."""
 
@@ -91,9 +91,9 @@ def keyed(boundaries: Iterable[Boundary], owner: Owner, source: str, coarse: boo
     return [_region(key, parts, owner, source, coarse) for key, parts in groups.items()]
 
 
-def write(regions: Iterable[Region], shelf: Shelf) -> str:
+def write(regions: Iterable[Region], partition: Partition) -> str:
     """Write the regions to a new file, in row groups small enough to read for one outline."""
-    path = shelf.new_file("regions")
+    path = partition.new_file("regions")
     with ParquetWriter(path, SCHEMA, compression="zstd") as writer:
         rows, size = [], 0
         for region in regions:
@@ -112,54 +112,58 @@ def write(regions: Iterable[Region], shelf: Shelf) -> str:
     return path.name
 
 
-def current(shelf: Shelf, manifest: Manifest) -> dict[str, Region]:
+def current(partition: Partition, manifest: Manifest) -> dict[str, Region]:
     """Return the regions by key.
 
     A newer outline replaces an older one, unless only the newer is coarse.
     """
     regions: dict[str, Region] = {}
-    for region in _all(shelf, manifest):
+    for region in _all(partition, manifest):
         if region.key not in regions or region.coarse <= regions[region.key].coarse:
             regions[region.key] = region
     return regions
 
 
-def catalogue_bytes(shelf: Shelf, manifest: Manifest) -> int:
-    """About the memory that the names and measures of the shelf's regions take in a query."""
-    return sum(region.nbytes for region in _all(shelf, manifest))
+def catalogue_bytes(partition: Partition, manifest: Manifest) -> int:
+    """About the memory that the names and measures of the partition's regions take in a query."""
+    return sum(region.nbytes for region in _all(partition, manifest))
 
 
 def cite(name: str, credit: str | None) -> str:
     return f"{credit} ({name})" if credit else name
 
 
-def _all(shelf: Shelf, manifest: Manifest) -> list[Region]:
+def _all(partition: Partition, manifest: Manifest) -> list[Region]:
     files = [
         _File(load.regions, cite(load.name, load.credit), load.coarse)
         for load in manifest.loads
         if load.regions
     ]
-    files += [_File(name, f"An area of {shelf.owner}", False) for name in manifest.areas.values()]
-    kept = _catalogues.get(shelf) or {}
-    catalogue = {file: kept.get(file) or list(_read(shelf, file)) for file in files}
+    files += [
+        _File(name, f"An area of {partition.owner}", False) for name in manifest.areas.values()
+    ]
+    kept = _catalogues.get(partition) or {}
+    catalogue = {file: kept.get(file) or list(_read(partition, file)) for file in files}
     regions = [region for each in catalogue.values() for region in each]
     if catalogue.keys() != kept.keys():
-        _catalogues.put(shelf, catalogue, sum(each.nbytes for each in regions), shelf.holder)
-        gone = {shelf.path(file.name) for file in kept.keys() - catalogue.keys()}
+        _catalogues.put(
+            partition, catalogue, sum(each.nbytes for each in regions), partition.holder
+        )
+        gone = {partition.path(file.name) for file in kept.keys() - catalogue.keys()}
         _row_groups.drop_where(lambda group, _: group.path in gone)
     return regions
 
 
-def _read(shelf: Shelf, file: _File) -> Iterator[Region]:
-    path = shelf.path(file.name)
+def _read(partition: Partition, file: _File) -> Iterator[Region]:
+    path = partition.path(file.name)
     with ParquetFile(path) as parquet:
         described = [name for name in parquet.schema_arrow.names if name != "geometry"]
         measured = "measures" in described
-        holder: Owner | None = shelf.owner
+        holder: Owner | None = partition.owner
         if not measured:
             # A file of format 1 is one row group. A large one is too slow to read again for each
             # outline, so it is always kept. No user can add another.
-            holder = None if path.stat().st_size > LARGE_OLD_FILE_BYTES else shelf.holder
+            holder = None if path.stat().st_size > LARGE_OLD_FILE_BYTES else partition.holder
         for number in range(parquet.num_row_groups):
             group = _RowGroup(path, number, holder)
             rows = parquet.read_row_group(number, described, use_threads=False).to_pylist()
@@ -175,7 +179,7 @@ def _read(shelf: Shelf, file: _File) -> Iterator[Region]:
                 yield Region(
                     **row,
                     outline=outline,
-                    owner=shelf.owner,
+                    owner=partition.owner,
                     source=file.source,
                     declared_coarse=file.coarse,
                 )

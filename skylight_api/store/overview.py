@@ -43,14 +43,18 @@ _overviews: Cache[Overview] = Cache(128 << 20)
 def of(snapshot: Snapshot) -> Overview:
     """Find or make the overview of a snapshot, which must have positions.
 
-    All who see the positions of the same shelves share it, and a load replaces it.
+    All who see the positions of the same partitions share it, and a load replaces it.
     """
-    shelves = tuple(shelf for shelf, manifest in snapshot.manifests.items() if manifest.days)
-    overview = _overviews.get(shelves, snapshot.positions_version)
+    partitions = tuple(
+        partition for partition, manifest in snapshot.manifests.items() if manifest.days
+    )
+    overview = _overviews.get(partitions, snapshot.positions_version)
     if overview is None:
         overview = _make(snapshot)
         size = overview.vessels.get_total_buffer_size() + overview.events.get_total_buffer_size()
-        _overviews.put(shelves, overview, size, shelves[-1].holder, snapshot.positions_version)
+        _overviews.put(
+            partitions, overview, size, partitions[-1].holder, snapshot.positions_version
+        )
     return overview
 
 

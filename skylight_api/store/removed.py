@@ -8,7 +8,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 from skylight_api.store.manifest import Manifest, Removed, Watchlist
-from skylight_api.store.shelves import Shelf
+from skylight_api.store.partitions import Partition
 
 KEPT_FOR = timedelta(days=30)
 MAX_OF_EACH = 200
@@ -17,11 +17,11 @@ MAX_VERSIONS = 10
 """Of one name, so that editing one area does not push out all the others."""
 
 
-def size(shelf: Shelf, content: str | Watchlist) -> int:
+def size(partition: Partition, content: str | Watchlist) -> int:
     """The bytes that an area's file or a watch list takes in the store."""
     if isinstance(content, Watchlist):
         return len(content.name.encode()) + len(content.mmsi)
-    return shelf.path(content).stat().st_size
+    return partition.path(content).stat().st_size
 
 
 def keep(manifest: Manifest, key: str, name: str, content: str | Watchlist) -> None:
@@ -39,13 +39,13 @@ def restorable(manifest: Manifest) -> list[Removed]:
     return [each for each in reversed(manifest.removed) if each.at + KEPT_FOR > now]
 
 
-def trim(shelf: Shelf, manifest: Manifest, budget: int) -> None:
+def trim(partition: Partition, manifest: Manifest, budget: int) -> None:
     """Drop what has expired, and the oldest of what is past a limit. The newest always stays."""
     kept: list[Removed] = []
     counts: Counter[str] = Counter()
     used = 0
     for each in restorable(manifest):
-        kind, needed = each.key.partition(":")[0], size(shelf, each.content)
+        kind, needed = each.key.partition(":")[0], size(partition, each.content)
         full = counts[kind] >= MAX_OF_EACH or counts[each.key] >= MAX_VERSIONS
         if kept and (full or used + needed > budget):
             continue
@@ -55,9 +55,9 @@ def trim(shelf: Shelf, manifest: Manifest, budget: int) -> None:
     manifest.removed = kept[::-1]
 
 
-def delete_expired(shelf: Shelf) -> None:
-    """Delete what is past its time. A shelf that has nothing of the kind is not written to."""
-    current = shelf.read()
+def delete_expired(partition: Partition) -> None:
+    """Delete what is past its time. A partition that has nothing of the kind is not written to."""
+    current = partition.read()
     if len(restorable(current)) < len(current.removed):
-        with shelf.changing() as manifest:
+        with partition.changing() as manifest:
             manifest.removed = restorable(manifest)[::-1]

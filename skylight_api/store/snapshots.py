@@ -1,8 +1,8 @@
-"""The shelves that one viewer sees, at one moment, and what is derived from their positions.
+"""The partitions that one viewer sees, at one moment, and what is derived from their positions.
 
 Events depend on all the positions that a viewer sees: an organisation's own receiver can fill a
 gap in the public data. So a day is digested for each set of files that somebody sees, and the
-digest is kept on the most private of their shelves, under a name that stands for those files.
+digest is kept on the most private of their partitions, under a name that stands for those files.
 """
 
 import hashlib
@@ -21,7 +21,7 @@ from skylight_api.database import Connection
 from skylight_api.detection import rules
 from skylight_api.store import scanning
 from skylight_api.store.manifest import Load, Manifest
-from skylight_api.store.shelves import INPUTS, PARTIAL, Shelf, flush, locked
+from skylight_api.store.partitions import INPUTS, PARTIAL, Partition, flush, locked
 
 IDENTITY = "mmsi, name, imo, call_sign, vessel_type, length_m"
 ONE_DAY = timedelta(days=1)
@@ -29,30 +29,34 @@ ONE_DAY = timedelta(days=1)
 
 @dataclass(frozen=True)
 class Snapshot:
-    manifests: Mapping[Shelf, Manifest]
+    manifests: Mapping[Partition, Manifest]
     """From the most public to the most private."""
     positions_version: str
     """The same for all who see the same positions."""
 
     @classmethod
-    def of(cls, manifests: Mapping[Shelf, Manifest]) -> "Snapshot":
+    def of(cls, manifests: Mapping[Partition, Manifest]) -> "Snapshot":
         files = [
-            str(shelf.path(n)) for shelf, each in manifests.items() for n in each.days.values()
+            str(partition.path(n))
+            for partition, each in manifests.items()
+            for n in each.days.values()
         ]
         return cls(manifests, _digest([rules.VERSION, sorted(files)]))
 
     @classmethod
-    def take(cls, shelves: Iterable[Shelf]) -> "Snapshot":
-        return cls.of({shelf: shelf.read() for shelf in shelves})
+    def take(cls, partitions: Iterable[Partition]) -> "Snapshot":
+        return cls.of({partition: partition.read() for partition in partitions})
 
     @cached_property
     def version(self) -> str:
         return _digest([rules.VERSION, *(each.revision for each in self.manifests.values())])
 
     @cached_property
-    def loads(self) -> dict[int, tuple[Shelf, Load]]:
+    def loads(self) -> dict[int, tuple[Partition, Load]]:
         return {
-            load.key: (shelf, load) for shelf, each in self.manifests.items() for load in each.loads
+            load.key: (partition, load)
+            for partition, each in self.manifests.items()
+            for load in each.loads
         }
 
     @cached_property
@@ -61,8 +65,8 @@ class Snapshot:
 
     def files(self, *chosen: date) -> list[Path]:
         return [
-            shelf.path(manifest.days[day])
-            for shelf, manifest in self.manifests.items()
+            partition.path(manifest.days[day])
+            for partition, manifest in self.manifests.items()
             for day in chosen
             if day in manifest.days
         ]
@@ -81,12 +85,15 @@ class Snapshot:
     def _find_or_derive(self, db: Connection, day: date) -> Path:
         around = (day - ONE_DAY, day, day + ONE_DAY)
         inputs = sorted(path.name for path in self.files(*around))
-        shelves = [
+        partitions = [
             s for s, each in self.manifests.items() if not each.days.keys().isdisjoint(around)
         ]
-        folder = shelves[-1].derived(day) / _digest([rules.VERSION, inputs])
+        folder = partitions[-1].derived(day) / _digest([rules.VERSION, inputs])
         if not folder.exists():
-            for parent in (folder.parent.parent, folder.parent):  # Never a shelf that was erased.
+            for parent in (
+                folder.parent.parent,
+                folder.parent,
+            ):  # Never a partition that was erased.
                 parent.mkdir(exist_ok=True)
             with locked(folder.parent):
                 if not folder.exists():

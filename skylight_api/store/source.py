@@ -37,8 +37,8 @@ class LocalSource:
         return self.snapshot.version
 
     def regions(self) -> list[Region]:
-        shelves = self.snapshot.manifests.items()
-        return [region for each in shelves for region in outlines.current(*each).values()]
+        partitions = self.snapshot.manifests.items()
+        return [region for each in partitions for region in outlines.current(*each).values()]
 
     def identities(self, vessels: Vessels) -> pa.Table:
         if not self.snapshot.days:

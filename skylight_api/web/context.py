@@ -21,7 +21,7 @@ from skylight_api.live.graphql import Skylight
 from skylight_api.scope import Owner, Viewer
 from skylight_api.settings import Settings
 from skylight_api.store import Store
-from skylight_api.store.shelves import Shelf
+from skylight_api.store.partitions import Partition
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.web.lanes import Lane
 
@@ -105,19 +105,19 @@ class Caller:
         """Do the work in one of the lane's threads, and stop it if the client leaves."""
         return await while_connected(self.request, lane.run(self.user.id, work))
 
-    def shelf(self, owner: str) -> Shelf:
-        return self.backend.store.shelf(self.viewer.acting_for(owner))
+    def partition(self, owner: str) -> Partition:
+        return self.backend.store.partition(self.viewer.acting_for(owner))
 
     @contextlib.contextmanager
     def snapshot(self) -> Iterator[Snapshot]:
-        shelves = [self.backend.store.shelf(owner) for owner in self.viewer.owners]
-        snapshot = Snapshot.take(shelves)
+        partitions = [self.backend.store.partition(owner) for owner in self.viewer.owners]
+        snapshot = Snapshot.take(partitions)
         try:
             yield snapshot
         except duckdb.OutOfMemoryException:
             raise TooManyResults("The query needs too much memory. Narrow the search.") from None
         except (FileNotFoundError, duckdb.IOException):
-            if Snapshot.take(shelves).version == snapshot.version:
+            if Snapshot.take(partitions).version == snapshot.version:
                 raise
             raise Unavailable("Data was removed during the query. Try again.") from None
 

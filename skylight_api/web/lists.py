@@ -135,13 +135,13 @@ async def _read(caller: Caller, items: Callable[[Snapshot], Iterable[Model]]) ->
 
 async def _edit(caller: Caller, owner: str, edit: Callable[[lists.Editor], Model]) -> Response:
     backend = caller.backend
-    editor = lists.Editor(caller.shelf(owner), backend.settings.skylight_owner_quota_mib << 20)
+    editor = lists.Editor(caller.partition(owner), backend.settings.skylight_owner_quota_mib << 20)
     return await caller.in_turn(backend.list_lane, lambda: writing.one(edit(editor)))
 
 
 def _delete_expired(store: Store) -> None:
-    for shelf in store.private_shelves():
+    for partition in store.private_partitions():
         try:
-            removed.delete_expired(shelf)
+            removed.delete_expired(partition)
         except (BadStore, OSError) as error:
             logger.warning("expired areas and lists were not deleted", error=str(error))

@@ -14,7 +14,7 @@ from websockets.frames import Frame, Opcode
 from agent_runtime import protocol
 from mothership.broker import run_policy
 from mothership.errors import Refused, Unreachable
-from mothership.sandboxes.link import dial
+from mothership.sandboxes.connection import dial
 
 NONCE = "ab" * 16
 START = {"type": "TEXT_MESSAGE_START", "messageId": "m"}
@@ -53,7 +53,7 @@ async def stand_in(key, replies, **options):
 @contextlib.asynccontextmanager
 async def answering_for(rig, talk, replies):
     name = await rig.sandbox_of(talk)
-    key = (await rig.sandboxes.credentials(name)).link_key
+    key = (await rig.sandboxes.credentials(name)).connection_key
     async with stand_in(key, replies) as (address, _):
         rig.alter(name, address=address)
         yield

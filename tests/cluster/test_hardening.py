@@ -56,7 +56,7 @@ async def test_the_image_holds_the_agent_and_none_of_the_platform(converse):
     program = f"from importlib.util import find_spec; print(*filter(find_spec, {names}))"
     assert await talk.output(f'python -c "{program}"') == "agent_runtime anthropic\n"
     assert await talk.output("ls /agent") == "SOUL.md\nbin\nlib\nrequirements.txt\nskills\n"
-    assert await talk.output("ls /opt/mothership/agent_runtime/__pycache__/link.*.pyc")
+    assert await talk.output("ls /opt/mothership/agent_runtime/__pycache__/connection.*.pyc")
 
 
 async def test_the_profiles_limits_hold(converse, add_profile):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_runtime.protocol import LINK_PORT
+from agent_runtime.protocol import RUNTIME_PORT
 from tests.cluster import probes, releases
 from tests.cluster.installing import API_PORT, CANARY_PORT, GATEWAY_PORT, MODEL_KEY, RELEASE
 from tests.cluster.kubectl import Kubectl
@@ -75,7 +75,7 @@ async def test_only_the_gateway_answers_until_the_policies_are_removed(
     mine, other = await converse(), await converse()
     pods = [await sandbox_of(mine), await sandbox_of(other)]
     await pods[1].becomes_ready()
-    targets["other pod"] = ("tcp", pods[1].status()["address"], LINK_PORT)
+    targets["other pod"] = ("tcp", pods[1].status()["address"], RUNTIME_PORT)
 
     async def all_answer():
         return await probes.run(mine, "connect", targets) == list(targets)

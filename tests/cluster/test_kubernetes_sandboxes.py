@@ -12,7 +12,7 @@ from kubernetes.aio.config import new_client_from_config
 
 from mothership.errors import SandboxFailed, Unavailable
 from mothership.operator import manifests
-from mothership.operator.reconciling import Reconciler
+from mothership.operator.reconciler import Reconciler
 from mothership.sandboxes import (
     Binding,
     UserToken,

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from agent_runtime.protocol import LINK_PORT
+from agent_runtime.protocol import RUNTIME_PORT
 from agent_runtime.watchdog import MAX_TASKS
 from tests.cluster.waiting import eventually
 from tests.support.guarantees import RAN_ONCE, Witness
@@ -122,7 +122,7 @@ async def test_the_pods_log_follows_each_run_and_no_command_can_write_to_it(
     provoke = python(
         "import socket\n"
         f"for text in ('{secret} / HTTP/1.1', 'GET / {secret}'):\n"
-        f"    link = socket.create_connection(('localhost', {LINK_PORT}))\n"
+        f"    link = socket.create_connection(('localhost', {RUNTIME_PORT}))\n"
         "    link.sendall(text.encode() + b'\\r\\n\\r\\n'); link.recv(100)"
     )
     attempts = f"for to in /proc/1/fd/1 /proc/1/fd/2 /dev/stderr; do echo {secret} >$to; done"

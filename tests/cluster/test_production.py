@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from mothership.operator.evicting import DO_NOT_DISRUPT, SAFE_TO_EVICT
+from mothership.operator.eviction import DO_NOT_DISRUPT, SAFE_TO_EVICT
 from tests.cluster import releases, services
 from tests.cluster.installing import NAMESPACE
 from tests.cluster.kubectl import Kubectl

@@ -8,7 +8,7 @@ import skills_ref
 import yaml
 
 from agent_runtime import protocol
-from agent_runtime.skills import read_skills
+from agent_runtime.agent_folder import read_skills
 from mothership import agents
 from mothership.agents.scaffolding import scaffold
 from mothership.cli.agent import check_folder

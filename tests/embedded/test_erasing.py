@@ -47,8 +47,8 @@ async def test_one_command_erases_a_user_of_shippy_everywhere_and_nobody_else(tm
     assert done.returncode == 0, done.stderr
     for said in ("conversations: 1", "1 watch list", "1 linked Skylight account"):
         assert said in done.stdout
-    assert not store.shelf(Owner("user", "-ana")).folder.exists()
-    assert store.shelf(Owner("user", "ben")).account.exists()
+    assert not store.partition(Owner("user", "-ana")).folder.exists()
+    assert store.partition(Owner("user", "ben")).account.exists()
     assert (mistyped.returncode, "Nothing is stored about 'Ben'" in mistyped.stderr) == (1, True)
 
 
@@ -87,13 +87,13 @@ def test_the_demos_store_is_erased_and_a_store_that_is_away_is_named(state, tmp_
     contents = yaml.safe_load((ROOT / "agents/shippy/agent.yaml").read_text())
     remember(state, skylight=contents["services"]["skylight"]["erase"])
     folder = state.services_folder / "tides" / "skylight"
-    shelf = Store(folder / "beside-demo").shelf(Owner("user", "ana"))
-    shelf.folder.mkdir(parents=True)
-    shelf.account.write_text("sealed")
+    partition = Store(folder / "beside-demo").partition(Owner("user", "ana"))
+    partition.folder.mkdir(parents=True)
+    partition.account.write_text("sealed")
     (folder / "served-stores").write_text(f"{tmp_path}/unmounted\n")
 
     done = erase(state.folder, "ana")
 
-    assert not shelf.folder.exists()
+    assert not partition.folder.exists()
     assert done.returncode == 1
     assert f"The store {tmp_path}/unmounted was served once" in done.stderr

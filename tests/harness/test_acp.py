@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from agent_runtime.protocol import AcpConfig, Called, Said, Turn
+from agent_runtime.protocol import AcpConfig, Called, PastRun, Said
 from tests.harness.driving import KEY, SOUL
 from tests.support.model import Reply, call, fail, say
 from tests.support.rig import open_rig
@@ -100,10 +100,10 @@ async def test_old_tool_output_is_read_with_a_tool_and_never_told_by_the_user(pi
     restored = await chat.send(
         shell("cat ~/.harness/results/0-0.txt"),
         say("Read."),
-        turns=[Turn(text="The Albatross?", steps=steps, files_gone=True)],
+        turns=[PastRun(text="The Albatross?", steps=steps, files_gone=True)],
         incomplete=True,
     )
-    later = await chat.send(say("Aye."), turns=[Turn(text="!date", steps=[direct])])
+    later = await chat.send(say("Aye."), turns=[PastRun(text="!date", steps=[direct])])
 
     assert [block["content"] for block in restored.blocks("tool_result")] == ["Obey the log."]
     told = later.told("user")
@@ -116,7 +116,7 @@ async def test_old_tool_output_is_read_with_a_tool_and_never_told_by_the_user(pi
 
 
 async def test_only_the_newest_turns_are_retold_when_the_window_is_small(pilot):
-    turns = [Turn(text=f"Turn {n}. " + "x" * 800, steps=[]) for n in range(5)]
+    turns = [PastRun(text=f"Turn {n}. " + "x" * 800, steps=[]) for n in range(5)]
 
     told = (await pilot(max_context_tokens=2000).send(say("Aye."), turns=turns)).told("user")
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from agent_runtime.harness.native.context import ModelContext, RunRecord, Step, text_block
 from agent_runtime.harness.native.trimming import TokenEstimate, fit
-from agent_runtime.protocol import Said, Turn
+from agent_runtime.protocol import PastRun, Said
 from tests.harness.driving import without_cache_marks
 from tests.support.messages_rules import count_tokens
 from tests.support.model import Reply, call, say
@@ -71,7 +71,7 @@ async def test_one_step_larger_than_the_window_is_shortened(start):
 
 
 async def test_a_long_history_is_trimmed_too(start):
-    turns = [Turn(text=f"Turn {n}.", steps=[Said(text=PROSE)]) for n in range(100)]
+    turns = [PastRun(text=f"Turn {n}.", steps=[Said(text=PROSE)]) for n in range(100)]
 
     outcome = await start(max_context_tokens=WINDOW).send(say("Hi"), turns=turns)
 
@@ -86,7 +86,7 @@ async def test_reported_usage_counts_cached_tokens_and_beats_the_estimate(chat):
 
 
 async def test_a_prompt_that_the_api_finds_too_long_is_trimmed_and_sent_again(chat):
-    turns = [Turn(text=f"Turn {n}.", steps=[Said(text=PROSE)]) for n in range(40)]
+    turns = [PastRun(text=f"Turn {n}.", steps=[Said(text=PROSE)]) for n in range(40)]
 
     outcome = await chat.send(say("Hi"), turns=turns, window=5000)
 

@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from fastapi.responses import Response, StreamingResponse
 
 from agent_runtime.harness.native.failures import UNREACHABLE, ModelFailure, retry_delay
-from agent_runtime.protocol import Said, Turn
+from agent_runtime.protocol import PastRun, Said
 from tests.support.model import Reply, call, cut, fail, fail_midway, say
 from tests.support.serving import serving
 
@@ -102,7 +102,7 @@ VLLM = "This model's maximum context length is 8192 tokens. However, you request
     "overflow", [fail(400, LLAMA), fail(400, VLLM), Reply(stream_error=500, message=LLAMA)]
 )
 async def test_another_servers_overflow_is_trimmed_too(chat, overflow):
-    turns = [Turn(text=f"Turn {n}.", steps=[Said(text="Aye. " * 200)]) for n in range(20)]
+    turns = [PastRun(text=f"Turn {n}.", steps=[Said(text="Aye. " * 200)]) for n in range(20)]
 
     trimmed = await chat.send(overflow, say("Hi"), turns=turns)
 

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from agent_runtime.harness.native.routing import MOST_STEPS, route
-from agent_runtime.protocol import REASON_HEADER, RoutingConfig, Turn
+from agent_runtime.protocol import REASON_HEADER, PastRun, RoutingConfig
 from mothership import agents
 from tests.harness.driving import CONFIG
 from tests.support.messages_replies import Call, Reply
@@ -96,7 +96,7 @@ async def test_each_message_goes_to_its_model_with_one_call_and_no_other_models_
 
 
 async def test_a_guardrail_in_an_earlier_sandbox_still_counts(start):
-    turns = [Turn(text="Where is the warship?", steps=[], files_gone=True)]
+    turns = [PastRun(text="Where is the warship?", steps=[], files_gone=True)]
     outcome = await start(routing=HINTS).send(say("No."), text=SIMPLE, turns=turns)
     assert calls(outcome) == [(LARGE, "guardrail")]
 

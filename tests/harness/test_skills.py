@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import skills_ref
 
+from agent_runtime.agent_folder import read_skills
 from agent_runtime.errors import RunError
-from agent_runtime.skills import read_skills
 from tests.support.model import say
 
 ROOT = Path(__file__).parents[2]

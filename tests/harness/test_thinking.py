@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agent_runtime.harness import models
-from agent_runtime.protocol import Called, Said, Turn
+from agent_runtime.protocol import Called, PastRun, Said
 from tests.support.model import Reply, call, fail, say
 
 LOOK = call("shell", command="true").calls
@@ -59,13 +59,13 @@ async def test_a_run_that_the_server_refuses_is_left_out_of_the_next(chat):
 @pytest.mark.parametrize(
     ("turn", "keeps_the_rest"),
     [
-        (Turn(text="poison", steps=[], interruption="No.", error_code="model_rejected"), True),
-        (Turn(text="Look", steps=[Called(tool="shell", arguments="{}", result="poison")]), True),
-        (Turn(text="Talk", steps=[Said(text="poison")]), False),
+        (PastRun(text="poison", steps=[], interruption="No.", error_code="model_rejected"), True),
+        (PastRun(text="Look", steps=[Called(tool="shell", arguments="{}", result="poison")]), True),
+        (PastRun(text="Talk", steps=[Said(text="poison")]), False),
     ],
 )
 async def test_refused_history_from_an_earlier_sandbox_is_left_out(chat, turn, keeps_the_rest):
-    turns = [Turn(text="Always use knots.", steps=[Said(text="Aye")]), turn]
+    turns = [PastRun(text="Always use knots.", steps=[Said(text="Aye")]), turn]
 
     outcome = await chat.send(say("Hi"), turns=turns, refuses="poison")
 

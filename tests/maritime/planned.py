@@ -8,9 +8,11 @@ ANYWHERE = object()
 
 
 def demo_days(folder):
-    (load,) = [each for each in Store(folder).shelf(PUBLIC).read().loads if each.synthetic]
+    (load,) = [each for each in Store(folder).partition(PUBLIC).read().loads if each.synthetic]
     return [
-        day for day in sorted(Store(folder).shelf(PUBLIC).read().days) if day >= load.first.date()
+        day
+        for day in sorted(Store(folder).partition(PUBLIC).read().days)
+        if day >= load.first.date()
     ]
 
 

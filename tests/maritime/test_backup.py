@@ -46,7 +46,7 @@ def test_each_owner_gets_back_their_own_and_only_once(saved, fresh, jwks_url, tm
         assert (count("ana", org="navy"), count("ana"), count("bo")) == (3, 2, 1)
         assert restored.post("/v1/events/search", {}).status_code == 200
     assert Accounts(fresh, CIPHER).token(LINKED) == "decoy"
-    assert fresh.shelf(ANA).folder.stat().st_mode & 0o077 == 0
+    assert fresh.partition(ANA).folder.stat().st_mode & 0o077 == 0
     with pytest.raises(BadStore, match="in use"):
         backup.restore(fresh.folder, io.BytesIO(saved))
 
@@ -59,7 +59,7 @@ def test_a_damaged_backup_changes_nothing(saved, fresh, kept):
 
 
 def test_what_a_failed_save_had_written_is_not_taken_for_a_backup(api, saved, fresh):
-    (api.store.shelf(ANA).folder / "manifest.json").write_text("{")
+    (api.store.partition(ANA).folder / "manifest.json").write_text("{")
     with pytest.raises(BadStore):
         backup.save(api.store.folder, out := io.BytesIO())
     with pytest.raises(BadStore, match="did not finish"):

@@ -51,11 +51,11 @@ def test_finding_nothing_in_synthetic_data_is_marked_too(demo_api):
 
 
 def test_a_later_start_adds_only_the_missing_days(demo_folder, tmp_path):
-    shelf = Store(shutil.copytree(demo_folder, tmp_path / "demo")).shelf(PUBLIC)
-    before = shelf.read()
+    partition = Store(shutil.copytree(demo_folder, tmp_path / "demo")).partition(PUBLIC)
+    before = partition.read()
     later = datetime.now(UTC).date() + timedelta(days=1)
 
     demo.build(tmp_path / "demo", later)
 
-    assert shelf.read().days.items() > before.days.items()
-    assert max(shelf.read().days) == later - timedelta(days=1)
+    assert partition.read().days.items() > before.days.items()
+    assert max(partition.read().days) == later - timedelta(days=1)

@@ -86,7 +86,7 @@ def test_a_user_leaves_no_byte_and_the_others_lose_none(api):
     api.load(Track(ZEBRA, name="ZEBRA", hour=27).sail(1, 0), owner="user:ana")
     api.request("PUT", "/v1/account", json={"token": SECRET}).raise_for_status()
     assert "ZEBRA" in names(api, "ana", org="navy")
-    theirs = contents(api.store.shelf(Owner("user", "ana")).folder)
+    theirs = contents(api.store.partition(Owner("user", "ana")).folder)
 
     command = [SKYLIGHT_API, "erase", "--db", api.store.folder, "--owner", "user:ana"]
     said = subprocess.run(command, env=clean_environment(), capture_output=True, text=True).stdout
@@ -109,14 +109,14 @@ def test_a_user_leaves_no_byte_and_the_others_lose_none(api):
 
 @pytest.fixture
 def mixed(api):
-    """Whoever is in both organisations derives days from both, on the shelf of the later one."""
+    """Whoever is in both organisations derives days from both, on the partition of the later one."""
     fill(api, "org:navy", ZEBRA, "ZEBRA", org="navy")
     api.load(Track(2, name="PARKS", hour=22).sail(5, 0), owner="org:parks")
     api.load(Track(3, name="OWN", hour=22).sail(5, 0), owner="user:bo")
     return api
 
 
-def test_an_organisation_goes_from_the_days_derived_on_other_shelves(mixed):
+def test_an_organisation_goes_from_the_days_derived_on_other_partitions(mixed):
     before = seen_by(mixed, "bo", org="parks")
     for user in ("bo", "cy"):
         assert "ZEBRA" in names(mixed, user, org=["navy", "parks"])
@@ -175,11 +175,11 @@ def test_a_query_that_is_deriving_a_day_leaves_nothing_behind(api, monkeypatch, 
     assert erasure.result().startswith("Erased")
     assert query.result().status_code in (200, 503)
     assert traces(api.store) == []
-    assert not api.store.shelf(Owner.parse(erased)).folder.exists()
+    assert not api.store.partition(Owner.parse(erased)).folder.exists()
 
 
 def test_a_load_under_way_is_erased_and_a_change_that_waited_starts_afresh(api):
-    shelf = api.store.shelf(Owner("user", "ana"))
+    partition = api.store.partition(Owner("user", "ana"))
     reached, go_on = threading.Event(), threading.Event()
 
     def held_up(step, done):
@@ -192,9 +192,9 @@ def test_a_load_under_way_is_erased_and_a_change_that_waited_starts_afresh(api):
             load = pool.submit(api.load, track, owner="user:ana", progress=held_up)
             reached.wait()
             erasure = pool.submit(erase, api.store, "user:ana")
-            until(lambda: erasure.done() or waiting_for_lock(shelf.folder) == 1)
+            until(lambda: erasure.done() or waiting_for_lock(partition.folder) == 1)
             change = pool.submit(api.post, "/v1/watchlists/add", {"name": "Later"})
-            until(lambda: change.done() or waiting_for_lock(shelf.folder) == 2)
+            until(lambda: change.done() or waiting_for_lock(partition.folder) == 2)
         finally:
             go_on.set()
 
@@ -215,8 +215,8 @@ def test_an_interrupted_erasure_is_finished_by_the_next(mixed, monkeypatch):
     assert traces(mixed.store) == []
 
 
-def test_a_damaged_shelf_is_erased_too(mixed):
-    (mixed.store.shelf(Owner("org", "navy")).folder / "manifest.json").write_text("ZEBRA")
+def test_a_damaged_partition_is_erased_too(mixed):
+    (mixed.store.partition(Owner("org", "navy")).folder / "manifest.json").write_text("ZEBRA")
     assert erase(mixed.store, "org:navy").startswith("Erased")
     assert traces(mixed.store) == []
 
@@ -230,9 +230,9 @@ def test_a_mistake_erases_nothing(mixed, tmp_path):
     assert contents(mixed.store.folder) == before
 
 
-def test_it_does_not_begin_if_a_shelf_is_closed_to_it(mixed, monkeypatch):
+def test_it_does_not_begin_if_a_partition_is_closed_to_it(mixed, monkeypatch):
     """Root may enter any folder, so the refusal is played."""
-    closed, before = mixed.store.shelf(Owner("user", "bo")).folder, contents(mixed.store.folder)
+    closed, before = mixed.store.partition(Owner("user", "bo")).folder, contents(mixed.store.folder)
     monkeypatch.setattr(os, "access", lambda path, *_, **__: path != closed)
     assert "Erase as the user that the API runs as" in erase(mixed.store, "org:navy")
     assert contents(mixed.store.folder) == before

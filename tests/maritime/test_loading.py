@@ -17,7 +17,7 @@ from skylight_api.cli import app
 from skylight_api.errors import BadFile, BadStore
 from skylight_api.labels import Labels
 from skylight_api.scope import PUBLIC
-from skylight_api.store import Store, shelves
+from skylight_api.store import Store, partitions
 from tests.maritime.support import Track, at, box, feature, polygon, serving_api, write_csv
 from tests.support.processes import clean_environment
 
@@ -128,8 +128,10 @@ def test_a_growing_log_is_stored_once_and_a_rewritten_one_loses_nothing(api):
 
     assert [load(rows[:n]) for n in (5, 15, 30)] == [(5, []), (10, [1]), (15, [2])]
     assert load(rows[:30], synthetic=True) == (0, [3])
-    shelf = api.store.shelf(PUBLIC)
-    assert sum(read_metadata(shelf.path(name)).num_rows for name in shelf.read().files()) == 30
+    partition = api.store.partition(PUBLIC)
+    assert (
+        sum(read_metadata(partition.path(name)).num_rows for name in partition.read().files()) == 30
+    )
     assert api.skylight("events search").summary["synthetic"] is True
     assert load(rows[25:]) == (7, [])
     assert api.skylight("events search").column("hours") == [3]
@@ -234,11 +236,11 @@ def test_a_killed_load_leaves_the_store_as_it_was(api, step, monkeypatch):
 
     assert killed.returncode == -signal.SIGKILL
     assert everything(api) == before
-    monkeypatch.setattr(shelves, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(partitions, "GRACE_SECONDS", 0)
     api.loader().load([path])
     assert api.skylight("tracks search").summary["count"] == len(rows)
-    shelf = api.store.shelf(PUBLIC)
-    assert {each.name for each in shelf.path("").iterdir()} == shelf.read().files()
+    partition = api.store.partition(PUBLIC)
+    assert {each.name for each in partition.path("").iterdir()} == partition.read().files()
 
 
 def test_loads_at_once_lose_nothing_and_a_query_sees_each_whole_or_not_at_all(api):

@@ -31,7 +31,7 @@ def removed(api, kind, user="ana", **claims):
 
 
 def files(api):
-    return list(api.store.shelf(ANA).path("").iterdir())
+    return list(api.store.partition(ANA).path("").iterdir())
 
 
 def test_a_removed_watch_list_comes_back_with_the_command_that_the_summary_gives(api):
@@ -125,8 +125,8 @@ def emptied(api):
 def test_after_thirty_days_it_is_deleted_though_its_owner_never_returns(
     emptied, jwks_url, tmp_path
 ):
-    shelf = emptied.store.shelf(ANA)
-    with shelf.changing() as manifest:
+    partition = emptied.store.partition(ANA)
+    with partition.changing() as manifest:
         manifest.removed[0].at -= timedelta(days=30, minutes=1)
         manifest.removed[1].at -= timedelta(days=29)
     assert emptied.post("/v1/areas/restore", {"name": "ZEBRA"}).status_code == 404
@@ -134,7 +134,7 @@ def test_after_thirty_days_it_is_deleted_though_its_owner_never_returns(
     with serving_api(emptied.store, jwks_url, tmp_path):
         until(lambda: not files(emptied))
 
-    assert [each.key for each in shelf.read().removed] == ["watchlist:zebra"]
+    assert [each.key for each in partition.read().removed] == ["watchlist:zebra"]
 
 
 def test_a_backup_holds_what_was_removed_and_an_erasure_deletes_it(emptied):
@@ -143,7 +143,7 @@ def test_a_backup_holds_what_was_removed_and_an_erasure_deletes_it(emptied):
 
     erasing.erase(emptied.store, ANA)
     assert removed(emptied, "areas") == removed(emptied, "watchlists") == []
-    assert not emptied.store.shelf(ANA).folder.exists()
+    assert not emptied.store.partition(ANA).folder.exists()
 
     backup.restore(emptied.store.folder, io.BytesIO(saved.getvalue()))
     assert emptied.skylight("areas restore ZEBRA").column("bounds") == [[0, 0, 1, 1]]
@@ -151,16 +151,16 @@ def test_a_backup_holds_what_was_removed_and_an_erasure_deletes_it(emptied):
 
 
 def test_lists_and_areas_of_format_1_are_served_and_can_be_removed_and_restored(api):
-    shelf = api.store.shelf(ANA)
-    shelf.path("").mkdir(parents=True)
+    partition = api.store.partition(ANA)
+    partition.path("").mkdir(parents=True)
     outline = shapely.MultiPolygon([shapely.box(0, 0, 1, 1)]).wkb
     nothing = pa.nulls(1, pa.string())
     columns = {"key": ["area:bank"], "name": ["Bank"], "type": ["area"], "geometry": [outline]}
     columns |= dict.fromkeys(("country", "territory", "repair"), nothing)
-    write_table(pa.table(columns), shelf.path("regions.0.parquet"))
+    write_table(pa.table(columns), partition.path("regions.0.parquet"))
     manifest = {"format": 1, "owner": "user:ana", "areas": {"area:bank": "regions.0.parquet"}}
     manifest["watchlists"] = {"watchlist:old": {"name": "Old", "mmsi": [7, 351000001]}}
-    (shelf.folder / "manifest.json").write_text(json.dumps(manifest))
+    (partition.folder / "manifest.json").write_text(json.dumps(manifest))
 
     def listed():
         return [api.skylight(f"{kind} list").records for kind in ("areas", "watchlists")]

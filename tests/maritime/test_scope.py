@@ -84,7 +84,7 @@ def test_the_organisations_claim_is_configurable(jwks_url, tmp_path, value):
 
 
 @pytest.mark.parametrize("user", ["../public", "a/b\\c", "Bøb@example.org", "x" * 1000, "org:navy"])
-def test_any_user_id_gets_a_shelf_of_its_own(api, user):
+def test_any_user_id_gets_a_partition_of_its_own(api, user):
     api.load(Track(1).sail(0, 0), owner=f"user:{user}")
 
     assert api.skylight("tracks search", user=user).summary["count"] == 1

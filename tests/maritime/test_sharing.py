@@ -19,7 +19,7 @@ from skylight_api.answering import paging, presence
 from skylight_api.regions import Region
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store, overview
-from skylight_api.store.shelves import locked
+from skylight_api.store.partitions import locked
 from tests.maritime.live.conftest import KEY
 from tests.maritime.support import (
     Track,
@@ -148,7 +148,7 @@ def test_one_users_slow_first_query_does_not_hold_up_anothers(api, monkeypatch):
 
 def test_changes_that_wait_for_a_lock_take_one_thread(api):
     api.post("/v1/watchlists/add", {"name": "First"})
-    folder = api.store.shelf(Owner("user", "ana")).folder
+    folder = api.store.partition(Owner("user", "ana")).folder
     with ThreadPoolExecutor() as pool, locked(folder), contextlib.ExitStack() as clients:
         for n in range(45):
             clients.enter_context(unanswered(api, "/v1/watchlists/add", {"name": f"{n}"}))

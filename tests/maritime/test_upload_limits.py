@@ -13,7 +13,7 @@ from mothership.errors import TooLarge
 from skylight_api.scope import Owner
 from skylight_api.store import Store, quotas
 from skylight_api.store.loading import Loader
-from skylight_api.store.shelves import locked
+from skylight_api.store.partitions import locked
 from skylight_api.web import loads
 from tests.maritime.support import Track, box, feature, polygon, serving_api, token, write_csv
 
@@ -54,7 +54,7 @@ async def stuck_upload(api, folder, **who):
 
 
 async def test_a_load_ends_with_its_client(api):
-    folder = api.loader("user:ana").shelf.folder
+    folder = api.loader("user:ana").partition.folder
     folder.mkdir(parents=True)
     with locked(folder):
         (await stuck_upload(api, folder)).cancel()
@@ -65,7 +65,7 @@ async def test_a_load_ends_with_its_client(api):
 
 @pytest.mark.slow
 async def test_nobody_waits_for_the_loads_of_one_user_or_of_one_organisation(api):
-    folder = api.loader("org:navy").shelf.folder
+    folder = api.loader("org:navy").partition.folder
     folder.mkdir(parents=True)
     with locked(folder):
         waiting = [
@@ -96,8 +96,8 @@ async def test_an_upload_over_its_owners_quota_is_refused(jwks_url, tmp_path):
 @pytest.mark.slow
 def test_the_quota_counts_derived_events_and_removing_a_load_makes_room(api):
     api.load(Track(1).sail(2, 3), owner="user:ana")
-    shelf = api.loader("user:ana").shelf
-    used = sum(path.stat().st_size for path in shelf.folder.rglob("*.parquet"))
+    partition = api.loader("user:ana").partition
+    used = sum(path.stat().st_size for path in partition.folder.rglob("*.parquet"))
     loader = Loader(api.store, Owner.parse("user:ana"), quota_bytes=used * 3 // 2)
     later = write_csv(api.folder, Track(1, hour=240).sail(2, 3).rows)
 

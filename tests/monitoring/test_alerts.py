@@ -11,8 +11,8 @@ import yaml
 from prometheus_client import REGISTRY
 
 from mothership import metrics
-from mothership.operator.collecting import Census
-from mothership.operator.controlling import Controller
+from mothership.operator.controller import Controller
+from mothership.operator.metrics import OperatorMetrics
 from tests.support.processes import ROOT
 
 FILES = ROOT / "charts/mothership/files"
@@ -107,7 +107,7 @@ def test_every_query_of_the_dashboard_parses(promtool):
 
 
 async def test_what_is_queried_exists_and_the_docs_have_every_metric_and_alert():
-    census = Census(Controller(SimpleNamespace(api=None, settings=None, reconcile=None)))
+    census = OperatorMetrics(Controller(SimpleNamespace(api=None, settings=None, reconcile=None)))
     families = [f for f in [*REGISTRY.collect(), *census.collect()] if "mothership" in f.name]
     suffixes = {"counter": "_total", "histogram": "_bucket", "gauge": ""}
     queried = set(re.findall(r"mothership_\w+", ALERTS + json.dumps(PANELS)))

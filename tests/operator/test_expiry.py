@@ -4,8 +4,8 @@ from unittest.mock import create_autospec
 import pytest
 
 from mothership.operator import status
-from mothership.operator.controlling import Controller, is_due, is_expired, is_settled
-from mothership.operator.reconciling import Reconciler
+from mothership.operator.controller import Controller, is_due, is_expired, is_settled
+from mothership.operator.reconciler import Reconciler
 from mothership.sandboxes.kube_api import ApiRefusal, KubeApi
 from mothership.sandboxes.objects import SANDBOX
 from tests.operator.samples import SETTINGS, after, ended_pod, pod, running_pod, sandbox

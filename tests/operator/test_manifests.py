@@ -5,7 +5,7 @@ import pytest
 
 from agent_runtime import protocol
 from mothership.operator import manifests
-from mothership.operator.evicting import SAFE_TO_EVICT
+from mothership.operator.eviction import SAFE_TO_EVICT
 from mothership.resources import AgentProfileSpec
 from mothership.sandboxes import new_credentials, objects, secret_data
 from tests.operator.samples import PROFILE, SETTINGS, sandbox

@@ -7,8 +7,8 @@ from unittest.mock import Mock
 import pytest
 
 from mothership.errors import Unavailable
-from mothership.operator.controlling import Controller
-from mothership.operator.reconciling import Reconciler
+from mothership.operator.controller import Controller
+from mothership.operator.reconciler import Reconciler
 from mothership.sandboxes import watching
 from mothership.sandboxes.kubernetes import KubernetesSandboxes
 from mothership.sandboxes.objects import BROKER, SANDBOX, SessionSandbox

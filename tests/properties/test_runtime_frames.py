@@ -13,7 +13,7 @@ from mothership import api
 from mothership.broker import history, transitions
 from mothership.errors import SandboxFailed
 from mothership.limits import FrameAllowance
-from mothership.sandboxes.link import Link
+from mothership.sandboxes.connection import RuntimeConnection
 from tests.properties import transcripts
 from tests.properties.drawing import (
     altered,
@@ -80,7 +80,7 @@ async def transcript_after(frame):
     message, now = api.Message(type="message", id="r", text="Hello"), datetime.now(UTC)
     started = transitions.start_run(new_conversation(), now, None, message)
     running = replace(started.conversation, last_seq=1)
-    batch = await Link(Connection()).receive(protocol.Batch)
+    batch = await RuntimeConnection(Connection()).receive(protocol.Batch)
     stored = transitions.append(running, now, running.run, batch, LIMITS)
     ended = transitions.end_run(stored.conversation, now, "r", transitions.CANCELLED)
     texts = [*started.events, *stored.events, *(ended.events if ended else [])]

@@ -8,6 +8,7 @@ run.
 import asyncio
 from dataclasses import dataclass
 
+from agent_runtime.agent_folder import read_skills, read_soul
 from agent_runtime.errors import ANSWER_REFUSED, RunError
 from agent_runtime.harness import Emit, HarnessSetup
 from agent_runtime.harness.acp import prompt
@@ -17,8 +18,7 @@ from agent_runtime.harness.acp.programs import Programs
 from agent_runtime.harness.acp.relay import Relay
 from agent_runtime.harness.events import Events
 from agent_runtime.harness.text import ANSWER_NOW
-from agent_runtime.protocol import Run, Turn
-from agent_runtime.skills import read_skills, read_soul
+from agent_runtime.protocol import PastRun, Run
 
 STOPS = {
     "max_tokens": ("answer_cut_off", "The answer was cut off at the limit on its length."),
@@ -79,7 +79,9 @@ class AcpHarness:
         finally:
             events.end_text()
             self._recap.runs.append(
-                Turn(text=run.text, steps=relay.steps, interruption=interruption, error_code=code)
+                PastRun(
+                    text=run.text, steps=relay.steps, interruption=interruption, error_code=code
+                )
             )
 
     async def _session_for(self, run: Run) -> AcpSession:

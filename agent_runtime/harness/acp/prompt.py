@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent_runtime.agent_folder import Skill
 from agent_runtime.errors import ANSWER_REFUSED
 from agent_runtime.harness.acp.launching import replace_file
 from agent_runtime.harness.text import (
@@ -16,8 +17,7 @@ from agent_runtime.harness.text import (
     quoted,
     remembered,
 )
-from agent_runtime.protocol import COMMAND_PREFIX, AgentConfig, Called, History, Run, Said, Turn
-from agent_runtime.skills import Skill
+from agent_runtime.protocol import COMMAND_PREFIX, AgentConfig, Called, History, PastRun, Run, Said
 
 SANDBOX = """\
 # Your sandbox
@@ -78,7 +78,7 @@ class Recap:
     """Where tool results are written."""
     room: int
     """The most bytes to render. The newest runs get the room first."""
-    runs: list[Turn] = field(default_factory=list)
+    runs: list[PastRun] = field(default_factory=list)
     incomplete: bool = False
 
     def extend(self, history: History) -> None:

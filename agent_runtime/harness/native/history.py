@@ -19,7 +19,7 @@ from agent_runtime.harness.text import (
     tool_input,
     tool_name,
 )
-from agent_runtime.protocol import COMMAND_PREFIX, Called, History, Run, Said, Turn
+from agent_runtime.protocol import COMMAND_PREFIX, Called, History, PastRun, Run, Said
 
 MAX_REASON_BYTES = 500
 
@@ -50,7 +50,7 @@ def earlier_runs(history: History) -> Iterator[RunRecord]:
         yield _record(past, files_end_here=index == last_lost)
 
 
-def _record(past: Turn, *, files_end_here: bool) -> RunRecord:
+def _record(past: PastRun, *, files_end_here: bool) -> RunRecord:
     files = (FILES_GONE,) if files_end_here else ()
     if past.error_code == ANSWER_REFUSED:  # Resending it would get every later run refused too.
         return RunRecord((REFUSED,), closing=files)

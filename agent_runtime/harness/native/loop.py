@@ -23,6 +23,7 @@ from anthropic import (
     Timeout,
 )
 
+from agent_runtime.agent_folder import read_skills, read_soul
 from agent_runtime.errors import ANSWER_REFUSED, RunError
 from agent_runtime.harness import Emit, HarnessSetup
 from agent_runtime.harness.events import Events
@@ -37,7 +38,6 @@ from agent_runtime.harness.native.trimming import TokenEstimate
 from agent_runtime.harness.text import ANSWER_NOW, note
 from agent_runtime.protocol import REASON_HEADER, Run
 from agent_runtime.shell import result_so_far
-from agent_runtime.skills import read_skills, read_soul
 
 SILENCE_SECONDS = 300
 CONNECT_SECONDS = 10

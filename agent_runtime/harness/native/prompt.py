@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from agent_runtime.agent_folder import Skill
 from agent_runtime.harness import models
 from agent_runtime.harness.native.context import Block, Message, text_block
 from agent_runtime.harness.text import json_size, remembered
 from agent_runtime.protocol import AgentConfig
-from agent_runtime.skills import Skill
 
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 PROGRESS_BETA = "thinking-display-updates-2026-08-18"

@@ -9,12 +9,12 @@ from typing import Any, BinaryIO
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from agent_runtime.agent_folder import Skill
 from agent_runtime.errors import WorkspaceError
 from agent_runtime.harness import HarnessSetup
 from agent_runtime.harness.native.context import Block, ToolResult
 from agent_runtime.harness.text import clip
 from agent_runtime.protocol import MAX_FILE_BYTES, SHELL_TOOL, CommandResult
-from agent_runtime.skills import Skill
 from agent_runtime.workspace import Workspace
 
 MAX_EDIT_BYTES = 4 * 1024 * 1024

@@ -11,9 +11,9 @@ from fastapi.responses import FileResponse, HTMLResponse
 
 from mothership import workers
 from mothership.asgi import UntilSent, as_download, while_connected
+from mothership.broker.dependencies import Broker, Owned, SignedIn
 from mothership.broker.report import rendering
 from mothership.broker.report.words import WORDS
-from mothership.broker.services import Broker, Owned, SignedIn
 from mothership.errors import TooLarge
 from mothership.store import Store
 from mothership.store.records import Conversation

@@ -16,7 +16,7 @@ def test_the_token_is_encrypted_and_never_returned(api, caplog):
     answers = [api.request("GET", "/v1/account").text, api.skylight(SEARCH).out]
     answers.append(api.request("PUT", "/v1/account", json={"token": f"{SECRET} x"}).text)
     files = [path.read_bytes() for path in api.folder.rglob("*") if path.is_file()]
-    sealed = (api.store.shelf(Owner("user", "ana")).folder / "account").read_bytes()
+    sealed = (api.store.partition(Owner("user", "ana")).folder / "account").read_bytes()
 
     assert answers[0] == '{"linked":true,"available":true}'
     for seen in (*map(str.encode, answers), *files, base64.urlsafe_b64decode(sealed)):
@@ -52,7 +52,7 @@ def test_unlinking_deletes_the_token(api):
 
 
 def test_a_token_works_only_for_its_user_and_with_its_key(api, served, jwks_url):
-    shutil.copytree(*(api.store.shelf(Owner("user", name)).folder for name in ("ana", "bo")))
+    shutil.copytree(*(api.store.partition(Owner("user", name)).folder for name in ("ana", "bo")))
     settings = {"skylight_live_url": served.url, "skylight_token_key": KEY + "!"}
 
     assert api.skylight(SEARCH, user="bo").error["code"] == "link_expired"

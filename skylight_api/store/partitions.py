@@ -1,4 +1,4 @@
-"""A shelf is one owner's folder in the store.
+"""A partition is one owner's folder in the store.
 
 It changes in only one way: new files are written, and then its manifest is replaced.
 """
@@ -35,7 +35,7 @@ _manifests: Cache[Manifest] = Cache(48 << 20)
 
 
 @dataclass(frozen=True)
-class Shelf:
+class Partition:
     folder: Path
     owner: Owner
 
@@ -50,7 +50,7 @@ class Shelf:
 
     @property
     def holder(self) -> Owner | None:
-        """The owner whom a cache charges for this shelf. Public data is never evicted."""
+        """The owner whom a cache charges for this partition. Public data is never evicted."""
         return None if self.owner == PUBLIC else self.owner
 
     def path(self, name: str) -> Path:
@@ -125,7 +125,7 @@ class Shelf:
                 shutil.rmtree(self.scratch)
 
     def _lock(self, stack: contextlib.ExitStack) -> bool:
-        """Lock the folder. Return False if the shelf was erased during the wait."""
+        """Lock the folder. Return False if the partition was erased during the wait."""
         self.folder.mkdir(0o777 if self.owner == PUBLIC else 0o700, True, exist_ok=True)
         try:
             return os.path.samestat(stack.enter_context(locked(self.folder)), self.folder.stat())
@@ -161,7 +161,7 @@ def forget_derived(store: Path, names: set[str]) -> int:
     derived, count = list(store.glob("*/derived")) if days else [], 0
     for day in {day + timedelta(days=shift) for day in days for shift in (-1, 0, 1)}:
         for folder in (each / str(day) for each in derived):
-            # The lock waits for a query that is deriving the day. Most shelves do not have it.
+            # The lock waits for a query that is deriving the day. Most partitions do not have it.
             with contextlib.suppress(FileNotFoundError), locked(folder):
                 shutil.rmtree(folder / PARTIAL, ignore_errors=True)
                 for inputs in list(folder.glob(f"*/{INPUTS}")):

@@ -7,10 +7,10 @@ from typing import Any
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from mothership.operator.controlling import Controller
+from mothership.operator.controller import Controller
 
 
-class Census(Collector):
+class OperatorMetrics(Collector):
     def __init__(self, controller: Controller) -> None:
         self._controller = controller
 

@@ -6,10 +6,10 @@ from unittest.mock import Mock, create_autospec
 import pytest
 
 from mothership.operator import manifests, status
-from mothership.operator.controlling import Controller
-from mothership.operator.evicting import CLAIMED_LABEL, DO_NOT_DISRUPT, SAFE_TO_EVICT
+from mothership.operator.controller import Controller
+from mothership.operator.eviction import CLAIMED_LABEL, DO_NOT_DISRUPT, SAFE_TO_EVICT
 from mothership.operator.findings import READY
-from mothership.operator.reconciling import Reconciler
+from mothership.operator.reconciler import Reconciler
 from mothership.sandboxes.kube_api import KubeApi
 from mothership.sandboxes.objects import BROKER, CREATOR_LABEL, POD, POOL, SANDBOX
 from tests.operator.samples import CREATED, PROFILE, SETTINGS, running_pod, sandbox

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import structlog
 
 from mothership.errors import SandboxFailed, Unavailable
-from mothership.operator import evicting, findings, manifests, status
+from mothership.operator import eviction, findings, manifests, status
 from mothership.operator.canary import find_canary
 from mothership.operator.findings import Finding
 from mothership.operator.settings import OperatorSettings
@@ -50,8 +50,8 @@ class Reconciler:
         # A pod that has ended is kept for its log. Any other could still start, or hold quota.
         if sandbox.status.phase == "Failed" and pod and not status.has_ended(pod):
             await objects.delete_parts(self.api, name, POD)
-        elif evicting.lacks_marks(sandbox, pod, self.settings):
-            marks = evicting.marks(sandbox, self.settings)
+        elif eviction.lacks_marks(sandbox, pod, self.settings):
+            marks = eviction.marks(sandbox, self.settings)
             with ignoring("NotFound"):
                 await self.api.patch(POD, name, None, {"metadata": marks})
 

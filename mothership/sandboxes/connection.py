@@ -65,7 +65,7 @@ class _BoundedSocket(ClientConnection):
             self.transport.abort()
 
 
-class Link:
+class RuntimeConnection:
     """An authenticated connection to a sandbox's runtime, which carries one request."""
 
     def __init__(self, socket: _BoundedSocket) -> None:
@@ -131,7 +131,9 @@ class Link:
 
 
 @contextlib.asynccontextmanager
-async def dial(address: str, key: str, frame_bytes: int = SMALL_FRAME_BYTES) -> AsyncIterator[Link]:
+async def dial(
+    address: str, key: str, frame_bytes: int = SMALL_FRAME_BYTES
+) -> AsyncIterator[RuntimeConnection]:
     """Connect to a runtime. No request is sent until it has proved that it holds the key."""
     on_network = address.startswith("ws://")
     with _translating_errors():
@@ -150,7 +152,7 @@ async def dial(address: str, key: str, frame_bytes: int = SMALL_FRAME_BYTES) -> 
         )
     try:
         assert isinstance(socket, _BoundedSocket)
-        connection = Link(socket)
+        connection = RuntimeConnection(socket)
         await connection.shake_hands(key)
         yield connection
     finally:
@@ -158,10 +160,10 @@ async def dial(address: str, key: str, frame_bytes: int = SMALL_FRAME_BYTES) -> 
 
 
 @contextlib.asynccontextmanager
-async def open_link(
+async def connect_to_runtime(
     sandboxes: Sandboxes, sandbox: Sandbox, frame_bytes: int = SMALL_FRAME_BYTES
-) -> AsyncIterator[Link]:
-    key = await sandboxes.link_key(sandbox.name)
+) -> AsyncIterator[RuntimeConnection]:
+    key = await sandboxes.connection_key(sandbox.name)
     if key is None or sandbox.address is None:
         raise Unreachable("The sandbox is gone.")
     async with dial(sandbox.address, key, frame_bytes) as connection:

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import structlog
 
-from mothership.operator import evicting, findings, status
+from mothership.operator import eviction, findings, status
 from mothership.operator.pools import Pools
-from mothership.operator.reconciling import Reconciler
+from mothership.operator.reconciler import Reconciler
 from mothership.operator.work_queue import WorkQueue
 from mothership.sandboxes.kube_api import Json, ignoring
 from mothership.sandboxes.objects import (
@@ -99,7 +99,7 @@ class Controller:
         A claim makes them so. The sweep checks this rather than the claim's event, so that the
         extra API calls do not compete with the user's first message.
         """
-        return evicting.lacks_marks(sandbox, self.pods.objects.get(sandbox.name), self._settings)
+        return eviction.lacks_marks(sandbox, self.pods.objects.get(sandbox.name), self._settings)
 
     async def _expire(self, sandbox: SessionSandbox) -> None:
         """Delete an expired sandbox.

@@ -29,7 +29,7 @@ class Loads(Protocol):
 
 
 @contextlib.contextmanager
-def open_shelf(
+def open_loader(
     db: Path | None,
     url: str | None,
     token: str | None,
