@@ -48,15 +48,12 @@ lock: | $(UV)  ## Pin what pyproject.toml allows; ARGS=--upgrade moves the pins
 
 # Tests
 
-.PHONY: test test-setup test-local test-fast test-cluster test-openclaw cluster-up cluster-down
+.PHONY: test test-local test-fast test-cluster test-openclaw cluster-up cluster-down
 
-test: test-local  ## Every test but those of OpenClaw
-	@$(MAKE) --no-print-directory test-cluster
+test:  ## Every test but those of OpenClaw. The two suites run at once, since each often waits
+	@+$(TOGETHER) --keep-going test-cluster test-local
 
-test-setup:  ## Install all that the tests outside the cluster need
-	@+$(TOGETHER) $(DEV) $(PAGE) harbor test-programs
-
-test-local: test-setup  ## Every test that needs no cluster
+test-local: $(DEV) $(PAGE) harbor test-programs  ## Every test that needs no cluster
 	$(BIN)/pytest $(PARALLEL) -m "not cluster" $(ARGS)
 
 test-fast:  ## Without the cluster, Harbor, the installation tests and the slow ones

@@ -104,20 +104,22 @@ class Provisioner:
     async def _start_with_retries(self, conversation: Conversation, user: User | None) -> None:
         """Try until the sandbox is ready or has failed, or the row no longer waits for it."""
         give_up_at = None
-        waiting: Conversation | None = conversation
-        while waiting and waiting.sandbox:
-            name = self._starting[conversation.id] = waiting.sandbox
+        while name := conversation.sandbox:
+            self._starting[conversation.id] = name
             try:
-                waiting = await self._try_to_start(waiting, name, user)
+                replaced = await self._try_to_start(conversation, name, user)
+                if replaced is None:
+                    return
+                conversation = replaced
             except SandboxFailed as error:
-                await self.fail(waiting, str(error))
+                await self.fail(conversation, str(error))
                 return
             except Unavailable as error:
                 give_up_at = give_up_at or time.monotonic() + GIVE_UP_SECONDS
                 if time.monotonic() > give_up_at:
-                    await self.fail(waiting, f"Unavailable: {error}")
+                    await self.fail(conversation, f"Unavailable: {error}")
                     return
-                if not await self._record_progress(waiting, name, str(error)):
+                if not await self._record_progress(conversation, name, str(error)):
                     return
                 await asyncio.sleep(RETRY_SECONDS)
             finally:
@@ -136,7 +138,9 @@ class Provisioner:
         elif not is_from_pool(name):
             await self.sandboxes.create(name, _binding(conversation))
             await self._wait_for_runtime(conversation, name, user)
-        elif await self.sandboxes.claim(name, _binding(conversation), user and _token(user)):
+        elif await self.sandboxes.claim(
+            name, _binding(conversation), _token(user) if user else None
+        ):
             await self._record_ready(conversation, name, user)
         else:
             # It is gone, or already claimed. Even if an interrupted attempt claimed it for this

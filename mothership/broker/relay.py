@@ -29,7 +29,7 @@ from mothership.resources import AgentProfileSpec
 from mothership.sandboxes import Sandbox, Sandboxes
 from mothership.sandboxes.connection import RuntimeConnection, connect_to_runtime
 from mothership.store import Store
-from mothership.store.records import Conversation, OpenRun
+from mothership.store.records import Conversation, NotStored, OpenRun
 from mothership.tasks import Background
 
 logger = structlog.get_logger()
@@ -160,6 +160,7 @@ class RunRelay:
 
             await runtime.send(protocol.Poll(after=run.cursor))
             batch = await runtime.receive(protocol.Batch)
+            stored: Conversation | NotStored | None
             if batch.events or batch.ending:
                 stored = await self.store.change(
                     conversation.id, transitions.append, run, batch, self.limits

@@ -1,4 +1,4 @@
-"""The local store: a folder with a partition for each owner. A query opens only those it may see."""
+"""The local store: a folder with one partition for each owner."""
 
 import json
 import secrets

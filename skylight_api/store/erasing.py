@@ -27,8 +27,8 @@ class Erased:
 def erase(store: Store, owner: Owner) -> Erased:
     """Erase an owner.
 
-    Their partition is moved away in one step, and then deleted. This also finishes any erasure that was
-    interrupted.
+    Their partition is moved away in one step, and then deleted. This also finishes any erasure that
+    was interrupted.
     """
     if owner == PUBLIC:
         raise BadRequest("Only user:ID or org:ID can be erased. `remove` takes public loads off.")

@@ -219,8 +219,8 @@ class Editor:
             if each.key.startswith(f"{kind}:") and (name in names or _key(kind, name) == each.key):
                 return each
         raise NotFound(
-            f"{self.partition.owner} has no removed {kind} called {name!r}. Is it another owner's, or"
-            f" was it removed more than {removed.KEPT_FOR.days} days ago?"
+            f"{self.partition.owner} has no removed {kind} called {name!r}. Is it another owner's,"
+            f" or was it removed more than {removed.KEPT_FOR.days} days ago?"
         )
 
     def _existing(self, kind: Kind, name: str, keys: Iterable[str]) -> str:

@@ -109,7 +109,7 @@ def test_a_user_leaves_no_byte_and_the_others_lose_none(api):
 
 @pytest.fixture
 def mixed(api):
-    """Whoever is in both organisations derives days from both, on the partition of the later one."""
+    """Whoever is in both organisations derives days from both, in the later one's partition."""
     fill(api, "org:navy", ZEBRA, "ZEBRA", org="navy")
     api.load(Track(2, name="PARKS", hour=22).sail(5, 0), owner="org:parks")
     api.load(Track(3, name="OWN", hour=22).sail(5, 0), owner="user:bo")
