@@ -50,7 +50,7 @@ def run(
     """Run the scenarios. It exits with 0 only if all of them pass."""
     from mothership.evals.job import EvalJob
 
-    job = EvalJob.prepare(agent, evals, only, repeats, parallel, out, baseline)
+    job = EvalJob(agent, evals, only, repeats, parallel, out, baseline)
     raise typer.Exit(not asyncio.run(job.run(url, profile, state)))
 
 
@@ -109,7 +109,7 @@ def promote(
     """Evaluate a profile that users cannot see, and make it the live one only if it passes."""
     from mothership.evals.job import EvalJob
 
-    job = EvalJob.prepare(agent, evals, None, repeats, parallel, out, baseline)
+    job = EvalJob(agent, evals, None, repeats, parallel, out, baseline)
     promoting = job.promote(candidate, url, namespace, write, compare, state)
     raise typer.Exit(asyncio.run(_exit_code(promoting)))
 

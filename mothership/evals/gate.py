@@ -69,7 +69,8 @@ def compare(candidate: Results, baseline: Results | None) -> Comparison:
         for objection in dict.fromkeys(_objections(each, changes, known_weak))
     ]
     objections += [f"{new.name}: {NO_BASELINE}" for old, new in same if old is None]
-    if baseline and _judging(baseline) != _judging(candidate):
+    judging = candidate.judge, candidate.anthropic_models
+    if baseline and (baseline.judge, baseline.anthropic_models) != judging:
         objections.append("The baseline had another judge, or another kind of model server.")
     missing = earlier.keys() - {each.name for each in candidate.scenarios}
     objections += [f"{name}: The baseline has it, and it was not run." for name in sorted(missing)]
@@ -82,10 +83,6 @@ def _measured(outcome: Outcome) -> Outcome | None:
     """Leave out a baseline's faulty trials, which would lower the bar and widen the noise."""
     trials = [trial for trial in outcome.trials if not trial.faults]
     return outcome.model_copy(update={"trials": trials, "repeats": len(trials)}) if trials else None
-
-
-def _judging(results: Results) -> object:
-    return results.judge, results.anthropic_models
 
 
 def _objections(

@@ -6,7 +6,7 @@ import logging
 import os
 import tempfile
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from mothership import agents, logs
@@ -14,27 +14,17 @@ from mothership.client import Client
 from mothership.console import note
 from mothership.embedded.state import State
 from mothership.errors import SetupError
-from mothership.evals import gate, reporting, running, users
+from mothership.evals import gate, reporting, users
 from mothership.evals.results import Outcome, Results, Trial
 from mothership.evals.scenarios import Suite
 from mothership.evals.settings import EvalSettings
-from mothership.evals.trials import Examiner
+from mothership.evals.trials import Examiner, examining
 from mothership.settings import load
 
 
-@dataclass(frozen=True)
 class EvalJob:
-    agent: agents.Agent
-    suite: Suite
-    settings: EvalSettings
-    repeats: int
-    parallel: int
-    out: Path
-    baseline: Results | None
-
-    @classmethod
-    def prepare(
-        cls,
+    def __init__(
+        self,
         name_or_dir: str,
         evals: Path | None,
         only: list[str] | None,
@@ -42,21 +32,23 @@ class EvalJob:
         parallel: int,
         out: Path,
         baseline: Path | None,
-    ) -> "EvalJob":
+    ) -> None:
         """Read and check all the input, before anything runs."""
         logs.configure(logging.WARNING)
-        earlier = Results.read(baseline) if baseline else None
-        out = _clear_folder(out)
-        agent = agents.read(name_or_dir)
-        suite = Suite.read(evals or agent.soul.parent / "evals", only)
-        return cls(agent, suite, load(EvalSettings), repeats, parallel, out, earlier)
+        self.baseline = Results.read(baseline) if baseline else None
+        self.out = _clear_folder(out)
+        self.agent = agents.read(name_or_dir)
+        self.suite = Suite.read(evals or self.agent.soul.parent / "evals", only)
+        self.settings = load(EvalSettings)
+        self.repeats = repeats
+        self.parallel = parallel
 
     async def run(self, url: str | None, profile: str | None, state: Path) -> bool:
         """Evaluate the agent on a broker, or on a temporary instance. Say whether it passed."""
         name = profile or self.agent.name
         async with (
             self._broker(url, state) as (url, sign_in),
-            running.examining(url, name, sign_in, self.suite, self.settings) as examiner,
+            examining(url, name, sign_in, self.suite, self.settings) as examiner,
         ):
             results = await self._evaluate(examiner, self.out, self.baseline)
         for outcome in results.scenarios:
@@ -78,7 +70,7 @@ class EvalJob:
         sign_in = users.for_broker(url, self.suite.users, self.settings, state)
         async with (
             KubeApi.of_kubeconfig(namespace) as api,
-            running.examining(url, name, sign_in, self.suite, self.settings) as examiner,
+            examining(url, name, sign_in, self.suite, self.settings) as examiner,
         ):
             promotion = await Promotion.begin(api, candidate)
             if write:
@@ -125,13 +117,13 @@ class EvalJob:
                 return None
         if self.baseline is None:
             return await self._evaluate(examiner, _clear_folder(self.out / "baseline"), None)
-        live = (await running.plan(examiner, 1)).subject.model_dump(exclude={"agent"})
+        live = (await examiner.plan(1)).subject.model_dump(exclude={"agent"})
         if self.baseline.subject.model_dump(exclude={"agent"}) != live:
             raise SetupError("The baseline is not of the live image, model and harness.")
         return self.baseline
 
     async def _evaluate(self, examiner: Examiner, out: Path, baseline: Results | None) -> Results:
-        results, done = await running.plan(examiner, self.repeats), itertools.count(1)
+        results, done = await examiner.plan(self.repeats), itertools.count(1)
         total = len(results.scenarios) * self.repeats
 
         def show(outcome: Outcome, trial: Trial) -> None:
@@ -144,7 +136,7 @@ class EvalJob:
         note(f"Evaluating {examiner.agent} on {results.subject.model}: {total} trials.")
         reporting.write(results, baseline, out)  # If it is killed, the gate finds trials missing.
         try:
-            await running.run(examiner, results, self.parallel, show)
+            await examiner.run(results, self.parallel, show)
         finally:
             reporting.write(results, baseline, out)
         passed = sum(each.passed for each in results.scenarios)

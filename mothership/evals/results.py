@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, computed_field
+from pydantic import AwareDatetime, BaseModel, Field, ValidationError, computed_field
 
 from mothership.errors import SetupError, describe
 
@@ -14,11 +14,7 @@ CRITICAL_PASS = 0.8
 """A critical criterion that scores less fails its scenario."""
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-
-class Call(Record):
+class Call(BaseModel):
     """One tool call of the agent's."""
 
     tool: str
@@ -30,7 +26,7 @@ class Call(Record):
     output: str = ""
 
 
-class Turn(Record):
+class Turn(BaseModel):
     """One of a scenario's `turns`: its question, and the run that answered it."""
 
     question: str
@@ -49,7 +45,7 @@ class Turn(Record):
         return "\n\n".join(self.messages)
 
 
-class Mark(Record):
+class Mark(BaseModel):
     """One criterion's score in one trial."""
 
     name: str
@@ -62,7 +58,7 @@ class Mark(Record):
     """It could not be scored, and counts as 0."""
 
 
-class Trial(Record):
+class Trial(BaseModel):
     """One attempt at a scenario."""
 
     turns: list[Turn] = []
@@ -99,7 +95,7 @@ class Trial(Record):
         return not (self.faults or self.critical_failures) and at_least(self.score, threshold)
 
 
-class Outcome(Record):
+class Outcome(BaseModel):
     """One scenario's trials."""
 
     name: str
@@ -147,7 +143,7 @@ class Outcome(Record):
         return not self.problems
 
 
-class Subject(Record):
+class Subject(BaseModel):
     """What was evaluated."""
 
     agent: str
@@ -159,7 +155,7 @@ class Subject(Record):
     harness: str
 
 
-class Results(Record):
+class Results(BaseModel):
     started_at: AwareDatetime
     subject: Subject
     judge: str | None

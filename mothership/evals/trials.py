@@ -1,10 +1,10 @@
-"""Runs one trial of a scenario: prepare, converse, score and clean up."""
+"""Runs a suite against a broker. Each trial prepares, converses, scores and cleans up."""
 
 import asyncio
 import contextlib
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NoReturn
@@ -18,14 +18,17 @@ from mothership.errors import MothershipError, Refused, SetupError
 from mothership.evals.checks import Scene, Stage
 from mothership.evals.conversing import take_turn
 from mothership.evals.judging import Judge
-from mothership.evals.results import Mark, Trial, Turn
+from mothership.evals.results import Mark, Outcome, Results, Subject, Trial, Turn
 from mothership.evals.scenarios import Criterion, Scenario, Suite
+from mothership.evals.settings import EvalSettings
 from mothership.evals.users import SignIn
+from mothership.settings import ANTHROPIC_URL, NO_MODEL
 from mothership.tasks import first_of
 
 TURN_SECONDS = 1800
 """Above a profile's usual limit on a run, so that the broker's clearer error comes first."""
 CHECK_SECONDS = 600
+NO_JUDGE = "Some criteria are judged, and no judge is set. Set MOTHERSHIP_JUDGE_KEY or _URL."
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,58 @@ class Examiner:
     sign_in: SignIn
     suite: Suite
     judge: Judge | None
+
+    async def plan(self, repeats: int) -> Results:
+        """Return results with no trials yet, or raise if something would make every trial fail."""
+        for user in self.suite.users:
+            async with Client(self.url, await self.sign_in(user)) as client:
+                config, offered = await client.config(), {e.name: e for e in await client.agents()}
+            if self.agent not in offered:
+                known = ", ".join(offered) or "none"
+                raise SetupError(f"{user} has no agent {self.agent!r}. Their agents are: {known}.")
+        if not config.model_set:
+            raise SetupError(NO_MODEL)
+        agent = offered[self.agent]
+        image = None if config.embedded else agent.image
+        return Results(
+            started_at=datetime.now(UTC).replace(microsecond=0),
+            subject=Subject(
+                agent=agent.name,
+                image=image,
+                model=agent.model,
+                small_model=agent.small_model,
+                harness=agent.harness,
+            ),
+            judge=self.judge.model if self.judge else None,
+            anthropic_models=config.anthropic_model
+            and (self.judge is None or self.judge.api.url == ANTHROPIC_URL),
+            scenarios=[
+                Outcome(
+                    name=name,
+                    digest=self.suite.digest(name),
+                    threshold=self.suite.scenario(name).threshold,
+                    repeats=repeats,
+                )
+                for name in self.suite.documents
+            ],
+        )
+
+    async def run(
+        self, results: Results, parallel: int, on_trial: Callable[[Outcome, Trial], None]
+    ) -> None:
+        """Run all trials. Each is added to `results` as it ends, so an interruption keeps it."""
+        slots = asyncio.Semaphore(parallel)
+
+        async def attempt(outcome: Outcome) -> None:
+            async with slots:
+                trial = await self.trial(outcome.name)
+            outcome.trials.append(trial)
+            on_trial(outcome, trial)
+
+        async with asyncio.TaskGroup() as group:
+            for outcome in results.scenarios:
+                for _ in range(outcome.repeats):
+                    group.create_task(attempt(outcome))
 
     async def trial(self, name: str) -> Trial:
         """Run the scenario once. A failure is recorded in the trial, and never raised."""
@@ -108,6 +163,22 @@ class Examiner:
                 return Mark(**about, **judgement.model_dump())
         except Exception as error:
             return Mark(**about, score=0.0, reason=_cause(error), error=True)
+
+
+@contextlib.asynccontextmanager
+async def examining(
+    url: str, agent: str, sign_in: SignIn, suite: Suite, settings: EvalSettings
+) -> AsyncIterator[Examiner]:
+    """Yield an examiner, with a judge if any criterion needs one."""
+    if not suite.needs_judge:
+        yield Examiner(url, agent, sign_in, suite, None)
+        return
+    if settings.judge_server is None:
+        raise SetupError(NO_JUDGE)
+    from mothership.evals.messages_api import MessagesApi  # The SDK is slow to import.
+
+    async with contextlib.aclosing(MessagesApi(*settings.judge_server)) as api:
+        yield Examiner(url, agent, sign_in, suite, Judge(api, settings.judge_model))
 
 
 @tenacity.retry(

@@ -9,8 +9,7 @@ from harbor.agents.options import AgentOptions
 from harbor.environments.base import BaseEnvironment
 from harbor.models.agent.context import AgentContext
 
-from mothership.evals import running
-from mothership.evals.harbor import records, tasks, trajectories
+from mothership.evals.harbor import exporting, trajectories, verifier
 from mothership.evals.harbor.target import Target
 
 
@@ -38,13 +37,13 @@ class MothershipAgent(BaseAgent):
     ) -> None:
         """Run one trial. A crash is recorded, not raised, so Harbor's retries cannot hide it."""
         task = environment.environment_dir.parent
-        tasks.require_current(self.options.suite, task)
-        if instruction != tasks.instruction(self.options.suite, task.name):
-            raise tasks.StaleTask(task.name)
+        exporting.require_current(self.options.suite, task)
+        if instruction != exporting.instruction(self.options.suite, task.name):
+            raise exporting.StaleTask(task.name)
         async with self.options.examining() as examiner:
-            plan = await running.plan(examiner, repeats=1)
+            plan = await examiner.plan(repeats=1)
             trial = await examiner.trial(task.name)
-        records.write(trial, self.logs_dir)
+        verifier.write_trial(trial, self.logs_dir)
         context.n_input_tokens, context.n_output_tokens = trial.input_tokens, trial.output_tokens
         context.metadata = {"faults": trial.faults, "caveat": plan.caveat}
         trajectory = trajectories.of(trial, plan, self.version(), self.session_id)

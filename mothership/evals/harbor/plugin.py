@@ -13,8 +13,8 @@ from harbor.models.trial.result import TrialResult
 from harbor.trial.hooks import TrialHookEvent
 
 from mothership.errors import MothershipError, SetupError
-from mothership.evals import reporting, running
-from mothership.evals.harbor import exporting, records, tasks
+from mothership.evals import reporting
+from mothership.evals.harbor import exporting, verifier
 from mothership.evals.harbor.agent import MothershipOptions
 from mothership.evals.results import Results, Trial
 
@@ -61,7 +61,7 @@ class ResultsPlugin(BaseJobPlugin):
             self._add(TrialResult.model_validate_json(path.read_bytes()))
 
     def _add(self, result: TrialResult) -> None:
-        trial = records.read(TrialPaths(self._folder / result.trial_name).agent_dir)
+        trial = verifier.read_trial(TrialPaths(self._folder / result.trial_name).agent_dir)
         error = result.exception_info
         if error:
             trial.crash = f"{error.exception_type}: {error.exception_message}"
@@ -81,9 +81,9 @@ async def _plan(config: JobConfig) -> Results:
     target = MothershipOptions.model_validate(config.agents[0].kwargs)
     found = [task for each in config.datasets for task in await each.get_task_configs()]
     for task in (*config.tasks, *found):
-        tasks.require_current(target.suite, task.get_local_path())
+        exporting.require_current(target.suite, task.get_local_path())
     async with target.examining() as examiner:
-        return await running.plan(examiner, config.n_attempts)
+        return await examiner.plan(config.n_attempts)
 
 
 def _conditions(results: Results) -> object:

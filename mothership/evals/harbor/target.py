@@ -8,10 +8,10 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict
 
 from mothership.embedded.state import State
-from mothership.evals import running, users
+from mothership.evals import users
 from mothership.evals.scenarios import Suite
 from mothership.evals.settings import EvalSettings
-from mothership.evals.trials import Examiner
+from mothership.evals.trials import Examiner, examining
 from mothership.login import DEFAULT_STATE
 from mothership.settings import Url, load
 
@@ -39,7 +39,7 @@ class Target(BaseModel):
         state, settings = self.state or Path(usual), load(EvalSettings)
         url = self.url or os.environ.get("MOTHERSHIP_URL") or State(state).instance().url
         sign_in = users.for_broker(url, self.suite.users, settings, state)
-        return running.examining(url, self.profile, sign_in, self.suite, settings)
+        return examining(url, self.profile, sign_in, self.suite, settings)
 
 
 @functools.cache
