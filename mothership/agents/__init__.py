@@ -5,6 +5,6 @@ Dockerfile.agent imports this package with only the runtime's requirements insta
 
 from mothership.agents.assembling import assemble
 from mothership.agents.documents import parse
-from mothership.agents.folders import Agent, Manifest, ServiceSpec, find, read
+from mothership.agents.folders import Agent, Manifest, find, read
 
-__all__ = ["Agent", "Manifest", "ServiceSpec", "assemble", "find", "parse", "read"]
+__all__ = ["Agent", "Manifest", "assemble", "find", "parse", "read"]

@@ -9,14 +9,16 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from agent_runtime import protocol
-from mothership.agents import skills
-from mothership.agents.documents import Problems, load, read_text, valid_part, validate
+from mothership.agents.documents import Problems, from_yaml, load, read_text, valid_part, validate
 from mothership.errors import SetupError
 from mothership.resources import AgentProfileSpec, Model, Name
 
 # A wheel carries agents/ and skills/ inside the package. In a checkout they lie beside it.
 _PACKAGE = Path(__file__).parents[1]
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+
+# The opening dashes are YAML too. With them, an error's line number is the file's.
+FRONT_MATTER = re.compile(r"(---[ \t]*\n.*?)\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 
 Requirement = Annotated[str, Field(pattern=r"^[A-Za-z0-9][^\n]*$")]
 Word = Annotated[str, Field(coerce_numbers_to_str=True)]
@@ -78,6 +80,28 @@ class Manifest(Model):
         return document
 
 
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise PydanticCustomError("blank", "Say what the skill does, and when to use it")
+    return text
+
+
+class SkillMetadata(BaseModel, extra="allow", coerce_numbers_to_str=True):
+    version: protocol.Id | None = None
+    """Recorded in the trace of each run."""
+
+
+class FrontMatter(BaseModel, extra="forbid"):
+    """The head of a SKILL.md, in the Agent Skills format."""
+
+    name: Annotated[str, Field(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", coerce_numbers_to_str=True)]
+    description: Annotated[str, Field(max_length=1024), AfterValidator(_not_blank)]
+    license: str | None = None
+    compatibility: Annotated[str, Field(max_length=500)] | None = None
+    metadata: SkillMetadata | None = None
+    allowed_tools: Annotated[object, Field(alias="allowed-tools")] = None
+
+
 @dataclass(frozen=True)
 class Agent:
     """An agent's folder, read and checked."""
@@ -116,7 +140,7 @@ def read(name_or_dir: str | Path) -> Agent:
         _check_upstreams(_upstream_names(profile), contents, folder, problems)
     found = [problems.attempt(_find_skill, name, folder) for name in dict.fromkeys(contents.skills)]
     for skill in filter(None, found):
-        skills.check(skill, problems)
+        _check_skill(skill, problems)
     commands = {
         name: problems.attempt(_find_package, package, folder)
         for name, package in contents.commands.items()
@@ -171,6 +195,21 @@ def _find_skill(name: str, folder: Path) -> Path:
         f"{folder / 'agent.yaml'}: skills: it names the skill {name!r}, but there is no"
         f" {folder / 'skills' / name / 'SKILL.md'} and no bundled skill of that name."
     )
+
+
+def _check_skill(folder: Path, problems: Problems) -> None:
+    path = folder / "SKILL.md"
+    text = problems.attempt(read_text, path)
+    if text is None:
+        return
+    parts = FRONT_MATTER.match(text)
+    if parts is None:
+        problems.add(f"{path}: it must start with YAML front matter, between two lines of ---.")
+        return
+    fields = from_yaml(parts[1], path, problems)
+    validate(fields, FrontMatter, path, problems)
+    if fields and str(fields.get("name", folder.name)) != folder.name:
+        problems.add(f"{path}: name: it must be that of its folder, {folder.name!r}.")
 
 
 def _find_package(name: str, folder: Path) -> Path:
