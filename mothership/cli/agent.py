@@ -72,10 +72,7 @@ def check_folder(folder: Path) -> None:
 
 
 def _check_requirement(line: str, field: str) -> None:
-    from packaging.requirements import InvalidRequirement, Requirement
+    from mothership.embedded import packages
 
-    try:
-        Requirement(line)
-    except InvalidRequirement:
-        if "/" not in line:  # Only pip can judge a path or a URL.
-            raise SetupError(f"{field}: {line!r} is not a pip requirement.") from None
+    if packages.parse(line) is None and "/" not in line:  # Only pip can judge a path or a URL.
+        raise SetupError(f"{field}: {line!r} is not a pip requirement.")

@@ -54,7 +54,7 @@ def provide(requirements: Sequence[str], cache: Path) -> Path | None:
 def expand(requirements: Iterable[str]) -> Iterator[str]:
     """Replace `mothership[EXTRA]` with what this installation lists for that extra."""
     for line in requirements:
-        requirement = _parse(line)
+        requirement = parse(line)
         if requirement is None or canonicalize_name(requirement.name) != OWN_NAME:
             yield line
         elif _applies(requirement, extras=()):
@@ -83,7 +83,7 @@ def installed_in(folders: Iterable[Path]) -> Installed:
 
 def is_satisfied(line: str, installed: Installed) -> bool:
     """Tell whether a requirement is installed, with all that it and its extras depend on."""
-    requirement = _parse(line)
+    requirement = parse(line)
     if requirement is None:
         return False
     waiting = [requirement] if _applies(requirement, extras=()) else []
@@ -93,14 +93,14 @@ def is_satisfied(line: str, installed: Installed) -> bool:
         found = installed.get(canonicalize_name(wanted.name))
         if not found or wanted.url or not wanted.specifier.contains(found.version):
             return False
-        dependencies = filter(None, map(_parse, found.requires or []))
+        dependencies = filter(None, map(parse, found.requires or []))
         needed = {each for each in dependencies if _applies(each, wanted.extras)}
         waiting += needed - seen
         seen |= needed
     return True
 
 
-def _parse(line: str) -> Requirement | None:
+def parse(line: str) -> Requirement | None:
     """Parse a requirement. Return None for a line that only pip understands, such as a path."""
     try:
         return Requirement(line)
@@ -119,7 +119,7 @@ def _constraints(missing: Sequence[str], installed: Installed) -> list[str]:
     The new folder comes first on the import path, so a dependency in another version would hide
     the environment's. No version of OWN_NAME is allowed, so pip cannot fetch it as a dependency.
     """
-    replaced = {canonicalize_name(each.name) for each in map(_parse, missing) if each}
+    replaced = {canonicalize_name(each.name) for each in map(parse, missing) if each}
     kept = sorted(installed.keys() - replaced - {OWN_NAME})
     return [f"{OWN_NAME}<0", *(f"{name}=={installed[name].version}" for name in kept)]
 

@@ -162,17 +162,14 @@ class EmbeddedSandboxes:
             expires_at=profile.timeouts.expiry(now, now),
         )
         record = SandboxProcess(sandbox, new_credentials(name), asyncio.Event(), asyncio.Event())
-        layout = self._layouts[binding.agent]
-        self._background.start(name, partial(self._supervise, record, profile, layout))
+        self._background.start(name, partial(self._supervise, record))
         return record
 
-    async def _supervise(
-        self, record: SandboxProcess, profile: AgentProfileSpec, layout: bubblewrap.Layout
-    ) -> None:
+    async def _supervise(self, record: SandboxProcess) -> None:
         """Run a sandbox's process until it exits or the sandbox is deleted, then clean up."""
         address = self._sockets / record.sandbox.name
         try:
-            process = await self._launch(record.credentials, profile, layout, address)
+            process = await self._launch(record, address)
             try:
                 await first_of(
                     self._watch(record, process), self._mark_ready(record), record.deleted.wait()
@@ -187,13 +184,9 @@ class EmbeddedSandboxes:
             address.unlink(missing_ok=True)
             record.stopped.set()
 
-    async def _launch(
-        self,
-        credentials: Credentials,
-        profile: AgentProfileSpec,
-        layout: bubblewrap.Layout,
-        address: Path,
-    ) -> asyncio.subprocess.Process:
+    async def _launch(self, record: SandboxProcess, address: Path) -> asyncio.subprocess.Process:
+        agent = record.sandbox.binding.agent
+        profile, layout = self._profiles[agent], self._layouts[agent]
         disk = to_bytes(profile.resources.disk)
         invocation = bubblewrap.invocation(layout, disk, "-m", "agent_runtime")
         # The runtime inherits a listening socket. If it created the socket itself, it would need a
@@ -210,8 +203,8 @@ class EmbeddedSandboxes:
                 env=bubblewrap.environment(layout)
                 | {
                     protocol.CONFIG_VARIABLE: config.model_dump_json(),
-                    protocol.SANDBOX_TOKEN_VARIABLE: credentials.sandbox_token,
-                    protocol.CONNECTION_KEY_VARIABLE: credentials.connection_key,
+                    protocol.SANDBOX_TOKEN_VARIABLE: record.credentials.sandbox_token,
+                    protocol.CONNECTION_KEY_VARIABLE: record.credentials.connection_key,
                 },
                 stdin=asyncio.subprocess.PIPE,  # The runtime exits when this closes.
                 stdout=asyncio.subprocess.PIPE,

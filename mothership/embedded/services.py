@@ -17,6 +17,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mothership import agents
+from mothership.console import note
 from mothership.embedded import packages
 from mothership.embedded.state import State
 from mothership.errors import SetupError
@@ -126,7 +127,7 @@ def point_upstreams(agent: agents.Agent, services: Sequence[PlannedService]) -> 
 @contextlib.asynccontextmanager
 async def running(service: PlannedService, variables: Mapping[str, str]) -> AsyncIterator[None]:
     """Run a service for the length of the block, which begins once it accepts connections."""
-    _tell(
+    note(
         f"Starting the service {service.name} of {service.agent},"
         f" and waiting for it on port {service.port}."
     )
@@ -191,7 +192,7 @@ async def _ending(process: asyncio.subprocess.Process) -> str:
 
 async def _report_ending(service: PlannedService, process: asyncio.subprocess.Process) -> None:
     ending = await _ending(process)
-    _tell(f"The service {service.name} {ending}. Restart `mothership dev` to get it back.")
+    note(f"The service {service.name} {ending}. Restart `mothership dev` to get it back.")
 
 
 async def _stop(process: asyncio.subprocess.Process, group: int) -> None:
@@ -201,7 +202,3 @@ async def _stop(process: asyncio.subprocess.Process, group: int) -> None:
     except TimeoutError:
         process.kill()
         await process.wait()
-
-
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)

@@ -2,7 +2,7 @@
 
 import contextlib
 import fcntl
-import os
+import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,13 +76,13 @@ class State:
     def publish(self, instance: Instance) -> None:
         """Record the instance's address, and make a signing key if there is none yet."""
         if not (self.folder / "signing-key.pem").exists():
-            self._write("signing-key.pem", new_key())
-        self._write("instance.json", instance.model_dump_json().encode())
+            write_private(self.folder / "signing-key.pem", new_key())
+        write_private(self.folder / "instance.json", instance.model_dump_json().encode())
 
     def remember(self, upstreams: Iterable[KnownUpstream]) -> None:
         """Add to the known upstreams. Those of an agent that is no longer run stay known."""
         known = {(each.agent, each.name): each for each in (*self.upstreams(), *upstreams)}
-        self._write("upstreams.json", UPSTREAMS.dump_json(list(known.values())))
+        write_private(self.folder / "upstreams.json", UPSTREAMS.dump_json(list(known.values())))
 
     def upstreams(self) -> list[KnownUpstream]:
         if not (self.folder / "upstreams.json").exists():
@@ -104,9 +104,11 @@ class State:
                 " Start one with `mothership dev`, or name its folder with --state."
             ) from None
 
-    def _write(self, name: str, content: bytes) -> None:
-        """Replace a file atomically. Only its owner can read it."""
-        partial = self.folder / f"{name}.partial"
-        with open(partial, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(content)
-        partial.replace(self.folder / name)
+
+def write_private(path: Path, content: bytes) -> None:
+    """Replace a file atomically. Only its owner can read it."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        partial = Path(scratch, path.name)
+        partial.touch(0o600)
+        partial.write_bytes(content)
+        partial.replace(path)

@@ -39,7 +39,10 @@ def log_in(url: str | None, client_id: str | None, folder: Path) -> None:
         # Revoke the earlier token first. In Keycloak, doing so later revokes the new one too.
         if login.exists():
             _revoke(login.remove())
-        _invite(url, invitation)
+        page = invitation.verification_uri_complete or invitation.verification_uri
+        note(f"To sign in to {url}, open this page in a browser, on any device:")
+        note(f"  {oauth.printable(page)}")
+        note(f"The code is {oauth.printable(invitation.user_code)}. Waiting for you to confirm it.")
 
     grant = issuer.sign_in(settings.scope, settings.parameters, invite)
     tokens = Tokens.of(url, issuer, grant, time.time())
@@ -79,13 +82,6 @@ def _required_address(url: str | None) -> str:
             "Name the installation, with --url or MOTHERSHIP_URL. Embedded mode needs no login."
         )
     return parse_address(url)[0]
-
-
-def _invite(url: str, invitation: oauth.Invitation) -> None:
-    page = invitation.verification_uri_complete or invitation.verification_uri
-    note(f"To sign in to {url}, open this page in a browser, on any device:")
-    note(f"  {oauth.printable(page)}")
-    note(f"The code is {oauth.printable(invitation.user_code)}. Waiting for you to confirm it.")
 
 
 async def _config(url: str) -> api.Config:

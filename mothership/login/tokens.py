@@ -3,14 +3,13 @@
 import contextlib
 import fcntl
 import hashlib
-import os
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
+from mothership.embedded.state import write_private
 from mothership.errors import Refused, SetupError, Unauthorized, Unavailable
 from mothership.login.oauth import Grant, IssuerClient
 
@@ -71,7 +70,7 @@ class Login:
 
     def save(self, tokens: Tokens) -> None:
         with self._locked():
-            self._write(tokens)
+            write_private(self._path, tokens.model_dump_json().encode())
 
     def remove(self) -> Tokens | None:
         """Delete the tokens. Return them, or None if their file was damaged."""
@@ -123,7 +122,7 @@ class Login:
         grant.refresh_token = grant.refresh_token or old.refresh_token
         grant.scope = old.scope
         new = Tokens.of(self._url, old.issuer, grant, asked_at)
-        self._write(new)
+        write_private(self._path, new.model_dump_json().encode())
         return new
 
     def _read(self) -> Tokens:
@@ -134,13 +133,6 @@ class Login:
         except ValidationError:
             raise self._ended("is damaged.") from None
 
-    def _write(self, tokens: Tokens) -> None:
-        with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-            partial = Path(scratch, "tokens")
-            partial.touch(0o600)
-            partial.write_text(tokens.model_dump_json())
-            partial.replace(self._path)
-
     def _ended(self, how: str) -> Unauthorized:
         return Unauthorized(f"Your sign-in {how} Run `mothership login --url {self._url}`.")
 
@@ -149,12 +141,11 @@ class Login:
         with self._explaining_os_errors():
             self._folder.parent.mkdir(0o700, parents=True, exist_ok=True)
             self._folder.mkdir(0o700, exist_ok=True)
-            descriptor = os.open(self._path.with_suffix(".lock"), os.O_CREAT | os.O_RDWR, 0o600)
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            lock = self._path.with_suffix(".lock")
+            lock.touch(0o600)
+            with lock.open("a") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
                 yield
-            finally:
-                os.close(descriptor)
 
     @contextlib.contextmanager
     def _explaining_os_errors(self) -> Iterator[None]:
