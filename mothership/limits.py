@@ -1,9 +1,11 @@
-"""What every limit shares: a refusal that is counted, rates, and a pace."""
+"""What every limit shares: a refusal that is counted, a tally of use, rates, and a pace."""
 
 import asyncio
+import contextlib
 import math
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 
 from cachetools import TLRUCache, TTLCache
 
@@ -17,6 +19,24 @@ def reached(
     """Count a refusal in the metrics, and return its error. `limit` names the setting."""
     metrics.REFUSALS.labels(limit).inc()
     return TooManyRequests(message, code=code, retry_after=retry_after)
+
+
+class Tally(Counter[str]):
+    """Counts what each key has in use, and forgets idle keys so that they cannot pile up."""
+
+    @contextlib.contextmanager
+    def holding(self, key: str, amount: int = 1) -> Iterator[None]:
+        """Count that much against the key for the length of the block."""
+        self[key] += amount
+        try:
+            yield
+        finally:
+            self.release(key, amount)
+
+    def release(self, key: str, amount: int = 1) -> None:
+        self[key] -= amount
+        if not self[key]:
+            del self[key]
 
 
 class Rate:

@@ -5,11 +5,9 @@ over their share is made to wait. Refusing them would cost nearly as much as ser
 could ask again at once.
 """
 
-import contextlib
-from collections import Counter
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 
-from mothership.limits import Pace, reached
+from mothership.limits import Pace, Tally, reached
 from mothership.turns import Turns
 
 REQUESTS_PER_SECOND = 100
@@ -43,7 +41,7 @@ class Shares:
         self._all_anonymous = Pace(4 * requests_per_second)
         self._suspects = Pace(requests_per_second)
         self._refused = Pace(requests_per_second)
-        self._unsent: Counter[str] = Counter()
+        self._unsent = Tally()
 
     def delay_for_anonymous(self, address: str, *, is_probe: bool) -> float:
         """How long a request without a valid token waits.
@@ -73,16 +71,9 @@ class Shares:
             return self._refused.charge(user, 10, longest_wait=60)
         return self._refused.charge("", 2, longest_wait=5)
 
-    @contextlib.contextmanager
-    def sending(self, user: str, size: int) -> Iterator[None]:
+    def sending(self, user: str, size: int) -> AbstractContextManager[None]:
         """Count a response until it is sent. It is in memory already, so waiting would not help."""
         if self._unsent[user] >= UNSENT_BYTES_PER_USER:
             message = "Too many of your large responses are still being read. Try again after them."
             raise reached("unsent_bytes", message, retry_after=1)
-        self._unsent[user] += size
-        try:
-            yield
-        finally:
-            self._unsent[user] -= size
-            if not self._unsent[user]:
-                del self._unsent[user]
+        return self._unsent.holding(user, size)

@@ -1,12 +1,9 @@
 """Identifies the sandbox behind each request, and cuts the request off if that is closed."""
 
 import base64
-import binascii
-import contextlib
 import hmac
 import re
-from collections import Counter
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -18,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from agent_runtime.protocol import HEALTH_PATH
 from mothership.asgi import Render, response_to
 from mothership.errors import MothershipError, Unauthorized
-from mothership.limits import Rate, reached
+from mothership.limits import Rate, Tally, reached
 from mothership.resources import NAME_PATTERN, AgentProfileSpec
 from mothership.sandboxes import Binding, Sandboxes, UserToken, name_in
 from mothership.serving.connections import Connection
@@ -90,7 +87,7 @@ def token_in(headers: Headers) -> str:
     if scheme.lower() == "basic":
         try:
             return base64.b64decode(value).decode().partition(":")[2]
-        except (binascii.Error, ValueError):
+        except ValueError:
             return ""
     return headers.get("x-api-key", "")
 
@@ -103,7 +100,7 @@ class Guard:
     parts: GatewayParts
     render: Render
     rate: Rate
-    _open: Counter[str] = field(default_factory=Counter)
+    _open: Tally = field(default_factory=Tally)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         connection, shares = Connection.of(scope), self.parts.shares
@@ -149,19 +146,12 @@ class Guard:
             caller = scope["caller"] = await identify(self.parts, token, conversation)
             await first_of(respond(), self._raise_when_closed(caller))
 
-    @contextlib.contextmanager
-    def _counted(self, key: str, most: int) -> Iterator[None]:
+    def _counted(self, key: str, most: int) -> AbstractContextManager[None]:
         """Limit the work in progress for a sandbox or an address, even if its client has left."""
         if self._open[key] >= most:
             message = f"A sandbox may have {MAX_PARALLEL_REQUESTS} requests at once."
             raise reached("gateway_requests_at_once", message)
-        self._open[key] += 1
-        try:
-            yield
-        finally:
-            self._open[key] -= 1
-            if not self._open[key]:
-                del self._open[key]
+        return self._open.holding(key)
 
     async def _raise_when_closed(self, caller: Caller) -> None:
         with self.parts.store.watch(caller.conversation.id) as watch:

@@ -2,13 +2,12 @@
 
 import asyncio
 import contextlib
-from collections import Counter
 from collections.abc import Iterator
 
 from starlette.types import Scope
 
 from mothership import metrics
-from mothership.limits import Pace
+from mothership.limits import Pace, Tally
 from mothership.serving.peers import peer_of
 
 STATE_KEY = "connection"
@@ -52,7 +51,7 @@ class Connections:
     def __init__(self, per_peer: int | None = None) -> None:
         """Set `per_peer` only where clients do not share a proxy's address."""
         self.per_peer = per_peer
-        self.held: Counter[str] = Counter()
+        self.held = Tally()
         self.unclaimed = Room("unclaimed_connections", UNCLAIMED_CONNECTIONS)
         self.unclaimed_bytes = Room("unclaimed_bytes", UNCLAIMED_BYTES)
         self.discarding = Pace(DISCARDED_BYTES_PER_SECOND)
@@ -158,9 +157,7 @@ class Connection:
         self._lost.set_result(None)
         self._flushed.set()
         self._leave_rooms()
-        self._others.held[self.peer] -= 1
-        if not self._others.held[self.peer]:
-            del self._others.held[self.peer]
+        self._others.held.release(self.peer)
 
     def _leave_rooms(self) -> None:
         self._others.unclaimed.remove(self)
