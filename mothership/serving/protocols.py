@@ -35,7 +35,25 @@ def http_protocol(shared: Connections) -> type[asyncio.Protocol]:
     return Protocol
 
 
-class HttpProtocol(HttpToolsProtocol):
+class _TrackedProtocol(asyncio.Protocol):
+    """Tells the `Connection` what happens to its transport, before uvicorn's protocol hears."""
+
+    _connection: Connection
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._connection.lost()
+        super().connection_lost(exc)
+
+    def pause_writing(self) -> None:
+        self._connection.pause_writing()
+        super().pause_writing()
+
+    def resume_writing(self) -> None:
+        self._connection.resume_writing()
+        super().resume_writing()
+
+
+class HttpProtocol(_TrackedProtocol, HttpToolsProtocol):
     others: Connections
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -50,7 +68,6 @@ class HttpProtocol(HttpToolsProtocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self._end_head()
         self._unset_keepalive_if_required()  # After a reset, uvicorn leaves this timer running.
-        self._connection.lost()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -109,14 +126,6 @@ class HttpProtocol(HttpToolsProtocol):
         if not self.transport.is_closing():
             super().send_400_response(msg)
 
-    def pause_writing(self) -> None:
-        self._connection.pause_writing()
-        super().pause_writing()
-
-    def resume_writing(self) -> None:
-        self._connection.resume_writing()
-        super().resume_writing()
-
     def _count_head(self, size: int) -> None:
         self._head_bytes += size
         if self._head_bytes > MAX_HEAD_BYTES or len(self.headers) >= MAX_HEADERS:
@@ -165,17 +174,13 @@ class HttpProtocol(HttpToolsProtocol):
         self.transport.close()
 
 
-class SocketProtocol(WebSocketsSansIOProtocol):
+class SocketProtocol(_TrackedProtocol, WebSocketsSansIOProtocol):
     """uvicorn would parse, queue and answer any number of tiny frames."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self._connection: Connection = self.app_state[STATE_KEY]
+        self._connection = self.app_state[STATE_KEY]
         self._frames = FrameAllowance()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._connection.lost()
-        super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         self._connection.received(len(data))
@@ -198,11 +203,3 @@ class SocketProtocol(WebSocketsSansIOProtocol):
         message = await super().receive()
         self._frames.note_use(len(str(message.get("text") or "")))
         return message
-
-    def pause_writing(self) -> None:
-        self._connection.pause_writing()
-        super().pause_writing()
-
-    def resume_writing(self) -> None:
-        self._connection.resume_writing()
-        super().resume_writing()
