@@ -37,16 +37,11 @@ def pick(headers: Mapping[str, str], names: Collection[str]) -> dict[str, str]:
 
 
 async def send(
-    http: httpx.AsyncClient,
-    request: httpx.Request,
-    held: AsyncExitStack,
-    server: str,
-    *,
-    follow_redirects: bool = False,
+    http: httpx.AsyncClient, request: httpx.Request, held: AsyncExitStack, server: str
 ) -> httpx.Response:
     """Send a request, and return the response with its body unread. Errors name `server`."""
     try:
-        response = await http.send(request, stream=True, follow_redirects=follow_redirects)
+        response = await http.send(request, stream=True, follow_redirects=False)
     except httpx.HTTPError as error:
         raise failure(server, error) from None
     _count(server, str(response.status_code))
@@ -58,17 +53,18 @@ def relay(
     response: httpx.Response, server: str, headers: Mapping[str, str] | None = None
 ) -> StreamingResponse:
     """Stream the response to the caller, with those headers or else with the listed ones."""
-
-    async def chunks() -> AsyncIterator[bytes]:
-        try:
-            async for chunk in response.aiter_raw():
-                yield chunk
-        except httpx.HTTPError as error:
-            raise failure(server, error) from None
-
     if headers is None:
         headers = pick(response.headers, RESPONSE_HEADERS)
-    return StreamingResponse(chunks(), response.status_code, headers)
+    return StreamingResponse(raw_body(response, server), response.status_code, headers)
+
+
+async def raw_body(response: httpx.Response, server: str) -> AsyncIterator[bytes]:
+    """Yield the response's body without decompressing it. Errors name `server`."""
+    try:
+        async for chunk in response.aiter_raw():
+            yield chunk
+    except httpx.HTTPError as error:
+        raise failure(server, error) from None
 
 
 async def in_slices(*parts: bytes) -> AsyncIterator[bytes]:

@@ -127,14 +127,11 @@ class Index:
         address = f"{str(self._url).rstrip('/')}/{project}/"
         async with AsyncExitStack() as held:
             response = await self.get(address, {"accept": ACCEPT, "accept-encoding": "gzip"}, held)
-            try:
-                with path.open("wb") as file:
-                    async for chunk in response.aiter_raw():
-                        if file.tell() + len(chunk) > MAX_PAGE_BYTES:
-                            raise _too_large(project)
-                        file.write(chunk)
-            except httpx.HTTPError as error:
-                raise forwarding.failure(SERVER, error) from None
+            with path.open("wb") as file:
+                async for chunk in forwarding.raw_body(response, SERVER):
+                    if file.tell() + len(chunk) > MAX_PAGE_BYTES:
+                        raise _too_large(project)
+                    file.write(chunk)
         is_json = response.headers.get("content-type", "").startswith(SIMPLE_JSON)
         is_gzipped = response.headers.get("content-encoding", "").lower() == "gzip"
         return Download(project, str(response.url), path, is_json, is_gzipped)

@@ -47,7 +47,6 @@ TOO_MUCH = f"{SERVER} sent more than any answer needs."
 # The longest answer, of 128,000 tokens, is under 2 MiB whole and about 20 MiB as events.
 MOST_MESSAGE_BYTES = 4 << 20
 MOST_STREAM_BYTES = 64 << 20
-UPLOAD_PIECE_BYTES = 256 << 10
 
 RESPONSE_HEADERS = ("content-type", "retry-after", "retry-after-ms", "request-id", "x-should-retry")
 ERROR_TYPES = {
@@ -165,8 +164,9 @@ class ModelProxy:
             headers["anthropic-beta"] = ",".join(betas)
         body = allowlist.encode(checked, cache_scope=self._caller.conversation.id)
         headers["content-length"] = str(len(body))
+        # Given bytes rather than slices, httpx would keep them until the response has ended.
         return self._gateway.http.build_request(
-            "POST", self._url + path, headers=headers, content=_sent_once(body)
+            "POST", self._url + path, headers=headers, content=forwarding.in_slices(body)
         )
 
     async def _read_whole(self, response: httpx.Response) -> Response:
@@ -207,12 +207,6 @@ class EventStream(StreamingResponse):
             await send({"type": "http.response.body", "body": events, "more_body": True})
 
 
-async def _sent_once(body: bytes) -> AsyncIterator[bytes]:
-    """Yield a body in pieces. Given bytes, httpx would keep them until the response has ended."""
-    for start in range(0, len(body), UPLOAD_PIECE_BYTES):
-        yield body[start : start + UPLOAD_PIECE_BYTES]
-
-
 async def _chunks(response: httpx.Response, most: int) -> AsyncIterator[bytes]:
     received = 0
     try:
@@ -229,7 +223,7 @@ async def _whole_events(response: httpx.Response, meter: Meter) -> AsyncIterator
     """Yield the stream in complete events, while the meter counts the tokens that they report."""
     async for chunk in _chunks(response, MOST_STREAM_BYTES):
         yield meter.read_stream(chunk)
-        if meter.pending_bytes > MOST_MESSAGE_BYTES:
+        if len(meter.pending) > MOST_MESSAGE_BYTES:
             raise BadGateway(TOO_MUCH)
 
 

@@ -14,17 +14,13 @@ class Meter:
     tokens: dict[str, int] = field(default_factory=dict)
     complete: bool = False
     """False if the response ended before its final count."""
-    _pending: bytes = b""
-
-    @property
-    def pending_bytes(self) -> int:
-        """The size so far of an event that has not ended."""
-        return len(self._pending)
+    pending: bytes = b""
+    """The start of an event that has not ended yet."""
 
     def read_stream(self, chunk: bytes) -> bytes:
         """Count a chunk. Return only complete events, so that an error can follow them cleanly."""
-        received = (self._pending + chunk).replace(b"\r\n", b"\n")
-        events, end, self._pending = received.rpartition(b"\n\n")
+        received = (self.pending + chunk).replace(b"\r\n", b"\n")
+        events, end, self.pending = received.rpartition(b"\n\n")
         for line in events.splitlines():
             if line.startswith(b"data:") and b'"usage"' in line:
                 self.read_message(line.removeprefix(b"data:"))
