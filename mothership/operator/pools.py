@@ -5,7 +5,6 @@ see the members that it had just created, and would create them again. So the ca
 whether to look at a pool. One task then lists it from the API, and plans from that list.
 """
 
-import contextlib
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -132,9 +131,10 @@ class Pools:
 
 
 def _parse(manifest: Json | None) -> AgentProfileSpec | None:
-    with contextlib.suppress(SandboxFailed):
+    try:
         return objects.parse_profile(manifest) if manifest else None
-    return None
+    except SandboxFailed:
+        return None
 
 
 def _stored_status(manifest: Json) -> Json:
@@ -147,5 +147,4 @@ def _manifest(name: str, agent: str, profile: AgentProfileSpec, now: datetime) -
     # Jitter keeps members that were created together from all expiring at once.
     stay = timedelta(seconds=profile.warm_pool.max_age_seconds * random.uniform(0.75, 1))
     spec = SessionSandboxSpec(agent=agent, expires_at=now + stay)
-    metadata = {"name": name, "labels": {**objects.labels_for(spec), CREATOR_LABEL: POOL}}
-    return SANDBOX.manifest(metadata, spec=spec.model_dump(mode="json", exclude_none=True))
+    return objects.sandbox_manifest(name, spec, POOL)

@@ -112,7 +112,8 @@ class KubernetesSandboxes:
             raise
         try:
             with ignoring("AlreadyExists"):
-                await self._api.create(SANDBOX, _manifest(name, binding, profile))
+                spec = _spec(binding, profile.timeouts)
+                await self._api.create(SANDBOX, objects.sandbox_manifest(name, spec, BROKER))
         except ApiRefusal as refusal:
             raise SandboxFailed(f"SandboxRefused: {refusal.explanation}") from None
         except ValidationError as error:
@@ -172,7 +173,8 @@ class KubernetesSandboxes:
             return None
         now, version = datetime.now(UTC), member.metadata.resource_version
         spec = _spec(binding, member.timeouts).model_copy(update={"claimed_at": now})
-        changes = {"metadata": {"labels": _labels(spec)}, "spec": spec.model_dump(mode="json")}
+        labels = objects.labels_for(spec, BROKER)
+        changes = {"metadata": {"labels": labels}, "spec": spec.model_dump(mode="json")}
         claimed = await self._api.patch(SANDBOX, member.name, version, changes)
         if token:  # A warm sandbox has no token yet, so this patch needs no version check.
             data = {"data": secret_data.for_user_token(token)}
@@ -217,12 +219,6 @@ def _is_claimable(member: SessionSandbox, agent: str) -> bool:
     return is_ready and objects.is_warm(member) and member.spec.agent == agent
 
 
-def _manifest(name: str, binding: Binding, profile: AgentProfileSpec) -> Json:
-    spec = _spec(binding, profile.timeouts)
-    metadata = {"name": name, "labels": _labels(spec)}
-    return SANDBOX.manifest(metadata, spec=spec.model_dump(mode="json", exclude_none=True))
-
-
 def _spec(binding: Binding, timeouts: Timeouts) -> SessionSandboxSpec:
     now = datetime.now(UTC)
     return SessionSandboxSpec(
@@ -231,10 +227,6 @@ def _spec(binding: Binding, timeouts: Timeouts) -> SessionSandboxSpec:
         conversation=binding.conversation,
         expires_at=timeouts.expiry(now, now),
     )
-
-
-def _labels(spec: SessionSandboxSpec) -> dict[str, str]:
-    return {**objects.labels_for(spec), CREATOR_LABEL: BROKER}
 
 
 def _parse(manifest: Json) -> Sandbox:

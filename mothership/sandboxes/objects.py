@@ -121,10 +121,16 @@ def is_name(text: str) -> bool:
     return re.fullmatch(NAME_PATTERN, text) is not None
 
 
-def labels_for(spec: SessionSandboxSpec) -> dict[str, str]:
+def labels_for(spec: SessionSandboxSpec, creator: str) -> dict[str, str]:
     """Return a sandbox's labels. The user's id is hashed, since a label cannot hold any text."""
     user = {USER_LABEL: hashlib.sha256(spec.user.encode()).hexdigest()[:32]} if spec.user else {}
-    return {AGENT_LABEL: spec.agent, **user}
+    return {AGENT_LABEL: spec.agent, **user, CREATOR_LABEL: creator}
+
+
+def sandbox_manifest(name: str, spec: SessionSandboxSpec, creator: str) -> Json:
+    """Build a new SessionSandbox. `creator` is `BROKER` or `POOL`."""
+    metadata = {"name": name, "labels": labels_for(spec, creator)}
+    return SANDBOX.manifest(metadata, spec=spec.model_dump(mode="json", exclude_none=True))
 
 
 async def read_sandbox(api: KubeApi, name: str) -> SessionSandbox | None:

@@ -134,6 +134,6 @@ def test_added_labels_and_annotations_never_replace_the_operators_own():
 
 def test_any_user_id_gives_a_valid_label_of_its_own():
     users = ["ana", "Ana", "ana ", "auth0|1", "auth0-1", "ü/\n", "x" * 1023, "x" * 1024]
-    labels = [objects.labels_for(sandbox(user=user).spec) for user in users]
+    labels = [objects.labels_for(sandbox(user=user).spec, objects.BROKER) for user in users]
     assert all(re.fullmatch(LABEL_VALUE, value) for each in labels for value in each.values())
     assert len({each["mothership.dev/user-hash"] for each in labels}) == len(users)
