@@ -35,22 +35,17 @@ class WorkQueue:
             name = await self._queue.get()
             self._wanted.discard(name)
             self._active.add(name)
-            if await self._attempt(name):
+            try:
+                await self._handle(name)
+            except Unavailable as error:
+                log.warning("reconcile failed", sandbox=name, problem=str(error))
+                self._retry_later(name)
+            except Exception:
+                log.exception("reconcile failed", sandbox=name)
+                self._retry_later(name)
+            else:
                 self._delays.pop(name, None)
                 self._release(name)
-            else:
-                self._retry_later(name)
-
-    async def _attempt(self, name: str) -> bool:
-        try:
-            await self._handle(name)
-        except Unavailable as error:
-            log.warning("reconcile failed", sandbox=name, problem=str(error))
-            return False
-        except Exception:
-            log.exception("reconcile failed", sandbox=name)
-            return False
-        return True
 
     def _retry_later(self, name: str) -> None:
         delay = self._delays.get(name, FIRST_RETRY_SECONDS)
