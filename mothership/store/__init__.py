@@ -227,12 +227,16 @@ class Store:
         return [Attachment(row["id"], row["name"], row["content"]) for row in rows]
 
     async def has_run(self, conversation_id: str, run_id: str) -> bool:
-        query = runs.select().where(runs.c.conversation_id == conversation_id, runs.c.id == run_id)
-        return bool(await self._database.execute(query))
+        return await self._has_run_where(conversation_id, runs.c.id == run_id)
 
     async def may_be_restored(self, conversation_id: str, run: int) -> bool:
         """Say whether the database may have been restored since that run was stored."""
-        return not await epochs.is_current(self._database, conversation_id, run)
+        in_this_epoch = runs.c.epoch == epochs.current(self._database)
+        return not await self._has_run_where(conversation_id, runs.c.number == run, in_this_epoch)
+
+    async def _has_run_where(self, conversation_id: str, *tests: sa.ColumnElement[bool]) -> bool:
+        query = sa.select(runs.c.number).where(runs.c.conversation_id == conversation_id, *tests)
+        return bool(await self._database.execute(query))
 
     async def runs_between(
         self, conversation_id: str, after: int, before: int, limit: int

@@ -11,7 +11,6 @@ import secrets
 import sqlalchemy as sa
 
 from mothership.store.database import Database
-from mothership.store.tables import runs
 
 # Restoring the server's files changes its start time. Loading a dump changes the table's oid.
 POSTGRESQL = """concat_ws(
@@ -26,12 +25,3 @@ SQLITE = secrets.token_hex(8)
 
 def current(database: Database) -> sa.ColumnElement[str]:
     return sa.literal_column(POSTGRESQL) if database.is_postgresql else sa.literal(SQLITE)
-
-
-async def is_current(database: Database, conversation_id: str, run: int) -> bool:
-    query = sa.select(runs.c.number).where(
-        runs.c.conversation_id == conversation_id,
-        runs.c.number == run,
-        runs.c.epoch == current(database),
-    )
-    return bool(await database.execute(query))
