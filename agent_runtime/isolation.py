@@ -101,7 +101,7 @@ async def _find_problem(
 ) -> StartError | None:
     unreachable = StartError(ExitCode.GATEWAY_UNREACHABLE, f"{gateway_url} does not answer.")
     began = time.monotonic()
-    if not await asyncio.to_thread(_gateway_answers, gateway_url):
+    if not await asyncio.to_thread(answers_ok, gateway_url):
         return unreachable
     # On a slow network, silence has to last longer before it means anything.
     silence = max(SILENCE_SECONDS, 4 * (time.monotonic() - began))
@@ -111,13 +111,14 @@ async def _find_problem(
     if any(await asyncio.gather(*attempts)):
         return StartError(ExitCode.NETWORK_NOT_ISOLATED, REACHED)
     # A gateway that went down meanwhile would have taken the canary with it.
-    return None if await asyncio.to_thread(_gateway_answers, gateway_url) else unreachable
+    return None if await asyncio.to_thread(answers_ok, gateway_url) else unreachable
 
 
-def _gateway_answers(url: str) -> bool:
-    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=1)
+def answers_ok(url: str, path: str = HEALTH_PATH, seconds: float = 1) -> bool:
+    """Say whether the HTTP server at that URL answers a request for the path with status 200."""
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=seconds)
     try:
-        connection.request("GET", HEALTH_PATH)
+        connection.request("GET", path)
         return connection.getresponse().status == 200
     except (OSError, http.client.HTTPException):
         return False

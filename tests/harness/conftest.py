@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 
 import pytest
@@ -11,6 +12,14 @@ from agent_runtime.workspace import Workspace
 from tests.harness.driving import CONFIG, KEY, SKILL, SOUL, Conversation
 from tests.support.model import ScriptedModel, create_app
 from tests.support.serving import serving
+
+
+async def stop_agent(loaded):
+    """Stop an ACP harness's agent. A sandbox has no need to, since it is simply destroyed."""
+    if loaded._background:
+        loaded._background.cancel()
+        await asyncio.gather(loaded._background, return_exceptions=True)
+    await loaded._agent.stop()
 
 
 @pytest.fixture
@@ -53,7 +62,7 @@ async def start(model, workspace, agent_dir):
         )
         loaded = harness.load(setup)
         if isinstance(loaded, AcpHarness):
-            running.push_async_callback(loaded.close)
+            running.push_async_callback(stop_agent, loaded)
         return Conversation(loaded, model)
 
     with processes.reaping():

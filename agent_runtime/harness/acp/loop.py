@@ -57,13 +57,6 @@ class AcpHarness:
             self._agent.start(self._launcher)
         )
 
-    async def close(self) -> None:
-        """Stop the agent. A sandbox never calls this, since it is simply destroyed."""
-        if self._background:
-            self._background.cancel()
-            await asyncio.gather(self._background, return_exceptions=True)
-        await self._agent.stop()
-
     async def answer(self, run: Run, emit: Emit) -> None:
         self._recap.extend(run.history)
         events = Events(emit)

@@ -98,11 +98,8 @@ def retry_delay(
         return None
     if failure.retry_after is None:
         return waits[retries]
-    return (
-        failure.retry_after
-        if failure.retry_after <= min(LONGEST_WAIT_SECONDS, seconds_left)
-        else None
-    )
+    longest = min(LONGEST_WAIT_SECONDS, seconds_left)
+    return failure.retry_after if failure.retry_after <= longest else None
 
 
 def _cause(status: int, body: str) -> tuple[str, str, bool]:

@@ -133,9 +133,7 @@ class EditFile(FileTool):
             data = file.read(MAX_EDIT_BYTES + 1)
         if len(data) > MAX_EDIT_BYTES:
             size = f"{MAX_EDIT_BYTES >> 20} MiB"
-            raise WorkspaceError(
-                "too_large", f"{self.path!r} is over {size}. Change it with a command."
-            )
+            raise ValueError(f"{self.path!r} is over {size}. Change it with a command.")
         start = data.find(old)
         if start < 0:
             raise ValueError(f"old_text does not occur in {self.path!r}.")
@@ -189,7 +187,7 @@ def _skip_lines(file: BinaryIO, count: int) -> None:
     while count and (chunk := file.read(CHUNK_BYTES)):
         if file.tell() > MAX_FILE_BYTES:
             size = f"{MAX_FILE_BYTES >> 20} MiB"
-            raise WorkspaceError("too_large", f"That line lies beyond {size}. Use a command.")
+            raise ValueError(f"That line lies beyond {size}. Use a command.")
         found = chunk.count(b"\n")
         if found >= count:
             file.seek(-len(chunk.split(b"\n", count)[-1]), os.SEEK_CUR)

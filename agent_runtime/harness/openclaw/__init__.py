@@ -4,8 +4,6 @@ It has two processes: its own gateway does the work, and a bridge to that speaks
 """
 
 import asyncio
-import contextlib
-import http.client
 import json
 import re
 import secrets
@@ -17,6 +15,7 @@ from agent_runtime.harness.acp.launching import Launcher, own_folder, replace_fi
 from agent_runtime.harness.acp.loop import AcpHarness
 from agent_runtime.harness.acp.programs import Program, Programs
 from agent_runtime.harness.openclaw import settings
+from agent_runtime.isolation import answers_ok
 from agent_runtime.watchdog import Cgroup
 
 PROGRAM = "openclaw"
@@ -91,13 +90,7 @@ def _check_memory() -> None:
 
 
 async def _until_ready() -> None:
-    while not await asyncio.to_thread(_is_ready):  # noqa: ASYNC110 (there is no event to wait for)
+    url = f"http://127.0.0.1:{settings.PORT}"
+    # There is no event to wait for.
+    while not await asyncio.to_thread(answers_ok, url, "/readyz", seconds=5):  # noqa: ASYNC110
         await asyncio.sleep(POLL_SECONDS)
-
-
-def _is_ready() -> bool:
-    connection = http.client.HTTPConnection("127.0.0.1", settings.PORT, timeout=5)
-    with contextlib.closing(connection), contextlib.suppress(OSError, http.client.HTTPException):
-        connection.request("GET", "/readyz")
-        return connection.getresponse().status == 200
-    return False
