@@ -32,6 +32,7 @@ Box = tuple[float, float, float, float]
 EARTH_METRES = 6_371_008.8
 METRES_PER_NM = 1852
 MAX_NESTING = 8
+STEPS_BETWEEN_CHECKS = 500_000_000
 # Work within these takes milliseconds, far less than starting a process for it.
 QUICK_EDGES, QUICK_CROSSINGS = 5000, 200
 MANY_RINGS = 3000
@@ -74,7 +75,7 @@ def normalise(geometry: BaseGeometry) -> Outline:
         raise BadGeometry(
             "The coordinates must be degrees of longitude and latitude, in that order (WGS 84)."
         )
-    polygons = [_rings(each) for each in _areas(geometry)]
+    polygons = [_rings(each) for each in polygons_in(geometry)]
     rings = [ring for polygon in polygons for ring in polygon]
     if not rings:
         raise _no_area()
@@ -110,7 +111,9 @@ def union(outlines: Sequence[BaseGeometry]) -> BaseGeometry:
 class Area:
     """An outline that is prepared for many tests of points.
 
-    It is not thread-safe, because GEOS builds its index on first use.
+    It answers in batches, and ends between them if its query is stopped: GEOS cannot be
+    interrupted, and on an outline like a comb each test visits every edge. It is not thread-safe,
+    because GEOS builds its index on first use.
     """
 
     def __init__(self, *outlines: BaseGeometry) -> None:
@@ -118,22 +121,17 @@ class Area:
         self.geometry: BaseGeometry = union(outlines) if only is None else only
         shapely.prepare(self.geometry)
         self.boxes = covering_boxes(self.geometry)
+        self.vertices = int(shapely.get_num_coordinates(self.geometry))
 
     def holds(self, lon: Floats, lat: Floats) -> Mask:
         """Mark the points that are inside. A point on the boundary is inside."""
-        inside = np.zeros(len(lon), dtype=bool)
-        for west, south, east, north in self.boxes:
-            near = np.flatnonzero((lon >= west) & (lon <= east) & (lat >= south) & (lat <= north))
-            inside[near] = shapely.intersects_xy(self.geometry, lon[near], lat[near])
-        seam = np.abs(lon) == 180
-        inside[seam] |= shapely.intersects_xy(self.geometry, -lon[seam], lat[seam])
-        return inside
+        return self._in_batches(self._holds, lon, lat)
 
     def covers(self, west: Floats, south: Floats, east: Floats, north: Floats) -> Mask:
-        return np.asarray(shapely.covers(self.geometry, _boxes(west, south, east, north)))
+        return self._test_boxes(shapely.covers, west, south, east, north)
 
     def meets(self, west: Floats, south: Floats, east: Floats, north: Floats) -> Mask:
-        return np.asarray(shapely.intersects(self.geometry, _boxes(west, south, east, north)))
+        return self._test_boxes(shapely.intersects, west, south, east, north)
 
     def count_squares(self) -> int:
         """Count the one-degree squares that the area touches."""
@@ -145,6 +143,27 @@ class Area:
         }
         lon, lat = np.array(list(corners), dtype=float).T
         return int(self.meets(lon, lat, lon + 1, lat + 1).sum())
+
+    def _holds(self, lon: Floats, lat: Floats) -> Mask:
+        inside = np.zeros(len(lon), dtype=bool)
+        for west, south, east, north in self.boxes:
+            near = np.flatnonzero((lon >= west) & (lon <= east) & (lat >= south) & (lat <= north))
+            inside[near] = shapely.intersects_xy(self.geometry, lon[near], lat[near])
+        seam = np.abs(lon) == 180
+        inside[seam] |= shapely.intersects_xy(self.geometry, -lon[seam], lat[seam])
+        return inside
+
+    def _test_boxes(self, test: Callable[..., Any], *sides: Floats) -> Mask:
+        return self._in_batches(lambda *batch: test(self.geometry, _boxes(*batch)), *sides)
+
+    def _in_batches(self, ask: Callable[..., Mask], *columns: Floats) -> Mask:
+        size = min(max(STEPS_BETWEEN_CHECKS // self.vertices, 1000), 50_000)
+        answers = np.zeros(len(columns[0]), dtype=bool)
+        for start in range(0, len(answers), size):
+            stopping.check()
+            batch = slice(start, start + size)
+            answers[batch] = ask(*(column[batch] for column in columns))
+        return answers
 
 
 def covering_boxes(geometry: BaseGeometry) -> list[Box]:
@@ -230,10 +249,11 @@ def _points(ring: Sequence[Sequence[float]]) -> Floats:
     return points
 
 
-def _areas(geometry: BaseGeometry) -> list[Polygon]:
+def polygons_in(geometry: BaseGeometry) -> list[Polygon]:
+    """Return the polygons that are not empty, however deeply they are nested."""
     if isinstance(geometry, Polygon):
         return [] if geometry.is_empty else [geometry]
-    return [area for part in getattr(geometry, "geoms", ()) for area in _areas(part)]
+    return [area for part in getattr(geometry, "geoms", ()) for area in polygons_in(part)]
 
 
 def _in_worker(work: str, size: int, function: Callable[..., T], *arguments: object) -> T:
@@ -315,11 +335,11 @@ def _assemble(polygons: list[Rings], as_one: bool, plain: bool) -> Outline:
         for rings in polygons:
             shell, *holes = (_enclosed(ring, repairs, plain) for ring in rings)
             parts.append(shell.difference(shapely.union_all(holes)) if holes else shell)
-        whole = MultiPolygon([each for part in parts for each in _areas(part)])
+        whole = MultiPolygon([each for part in parts for each in polygons_in(part)])
         split = any(np.abs(rings[0][:, 0]).max(initial=0) > 180 for rings in polygons)
         if (split or not plain) and not whole.is_valid:
             repairs += [shapely.is_valid_reason(whole)] if as_one else []
-            whole = MultiPolygon(_areas(shapely.union_all(parts)))
+            whole = MultiPolygon(polygons_in(shapely.union_all(parts)))
     except ShapelyError as error:
         raise BadGeometry(f"The outline cannot be repaired: {str(error)[:200]}") from None
     if whole.is_empty:
@@ -344,7 +364,7 @@ def _enclosed(ring: Floats, repairs: list[str], plain: bool) -> BaseGeometry:
         translate(area.intersection(shapely.box(360 * n - 180, -91, 360 * n + 180, 91)), -360 * n)
         for n in turns
     )
-    return shapely.union_all([each for piece in pieces for each in _areas(piece)])
+    return shapely.union_all([each for piece in pieces for each in polygons_in(piece)])
 
 
 def _unwrap(ring: Floats) -> Floats:

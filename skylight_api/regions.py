@@ -13,7 +13,7 @@ from shapely import MultiPolygon
 
 from skylight_api import records, stopping
 from skylight_api.countries import fold
-from skylight_api.geometry import Area, Box, Floats, Mask, covering_boxes, metres
+from skylight_api.geometry import Area, Box, Floats, covering_boxes, metres
 from skylight_api.reading.contents import RegionType
 from skylight_api.scope import PUBLIC, Owner
 
@@ -22,7 +22,6 @@ from skylight_api.scope import PUBLIC, Owner
 COARSE_EDGE_KM = 20
 PREPARED_VERTICES = 1_500_000
 """How much of its regions' outlines an atlas keeps ready, at about 100 bytes for a vertex."""
-STEPS_BETWEEN_CHECKS = 500_000_000
 PAIRS_AT_ONCE = 2_000_000
 """Every box can meet every region, and the index answers with a row for each pair."""
 PIECE_DEGREES = 0.1
@@ -138,35 +137,6 @@ class Region:
         )
 
 
-class StoppableArea(Area):
-    """An area that answers in batches, and ends between them if its query is stopped.
-
-    GEOS cannot be interrupted, and on an outline like a comb each question visits every edge.
-    """
-
-    def holds(self, lon: Floats, lat: Floats) -> Mask:
-        return self._in_batches(super().holds, lon, lat)
-
-    def covers(self, west: Floats, south: Floats, east: Floats, north: Floats) -> Mask:
-        return self._in_batches(super().covers, west, south, east, north)
-
-    def meets(self, west: Floats, south: Floats, east: Floats, north: Floats) -> Mask:
-        return self._in_batches(super().meets, west, south, east, north)
-
-    @cached_property
-    def vertices(self) -> int:
-        return int(shapely.get_num_coordinates(self.geometry))
-
-    def _in_batches(self, ask: Callable[..., Mask], *columns: Floats) -> Mask:
-        size = min(max(STEPS_BETWEEN_CHECKS // self.vertices, 1000), 50_000)
-        answers = np.zeros(len(columns[0]), dtype=bool)
-        for start in range(0, len(answers), size):
-            stopping.check()
-            batch = slice(start, start + size)
-            answers[batch] = ask(*(column[batch] for column in columns))
-        return answers
-
-
 class Atlas:
     """Finds the few of many regions that may hold something, without reading their outlines."""
 
@@ -174,14 +144,14 @@ class Atlas:
         self._regions = regions
         boxes = np.array([region.measures.box for region in regions]).reshape(-1, 4)
         self._tree = shapely.STRtree(shapely.box(*boxes.T))
-        self._prepared: LRUCache[Region, StoppableArea] = LRUCache(
+        self._prepared: LRUCache[Region, Area] = LRUCache(
             PREPARED_VERTICES, lambda area: min(area.vertices, PREPARED_VERTICES)
         )
 
     def area(self, region: Region) -> Area:
         stopping.check()
         if region not in self._prepared:
-            self._prepared[region] = StoppableArea(region.geometry)
+            self._prepared[region] = Area(region.geometry)
         return self._prepared[region]
 
     def near(self, west: Floats, south: Floats, east: Floats, north: Floats) -> list[Region]:

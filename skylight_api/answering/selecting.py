@@ -11,7 +11,7 @@ from skylight_api import countries, geometry, places, stopping
 from skylight_api.errors import TooLarge, Unresolved
 from skylight_api.geometry import Area
 from skylight_api.queries import ActivityQuery, EventSearch, PresenceSearch, Query
-from skylight_api.regions import Region, StoppableArea
+from skylight_api.regions import Region
 from skylight_api.scope import PUBLIC
 from skylight_api.source import EARLIEST, LATEST, Selection, Source, Vessels
 from skylight_api.store.lists import Listed, find_watchlist
@@ -38,7 +38,7 @@ class Understood:
                 f"These regions have {vertices:,} vertices, and one query can join"
                 f" {MAX_JOINED_VERTICES:,}. Search them separately, or group by region."
             )
-        return StoppableArea(*(region.geometry for region in self.regions))
+        return Area(*(region.geometry for region in self.regions))
 
 
 def understand(query: Query, source: Source) -> Understood:

@@ -72,16 +72,7 @@ def _stretches(fixes: Columns) -> Columns:
     at_sea, _ = shore().zones(two["lon"], two["lat"])
     from_shore = np.full(len(last), np.nan)
     from_shore[at_sea] = shore().metres(two["lon"][at_sea], two["lat"][at_sea])
-    return {
-        "mmsi": one["mmsi"],
-        "start": one["time"],
-        "lon": one["lon"],
-        "lat": one["lat"],
-        "end": two["time"],
-        "end_lon": two["lon"],
-        "end_lat": two["lat"],
-        "shore": from_shore,
-    }
+    return steps.spans(one, two) | {"shore": from_shore}
 
 
 def _squares(fixes: Columns) -> Columns:

@@ -56,14 +56,18 @@ def between(fixes: Columns) -> Columns:
     reported = (one["sog"] + two["sog"]) / 2
     # A vessel goes at least as fast as it gets anywhere, but over seconds that figure is noise.
     brief = (duration[end] < rules.MINUTE) & ~np.isnan(reported)
+    knots = np.where(brief, reported, np.fmax(made_good, reported))
+    return spans(one, two) | {"metres": length[end], "knots": knots}
+
+
+def spans(one: Columns, two: Columns) -> Columns:
+    """Pair each fix of `one` with the later fix of the same vessel in `two`."""
     return {
         "mmsi": one["mmsi"],
         "start": one["time"],
-        "end": two["time"],
         "lon": one["lon"],
         "lat": one["lat"],
+        "end": two["time"],
         "end_lon": two["lon"],
         "end_lat": two["lat"],
-        "metres": length[end],
-        "knots": np.where(brief, reported, np.fmax(made_good, reported)),
     }

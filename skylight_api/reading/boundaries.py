@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import shapely
-from shapely import MultiPolygon, Polygon
-from shapely.geometry.base import BaseGeometry
+from shapely import MultiPolygon
 
 from skylight_api.errors import BadFile, BadGeometry
-from skylight_api.geometry import normalise, union
+from skylight_api.geometry import normalise, polygons_in, union
 from skylight_api.reading import attributes, projections
 from skylight_api.reading.attributes import Fields, Identity
 from skylight_api.reading.contents import Boundaries, Boundary, Options
@@ -106,17 +105,11 @@ def _shapes(layer: Layer, identities: list[Identity], unusable: Tally) -> dict[i
         drawn = feature.geometry
         if drawn is None or drawn.is_empty or not np.isfinite(shapely.get_coordinates(drawn)).all():
             unusable.add(NO_GEOMETRY, _where(n, identities[n]))
-        elif polygons := _polygons(drawn):
-            shapes[n] = MultiPolygon(polygons)
+        elif polygons := polygons_in(drawn):
+            shapes[n] = shapely.force_2d(MultiPolygon(polygons))
         else:
             unusable.add(NOT_AN_AREA, _where(n, identities[n]))
     return shapes
-
-
-def _polygons(geometry: BaseGeometry) -> list[Polygon]:
-    if isinstance(geometry, Polygon):
-        return [] if geometry.is_empty else [shapely.force_2d(geometry)]
-    return [polygon for part in getattr(geometry, "geoms", ()) for polygon in _polygons(part)]
 
 
 def _name_lone_polygon(
@@ -149,6 +142,6 @@ def _join(boundaries: Iterable[Boundary], adjusted: Tally) -> list[Boundary]:
             except BadGeometry as error:
                 raise BadFile(f"The parcels of {shown(first.name)}: {error}") from None
             repair = next((each.repair for each in (first, *rest) if each.repair), None)
-            first = replace(first, geometry=MultiPolygon(_polygons(whole)), repair=repair)
+            first = replace(first, geometry=MultiPolygon(polygons_in(whole)), repair=repair)
         joined.append(first)
     return joined

@@ -8,7 +8,6 @@ import shapely
 from skylight_api import stopping
 from skylight_api.caching import Cache
 from skylight_api.geometry import Area
-from skylight_api.regions import StoppableArea
 from skylight_api.web.context import Backend
 
 MIB = 1 << 20
@@ -40,7 +39,7 @@ def test_whoever_holds_most_loses_what_they_used_longest_ago():
 def test_an_area_answers_the_same_in_batches_and_stops_between_them(monkeypatch):
     outline = shapely.Point(0, 0).buffer(1)
     lon, lat = np.random.default_rng(1).uniform(-2, 2, (2, 120_000))
-    assert (StoppableArea(outline).holds(lon, lat) == Area(outline).holds(lon, lat)).all()
+    assert (Area(outline).holds(lon, lat) == shapely.intersects_xy(outline, lon, lat)).all()
     job, asked = stopping.Job(), []
 
     def stop_after_one(self, lon, lat):
@@ -48,9 +47,9 @@ def test_an_area_answers_the_same_in_batches_and_stops_between_them(monkeypatch)
         job.stop()
         return False
 
-    monkeypatch.setattr(Area, "holds", stop_after_one)
+    monkeypatch.setattr(Area, "_holds", stop_after_one)
     with pytest.raises(stopping.Stopped):
-        job.run(lambda: StoppableArea(outline).holds(lon, lat))
+        job.run(lambda: Area(outline).holds(lon, lat))
     assert sum(asked) < len(lon)
 
 
