@@ -125,15 +125,12 @@ class Source(Protocol):
     def events(self, selection: Selection) -> pa.Table:
         """Return the selected events as an `EVENTS` table, sorted by start and id."""
 
-    def tracks(self, selection: Selection) -> Iterator[pa.Table]:
-        """As `FIXES`, in order of vessel and time, with no vessel split between two tables.
+    def tracks(self, selection: Selection, *, whole: bool) -> Iterator[pa.Table]:
+        """Yield `FIXES` tables, sorted by vessel and time, with no vessel split between two.
 
-        They hold all positions in the area, and may hold others. Between two consecutive rows
-        that are both in the area, the vessel has no position that is left out.
+        They hold all positions in the area, and may hold others. With `whole`, no position of a
+        vessel is left out between two consecutive rows that are both in the area.
         """
-
-    def positions(self, selection: Selection) -> Iterator[pa.Table]:
-        """Like `tracks`, with no promise about what lies between two rows."""
 
     def identities(self, vessels: Vessels) -> pa.Table:
         """Return the vessels as an `IDENTITIES` table."""

@@ -31,7 +31,7 @@ TOTALS: dict[str, np.ufunc | str] = {
 
 def positions(source: Source, selection: Selection) -> pa.Table:
     found, count = [FIXES.empty_table()], 0
-    for table in source.positions(selection):
+    for table in source.tracks(selection, whole=False):
         found.append(table.filter(_inside(selection.area, columns.of(table, "lon", "lat"))))
         count += len(found[-1])
         if count > MAX_RESULTS:
@@ -51,7 +51,7 @@ def visits(source: Source, selection: Selection, regions: Sequence[Region] = ())
 
 def _visits(source: Source, selection: Selection, regions: Sequence[Region]) -> Iterator[pa.Table]:
     atlas = Atlas(regions)
-    for table in source.tracks(selection):
+    for table in source.tracks(selection, whole=True):
         fixes = _prepare(table, selection.tz)
         corners = (
             np.unique(np.floor(fixes["lon"]) + 1j * np.floor(fixes["lat"]))

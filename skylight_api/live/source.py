@@ -73,7 +73,7 @@ class LiveSource:
             self._event_notes = list(notes.about_events(table, selector.unplaced))
         return table
 
-    def tracks(self, selection: Selection) -> Iterator[pa.Table]:
+    def tracks(self, selection: Selection, *, whole: bool) -> Iterator[pa.Table]:
         chosen = vessels.listed(selection.vessels)
         if selection.vessels != Vessels(mmsi=selection.vessels.mmsi):
             chosen = self.identities(selection.vessels)["mmsi"].to_pylist()
@@ -81,8 +81,6 @@ class LiveSource:
         during = (pc.field("time") >= selection.start) & (pc.field("time") <= selection.end)
         for mmsi in chosen:
             yield self._fleet.track(mmsi, start, end + TRACK_MARGIN).filter(during)
-
-    positions = tracks
 
     def identities(self, conditions: Vessels) -> pa.Table:
         found = (self._fleet.identity(mmsi, conditions) for mmsi in vessels.listed(conditions))

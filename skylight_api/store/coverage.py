@@ -9,7 +9,6 @@ import pyarrow as pa
 from skylight_api import columns, database, records
 from skylight_api.database import Connection
 from skylight_api.source import EARLIEST, LATEST, Basis, Selection
-from skylight_api.store import scanning
 from skylight_api.store.snapshots import Snapshot
 
 SLACK = timedelta(hours=3)
@@ -27,10 +26,6 @@ FROM (
     FROM nearby WHERE last >= $start AND first <= $end
 )
 """
-
-
-def days_of(snapshot: Snapshot, selection: Selection) -> list[date]:
-    return [day for day in snapshot.days if selection.start.date() <= day <= selection.end.date()]
 
 
 def assess(
@@ -141,8 +136,7 @@ class _Assessment:
         return [warning] if untyped else []
 
     def _derived(self, name: str) -> str:
-        folders = (self.snapshot.derived(self.db, day) for day in self.snapshot.days)
-        return scanning.parquet(folder / f"{name}.parquet" for folder in folders)
+        return self.snapshot.derived_rows(self.db, name, self.snapshot.days)
 
 
 def _nothing(cause: str, cutoff: datetime | None) -> Basis:

@@ -1,8 +1,14 @@
-"""Areas of interest and watch lists, which users add, remove and restore themselves."""
+"""Areas of interest and watch lists, which users add, remove and restore themselves.
+
+Removed ones stay in their owner's manifest and folder, so erasure and backup cover them.
+"""
 
 import contextlib
+import secrets
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 import shapely
@@ -12,7 +18,7 @@ from skylight_api.errors import BadRequest, Conflict, NotFound, TooLarge, Unreso
 from skylight_api.geometry import Outline
 from skylight_api.queries import MAX_LISTED_VESSELS
 from skylight_api.regions import Region, qualified
-from skylight_api.store import outlines, removed
+from skylight_api.store import outlines
 from skylight_api.store.manifest import Manifest, Removed, Watchlist, as_text
 from skylight_api.store.partitions import Partition
 from skylight_api.store.snapshots import Snapshot
@@ -20,7 +26,12 @@ from skylight_api.store.snapshots import Snapshot
 Kind = Literal["area", "watchlist"]
 
 MAX_OF_EACH = 200
+"""An owner may have this many areas and watch lists, and as many removed ones of each."""
 MAX_AREA_VERTICES = 200_000
+
+KEPT_FOR = timedelta(days=30)
+MAX_VERSIONS = 10
+"""Of one name, so that editing one area does not push out all the others."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +81,11 @@ def restorable(snapshot: Snapshot, kind: Kind) -> list[records.Removed]:
             name=each.name,
             owner=str(partition.owner),
             removed_at=each.at,
-            kept_until=each.at + removed.KEPT_FOR,
+            kept_until=each.at + KEPT_FOR,
             vessels=None if isinstance(each.content, str) else len(each.content.mmsi.split()),
         )
         for partition, manifest in snapshot.manifests.items()
-        for each in removed.restorable(manifest)
+        for each in _unexpired(manifest)
         if each.key.startswith(f"{kind}:")
     ]
 
@@ -180,20 +191,25 @@ class Editor:
                     f" of {self.partition.owner} would take more. Remove one first.",
                     code="quota_exceeded",
                 )
-            removed.trim(self.partition, manifest, self.quota)
+            _trim_removed(self.partition, manifest, self.quota)
 
     def _used(self, manifest: Manifest) -> int:
         contents: list[str | Watchlist] = [*manifest.areas.values(), *manifest.watchlists.values()]
-        return sum(removed.size(self.partition, each) for each in contents)
+        return sum(_size(self.partition, each) for each in contents)
 
     def _discard(self, manifest: Manifest, key: str) -> None:
         """Move the area or the watch list with that key, if there is one, to the removed ones."""
+        content: str | Watchlist
         if key in manifest.areas:
             name = outlines.current(self.partition, manifest)[key].name
-            removed.keep(manifest, key, name, manifest.areas.pop(key))
+            content = manifest.areas.pop(key)
         elif key in manifest.watchlists:
-            watchlist = manifest.watchlists.pop(key)
-            removed.keep(manifest, key, watchlist.name, watchlist)
+            content = manifest.watchlists.pop(key)
+            name = content.name
+        else:
+            return
+        version, at = f"removed:{secrets.token_hex(6)}", datetime.now(UTC).replace(microsecond=0)
+        manifest.removed.append(Removed(id=version, key=key, name=name, at=at, content=content))
 
     def _restore(self, manifest: Manifest, kind: Kind, name: str, *, replace: bool) -> str:
         """Move a removed area or watch list back, and return its key."""
@@ -214,13 +230,13 @@ class Editor:
         return found.key
 
     def _find_removed(self, manifest: Manifest, kind: Kind, name: str) -> Removed:
-        for each in removed.restorable(manifest):
+        for each in _unexpired(manifest):
             names = (each.id, qualified(each.key, self.partition.owner))
             if each.key.startswith(f"{kind}:") and (name in names or _key(kind, name) == each.key):
                 return each
         raise NotFound(
             f"{self.partition.owner} has no removed {kind} called {name!r}. Is it another owner's,"
-            f" or was it removed more than {removed.KEPT_FOR.days} days ago?"
+            f" or was it removed more than {KEPT_FOR.days} days ago?"
         )
 
     def _existing(self, kind: Kind, name: str, keys: Iterable[str]) -> str:
@@ -240,3 +256,40 @@ def _key(kind: Kind, name: str) -> str:
 def _check_room(key: str, keys: Iterable[str], what: str) -> None:
     if len({key, *keys}) > MAX_OF_EACH:
         raise TooLarge(f"An owner may have {MAX_OF_EACH} {what}. Remove one first.")
+
+
+def _size(partition: Partition, content: str | Watchlist) -> int:
+    """The bytes that an area's file or a watch list takes in the store."""
+    if isinstance(content, Watchlist):
+        return len(content.name.encode()) + len(content.mmsi)
+    return partition.path(content).stat().st_size
+
+
+def _unexpired(manifest: Manifest) -> list[Removed]:
+    """Return the removed items that have not expired, newest first."""
+    now = datetime.now(UTC)
+    return [each for each in reversed(manifest.removed) if each.at + KEPT_FOR > now]
+
+
+def _trim_removed(partition: Partition, manifest: Manifest, budget: int) -> None:
+    """Drop what has expired, and the oldest of what is past a limit. The newest always stays."""
+    kept: list[Removed] = []
+    counts: Counter[str] = Counter()
+    used = 0
+    for each in _unexpired(manifest):
+        kind, needed = each.key.partition(":")[0], _size(partition, each.content)
+        full = counts[kind] >= MAX_OF_EACH or counts[each.key] >= MAX_VERSIONS
+        if kept and (full or used + needed > budget):
+            continue
+        kept.append(each)
+        counts.update([kind, each.key])
+        used += needed
+    manifest.removed = kept[::-1]
+
+
+def delete_expired(partition: Partition) -> None:
+    """Delete what is past its time. A partition that has nothing of the kind is not written to."""
+    current = partition.read()
+    if len(_unexpired(current)) < len(current.removed):
+        with partition.changing() as manifest:
+            manifest.removed = _unexpired(manifest)[::-1]

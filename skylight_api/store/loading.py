@@ -28,13 +28,18 @@ from skylight_api.reading.contents import (
 )
 from skylight_api.reports import FileReport
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store import Store, outlines, quotas, scanning
+from skylight_api.store import Store, outlines, scanning
 from skylight_api.store.manifest import Load, Manifest
 from skylight_api.store.merging import Merger
 from skylight_api.store.partitions import Partition
 from skylight_api.store.snapshots import Snapshot
 
 PLAIN, UNLABELLED = Options(), Labels()
+
+MAX_BOUNDARY_BYTES = outlines.CATALOGUE_BYTES * 9 // 10
+"""The names of an owner's boundaries must fit the cache. An EEZ has hundreds of spellings."""
+MAX_LIST_BYTES = 32 << 20
+"""About 80,000 loads. Every query of the owner's reads their list."""
 
 
 def quietly(step: str, done: float) -> None:
@@ -155,7 +160,7 @@ class Loader:
         It is done before the commit, so that no query of this owner's has to wait for it.
         """
         public = self.store.partition(PUBLIC)
-        snapshot = Snapshot.of({public: public.read()} | {self.partition: manifest})
+        snapshot = Snapshot({public: public.read()} | {self.partition: manifest})
         folders = []
         for index, day in enumerate(snapshot.days):
             progress("Detecting events", index / len(snapshot.days))
@@ -163,10 +168,26 @@ class Loader:
         return folders
 
     def _check_quota(self, manifest: Manifest, derived: Sequence[Path] = ()) -> None:
-        if self.quota_bytes is not None:
-            own = [folder for folder in derived if folder.is_relative_to(self.partition.folder)]
-            size = sum(path.stat().st_size for folder in own for path in folder.iterdir())
-            quotas.check(self.partition, manifest, self.quota_bytes, size)
+        """Raise if the loads in the manifest, with what was derived from them, are over a limit."""
+        if self.quota_bytes is None:
+            return
+        of_boundaries = {load.regions for load in manifest.loads if load.regions}
+        files = [self.partition.path(name) for name in (*manifest.days.values(), *of_boundaries)]
+        own = [folder for folder in derived if folder.is_relative_to(self.partition.folder)]
+        files += [path for folder in own for path in folder.iterdir()]
+        if sum(path.stat().st_size for path in files) > self.quota_bytes:
+            limit = f"{self.quota_bytes / 2**20:,.0f} MiB of loaded data"
+        elif outlines.catalogue_bytes(self.partition, manifest) > MAX_BOUNDARY_BYTES:
+            limit = "about 30,000 loaded boundaries, or 1,800 EEZs"
+        elif len(manifest.model_dump_json(include={"loads"})) > MAX_LIST_BYTES:
+            limit = f"a list of loads of {MAX_LIST_BYTES >> 20} MiB"
+        else:
+            return
+        raise TooLarge(
+            f"An owner may have {limit}, and {self.owner} would have more. Nothing was loaded."
+            " Make room with `skylight-api remove`.",
+            code="quota_exceeded",
+        )
 
 
 @contextlib.contextmanager

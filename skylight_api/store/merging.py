@@ -7,11 +7,22 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
+
+from skylight_api import columns
 from skylight_api.database import Connection
-from skylight_api.reading.contents import Progress
-from skylight_api.store import days, scanning
+from skylight_api.detection.rules import CONTEXT_FIXES
+from skylight_api.geometry import Mask
+from skylight_api.reading.contents import POSITIONS, Progress
+from skylight_api.store import scanning
 from skylight_api.store.manifest import Load, Manifest
 from skylight_api.store.partitions import Partition
+
+SCHEMA = POSITIONS.append(pa.field("load", pa.int64())).append(pa.field("edge", pa.bool_()))
+STORED = ", ".join(SCHEMA.names[:-1])
+ROW_GROUP = 100_000
 
 
 @dataclass(frozen=True)
@@ -27,9 +38,9 @@ class Merger:
         parts = self._split_by_day(arrivals)
         for index, (day, files) in enumerate(parts.items()):
             self.progress("Storing positions", index / len(parts))
-            rows = f"SELECT {days.STORED} FROM {scanning.parquet(files)}"
+            rows = f"SELECT {STORED} FROM {scanning.parquet(files)}"
             if day in self.manifest.days:
-                rows += f" UNION ALL SELECT {days.STORED} FROM {self._stored(day)}"
+                rows += f" UNION ALL SELECT {STORED} FROM {self._stored(day)}"
             added += self._write(day, rows, replacing)
         return added
 
@@ -69,6 +80,31 @@ class Merger:
         return scanning.parquet(self.partition.path(self.manifest.days[day]) for day in chosen)
 
     def _write(self, day: date, rows: str, without: Collection[int] = ()) -> Counter[int]:
+        """Write a day's file, and count each load's positions that no older load has.
+
+        The loads in `without` are left out.
+        """
         path = self.partition.new_file(day)
         self.manifest.days[day] = path.name
-        return days.write(self.db, rows, path, without)
+        added: Counter[int] = Counter()
+        with ParquetWriter(path, SCHEMA, compression="zstd") as writer:
+            for table in scanning.by_vessel(self.db, f"SELECT {STORED} FROM ({rows})"):
+                loads = table["load"].to_numpy()
+                keys, counts = np.unique(loads[scanning.firsts(table)], return_counts=True)
+                added.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
+                kept = table.filter(np.isin(loads, list(without), invert=True))
+                marked = kept.append_column("edge", pa.array(_edges(kept)))
+                writer.write_table(marked.cast(SCHEMA), ROW_GROUP)
+        return added
+
+
+def _edges(table: pa.Table) -> Mask:
+    """Each vessel's first and last few positions, which detection reads for the adjacent days."""
+    first = scanning.firsts(table)
+    rank = np.cumsum(first)
+    opening, closing = columns.runs(columns.changes(table["mmsi"].to_numpy()))
+    sizes = closing - opening + 1
+    inward = np.minimum(
+        rank - np.repeat(rank[opening], sizes), np.repeat(rank[closing], sizes) - rank
+    )
+    return np.asarray(first & (inward < CONTEXT_FIXES))

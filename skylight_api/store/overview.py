@@ -1,6 +1,7 @@
 """All the vessels and events of a snapshot. Unlike its positions, they stay in memory."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 
@@ -8,7 +9,6 @@ from skylight_api import countries, database
 from skylight_api.caching import Cache
 from skylight_api.database import Connection
 from skylight_api.detection import stitching
-from skylight_api.store import scanning
 from skylight_api.store.snapshots import Snapshot
 
 IDENTIFY = """
@@ -48,23 +48,18 @@ def of(snapshot: Snapshot) -> Overview:
     partitions = tuple(
         partition for partition, manifest in snapshot.manifests.items() if manifest.days
     )
-    overview = _overviews.get(partitions, snapshot.positions_version)
+    version = tuple(snapshot.files(*snapshot.days))  # A file of positions never changes.
+    overview = _overviews.get(partitions, version)
     if overview is None:
         overview = _make(snapshot)
         size = overview.vessels.get_total_buffer_size() + overview.events.get_total_buffer_size()
-        _overviews.put(
-            partitions, overview, size, partitions[-1].holder, snapshot.positions_version
-        )
+        _overviews.put(partitions, overview, size, partitions[-1].holder, version)
     return overview
 
 
 def _make(snapshot: Snapshot) -> Overview:
     with database.connect() as db:
-        folders = [snapshot.derived(db, day) for day in snapshot.days]
-
-        def rows(name: str) -> str:
-            return scanning.parquet(folder / f"{name}.parquet" for folder in folders)
-
+        rows = partial(snapshot.derived_rows, db, days=snapshot.days)
         vessels = _identify(db, rows("identities"), synthetic_keys(snapshot))
         pieces = db.sql(f"FROM {rows('pieces')} ORDER BY type, mmsi, other, start").to_arrow_table()
         stretches = db.sql(f"FROM {rows('stretches')} ORDER BY mmsi, start").to_arrow_table()

@@ -9,7 +9,7 @@ import hashlib
 import json
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -31,21 +31,12 @@ ONE_DAY = timedelta(days=1)
 class Snapshot:
     manifests: Mapping[Partition, Manifest]
     """From the most public to the most private."""
-    positions_version: str
-    """The same for all who see the same positions."""
-
-    @classmethod
-    def of(cls, manifests: Mapping[Partition, Manifest]) -> "Snapshot":
-        files = [
-            str(partition.path(n))
-            for partition, each in manifests.items()
-            for n in each.days.values()
-        ]
-        return cls(manifests, _digest([rules.VERSION, sorted(files)]))
+    _folders: dict[date, Path] = field(default_factory=dict)
+    """The derived days that have been found so far."""
 
     @classmethod
     def take(cls, partitions: Iterable[Partition]) -> "Snapshot":
-        return cls.of({partition: partition.read() for partition in partitions})
+        return cls({partition: partition.read() for partition in partitions})
 
     @cached_property
     def version(self) -> str:
@@ -78,9 +69,9 @@ class Snapshot:
             self._folders[day] = self._find_or_derive(db, day)
         return self._folders[day]
 
-    @cached_property
-    def _folders(self) -> dict[date, Path]:
-        return {}
+    def derived_rows(self, db: Connection, table: str, days: Iterable[date]) -> str:
+        """Return SQL for the rows of one table in those days' digests."""
+        return scanning.parquet(self.derived(db, day) / f"{table}.parquet" for day in days)
 
     def _find_or_derive(self, db: Connection, day: date) -> Path:
         around = (day - ONE_DAY, day, day + ONE_DAY)
@@ -90,11 +81,9 @@ class Snapshot:
         ]
         folder = partitions[-1].derived(day) / _digest([rules.VERSION, inputs])
         if not folder.exists():
-            for parent in (
-                folder.parent.parent,
-                folder.parent,
-            ):  # Never a partition that was erased.
-                parent.mkdir(exist_ok=True)
+            # Not `parents=True`, which would bring back a partition that was erased.
+            folder.parent.parent.mkdir(exist_ok=True)
+            folder.parent.mkdir(exist_ok=True)
             with locked(folder.parent):
                 if not folder.exists():
                     try:

@@ -65,11 +65,24 @@ class LocalSource:
         marked = marked.append_column("ongoing", pa.repeat(False, len(marked)))
         return marked.select(EVENTS.names).cast(EVENTS)
 
-    def positions(self, selection: Selection) -> Iterator[pa.Table]:
-        return self._fixes(selection, whole_tracks=False)
-
-    def tracks(self, selection: Selection) -> Iterator[pa.Table]:
-        return self._fixes(selection, whole_tracks=True)
+    def tracks(self, selection: Selection, *, whole: bool) -> Iterator[pa.Table]:
+        first, last = selection.start.date(), selection.end.date()
+        days = [day for day in self.snapshot.days if first <= day <= last]
+        if not days:
+            return
+        with database.connect() as db:
+            wanted = _during(selection)
+            if selection.vessels != Vessels():
+                db.register("chosen", self.identities(selection.vessels))
+                wanted += " AND mmsi IN (SELECT mmsi FROM chosen)"
+            if selection.area and whole:
+                files = scanning.parquet(self.snapshot.files(*days))
+                near = f"{wanted} AND {_near(selection.area)}"
+                wanted += f" AND mmsi IN (SELECT mmsi FROM {files} WHERE {near})"
+            elif selection.area:
+                wanted += f" AND {_near(selection.area)}"
+            for table in scanning.distinct(db, self._marked(db, days, wanted)):
+                yield table.select(FIXES.names)
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis:
         vessels, everyone = self.identities(selection.vessels), self.identities(Vessels())
@@ -145,28 +158,9 @@ class LocalSource:
             stopping.check()
             yield columns.of(pa.table(batch))
 
-    def _fixes(self, selection: Selection, *, whole_tracks: bool) -> Iterator[pa.Table]:
-        days = coverage.days_of(self.snapshot, selection)
-        if not days:
-            return
-        with database.connect() as db:
-            wanted = _during(selection)
-            if selection.vessels != Vessels():
-                db.register("chosen", self.identities(selection.vessels))
-                wanted += " AND mmsi IN (SELECT mmsi FROM chosen)"
-            if selection.area and whole_tracks:
-                files = scanning.parquet(self.snapshot.files(*days))
-                near = f"{wanted} AND {_near(selection.area)}"
-                wanted += f" AND mmsi IN (SELECT mmsi FROM {files} WHERE {near})"
-            elif selection.area:
-                wanted += f" AND {_near(selection.area)}"
-            for table in scanning.distinct(db, self._marked(db, days, wanted)):
-                yield table.select(FIXES.names)
-
     def _marked(self, db: Connection, days: list[date], wanted: str) -> str:
         """SQL for the positions that meet a condition, each with what is known against it."""
-        folders = [self.snapshot.derived(db, day) for day in days]
-        suspects = scanning.parquet(folder / "suspects.parquet" for folder in folders)
+        suspects = self.snapshot.derived_rows(db, "suspects", days)
         synthetic = overview.synthetic_keys(self.snapshot)
         return f"""
             SELECT p.*, s.mmsi IS NOT NULL AS suspect,

@@ -11,7 +11,7 @@ from skylight_api import geometry, queries
 from skylight_api.errors import BadStore
 from skylight_api.queries import Model
 from skylight_api.records import Listing, Region, Removed, Watchlist
-from skylight_api.store import Store, lists, removed
+from skylight_api.store import Store, lists
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.web import writing
 from skylight_api.web.context import Caller, Calling
@@ -142,6 +142,6 @@ async def _edit(caller: Caller, owner: str, edit: Callable[[lists.Editor], Model
 def _delete_expired(store: Store) -> None:
     for partition in store.private_partitions():
         try:
-            removed.delete_expired(partition)
+            lists.delete_expired(partition)
         except (BadStore, OSError) as error:
             logger.warning("expired areas and lists were not deleted", error=str(error))

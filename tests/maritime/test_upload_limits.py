@@ -11,7 +11,7 @@ import pytest
 
 from mothership.errors import TooLarge
 from skylight_api.scope import Owner
-from skylight_api.store import Store, quotas
+from skylight_api.store import Store, loading
 from skylight_api.store.loading import Loader
 from skylight_api.store.partitions import locked
 from skylight_api.web import loads
@@ -110,7 +110,7 @@ def test_the_quota_counts_derived_events_and_removing_a_load_makes_room(api):
 
 @pytest.mark.parametrize("limit", ["MAX_BOUNDARY_BYTES", "MAX_LIST_BYTES"])
 def test_what_every_query_holds_in_memory_is_limited_too(api, monkeypatch, limit):
-    monkeypatch.setattr(quotas, limit, 0)
+    monkeypatch.setattr(loading, limit, 0)
     loader = Loader(api.store, Owner.parse("user:ana"), quota_bytes=2**30)
     with pytest.raises(TooLarge, match="An owner may have"):
         loader.load([api.geojson(json.loads(AREA))])
