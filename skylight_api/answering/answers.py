@@ -104,24 +104,10 @@ class Answerer:
         return self._answer("events", groups, total, understood, selection, basis)
 
     def tracks(self, query: queries.PresenceSearch) -> Answer:
-        understood = understand(query, self.source)
-        selection = select(query, understood, self.watchlists)
-        if isinstance(query, queries.PresenceAggregate):
-            rows, total = self._count(grouping.TRACKS, query, understood, selection)
-        else:
-            rows, total = presence.positions(self.source, selection), None
-        basis = self.source.basis(selection, for_events=False)
-        return self._answer("tracks", rows, total, understood, selection, basis)
+        return self._presence("tracks", grouping.TRACKS, query)
 
     def vessels(self, query: queries.PresenceSearch) -> Answer:
-        understood = understand(query, self.source)
-        selection = select(query, understood, self.watchlists)
-        if isinstance(query, queries.PresenceAggregate):
-            rows, total = self._count(grouping.VESSELS, query, understood, selection)
-        else:
-            rows, total = self._seen(selection), None
-        basis = self.source.basis(selection, for_events=False)
-        return self._answer("vessels", rows, total, understood, selection, basis)
+        return self._presence("vessels", grouping.VESSELS, query)
 
     def regions(self, query: queries.RegionSearch | queries.RegionAggregate) -> Answer:
         understood = understand(query, self.source)
@@ -138,24 +124,29 @@ class Answerer:
         rows, total = grouping.group(grouping.REGIONS, query.by, Selection(), regions=_table(found))
         return self._answer("regions", rows, total, understood, None, None)
 
+    def _presence(
+        self, resource: Resource, recipe: grouping.Recipe, query: queries.PresenceSearch
+    ) -> Answer:
+        understood = understand(query, self.source)
+        selection = select(query, understood, self.watchlists)
+        if isinstance(query, queries.PresenceAggregate):
+            visits = presence.visits(self.source, selection, self._groups(query, understood))
+            tables = {"visits": visits, "identities": self.source.identities(selection.vessels)}
+            rows, total = grouping.group(recipe, query.by, selection, **tables)
+        elif resource == "tracks":
+            rows, total = presence.positions(self.source, selection), None
+        else:
+            rows, total = self._seen(selection), None
+        basis = self.source.basis(selection, for_events=False)
+        return self._answer(resource, rows, total, understood, selection, basis)
+
     def _seen(self, selection: Selection) -> pa.Table:
         if self.source.kind == "live" and (selection.area, selection.start) == (None, EARLIEST):
-            return self.source.identities(selection.vessels)  # Who it is needs no track.
+            return self.source.identities(selection.vessels)  # An identity needs no track.
         with database.connect() as db:
             db.register("visits", presence.visits(self.source, selection))
             db.register("identities", self.source.identities(selection.vessels))
             return db.sql(SEEN).to_arrow_table()
-
-    def _count(
-        self,
-        recipe: grouping.Recipe,
-        query: queries.PresenceAggregate,
-        understood: Understood,
-        selection: Selection,
-    ) -> tuple[pa.Table, records.Group]:
-        visits = presence.visits(self.source, selection, self._groups(query, understood))
-        identities = self.source.identities(selection.vessels)
-        return grouping.group(recipe, query.by, selection, visits=visits, identities=identities)
 
     def _groups(
         self, query: queries.EventAggregate | queries.PresenceAggregate, understood: Understood

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from skylight_api.errors import TooManyResults, Unanswerable
 from skylight_api.geometry import Area, Box
@@ -113,22 +114,12 @@ def _boxes(selection: Selection) -> list[Box | None]:
     if selection.area is None:
         return [None]
     pad = NARROWEST_DEGREES
-    return [
-        strip
-        for west, south, east, north in selection.area.boxes
-        for strip in strips(
-            (
-                max(west - pad, -180),
-                max(south - pad, -90),
-                min(east + pad, 180),
-                min(north + pad, 90),
-            )
-        )
-    ]
-
-
-def _pair(event: shapes.Event) -> list[shapes.Vessel | None]:
-    return [event.vessels.vessel0, event.vessels.vessel1] if event.vessels else [None, None]
+    boxes: list[Box | None] = []
+    for west, south, east, north in selection.area.boxes:
+        west, east = max(west - pad, -180), min(east + pad, 180)
+        south, north = max(south - pad, -90), min(north + pad, 90)
+        boxes.extend(strips((west, south, east, north)))
+    return boxes
 
 
 def _admitted(one: shapes.Vessel | None, vessels: Vessels) -> bool:
@@ -151,7 +142,8 @@ def _row(event: shapes.Event, vessels: Vessels, now: datetime) -> dict[str, Any]
         **_times(event, now),
         **_places(event),
     }
-    for prefix, vessel in zip(("", "other_"), _pair(event), strict=True):
+    pair = event.vessels or shapes.Pair()
+    for prefix, vessel in (("", pair.vessel0), ("other_", pair.vessel1)):
         row[f"{prefix}chosen"] = _admitted(vessel, vessels) or (not prefix and vessels == Vessels())
         if vessel:
             row[f"{prefix}mmsi"], row[f"{prefix}name"] = vessel.mmsi, vessel.name
@@ -203,3 +195,35 @@ def _places(event: shapes.Event) -> dict[str, float | None]:
             lats.append(point.lat)
     bounds = (min(lons), min(lats), max(lons), max(lats)) if lons else WORLD
     return places | dict(zip(BOUNDS, bounds, strict=True))
+
+
+def warnings(events: pa.Table, unplaced: int) -> Iterator[str]:
+    """Yield what an answer must say about these events."""
+    ongoing = len(events.filter(pc.field("ongoing")))
+    if ongoing:
+        yield (
+            f"Events that are still going on: {ongoing:,}. Skylight has not seen the vessel leave,"
+            " so they have no end, and their hours are counted as if it were still there."
+        )
+    if events["hours"].null_count:
+        yield (
+            f"Events for which Skylight gives no usable end: {events['hours'].null_count:,}. They"
+            " are counted, but their hours are unknown and are left out of any total."
+        )
+    if events["lon"].null_count:
+        yield (
+            f"Events for which Skylight gives no starting position: {events['lon'].null_count:,}."
+            " They are counted, but are not on the map."
+        )
+    if unplaced:
+        yield (
+            f"Events near the area for which Skylight gives no position: {unplaced:,}. They are"
+            " left out, so the count may be too low."
+        )
+    kinds = pc.struct_field(events["evidence"], "detection_type").to_pylist()
+    if any(kinds):
+        yield (
+            f"Of the detections, {kinds.count('dark'):,} matched no AIS signal (`dark`) and"
+            f" {kinds.count('ais_correlated'):,} matched one (`ais_correlated`). Dark does not show"
+            " that AIS was switched off: many vessels need not carry it."
+        )

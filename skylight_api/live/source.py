@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 
 from skylight_api import records
 from skylight_api.errors import Unanswerable
-from skylight_api.live import events, notes, vessels
+from skylight_api.live import events, vessels
 from skylight_api.live.areas import Areas
-from skylight_api.live.graphql import Skylight
+from skylight_api.live.graphql import Skylight, stamp
 from skylight_api.live.harvesting import Harvest
 from skylight_api.regions import Region
 from skylight_api.scope import Owner
@@ -32,6 +32,15 @@ EVENTS_NOTE = (
 TYPES_NOTE = "Skylight has no loitering or gap events. The local store does: --source local."
 SECOND_VESSEL_NOTE = (
     "Without an area, Skylight finds a rendezvous only where it lists this vessel first."
+)
+UNREADABLE_NOTE = (
+    "Events that Skylight gave in a form that cannot be read: at least {:,}. They are"
+    " left out, so the count may be too low."
+)
+UNREAD_STAYS_NOTE = (
+    "Skylight has too many earlier area visits and speed ranges to read them all. Those that"
+    " began by {} and reach into the period may be missing, so the count may"
+    " be too low. Narrow the area, or name the vessels."
 )
 TRACKS_NOTE = (
     "From Skylight, a track has only the ends of each stretch, and no speed or course. Counts of"
@@ -70,7 +79,7 @@ class LiveSource:
         self._gather_earlier_stays(harvest, selection, start)
         table = selector.table()
         if self._event_notes is None:  # Later calls are for parts of the first, a region each.
-            self._event_notes = list(notes.about_events(table, selector.unplaced))
+            self._event_notes = list(events.warnings(table, selector.unplaced))
         return table
 
     def tracks(self, selection: Selection, *, whole: bool) -> Iterator[pa.Table]:
@@ -106,9 +115,9 @@ class LiveSource:
     def warnings(self) -> list[str]:
         found = [*(self._event_notes or []), *self._fleet.warnings()]
         if self._unreadable_events:
-            found.append(notes.about_unreadable(len(self._unreadable_events)))
+            found.append(UNREADABLE_NOTE.format(len(self._unreadable_events)))
         if self._stays_read_from > EARLIEST:
-            found.append(notes.about_unread_stays(self._stays_read_from))
+            found.append(UNREAD_STAYS_NOTE.format(stamp(self._stays_read_from)))
         if self._areas:
             found.extend(self._areas.warnings())
         return found

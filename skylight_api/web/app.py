@@ -9,7 +9,6 @@ from starlette.types import Scope
 from mothership import http_clients, service
 from skylight_api.errors import Unresolved
 from skylight_api.live import graphql
-from skylight_api.live.accounts import Accounts
 from skylight_api.settings import Settings
 from skylight_api.store import Store
 from skylight_api.uploads import MAX_UPLOAD_BYTES
@@ -32,7 +31,7 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
     @contextlib.asynccontextmanager
     async def open_backend(app: FastAPI) -> AsyncIterator[None]:
         with http_clients.create_blocking(timeout=graphql.TIMEOUT) as live_http:
-            app.state.backend = Backend(settings, store, Accounts.open(settings, store), live_http)
+            app.state.backend = Backend(settings, store, live_http)
             yield
 
     app = service.create_app(

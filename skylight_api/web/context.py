@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, TypeVar
 from weakref import WeakValueDictionary
 
@@ -36,42 +36,22 @@ LOADS_AT_ONCE = 2
 """A user has one at a time, so nobody waits for one other user. The pod has memory for both."""
 
 
-@dataclass(frozen=True)
 class Backend:
     """What all requests share: the store, the live source, and the queues for heavy work."""
 
-    settings: Settings
-    store: Store
-    accounts: Accounts
-    live_http: httpx.Client
-    _pagers: Callable[[str], Pager] = field(default_factory=lambda: lru_cache(1)(lambda _: Pager()))
-    _load_locks: WeakValueDictionary[Owner, asyncio.Lock] = field(
-        default_factory=WeakValueDictionary
-    )
-
-    def __post_init__(self) -> None:
+    def __init__(self, settings: Settings, store: Store, live_http: httpx.Client) -> None:
+        self.settings, self.store, self.live_http = settings, store, live_http
+        self.accounts = Accounts.open(settings, store)
+        seconds = settings.skylight_query_seconds
+        self.local_lane = Lane("local_queries", QUERIES_AT_ONCE, seconds)
+        self.live_lane = Lane("live_queries", LIVE_QUERIES_AT_ONCE, seconds)
+        self.list_lane = Lane("list_requests", LIST_REQUESTS_AT_ONCE, seconds)
+        self.receiving = Turns("uploads", total=8, per_user=1, waiting=16)
+        self._loads = Turns("loads", total=LOADS_AT_ONCE, per_user=1, waiting=16, rests=True)
+        self._load_locks: WeakValueDictionary[Owner, asyncio.Lock] = WeakValueDictionary()
+        self._pagers: Callable[[str], Pager] = lru_cache(1)(lambda _: Pager())
         # A live query that is stopped ends before its next call to Skylight.
-        self.live_http.event_hooks["request"].append(lambda request: stopping.check())
-
-    @cached_property
-    def local_lane(self) -> Lane:
-        return Lane("local_queries", QUERIES_AT_ONCE, self.settings.skylight_query_seconds)
-
-    @cached_property
-    def live_lane(self) -> Lane:
-        return Lane("live_queries", LIVE_QUERIES_AT_ONCE, self.settings.skylight_query_seconds)
-
-    @cached_property
-    def list_lane(self) -> Lane:
-        return Lane("list_requests", LIST_REQUESTS_AT_ONCE, self.settings.skylight_query_seconds)
-
-    @cached_property
-    def receiving(self) -> Turns:
-        return Turns("uploads", total=8, per_user=1, waiting=16)
-
-    @cached_property
-    def _loads(self) -> Turns:
-        return Turns("loads", total=LOADS_AT_ONCE, per_user=1, waiting=16, rests=True)
+        live_http.event_hooks["request"].append(lambda request: stopping.check())
 
     @contextlib.asynccontextmanager
     async def turn_to_load(self, user: str, owner: Owner) -> AsyncIterator[None]:

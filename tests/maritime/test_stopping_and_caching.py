@@ -8,6 +8,7 @@ import shapely
 from skylight_api import stopping
 from skylight_api.caching import Cache
 from skylight_api.geometry import Area
+from skylight_api.settings import Settings
 from skylight_api.web.context import Backend
 
 MIB = 1 << 20
@@ -62,7 +63,7 @@ def test_a_stopped_live_query_makes_no_further_call():
         return httpx.Response(200)
 
     with httpx.Client(transport=httpx.MockTransport(answer)) as http:
-        Backend(None, None, None, http)
+        Backend(Settings(oidc_issuer="issuer", oidc_audience="audience"), None, http)
         with pytest.raises(stopping.Stopped):
             job.run(lambda: [http.post("http://skylight.test") for _ in range(3)])
     assert len(calls) == 1
