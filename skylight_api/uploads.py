@@ -1,8 +1,7 @@
 """The instructions that are sent with uploaded files, and the limits on an upload."""
 
-from skylight_api.labels import Labels
 from skylight_api.queries import Body
-from skylight_api.reading.contents import Options
+from skylight_api.reading.contents import Labels, Options
 
 MAX_UPLOAD_BYTES = 1 << 30
 MAX_UPLOAD_FILES = 500

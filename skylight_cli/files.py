@@ -6,18 +6,12 @@ import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TextIO
+from typing import Any, TextIO
 
 from skylight_cli.client import Json
 
 # A spreadsheet runs a cell that starts with one of these. AIS lets a vessel call itself anything.
 FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-
-
-class Writer(Protocol):
-    def add(self, records: Sequence[Json]) -> None: ...
-
-    def finish(self, facts: Json) -> None: ...
 
 
 @contextlib.contextmanager

@@ -45,14 +45,13 @@ def save(
 
 def _writers(
     stack: contextlib.ExitStack, given: Namespace, headings: Callable[[], list[str]]
-) -> list[files.Writer]:
+) -> list[files.JsonWriter | files.CsvWriter]:
     paths = {name: getattr(given, name, None) for name in ("out", "csv", "geojson", "geometry")}
     named = [path.resolve() for path in paths.values() if path]
     if len(set(named)) < len(named):
         raise Usage("--out, --csv, --geojson and --geometry must name different files.")
-    writers: list[files.Writer] = [
-        files.JsonWriter(stack.enter_context(files.atomically(given.out)))
-    ]
+    result = stack.enter_context(files.atomically(given.out))
+    writers: list[files.JsonWriter | files.CsvWriter] = [files.JsonWriter(result)]
     if paths["csv"]:
         writers.append(files.CsvWriter(stack.enter_context(files.atomically(given.csv)), headings))
     if paths["geojson"]:

@@ -1,6 +1,8 @@
 """The `skylight-api` command."""
 
+import contextlib
 import sys
+from collections.abc import Iterator
 from getpass import getpass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,12 +13,11 @@ from mothership import programs
 from mothership.login import DEFAULT_AGENT, DEFAULT_STATE
 from mothership.login import StateOption as State
 from skylight_api.cli import remote, showing, stores
-from skylight_api.cli.loaders import open_loader
 from skylight_api.errors import BadFile, BadStore, MothershipError, TooLarge
-from skylight_api.labels import Labels
-from skylight_api.reading.contents import Options, RegionType
-from skylight_api.scope import Owner
+from skylight_api.reading.contents import Labels, Options, RegionType
+from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store, erasing
+from skylight_api.store.loading import Loader
 
 WHERE, READING, LABELS = "Where", "For a file that is ambiguous", "What results say of the data"
 HAD_NOTHING = 3
@@ -105,7 +106,7 @@ def load(
     )
     paths = [path for given in files for path in _expand(given)]
     labels, refused = Labels(credit, coarse, synthetic), 0
-    with open_loader(db, url, token, public, owner) as loader:
+    with _open_loader(db, url, token, public, owner) as loader:
         for batch in [[path] for path in paths] if each else [paths]:
             try:
                 with showing.progress_bar() as progress:
@@ -131,7 +132,7 @@ def loads(
     owner: OwnerText = None,
 ) -> None:
     """List an owner's loads."""
-    with open_loader(db, url, token, public, owner, existing=True) as loader:
+    with _open_loader(db, url, token, public, owner, existing=True) as loader:
         showing.lines(showing.table_of(loader.loads()))
 
 
@@ -145,7 +146,7 @@ def remove(
     owner: OwnerText = None,
 ) -> None:
     """Remove a load, and the events that rested on it."""
-    with open_loader(db, url, token, public, owner, existing=True) as loader:
+    with _open_loader(db, url, token, public, owner, existing=True) as loader:
         showing.lines([f"Removed load {number}, {loader.remove(number).name}."])
 
 
@@ -191,6 +192,31 @@ def unlink(url: LinkUrl = None, token: Token = None, state: State = DEFAULT_STAT
     with remote.connect(*_address(url, token, state)) as http:
         remote.call(http, "DELETE", "/v1/account")
     print("Unlinked. Your queries now go to the local store.")
+
+
+@contextlib.contextmanager
+def _open_loader(
+    db: Path | None,
+    url: str | None,
+    token: str | None,
+    public: bool,
+    owner_text: str | None,
+    *,
+    existing: bool = False,
+) -> Iterator[Loader | remote.RemoteLoader]:
+    """Open an owner's loads, in a folder or behind a running API."""
+    if public == (owner_text is not None):
+        raise typer.BadParameter("Say who may see the data: either --public or --owner.")
+    owner = PUBLIC if owner_text is None else Owner.parse(owner_text)
+    if url and not db:
+        with remote.connect(url, token) as http:
+            yield remote.RemoteLoader(http, owner)
+    elif db and not url:
+        if existing and not db.exists():
+            raise BadStore(f"There is no store at {db}.")
+        yield Loader(Store(db), owner)
+    else:
+        raise typer.BadParameter("Say where the store is: either --db or --url.")
 
 
 def _address(url: str | None, token: str | None, state: Path) -> tuple[str, str]:

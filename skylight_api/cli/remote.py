@@ -15,8 +15,7 @@ from pydantic import TypeAdapter
 from mothership import http_clients
 from mothership.login import client_credentials
 from skylight_api.errors import BadFile, BadGateway, Refused, SetupError, TooLarge
-from skylight_api.labels import Labels
-from skylight_api.reading.contents import Options, Progress
+from skylight_api.reading.contents import Labels, Options, Progress
 from skylight_api.reports import FileReport
 from skylight_api.scope import Owner
 from skylight_api.store.loading import fingerprint, loaded_files

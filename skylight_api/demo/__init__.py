@@ -12,8 +12,7 @@ import pyarrow as pa
 from pyarrow.parquet import write_table
 
 from skylight_api.demo import fleet, plan
-from skylight_api.labels import Labels
-from skylight_api.reading.contents import POSITIONS
+from skylight_api.reading.contents import POSITIONS, Labels
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 from skylight_api.store.loading import Loader

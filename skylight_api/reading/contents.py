@@ -1,4 +1,4 @@
-"""The options that a file's reader takes, and the results that it returns."""
+"""The options and labels that a file is loaded with, and the results that its reader returns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -53,6 +53,16 @@ class Options:
     """Of text that is not UTF-8, such as "cp1252"."""
     max_unpacked_bytes: int | None = None
     """Lowers the limit on what an archive may unpack to."""
+
+
+@dataclass(frozen=True)
+class Labels:
+    credit: str | None = None
+    """The provider to name in an answer."""
+    coarse: bool = False
+    """Whether the outlines are rough."""
+    synthetic: bool = False
+    """Whether the positions are made up."""
 
 
 @with_config(use_attribute_docstrings=True)

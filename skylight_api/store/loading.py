@@ -17,11 +17,11 @@ import pyarrow as pa
 from skylight_api import database, reading
 from skylight_api.database import Connection
 from skylight_api.errors import BadFile, NotFound, TooLarge
-from skylight_api.labels import Labels
 from skylight_api.reading.contents import (
     Boundaries,
     Contents,
     Finding,
+    Labels,
     Options,
     Positions,
     Progress,

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 from skylight_api.cli import app
 from skylight_api.errors import BadFile, BadStore
-from skylight_api.labels import Labels
+from skylight_api.reading.contents import Labels
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store, partitions
 from tests.maritime.support import Track, at, box, feature, polygon, serving_api, write_csv
@@ -24,7 +24,7 @@ from tests.support.processes import clean_environment
 SKYLIGHT_API = Path(sys.executable).with_name("skylight-api")
 KILLED_MIDWAY = """
 import os, pathlib, signal, sys
-from skylight_api.labels import Labels
+from skylight_api.reading.contents import Labels
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 from skylight_api.store.loading import Loader

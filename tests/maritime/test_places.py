@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from skylight_api.labels import Labels
+from skylight_api.reading.contents import Labels
 from skylight_api.store import Store
 from tests.maritime.support import Track, box, feature, polygon, serving_api
 
