@@ -28,12 +28,15 @@ def read(
                 if not file.in_zip:
                     raise
                 skipped.add("Files in the archive were skipped", f"{file.name}: {error}")
-    with blaming(path.name):
-        _require_data(found, skipped)
+    tables = [each for each in found if isinstance(each, Positions)]
     layers = [each for each in found if isinstance(each, Boundaries)]
-    found = [each for each in found if isinstance(each, Positions)]
     with blaming(path.name):
-        found += boundaries.combine(path.name, layers)
+        if not found:
+            reasons = [example for finding in skipped.findings() for example in finding.examples]
+            raise BadFile(" ".join(["The archive holds no positions or boundaries.", *reasons]))
+        if not tables and not any(each.boundaries for each in layers):
+            raise nothing_usable([finding for each in layers for finding in each.unusable])
+        found = [*tables, *boundaries.combine(path.name, layers)]
     first, *rest = found
     return [replace(first, adjusted=first.adjusted + skipped.findings()), *rest]
 
@@ -65,11 +68,3 @@ def _contents(
                 for layer in gdal.geopackage(file, options, folder):
                     yield boundaries.read(layer, options, advance)
     advance(1)
-
-
-def _require_data(found: list[Positions | Boundaries], skipped: Tally) -> None:
-    if not found:
-        reasons = [example for finding in skipped.findings() for example in finding.examples]
-        raise BadFile(" ".join(["The archive holds no positions or boundaries.", *reasons]))
-    if not any(isinstance(each, Positions) or each.boundaries for each in found):
-        raise nothing_usable([finding for each in found for finding in each.unusable])

@@ -85,11 +85,8 @@ def _is_numbered_eez(fields: Fields) -> bool:
 
     The name is checked too, since `area` is a size in other providers' files.
     """
-    named_so = _EEZ.search(fold(fields.get("name", ""))) or fields.keys() == {
-        "type",
-        "area",
-        "name",
-    }
+    has_no_other_fields = fields.keys() == {"type", "area", "name"}
+    named_so = _EEZ.search(fold(fields.get("name", ""))) or has_no_other_fields
     return fields.get("type") == "eez" and fields.get("area", "").isdecimal() and bool(named_so)
 
 

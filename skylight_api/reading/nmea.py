@@ -1,8 +1,10 @@
 """Decodes an NMEA log into positions, each with the details that its vessel sent separately."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,12 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyais.exceptions import AISBaseException
-from pyais.messages import AISSentence
+from pyais.messages import AISSentence, GatehouseSentence, NMEASentenceFactory, TagBlock
 
-from skylight_api.reading import sentences
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import File, read_line
-from skylight_api.reading.findings import Tally
+from skylight_api.reading.findings import Tally, shown
 from skylight_api.reading.headings import Columns, Layout
 from skylight_api.reading.tables import Batch, Table
 
@@ -42,6 +43,30 @@ _ROWS = pa.schema(
     ]
 )
 
+NOT_AIS = "The line is not an AIS message"
+DAMAGED = "The message is damaged"
+INCOMPLETE = "A part of the message is missing"
+MAX_LINES_BETWEEN_PARTS = 50
+"""Sequence numbers run only from 0 to 9, so a later part would be another vessel's."""
+MAX_LINE_CHARACTERS = 2000
+"""A sentence has at most 82, and a logger adds a few. The search takes the square of this."""
+MAX_WAITING = 10_000
+
+_SENTENCE = re.compile(r"(?:!..VD[MO]|\$PGHP),[^*]*\*[0-9A-Fa-f]{2}")
+_TAG_BLOCK = re.compile(r"\\([^\\]+)\\")
+_PADDING = ' \t\n,;"[]\ufeff'
+
+
+@dataclass
+class Message:
+    line: int
+    time: str | None
+    parts: list[AISSentence] = field(default_factory=list)
+
+    @property
+    def where(self) -> str:
+        return f"line {self.line}: {shown(self.parts[0].raw.decode())}"
+
 
 def table(file: File, options: Options, folder: Path, advance: Callable[[float], None]) -> Table:
     log, staged, size = _Log(), folder / "decoded.parquet", file.path.stat().st_size
@@ -66,13 +91,13 @@ class _Log:
         self.latest: defaultdict[int, dict[str, str]] = defaultdict(dict)
 
     def positions(self, lines: Iterator[str]) -> Iterator[dict[str, object]]:
-        for message in sentences.messages(lines, self.unusable):
+        for message in _messages(lines, self.unusable):
             kind = message.parts[0].ais_id
             if kind not in MIN_BITS:
                 self.unusable.add(NOT_A_POSITION, message.where)
                 continue
             if (report := _decode(message.parts)) is None:
-                self.unusable.add(sentences.DAMAGED, message.where)
+                self.unusable.add(DAMAGED, message.where)
                 continue
             if kind in DETAIL_REPORTS:
                 details = _details(report)
@@ -112,7 +137,7 @@ def _decode(parts: list[AISSentence]) -> Any:
         return None
 
 
-def _position(message: sentences.Message, report: Any) -> dict[str, object]:
+def _position(message: Message, report: Any) -> dict[str, object]:
     no_speed = report.msg_type == LONG_RANGE and report.speed == LONG_RANGE_NO_SPEED
     return {
         "place": message.line,
@@ -136,3 +161,79 @@ def _details(report: Any) -> dict[str, str]:
         "length_m": (sent.get("to_bow") or 0) + (sent.get("to_stern") or 0),
     }
     return {field: str(value) for field, value in details.items() if value}
+
+
+def _messages(lines: Iterable[str], unusable: Tally) -> Iterator[Message]:
+    """Put the lines together into AIS messages, each with the time at which it was logged."""
+    waiting: dict[object, Message] = {}
+    for number, sentence, time, source in _sentences(lines, unusable):
+        if sentence.frag_cnt == 1:
+            yield Message(number, time, [sentence])
+            continue
+        key = (sentence.talker_id, sentence.channel, sentence.seq_id, sentence.frag_cnt, source)
+        message = waiting.pop(key, None)
+        if message and not _continues(message, sentence, number):
+            unusable.add(INCOMPLETE, message.where)
+            message = None
+        message = message or Message(number, time)
+        message.parts.append(sentence)
+        message.time = message.time or time
+        if len(message.parts) == sentence.frag_cnt:
+            yield message
+        else:
+            waiting[key] = message
+        if len(waiting) > MAX_WAITING:  # The oldest is far past being continued.
+            unusable.add(INCOMPLETE, waiting.pop(next(iter(waiting))).where)
+    for message in waiting.values():
+        unusable.add(INCOMPLETE, message.where)
+
+
+def _continues(message: Message, sentence: AISSentence, line: int) -> bool:
+    in_turn = sentence.frag_num == message.parts[-1].frag_num + 1
+    return in_turn and line - message.line <= MAX_LINES_BETWEEN_PARTS
+
+
+def _sentences(
+    lines: Iterable[str], unusable: Tally
+) -> Iterator[tuple[int, AISSentence, str | None, int | None]]:
+    """Yield each AIS sentence with its line number and time.
+
+    A $PGHP stamp is for the next line alone. Carried further, it would invent times.
+    """
+    stamp = None
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        stamped, stamp = stamp, None
+        found = _SENTENCE.search(line) if len(line) <= MAX_LINE_CHARACTERS else None
+        sentence = _parse(found[0]) if found else None
+        if isinstance(sentence, GatehouseSentence):
+            stamp = f"{sentence.timestamp.isoformat()}Z"
+        elif found and isinstance(sentence, AISSentence):
+            time, group = _surroundings(line[: found.start()], line[found.end() :], stamped)
+            yield number, sentence, time, group
+        else:
+            reason = DAMAGED if re.search(r"VD[MO],|PGHP,1,", line) else NOT_AIS
+            unusable.add(reason, f"line {number}: {shown(line.strip())}")
+
+
+def _parse(text: str) -> object:
+    try:
+        sentence = NMEASentenceFactory.produce(text.encode())
+    except (AISBaseException, ValueError):
+        return None
+    return sentence if sentence.is_valid else None
+
+
+def _surroundings(before: str, after: str, stamp: str | None) -> tuple[str | None, int | None]:
+    """Read a sentence's time, wherever the logger put it, and the group in its tag block."""
+    time = group = None
+    for text in _TAG_BLOCK.findall(before):
+        tags = TagBlock(text.encode())
+        tags.init()
+        if tags.is_valid:
+            time = tags.receiver_timestamp or time
+            group = tags.group.group_id if tags.group else group
+    prefix = _TAG_BLOCK.sub("", before).strip(_PADDING)
+    suffix = after.strip(_PADDING).rpartition(",")[2]
+    return time or stamp or prefix or suffix or None, group

@@ -4,7 +4,7 @@ from operator import xor
 import pytest
 from pyais import encode_dict
 
-from skylight_api.reading import nmea, sentences
+from skylight_api.reading import nmea
 from tests.maritime.reading.samples import column, counts, rows
 
 MMSI = 219000001
@@ -58,7 +58,7 @@ def test_a_stamp_is_not_lent_to_later_messages(reader):
     found = reader.one(
         log(STAMP, fix(), fix(), STAMP, "noise", fix(), tagged(fix()).replace("c:17", "c:16"))
     )
-    assert counts(found.unusable) == {"The time is missing": 3, sentences.NOT_AIS: 1}
+    assert counts(found.unusable) == {"The time is missing": 3, nmea.NOT_AIS: 1}
 
 
 def test_a_log_without_times_is_refused(reader):
@@ -102,13 +102,13 @@ def test_every_message_without_a_sound_position_is_counted(reader):
     lines = [fix(), cut_short, garbled, fix()[:30], *stations, VOYAGE[1], VOYAGE[0]]
     found = reader.one(log(*map(tagged, lines)))
     assert counts(found.unusable) == {
-        sentences.DAMAGED: 3,
+        nmea.DAMAGED: 3,
         nmea.NOT_A_POSITION: 2,
-        sentences.INCOMPLETE: 2,
+        nmea.INCOMPLETE: 2,
     }
 
 
 def test_parts_far_apart_are_not_joined(reader):
     found = reader.one(log(VOYAGE[0], *[tagged(fix())] * 60, VOYAGE[1]))
     assert set(column(found, "name")) == {None}
-    assert counts(found.unusable) == {sentences.INCOMPLETE: 2}
+    assert counts(found.unusable) == {nmea.INCOMPLETE: 2}
