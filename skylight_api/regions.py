@@ -13,7 +13,7 @@ from shapely import MultiPolygon
 
 from skylight_api import records, stopping
 from skylight_api.countries import fold
-from skylight_api.geometry import Area, Box, Floats, covering_boxes, metres
+from skylight_api.geometry import Area, Box, Floats, Outline, covering_boxes, metres
 from skylight_api.reading.contents import RegionType
 from skylight_api.scope import PUBLIC, Owner
 
@@ -78,6 +78,11 @@ class Region:
             self.measures, self._area_km2 = self.outline.measures, self.outline.area_km2
         else:
             self.measures = Measures.of(self.outline)
+
+    @classmethod
+    def drawn(cls, key: str, name: str, owner: Owner, source: str, outline: Outline) -> "Region":
+        """Make an area of interest from an outline that a user gave."""
+        return cls(key, name, "area", owner, source, outline.geometry, repair=outline.repair)
 
     @cached_property
     def id(self) -> str:

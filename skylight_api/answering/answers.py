@@ -118,11 +118,9 @@ class Answerer:
         if not known:
             understood.warnings.append("No boundaries have been loaded.")
         if isinstance(query, queries.RegionSearch):
-            return self._answer(
-                "regions", Outlines(found, query.with_geometry), None, understood, None, None
-            )
+            return self._answer("regions", Outlines(found, query.with_geometry), None, understood)
         rows, total = grouping.group(grouping.REGIONS, query.by, Selection(), regions=_table(found))
-        return self._answer("regions", rows, total, understood, None, None)
+        return self._answer("regions", rows, total, understood)
 
     def _presence(
         self, resource: Resource, recipe: grouping.Recipe, query: queries.PresenceSearch
@@ -168,8 +166,8 @@ class Answerer:
         rows: pa.Table | Outlines,
         total: records.Group | None,
         understood: Understood,
-        selection: Selection | None,
-        basis: Basis | None,
+        selection: Selection | None = None,
+        basis: Basis | None = None,
     ) -> Answer:
         if len(rows) > MAX_RESULTS:
             raise TooManyResults(f"More than {MAX_RESULTS:,} records match. Narrow the search.")

@@ -51,16 +51,7 @@ def understand(query: Query, source: Source) -> Understood:
     warnings = [each for region in regions for each in _left_out(region, regions, known)]
     if query.geometry is not None:
         outline = geometry.from_geojson(query.geometry)
-        source_text = "Given with the query"
-        own = Region(
-            "",
-            "The query's geometry",
-            "area",
-            PUBLIC,
-            source_text,
-            outline.geometry,
-            repair=outline.repair,
-        )
+        own = Region.drawn("", "The query's geometry", PUBLIC, "Given with the query", outline)
         regions = [own]
         warnings += [SHORT_WAY] if own.measures.bounds[0] > own.measures.bounds[2] else []
         warnings += [f"The geometry was repaired: {outline.repair}."] if outline.repair else []

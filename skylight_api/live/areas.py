@@ -79,6 +79,4 @@ class Areas:
             self.unusable[area.id] = name
             return
         key = f"skylight:{area.id}"
-        self.regions[area.id] = Region(
-            key, name, "area", self.user, SOURCE, outline.geometry, repair=outline.repair
-        )
+        self.regions[area.id] = Region.drawn(key, name, self.user, SOURCE, outline)

@@ -15,8 +15,8 @@ import shapely
 
 from skylight_api import records
 from skylight_api.errors import BadRequest, Conflict, NotFound, TooLarge, Unresolved
-from skylight_api.geometry import Outline
-from skylight_api.queries import MAX_LISTED_VESSELS
+from skylight_api.geometry import from_geojson
+from skylight_api.queries import MAX_LISTED_VESSELS, NewArea, Owned, Restoration, WatchlistChange
 from skylight_api.regions import Region, qualified
 from skylight_api.store import outlines
 from skylight_api.store.manifest import Manifest, Removed, Watchlist, as_text
@@ -110,8 +110,9 @@ class Editor:
     partition: Partition
     quota: int
 
-    def add_area(self, name: str, outline: Outline, *, replace: bool) -> Region:
-        partition, geometry = self.partition, outline.geometry
+    def add_area(self, request: NewArea) -> records.Region:
+        outline = from_geojson(request.geometry)
+        partition, name, geometry = self.partition, request.name, outline.geometry
         if shapely.get_num_coordinates(geometry) > MAX_AREA_VERTICES:
             raise TooLarge(f"An area may have {MAX_AREA_VERTICES:,} vertices. Load it as a file.")
         key = _key("area", name)
@@ -119,49 +120,50 @@ class Editor:
             old = outlines.current(partition, manifest).get(key)
             redrawn = old is not None and old.geometry != geometry
             if old and not redrawn and old.name == name:
-                return old
-            if old and redrawn and not replace:
+                return old.as_record()
+            if old and redrawn and not request.replace:
                 raise Conflict(
                     f"{partition.owner} has another area called {old.name!r}. Ask to replace it."
                 )
             if redrawn:
                 self._discard(manifest, key)
             _check_room(key, manifest.areas, "areas")
-            area = Region(key, name, "area", partition.owner, "", geometry, repair=outline.repair)
+            area = Region.drawn(key, name, partition.owner, "", outline)
             manifest.areas[key] = outlines.write([area], partition)
-            return outlines.current(partition, manifest)[key]
+            return outlines.current(partition, manifest)[key].as_record()
 
-    def remove_area(self, name: str) -> records.Region:
+    def remove_area(self, request: Owned) -> records.Region:
         """Remove an area, and return it with its outline."""
         with self._changing() as manifest:
-            key = self._existing("area", name, manifest.areas)
+            key = self._existing("area", request.name, manifest.areas)
             record = outlines.current(self.partition, manifest)[key].as_record(with_geometry=True)
             self._discard(manifest, key)
             return record
 
-    def restore_area(self, name: str, *, replace: bool) -> Region:
+    def restore_area(self, request: Restoration) -> records.Region:
         with self._changing() as manifest:
-            key = self._restore(manifest, "area", name, replace=replace)
-            return outlines.current(self.partition, manifest)[key]
+            key = self._restore(manifest, "area", request)
+            return outlines.current(self.partition, manifest)[key].as_record()
 
-    def watch(self, name: str, mmsi: Iterable[int]) -> Listed:
-        key = _key("watchlist", name)
+    def watch(self, request: WatchlistChange) -> records.Watchlist:
+        key = _key("watchlist", request.name)
         with self._changing() as manifest:
             _check_room(key, manifest.watchlists, "watch lists")
-            watchlist = manifest.watchlists.setdefault(key, Watchlist(name=name, mmsi=""))
-            vessels = watchlist.vessels().union(mmsi)
+            watchlist = manifest.watchlists.setdefault(key, Watchlist(name=request.name, mmsi=""))
+            vessels = watchlist.vessels().union(map(int, request.mmsi))
             if len(vessels) > MAX_LISTED_VESSELS:
                 raise TooLarge(f"A watch list may have {MAX_LISTED_VESSELS:,} vessels.")
             watchlist.mmsi = as_text(vessels)
-        return Listed(self.partition, key, watchlist)
+        return Listed(self.partition, key, watchlist).as_record()
 
-    def unwatch(self, name: str, mmsi: set[int]) -> Listed:
+    def unwatch(self, request: WatchlistChange) -> records.Watchlist:
         """Take vessels off a list, and return the list.
 
         A list that is removed whole is returned as it was.
         """
+        mmsi = set(map(int, request.mmsi))
         with self._changing() as manifest:
-            key = self._existing("watchlist", name, manifest.watchlists)
+            key = self._existing("watchlist", request.name, manifest.watchlists)
             watchlist = manifest.watchlists[key]
             absent = mmsi - watchlist.vessels()
             if absent:
@@ -172,12 +174,12 @@ class Editor:
                 watchlist.mmsi = as_text(watchlist.vessels() - mmsi)
             else:
                 self._discard(manifest, key)
-        return Listed(self.partition, key, watchlist)
+        return Listed(self.partition, key, watchlist).as_record()
 
-    def restore_watchlist(self, name: str, *, replace: bool) -> Listed:
+    def restore_watchlist(self, request: Restoration) -> records.Watchlist:
         with self._changing() as manifest:
-            key = self._restore(manifest, "watchlist", name, replace=replace)
-        return Listed(self.partition, key, manifest.watchlists[key])
+            key = self._restore(manifest, "watchlist", request)
+        return Listed(self.partition, key, manifest.watchlists[key]).as_record()
 
     @contextlib.contextmanager
     def _changing(self) -> Iterator[Manifest]:
@@ -211,10 +213,10 @@ class Editor:
         version, at = f"removed:{secrets.token_hex(6)}", datetime.now(UTC).replace(microsecond=0)
         manifest.removed.append(Removed(id=version, key=key, name=name, at=at, content=content))
 
-    def _restore(self, manifest: Manifest, kind: Kind, name: str, *, replace: bool) -> str:
+    def _restore(self, manifest: Manifest, kind: Kind, request: Restoration) -> str:
         """Move a removed area or watch list back, and return its key."""
-        found = self._find_removed(manifest, kind, name)
-        if found.key in (*manifest.areas, *manifest.watchlists) and not replace:
+        found = self._find_removed(manifest, kind, request.name)
+        if found.key in (*manifest.areas, *manifest.watchlists) and not request.replace:
             raise Conflict(
                 f"{self.partition.owner} has another {kind} called {found.name!r} now."
                 " Ask to replace it; that one can then be restored."

@@ -3,11 +3,12 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Iterable
+from typing import TypeVar
 
 import structlog
 from fastapi import APIRouter, FastAPI, Response
 
-from skylight_api import geometry, queries
+from skylight_api import queries
 from skylight_api.errors import BadStore
 from skylight_api.queries import Model
 from skylight_api.records import Listing, Region, Removed, Watchlist
@@ -19,6 +20,8 @@ from skylight_api.web.context import Caller, Calling
 logger = structlog.get_logger()
 
 SWEEP_SECONDS = 3600
+
+Change = TypeVar("Change", bound=queries.Owned | queries.Restoration)
 
 
 @contextlib.asynccontextmanager
@@ -50,18 +53,13 @@ async def list_areas(caller: Calling) -> Response:
 @router.post("/areas/add", response_model=Region)
 async def add_area(caller: Calling, area: queries.NewArea) -> Response:
     """Saves an area. The same outline again changes nothing. A replaced one can be restored."""
-
-    def add(editor: lists.Editor) -> Region:
-        outline = geometry.from_geojson(area.geometry)
-        return editor.add_area(area.name, outline, replace=area.replace).as_record()
-
-    return await _edit(caller, area.owner, add)
+    return await _edit(caller, lists.Editor.add_area, area)
 
 
 @router.post("/areas/remove", response_model=Region)
 async def remove_area(caller: Calling, area: queries.Owned) -> Response:
     """Returns the area with its outline. It can be restored for 30 days."""
-    return await _edit(caller, area.owner, lambda editor: editor.remove_area(area.name))
+    return await _edit(caller, lists.Editor.remove_area, area)
 
 
 @router.get("/areas/removed", response_model=Listing[Removed])
@@ -73,11 +71,7 @@ async def list_removed_areas(caller: Calling) -> Response:
 @router.post("/areas/restore", response_model=Region)
 async def restore_area(caller: Calling, area: queries.Restoration) -> Response:
     """Brings back an area that was removed or replaced."""
-
-    def restore(editor: lists.Editor) -> Region:
-        return editor.restore_area(area.name, replace=area.replace).as_record()
-
-    return await _edit(caller, area.owner, restore)
+    return await _edit(caller, lists.Editor.restore_area, area)
 
 
 @router.get("/watchlists", response_model=Listing[Watchlist])
@@ -89,11 +83,7 @@ async def list_watchlists(caller: Calling) -> Response:
 @router.post("/watchlists/add", response_model=Watchlist)
 async def add_to_watchlist(caller: Calling, change: queries.WatchlistChange) -> Response:
     """Adds vessels to a list, and makes the list if there is none of that name."""
-
-    def add(editor: lists.Editor) -> Watchlist:
-        return editor.watch(change.name, map(int, change.mmsi)).as_record()
-
-    return await _edit(caller, change.owner, add)
+    return await _edit(caller, lists.Editor.watch, change)
 
 
 @router.post("/watchlists/remove", response_model=Watchlist)
@@ -102,11 +92,7 @@ async def remove_from_watchlist(caller: Calling, change: queries.WatchlistChange
 
     A whole list can be restored for 30 days.
     """
-
-    def remove(editor: lists.Editor) -> Watchlist:
-        return editor.unwatch(change.name, set(map(int, change.mmsi))).as_record()
-
-    return await _edit(caller, change.owner, remove)
+    return await _edit(caller, lists.Editor.unwatch, change)
 
 
 @router.get("/watchlists/removed", response_model=Listing[Removed])
@@ -118,11 +104,7 @@ async def list_removed_watchlists(caller: Calling) -> Response:
 @router.post("/watchlists/restore", response_model=Watchlist)
 async def restore_watchlist(caller: Calling, change: queries.Restoration) -> Response:
     """Brings back a watch list that was removed."""
-
-    def restore(editor: lists.Editor) -> Watchlist:
-        return editor.restore_watchlist(change.name, replace=change.replace).as_record()
-
-    return await _edit(caller, change.owner, restore)
+    return await _edit(caller, lists.Editor.restore_watchlist, change)
 
 
 async def _read(caller: Caller, items: Callable[[Snapshot], Iterable[Model]]) -> Response:
@@ -133,10 +115,12 @@ async def _read(caller: Caller, items: Callable[[Snapshot], Iterable[Model]]) ->
     return await caller.in_turn(caller.backend.list_lane, work)
 
 
-async def _edit(caller: Caller, owner: str, edit: Callable[[lists.Editor], Model]) -> Response:
-    backend = caller.backend
-    editor = lists.Editor(caller.partition(owner), backend.settings.skylight_owner_quota_mib << 20)
-    return await caller.in_turn(backend.list_lane, lambda: writing.one(edit(editor)))
+async def _edit(
+    caller: Caller, edit: Callable[[lists.Editor, Change], Model], change: Change
+) -> Response:
+    quota = caller.backend.settings.skylight_owner_quota_mib << 20
+    editor = lists.Editor(caller.partition(change.owner), quota)
+    return await caller.in_turn(caller.backend.list_lane, lambda: writing.one(edit(editor, change)))
 
 
 def _delete_expired(store: Store) -> None:
