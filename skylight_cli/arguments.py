@@ -51,21 +51,23 @@ OVERVIEW = "\n".join(
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str) -> None:
+        self.flags: list[str] = []
         super().__init__(prog, allow_abbrev=False)
-        self.flags = ["--help"]
+
+    def add_argument(self, *names: str, **options: Any) -> argparse.Action:
+        self.flags += [name for name in names if name.startswith("--")]
+        return super().add_argument(*names, **options)
 
     def error(self, message: str) -> NoReturn:
         raise Usage(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
     def one(self, flag: str, metavar: Any, help: str, **options: Any) -> None:
-        self.flags.append(flag)
         self.add_argument(flag, metavar=metavar, help=help, action=Once, **options)
 
     def many(
         self, flag: str, dest: str, metavar: str, help: str, read: Callable[[str], str]
     ) -> None:
         """Add a flag that can be repeated, or given a comma-separated list."""
-        self.flags.append(flag)
         self.add_argument(
             flag,
             dest=dest,
@@ -128,7 +130,6 @@ def _action(command: str, rest: list[str]) -> str:
 
 
 def _add_query(parser: Parser, resource: str, action: str) -> None:
-    parser.flags.append("--region")
     parser.add_argument(
         "--region",
         dest="regions",
@@ -177,7 +178,6 @@ def _add_list(parser: Parser, command: str, action: str) -> None:
     if (command, action) == ("areas", "add"):
         parser.one("--geometry", "FILE", "GeoJSON polygons", type=Path, required=True)
     if (command, action) == ("areas", "add") or action == "restore":
-        parser.flags.append("--replace")
         parser.add_argument(
             "--replace", action="store_true", help="take the place of one of that name"
         )

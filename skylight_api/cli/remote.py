@@ -3,7 +3,7 @@
 import contextlib
 import io
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,11 +25,9 @@ from skylight_api.uploads import MAX_UPLOAD_BYTES, MAX_UPLOAD_FILES, Instruction
 TIMEOUT = httpx.Timeout(3600, connect=10)  # The answer to an upload comes when it is loaded.
 
 
-@contextlib.contextmanager
-def connect(url: str, token: str | None) -> Iterator[httpx.Client]:
-    with http_clients.create_blocking(base_url=url, timeout=TIMEOUT) as http:
-        http.headers["Authorization"] = f"Bearer {token or _sign_in()}".strip()
-        yield http
+def connect(url: str, token: str | None) -> httpx.Client:
+    headers = {"Authorization": f"Bearer {token or _sign_in()}".strip()}
+    return http_clients.create_blocking(base_url=url, timeout=TIMEOUT, headers=headers)
 
 
 def call(http: httpx.Client, method: str, url: str, **request: Any) -> Any:

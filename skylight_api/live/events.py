@@ -185,16 +185,15 @@ def _times(event: shapes.Event, now: datetime) -> dict[str, Any]:
 
 
 def _places(event: shapes.Event) -> dict[str, float | None]:
-    places: dict[str, float | None] = {}
-    lons, lats = [], []
-    for prefix, point in (("", event.start.point), ("end_", _end(event).point)):
+    start, end = event.start.point, _end(event).point
+    lons = [point.lon for point in (start, end) if point]
+    lats = [point.lat for point in (start, end) if point]
+    bounds = (min(lons), min(lats), max(lons), max(lats)) if lons else WORLD
+    places: dict[str, float | None] = dict(zip(BOUNDS, bounds, strict=True))
+    for prefix, point in (("", start), ("end_", end)):
         places[f"{prefix}lon"] = point.lon if point else None
         places[f"{prefix}lat"] = point.lat if point else None
-        if point:
-            lons.append(point.lon)
-            lats.append(point.lat)
-    bounds = (min(lons), min(lats), max(lons), max(lats)) if lons else WORLD
-    return places | dict(zip(BOUNDS, bounds, strict=True))
+    return places
 
 
 def warnings(events: pa.Table, unplaced: int) -> Iterator[str]:

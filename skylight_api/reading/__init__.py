@@ -8,7 +8,7 @@ from pathlib import Path
 from skylight_api.errors import BadFile
 from skylight_api.reading import archives, boundaries, delimited, geojson, nmea, parquet, positions
 from skylight_api.reading.contents import Boundaries, Options, Positions, Progress
-from skylight_api.reading.files import File, Kind, NotData, blaming
+from skylight_api.reading.files import File, NotData, blaming
 from skylight_api.reading.findings import Tally, nothing_usable
 
 __all__ = ["read"]
@@ -50,19 +50,19 @@ def _contents(
     advance(0)
     folder = Path(tempfile.mkdtemp(dir=scratch))
     match file.kind(options):
-        case Kind.DELIMITED:
+        case "delimited":
             yield positions.read(delimited.table(file, options), options, folder, advance)
-        case Kind.PARQUET:
+        case "parquet":
             yield positions.read(parquet.table(file, options), options, folder, advance)
-        case Kind.NMEA:
+        case "nmea":
             table = nmea.table(file, options, folder, lambda done: advance(0.9 * done))
             yield positions.read(table, options, folder, lambda done: advance(0.9 + done / 10))
-        case Kind.GEOJSON:
+        case "geojson":
             yield boundaries.read(geojson.layer(file, options), options, advance)
-        case Kind.SHAPEFILE | Kind.GEOPACKAGE as kind:
+        case "shapefile" | "geopackage" as kind:
             from skylight_api.reading import gdal  # GDAL is slow to import, and seldom needed.
 
-            if kind == Kind.SHAPEFILE:
+            if kind == "shapefile":
                 yield boundaries.read(gdal.shapefile(file, options, folder), options, advance)
             else:
                 for layer in gdal.geopackage(file, options, folder):

@@ -1,12 +1,11 @@
 """A file that is being loaded: its name, its kind, and the errors that name it."""
 
 import contextlib
-import enum
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TextIO
+from typing import Literal, TextIO
 
 from skylight_api.errors import BadFile
 from skylight_api.reading.contents import Options
@@ -24,19 +23,11 @@ class NotData(BadFile):
     """The file holds neither positions nor boundaries. In an archive, it is skipped."""
 
 
-class Kind(enum.Enum):
-    DELIMITED = enum.auto()
-    PARQUET = enum.auto()
-    NMEA = enum.auto()
-    GEOJSON = enum.auto()
-    GEOPACKAGE = enum.auto()
-    SHAPEFILE = enum.auto()
-
-
-SIGNATURES = {
-    b"PAR1": Kind.PARQUET,
-    b"SQLite format 3\0": Kind.GEOPACKAGE,
-    b"\0\0\x27\x0a": Kind.SHAPEFILE,
+Kind = Literal["delimited", "parquet", "nmea", "geojson", "geopackage", "shapefile"]
+SIGNATURES: dict[bytes, Kind] = {
+    b"PAR1": "parquet",
+    b"SQLite format 3\0": "geopackage",
+    b"\0\0\x27\x0a": "shapefile",
 }
 
 
@@ -72,14 +63,14 @@ class File:
         if head.startswith("<"):
             raise NotData(f"XML, such as KML or VRT, is not read. Save the data as {FORMATS}.")
         if re.match(r"\{|\[\s*[{\[\]]", head) or self.name.lower().endswith("json"):
-            return Kind.GEOJSON
+            return "geojson"
         if re.search(r"!..VD[MO],\d,\d,", head):
-            return Kind.NMEA
+            return "nmea"
         if head.count("\0") > len(head) / 1000 + 1:
             # Passing over a table in UTF-16 would lose its rows.
             refusal = BadFile if self.name.lower().endswith((".csv", ".tsv", ".txt")) else NotData
             raise refusal(f"The file is not {FORMATS}, or its text is not UTF-8. {SAVE_AS_UTF8}")
-        return Kind.DELIMITED
+        return "delimited"
 
 
 def read_line(text: TextIO) -> str:

@@ -166,14 +166,10 @@ def forget_derived(store: Path, names: set[str]) -> int:
                 shutil.rmtree(folder / PARTIAL, ignore_errors=True)
                 for inputs in list(folder.glob(f"*/{INPUTS}")):
                     if names.intersection(json.loads(inputs.read_bytes())):
-                        _remove_derived(inputs.parent)
+                        # It is renamed first, so that a kill cannot leave half a day in place.
+                        shutil.rmtree(inputs.parent.rename(folder / PARTIAL))
                         count += 1
     return count
-
-
-def _remove_derived(folder: Path) -> None:
-    """Rename a derived day and then delete it, so that a kill cannot leave half of one in place."""
-    shutil.rmtree(folder.rename(folder.with_name(PARTIAL)))
 
 
 @contextlib.contextmanager
