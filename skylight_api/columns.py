@@ -28,7 +28,7 @@ def join(parts: Sequence[Columns]) -> Columns:
 
 
 def changes(*keys: NDArray[Any]) -> Mask:
-    """The rows that differ in some key from the row before, and the first."""
+    """Mark the first row, and each row that differs in some key from the row before."""
     opens = np.ones(len(keys[0]), dtype=bool)
     opens[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
     return opens

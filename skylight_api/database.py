@@ -41,7 +41,7 @@ class _Engine:
 
 
 _idle: defaultdict[str, deque[_Engine]] = defaultdict(deque)
-"""By their settings. There are never more than have been in use at once."""
+"""Idle engines, by their settings. There are never more than have been in use at once."""
 
 
 @contextlib.contextmanager

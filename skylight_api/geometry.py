@@ -46,7 +46,7 @@ Rings = list[Floats]
 """A polygon's shell and then its holes, with longitudes that run on past 180 degrees."""
 
 _worker_places = threading.Semaphore(4)
-"""One user can hold three at most: one for each of the API's lanes."""
+"""Limits worker processes. One user can hold three at most: one for each of the API's lanes."""
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class Vessels:
 
     @property
     def particular(self) -> bool:
-        """Whether they ask for certain vessels, and not for a kind."""
+        """Whether the conditions name certain vessels, and not a kind of vessel."""
         return self.mmsi is not None or bool(self.imo or self.name)
 
     def admit(
@@ -97,7 +97,7 @@ class Selection:
     area: Area | None = None
     start: datetime = EARLIEST
     end: datetime = LATEST
-    """It counts too."""
+    """The period includes this moment."""
     tz: str = "UTC"
     vessels: Vessels = Vessels()
     event_types: frozenset[str] = frozenset()

@@ -21,7 +21,7 @@ Indices = NDArray[np.intp]
 BLOCK = 8
 """Boxes are compared for this many consecutive edges at a time."""
 FEW_EDGES = 32
-"""So few cannot reach any limit."""
+"""An outline with at most this many edges cannot reach any limit."""
 MAX_DEGREES = 50_000
 """The length of all edges. The shores of the whole world have about a third of that."""
 PAIRS_AT_ONCE = 256
@@ -96,7 +96,7 @@ class Edges:
 
     @cached_property
     def _blocks(self) -> Indices:
-        """The first edge of each. A block ends where the line is broken."""
+        """The first edge of each block. A block ends where the line is broken."""
         index = np.arange(len(self))
         broken = np.ones(len(self), dtype=bool)
         broken[1:] = (np.diff(self._first) != 1) | (np.abs(self._x1[1:] - self._x2[:-1]) > 180)

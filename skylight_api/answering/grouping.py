@@ -83,7 +83,7 @@ REGIONS = Recipe(
 def group(
     recipe: Recipe, by: Sequence[Grouping], selection: Selection, **tables: pa.Table
 ) -> tuple[pa.Table, records.Group]:
-    """The groups, in order of their keys, and the total."""
+    """Return the groups, sorted by their keys, and the total."""
     period = {"tz": selection.tz, "start": selection.start, "end": selection.end}
     parameters = {name: value for name, value in period.items() if f"${name}" in recipe.rows}
     with database.connect() as db:

@@ -17,7 +17,7 @@ from skylight_api.scope import Viewer
 KEPT_BYTES = 160 << 20
 KEPT_SECONDS = 600
 LEAST_BYTES = 256 << 10
-"""What even a tiny answer counts as, which bounds their number."""
+"""The least size charged for a cached answer, which bounds the number of answers."""
 
 
 @dataclass(frozen=True)

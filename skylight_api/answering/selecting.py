@@ -23,7 +23,7 @@ SHORT_WAY = "The geometry crosses 180°: an edge of more than 180° goes the sho
 @dataclass(frozen=True)
 class Understood:
     regions: list[Region]
-    """Those that the query names, or its own geometry as one."""
+    """The regions that the query names, or one region made from its geometry."""
     flags: frozenset[str]
     echo: dict[str, Any]
     warnings: list[str]

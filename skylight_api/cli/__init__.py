@@ -21,7 +21,7 @@ from skylight_api.store.loading import Loader
 
 WHERE, READING, LABELS = "Where", "For a file that is ambiguous", "What results say of the data"
 HAD_NOTHING = 3
-"""The exit code that tells `mothership erase` so."""
+"""The exit code that tells `mothership erase` that the user had no data here."""
 DATA_SUFFIXES = {
     *(".csv", ".tsv", ".txt", ".parquet", ".nmea", ".nm4", ".log", ".ais"),
     *(".geojson", ".json", ".gpkg", ".shp", ".zip", ".gz"),

@@ -46,7 +46,7 @@ class Areas:
             yield f"Skylight lists only the first {CAP:,} areas of your account."
 
     def _read_page(self, offset: int, limit: int) -> int:
-        """Return how many areas it had. A page of very detailed outlines is read in parts."""
+        """Read a page, and return its number of areas. An oversized page is read in parts."""
         try:
             found = self.skylight.ask(shapes.AREAS, {"limit": limit, "offset": offset}, shapes.Area)
         except Oversized:

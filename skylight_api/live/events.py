@@ -33,7 +33,7 @@ KINDS = {
 }  # fmt: skip
 PAIRED = "standard_rendezvous"
 STAYS = ("aoi_visit", "speed_range")
-"""They last while a vessel stays in an area, which can be months, and have no end until then."""
+"""Events that last while a vessel stays in an area, and have no end until it leaves."""
 
 
 def windows(

@@ -75,7 +75,7 @@ def strips(box: Box) -> Iterator[Box]:
 class Harvest:
     skylight: Skylight
     take: Callable[[list[shapes.Event]], None]
-    """It is given each event once, a page at a time, so that none need be kept here."""
+    """Receives each event once, a page at a time, so that none need be kept here."""
     unreadable: set[str]
     _taken: set[str] = field(default_factory=set)
 

@@ -20,7 +20,7 @@ from skylight_api.source import EARLIEST, FIXES, Vessels
 MAX_VESSELS = 50
 MOMENT = timedelta(seconds=2)
 MAX_STRETCHES = 100_000
-"""Of one vessel's track, counting those that are read more than once."""
+"""The most stretches read for one vessel's track, counting repeats."""
 
 
 def listed(vessels: Vessels) -> list[int]:

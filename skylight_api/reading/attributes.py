@@ -10,7 +10,7 @@ from skylight_api.reading.contents import RegionType
 from skylight_api.reading.values import CONTROLS
 
 Fields = Mapping[str, str]
-"""By `key`, and without those that are empty."""
+"""A feature's non-empty fields, by the `key` of their headings."""
 
 NAME_FIELDS = (
     "name", "geoname", "nombre", "nameen", "nameeng", "areaname", "zonename", "sitename",

@@ -32,7 +32,7 @@ POSITIONS = pa.schema(
 )
 
 Progress = Callable[[str, float], None]
-"""Is told the present step, and how much of it is done, from 0 to 1."""
+"""Receives the current step's name, and how much of it is done, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Options:
 
 @dataclass(frozen=True)
 class Labels:
+    """What the person who loads files states about them. Results repeat it."""
+
     credit: str | None = None
     """The provider to name in an answer."""
     coarse: bool = False
@@ -87,7 +89,7 @@ class Contents:
     credit: str | None
     """The data's provider, where the layout shows it."""
     rows: int
-    """Those that were read, usable or not."""
+    """The number of rows that were read, usable or not."""
     unusable: list[Finding]
     adjusted: list[Finding]
 

@@ -1,4 +1,4 @@
-"""What only a whole file can show: how it writes dates, and the range of its longitudes.
+"""Detects how a whole file writes its dates, and the range of its longitudes.
 
 Each costs another pass, so it is asked only once a row turns out to depend on it.
 """

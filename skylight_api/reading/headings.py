@@ -60,7 +60,7 @@ class Layout:
     credit: str | None = None
     date_order: Literal["dmy"] | None = None
     bounded_longitudes: bool = False
-    """One past 180 is a corrupt fix, however many there are."""
+    """Whether a longitude past 180 is always a corrupt fix, however many there are."""
 
 
 NOAA = Layout("NOAA", "NOAA MarineCadastre")
@@ -75,7 +75,7 @@ class Columns:
     indexes: dict[str, int]
     """From a field to its place among the headings."""
     in_utc: bool
-    """The time's heading says so."""
+    """Whether the time's heading says that it is in UTC."""
 
 
 def likeness(headings: Sequence[str], chosen: Mapping[str, str]) -> int:

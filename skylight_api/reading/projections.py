@@ -37,7 +37,7 @@ def to_degrees(
         raise BadFile(f"{shown(crs.name)} cannot be converted. Save the file in WGS 84.") from None
 
     def ring(drawn: LinearRing) -> Floats:
-        # As a line, because GEOS would mend a polygon by dropping part of it.
+        # As a line, because GEOS would repair a polygon by dropping part of it.
         line = shapely.LineString(drawn.coords)
         x, y = shapely.get_coordinates(line.segmentize(step) if step else line).T
         degrees = np.column_stack(transformer.transform(x, y))

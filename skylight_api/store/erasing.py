@@ -16,7 +16,7 @@ from skylight_api.store.partitions import Partition, flush, forget_derived, lock
 @dataclass
 class Erased:
     manifests: list[Manifest] = field(default_factory=list)
-    """What the owner had. One that is damaged is erased unread."""
+    """The owner's manifests. A damaged one is erased without being read."""
     account: bool = False
     files: int = 0
     size: int = 0

@@ -31,7 +31,7 @@ MAX_AREA_VERTICES = 200_000
 
 KEPT_FOR = timedelta(days=30)
 MAX_VERSIONS = 10
-"""Of one name, so that editing one area does not push out all the others."""
+"""The removed versions kept for one name, so that editing one area does not evict the others."""
 
 
 @dataclass(frozen=True)
@@ -290,7 +290,7 @@ def _trim_removed(partition: Partition, manifest: Manifest, budget: int) -> None
 
 
 def delete_expired(partition: Partition) -> None:
-    """Delete what is past its time. A partition that has nothing of the kind is not written to."""
+    """Delete the removed items that have expired. A partition with none is not written to."""
     current = partition.read()
     if len(_unexpired(current)) < len(current.removed):
         with partition.changing() as manifest:

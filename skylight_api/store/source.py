@@ -28,9 +28,9 @@ class LocalSource:
     snapshot: Snapshot
     kind: Literal["local"] = "local"
     _identities: dict[Vessels, pa.Table] = field(default_factory=dict)
-    """A query asks for the same ones several times."""
+    """Cached, because a query asks for the same identities several times."""
     _held: overview.Overview | None = None
-    """For the whole query, whatever the cache does with it meanwhile."""
+    """The overview, held for the whole query in case the cache evicts it."""
 
     @property
     def version(self) -> str:
@@ -159,7 +159,7 @@ class LocalSource:
             yield columns.of(pa.table(batch))
 
     def _marked(self, db: Connection, days: list[date], wanted: str) -> str:
-        """SQL for the positions that meet a condition, each with what is known against it."""
+        """SQL for the positions that meet a condition, marked as suspect or synthetic."""
         suspects = self.snapshot.derived_rows(db, "suspects", days)
         synthetic = overview.synthetic_keys(self.snapshot)
         return f"""

@@ -18,7 +18,7 @@ from skylight_api.web.context import Backend
 JSON_BODY = service.BodyRule(16 << 20, max_nodes=2_400_000)
 """A point of an outline is three values."""
 UPLOAD_BODY = service.BodyRule(MAX_UPLOAD_BYTES + (1 << 20), is_streamed=True)
-"""Its form adds a little to its files."""
+"""The extra mebibyte is for the multipart form around the files."""
 
 
 class Problem(service.Problem):

@@ -28,7 +28,7 @@ from skylight_api.web.lanes import Lane
 T = TypeVar("T")
 
 QUERIES_AT_ONCE = 3
-"""Of the local store. Each may take DuckDB's share of memory."""
+"""Concurrent queries of the local store. Each may take DuckDB's share of memory."""
 LIVE_QUERIES_AT_ONCE = 8
 LIST_REQUESTS_AT_ONCE = 16
 """Many, because a change waits for any load of the same owner."""
