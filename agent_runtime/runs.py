@@ -143,6 +143,7 @@ class Runs:
 
     async def _run_to_end(self, run: Run, emit: Emit) -> Ending:
         try:
+            # Commands attach files and propose facts with the `agent` program, which calls this.
             with self._agent_cli.during(run, emit):
                 await self._answer_in_time(run, emit)
         except RunError as error:

@@ -9,7 +9,7 @@ from mothership import side_ports
 
 def serving(port: int) -> contextlib.AbstractContextManager[None]:
     """Reply to every connection, so that the canary differs from a proxy that only accepts."""
-    return side_ports.serving_from_thread(side_ports.bind(port), _reply)
+    return side_ports.serving_from_thread(side_ports.listen(port), _reply)
 
 
 async def _reply(_: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

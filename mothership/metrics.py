@@ -64,4 +64,4 @@ def serving(
             rested_at = time.monotonic() + REST_FACTOR * (time.thread_time() - began)
         return side_ports.Page(HTTPStatus.OK, body, content_type)
 
-    return side_ports.serving_from_thread(side_ports.bind(port), side_ports.http(answer))
+    return side_ports.serving_from_thread(side_ports.listen(port), side_ports.http(answer))

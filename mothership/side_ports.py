@@ -30,14 +30,16 @@ class Page:
     content_type: str = "text/plain; charset=utf-8"
 
 
-def bind(port: int) -> socket.socket:
-    """Listen on every address, of both families where the machine has both."""
-    dual = socket.has_dualstack_ipv6()
+def listen(port: int, host: str | None = None) -> socket.socket:
+    """Open a listening socket. Without a host, on every address of both families."""
+    dual = host is None and socket.has_dualstack_ipv6()
     family = socket.AF_INET6 if dual else socket.AF_INET
     try:
-        return socket.create_server(("", port), family=family, dualstack_ipv6=dual)
+        listener = socket.create_server((host or "", port), family=family, dualstack_ipv6=dual)
     except OSError as error:
         raise SetupError(f"Cannot listen on port {port}: {error.strerror}.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 @contextlib.asynccontextmanager

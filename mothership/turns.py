@@ -16,6 +16,8 @@ from mothership.limits import reached
 LONG_SECONDS = 1.0
 LONG_QUEUE = 4
 LONGEST_REST_SECONDS = 20.0
+MOST_REST_PER_SECOND = 6
+"""So the rest after a long load does not also follow the user's next short query."""
 RECENT_SECONDS = 10.0
 
 
@@ -42,9 +44,9 @@ class _Cores:
             return 0
         # One long query is ordinary use. Asking for more during a rest, or many at once, is not.
         factor = 3 if until > now or waiting >= LONG_QUEUE else 1
-        rest = min(until - now + factor * seconds, LONGEST_REST_SECONDS)
-        self._rests_until[user] = now + rest
-        return rest
+        owed = min(until - now + factor * seconds, LONGEST_REST_SECONDS)
+        self._rests_until[user] = now + owed
+        return min(owed, MOST_REST_PER_SECOND * seconds)
 
 
 _cores = _Cores()  # One for the process, since all kinds of turns compete for the same cores.

@@ -7,7 +7,8 @@ passed in here may already be out of date.
 
 So every change is a *transition*: a pure function from the current row to a new row and its new
 events. `Store.change` calls it and stores the result, and calls it again if another replica changed
-the row in between. A transition *declines* if it no longer applies.
+the row in between. A transition *declines* if it no longer applies. If nothing was stored, the
+result is a `NotStored` reason, which is falsy.
 
 `submit` is where a message is stored, and `_change_with_sandbox` picks its sandbox.
 """
@@ -34,7 +35,7 @@ from mothership.store import Store, Watch
 from mothership.store.records import Change, Conversation, NotStored, is_id, new_id
 
 CLUSTER_WAIT_SECONDS = 2
-"""How long a call to the cluster may delay a message. Storing it does not need the cluster."""
+"""How long checking a sandbox, or storing a token, may delay a message."""
 NO_SUCH_CONVERSATION = "There is no such conversation."
 
 Ts = TypeVarTuple("Ts")
@@ -47,7 +48,9 @@ class Conversations:
     provisioner: Provisioner
     relay: RunRelay
     admission: Admission
+    """Enforces the limits on a user's messages per minute, and on the number of sandboxes."""
     evaluation_required: bool
+    """If true, users get only the version of a profile that has passed the agent's test suite."""
 
     async def submit(self, user: User, conversation: Conversation, message: Message) -> None:
         """Store a message as the start of a run, and start relaying that run in the background.
@@ -95,7 +98,8 @@ class Conversations:
                     result = await self.store.change(conversation.id, transition, fresh, *arguments)
 
         changed = _existing(result)
-        if changed.sandbox == fresh:  # Otherwise a concurrent request named one, and starts it.
+        # If the names differ, a concurrent request stored its own sandbox and will start it.
+        if changed.sandbox == fresh:
             self.provisioner.start(changed, user)
         return changed
 
@@ -156,7 +160,7 @@ class Conversations:
         Return whether the token was stored. If it was not, the caller can try again later.
         """
         name = conversation.live_sandbox
-        # A warm sandbox that is not ready has not been claimed yet, and may go to another user.
+        # Until the row says ready, the claim may fail and the sandbox go to another user.
         if name is None or (is_from_pool(name) and conversation.sandbox_state != "ready"):
             return False
         try:

@@ -1,7 +1,6 @@
 """Serves the built web page, with a strict Content Security Policy."""
 
 import mimetypes
-import re
 from urllib.parse import urlsplit
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -9,7 +8,6 @@ from fastapi.responses import FileResponse, PlainTextResponse
 
 from mothership.broker.dependencies import Broker
 from mothership.errors import NotFound
-from mothership.resources import NAME_PATTERN
 from mothership.settings import Settings
 
 router = APIRouter(include_in_schema=False)
@@ -47,11 +45,12 @@ async def page(broker: Broker) -> Response:
 
 @router.get("/{panel}")
 async def panel_link(broker: Broker, panel: str) -> Response:
-    """Serve the page for a link to a panel. Only the page knows which panels exist.
+    """Serve the page for a link to a panel. The page's build lists the panels that it has.
 
     This route matches any top-level path, so the app must include this router last.
     """
-    if not re.fullmatch(NAME_PATTERN, panel):
+    listing = broker.settings.page_dir / "panels.txt"
+    if not listing.is_file() or panel not in listing.read_text().split():
         raise HTTPException(404)
     return await page(broker)
 

@@ -4,8 +4,11 @@ A *warm* sandbox was started in advance and waits in a pool, with no user. The b
 by binding it to a conversation. If the pool is empty, the broker creates a *cold* one.
 
 The conversation's row always changes first: it names a sandbox before that is claimed or created,
-and stops naming it before it is deleted. So if a broker dies between two steps, the *sweep*, a
-periodic task of every replica, can tell from the row what is left to do.
+and marks it closed or failed before it is deleted. So if a broker dies between two steps, the
+*sweep*, a periodic task of every replica, can tell from the row what is left to do.
+
+`Sandboxes` is the interface to the cluster. Its `get` asks the API server. Its `seen` and
+`seen_profile` read this replica's cache, which can lag.
 """
 
 import asyncio
@@ -59,8 +62,8 @@ class Provisioner:
         default_factory=lambda: TTLCache(math.inf, HOLD_SECONDS)
     )
     """The warm sandboxes that were picked for a refused request, with their agent and profile."""
-    _starting: dict[str, str] = field(default_factory=dict)
-    """The sandbox that a task of this replica is starting, by conversation."""
+    _starting: set[tuple[str, str]] = field(default_factory=set)
+    """The sandboxes that this replica's tasks are starting, as (conversation id, name)."""
 
     # Picking a sandbox
 
@@ -68,11 +71,12 @@ class Provisioner:
     def pick_sandbox(self, conversation: Conversation) -> Iterator[str]:
         """Yield a name for the row: that of a warm sandbox if there is one, or else a new one.
 
-        The pool does not offer a sandbox again for some seconds. So if the block refuses the
-        request, the sandbox is put back, or one user's refused messages could block the whole pool.
+        A warm sandbox that the pool has offered is reserved for `HOLD_SECONDS`. If the caller
+        refuses the request, the sandbox is put back, so refused messages cannot drain the pool.
         """
         agent, user_id = conversation.agent, conversation.user_id
         profile = self.sandboxes.seen_profile(agent)
+        # Where evaluation is required, users get the profile's last version that passed one.
         served = profile and profile.serving(user_id, evaluation_required=self.evaluation_required)
         warm = self._next_warm(agent, served) if served else None
         try:
@@ -97,7 +101,8 @@ class Provisioner:
         `user` is None when the sweep takes over. The next socket then supplies the user's token.
         """
         name = conversation.sandbox
-        if conversation.sandbox_state == "starting" and name != self._starting.get(conversation.id):
+        is_under_way = (conversation.id, name) in self._starting
+        if conversation.sandbox_state == "starting" and not is_under_way:
             work = partial(self._start_with_retries, conversation, user)
             self.background.start(("start", conversation.id, name), work)
 
@@ -105,12 +110,12 @@ class Provisioner:
         """Try until the sandbox is ready or has failed, or the row no longer waits for it."""
         give_up_at = None
         while name := conversation.sandbox:
-            self._starting[conversation.id] = name
+            self._starting.add((conversation.id, name))
             try:
-                replaced = await self._try_to_start(conversation, name, user)
-                if replaced is None:
+                retry_with = await self._try_to_start(conversation, name, user)
+                if retry_with is None:
                     return
-                conversation = replaced
+                conversation = retry_with
             except SandboxFailed as error:
                 await self.fail(conversation, str(error))
                 return
@@ -123,30 +128,35 @@ class Provisioner:
                     return
                 await asyncio.sleep(RETRY_SECONDS)
             finally:
-                self._starting.pop(conversation.id, None)
+                self._starting.discard((conversation.id, name))
 
     async def _try_to_start(
         self, conversation: Conversation, name: str, user: User | None
     ) -> Conversation | None:
-        """Create or claim the sandbox. If the claim is lost, return the row with another name."""
+        """Create or claim the sandbox. Return the row to retry with, or None when done."""
         if user is None and await self._may_have_run(conversation):
-            # Only the original sandbox knows whether it has already started this run.
-            if not is_from_pool(name) and await self.sandboxes.get(name):
-                await self._wait_for_runtime(conversation, name, user)
-            else:
-                await self.close(conversation, "The sandbox was lost in a restart or a restore.")
-        elif not is_from_pool(name):
+            await self._resume_after_restore(conversation, name)
+            return None
+
+        if not is_from_pool(name):
             await self.sandboxes.create(name, _binding(conversation))
             await self._wait_for_runtime(conversation, name, user)
-        elif await self.sandboxes.claim(
-            name, _binding(conversation), _token(user) if user else None
-        ):
+            return None
+
+        token = _token(user) if user else None
+        if await self.sandboxes.claim(name, _binding(conversation), token):
             await self._record_ready(conversation, name, user)
+            return None
+        # It is gone, or already claimed. Even if an interrupted attempt claimed it for this
+        # conversation, it is skipped, so a closed sandbox never returns. The sweep deletes it.
+        return await self._pick_another(conversation, name)
+
+    async def _resume_after_restore(self, conversation: Conversation, name: str) -> None:
+        """Go on only with the original sandbox, which alone knows if it has started this run."""
+        if not is_from_pool(name) and await self.sandboxes.get(name):
+            await self._wait_for_runtime(conversation, name, None)
         else:
-            # It is gone, or already claimed. Even if an interrupted attempt claimed it for this
-            # conversation, it is skipped, so a closed sandbox never returns. The sweep deletes it.
-            return await self._pick_another(conversation, name)
-        return None
+            await self.close(conversation, "The sandbox was lost in a restart or a restore.")
 
     async def _pick_another(self, conversation: Conversation, lost: str) -> Conversation | None:
         result: Conversation | NotStored = NotStored.SANDBOX_TAKEN
@@ -155,7 +165,7 @@ class Provisioner:
                 result = await self.store.change(
                     conversation.id, transitions.replace_sandbox, lost, fresh
                 )
-        return result or None
+        return None if isinstance(result, NotStored) else result
 
     async def _may_have_run(self, conversation: Conversation) -> bool:
         """Say whether the waiting run may come from a backup, and have run since the backup."""
@@ -218,7 +228,7 @@ class Provisioner:
             await self._release_if_closed(conversation)
 
     async def _release_if_closed(self, conversation: Conversation) -> None:
-        """Delete a sandbox that was closed while it started. Closing may have found none yet."""
+        """Delete a sandbox that was closed while it started, perhaps before it even existed."""
         current = await self.store.get(conversation.id)
         if current is None or current.sandbox != conversation.sandbox:
             await self.release(conversation)
@@ -284,7 +294,7 @@ class Provisioner:
     # Ending it
 
     async def fail(self, conversation: Conversation, detail: str) -> None:
-        """Mark the sandbox as failed, and end its run. The sandbox is kept for debugging."""
+        """Mark the sandbox as failed, and end its run. This does not delete the sandbox."""
         name = conversation.sandbox
         if name:
             await self.store.change(conversation.id, transitions.fail_sandbox, name, detail)

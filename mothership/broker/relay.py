@@ -40,7 +40,7 @@ CANCEL_SECONDS = 3.0
 """How long a runtime may take to send a cancelled run's last events."""
 
 GiveUpTimes = dict[float, float]
-"""When to stop retrying, for each retry period that is running. A successful batch empties it."""
+"""When to stop retrying, by how long each kind of outage is tolerated. Empty while all is well."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,7 @@ class RunRelay:
         assert run is not None
         assert profile is not None
         message = message or await self._stored_message(conversation, run)
+        # A message is refused if no model is set, and a command if the profile allows none.
         refusal = run_policy.refusal(message.text, profile, has_model=self.has_model)
         if refusal:
             await self.store.change(conversation.id, transitions.end_run, run.id, refusal)
@@ -114,10 +115,12 @@ class RunRelay:
     async def _request(
         self, conversation: Conversation, run: OpenRun, message: api.Message, known_run: int
     ) -> protocol.Run:
-        """Build what the runtime is sent: the message, and the context that the harness lacks.
+        """Build what the runtime is sent: the message, the facts and the missing history.
 
-        The context is the *facts* that the user has asked the agent to remember, and the earlier
-        runs after `known_run`, the last that this harness took part in.
+        The *facts* are what the user has let the agent remember. The history is the runs after
+        `known_run`, the last that this harness took part in. `state` is JSON from the client, such
+        as what its screen shows. The two `_room` fields say how many more bytes the agent may
+        attach as files, and how many more facts it may propose.
         """
         recalled = await self.store.facts.recall(conversation)
         request = protocol.Run(
@@ -175,9 +178,11 @@ class RunRelay:
                 return
             run = stored.run
 
+            # `runtime.cost` is that of receiving and parsing the batch.
             await self.pace.spend(conversation.user_id, BATCH_COST + runtime.cost)
             if not run_policy.is_overdue(run, profile, datetime.now(UTC)):
                 give_up_at.clear()
+            # A replica that took over late first gets time to read the rest of the log.
             elif time.monotonic() - began > run_policy.CATCH_UP_SECONDS:
                 raise SandboxFailed("Overrun: its runtime did not end a run at the time limit.")
             if not batch.events:  # A hostile runtime could send heartbeats in a tight loop.

@@ -2,8 +2,11 @@
 
 The two directions are independent. `_receive_frames` hands each message to `Conversations.submit`,
 which stores it. `_send_events` sends whatever has been stored since the last event that the client
-has. So a client only ever gets stored events, replay and live streaming are the same code, and a
+has. So an event is sent only once it is stored, replay and live streaming are the same code, and a
 slow client holds up nobody else. An event's `seq` is its number in the conversation.
+
+All work is charged to the user's *share* of this process: `pace.spend` makes a user wait who is
+over their rate of requests. `Broker` is `BrokerParts`, the broker's components, from FastAPI.
 """
 
 import asyncio
@@ -113,10 +116,11 @@ class ClientSocket:
     async def _receive_frames(self) -> None:
         while True:
             await self._answer(await _next_frame(self._socket))
-            self._connection.answered()
+            self._connection.answered()  # The frame no longer counts against the user's memory.
 
     async def _answer(self, raw: str | None) -> None:
         """Handle one frame. A refusal is sent as an `error` frame, and the socket stays open."""
+        # JSON values ("nodes") are counted before parsing, since each takes far more memory after.
         nodes = json_nodes.count((raw or "").encode(), api.MAX_FRAME_NODES)
         cost = shares.cost_of_parsing(len(raw or ""), min(nodes, api.MAX_FRAME_NODES))
         await self._spend(1 + cost)
@@ -167,6 +171,7 @@ class ClientSocket:
 
     async def _send_page(self, after: int, until: int) -> int:
         """Send as many events of that range as fit in a page. Return the `seq` of the last."""
+        # Only a few of a user's sockets may hold a page in memory at once.
         async with self._broker.user_sockets.pages.take(self._user.id):
             page = await self._watch.page(after, until)
             if not page:  # The conversation has just been deleted.
@@ -190,7 +195,7 @@ class ClientSocket:
         await self._send(hello.model_dump_json())
 
     async def _give_token(self, conversation: Conversation) -> None:
-        """Give the gateway this client's token, unless it has it. The next message retries."""
+        """Store the user's token for the gateway if needed. The next message retries a failure."""
         given = conversation.live_sandbox, self._user
         if given == self._token_given or conversation.token_digest == self._user.token_digest:
             return
@@ -210,7 +215,8 @@ class ClientSocket:
             async with asyncio.timeout(SEND_SECONDS) as timeout:
                 for frame in frames:
                     await self._socket.send_text(frame)
-                    if (timeout.when() or 0) - now() < 0.9 * SEND_SECONDS:  # Rescheduling is slow.
+                    # Resetting the timeout is costly, so it is not done for every frame.
+                    if (timeout.when() or 0) - now() < 0.9 * SEND_SECONDS:
                         timeout.reschedule(now() + SEND_SECONDS)
                 await self._connection.flushed()
 

@@ -47,7 +47,7 @@ async def run(settings: OperatorSettings) -> None:
         with metrics.serving(settings.metrics_port, registry):
             # On this event loop, so that the probe also fails if the loop is stuck.
             probe = side_ports.http(partial(_health, controller))
-            async with side_ports.serving(side_ports.bind(settings.health_port), probe):
+            async with side_ports.serving(side_ports.listen(settings.health_port), probe):
                 await _control(controller, settings)
 
 

@@ -17,29 +17,14 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from mothership.errors import SetupError
 from mothership.serving.connections import Connections
 from mothership.serving.protocols import SocketProtocol, http_protocol
+from mothership.side_ports import listen
 
 DRAIN_SECONDS = 5
 OPEN_FILES = 65_536
 KEEP_ALIVE_SECONDS = 620
 """A load balancer must give up an idle connection first. Google's reuses one for 600 s."""
-
-
-def listen(port: int, host: str | None = None) -> socket.socket:
-    """Open a listening socket. Without a host, on every address of both families."""
-    dual = host is None and socket.has_dualstack_ipv6()
-    try:
-        listener = socket.create_server(
-            (host or "", port),
-            family=socket.AF_INET6 if dual else socket.AF_INET,
-            dualstack_ipv6=dual,
-        )
-    except OSError as error:
-        raise SetupError(f"Cannot listen on port {port}: {error.strerror}.") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def configure(

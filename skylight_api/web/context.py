@@ -46,7 +46,8 @@ class Backend:
         self.local_lane = Lane("local_queries", QUERIES_AT_ONCE, seconds)
         self.live_lane = Lane("live_queries", LIVE_QUERIES_AT_ONCE, seconds)
         self.list_lane = Lane("list_requests", LIST_REQUESTS_AT_ONCE, seconds)
-        self.receiving = Turns("uploads", total=8, per_user=1, waiting=16)
+        # One upload or removal for each user, so that nobody can fill the queues behind this.
+        self.load_requests = Turns("uploads", total=8, per_user=1, waiting=16)
         self._loads = Turns("loads", total=LOADS_AT_ONCE, per_user=1, waiting=16, rests=True)
         self._load_locks: WeakValueDictionary[Owner, asyncio.Lock] = WeakValueDictionary()
         self._pagers: Callable[[str], Pager] = lru_cache(1)(lambda _: Pager())

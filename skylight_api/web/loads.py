@@ -95,7 +95,7 @@ async def add_load(caller: Calling, loader: Loading, request: Request) -> Report
 
     It takes a multipart form of `files` and, as JSON, `instructions`.
     """
-    async with caller.backend.receiving.take(caller.user.id):
+    async with caller.backend.load_requests.take(caller.user.id):
         with tempfile.TemporaryDirectory(prefix="skylight-upload-") as folder:
             paths, given = await _receive(request, Path(folder))
             options = replace(given.options, max_unpacked_bytes=_room_to_unpack(loader))
@@ -119,7 +119,8 @@ async def remove_load(caller: Calling, loader: Loading, number: int, request: Re
     """Removes a load, and the events that rested on it."""
     limits = workers.Limits("Removing the load", MEBIBYTES, MOST_SECONDS, "Remove it with --db.")
     work = partial(loader.remove, number)
-    return await while_connected(request, _in_turn(caller, loader, limits, work))
+    async with caller.backend.load_requests.take(caller.user.id):
+        return await while_connected(request, _in_turn(caller, loader, limits, work))
 
 
 async def _receive(request: Request, folder: Path) -> tuple[list[Path], Instructions]:

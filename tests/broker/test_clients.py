@@ -1,13 +1,16 @@
 """Clients that are slow, silent or cut off, and the pages that they read."""
 
 import asyncio
+import gc
 import re
 import socket
+import weakref
 from urllib.parse import urlsplit
 
 from mothership import api
 from mothership.broker import sockets
 from mothership.serving import listen
+from mothership.store import Watch
 from mothership.store.records import Change
 from tests.support.processes import ROOT
 from tests.support.rig import QUICK_SWEEP
@@ -43,6 +46,26 @@ async def test_a_slow_reader_is_dropped_alone_and_can_resume(rig, monkeypatch):
         async with raw_socket(broker.url, talk.id, token, after=3) as resumed:
             frames = await resumed.until("status")
     assert [frame["seq"] for frame in frames[1:-1]] == list(range(4, 107))
+
+
+async def test_a_socket_that_waits_for_events_holds_no_page_that_it_has_sent(rig, monkeypatch):
+    read, page = [], Watch.page
+
+    async def noting(*arguments):
+        events = await page(*arguments)
+        read.extend(map(weakref.ref, events))
+        return events
+
+    monkeypatch.setattr(Watch, "page", noting)
+    broker = await rig.broker()
+    async with broker.talk() as talk:
+        await talk.chat.aclose()
+        event = f'{{"type":"CUSTOM","name":"filler","value":"{"x" * 600_000}"}}'
+        await rig.store.change(talk.id, lambda c, _: Change(c, [event] * 2))
+        async with raw_socket(broker.url, talk.id, talk.client.token) as tab:
+            await tab.until("status")
+            gc.collect()
+            assert [each() for each in read] == [None, None]
 
 
 async def test_a_socket_that_never_authenticates_is_closed(rig, monkeypatch):

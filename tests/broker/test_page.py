@@ -19,6 +19,7 @@ HOSTILE = '<script>alert(1)</script><img src="https://decoy.test/a" onerror=aler
 def page_dir(tmp_path):
     (assets := tmp_path / "page" / "assets").mkdir(parents=True)
     (assets.parent / "index.html").write_text("the page")
+    (assets.parent / "panels.txt").write_text("map\nwind-chart")
     (assets / "main-1.js").write_text("plain")
     (assets / "main-1.js.gz").write_bytes(gzip.compress(b"packed"))
     return assets.parent
@@ -46,11 +47,11 @@ async def test_the_page_is_served_under_a_strict_policy(rig, page_dir):
     assert (config["sign_in"]["client_id"], config["tiles"]["url"]) == ("web", tiles)
 
 
-async def test_any_panel_name_leads_to_the_page_and_no_other_path_does(rig, page_dir):
+async def test_each_panel_of_the_page_leads_to_the_page_and_no_other_path_does(rig, page_dir):
     async with (await rig.broker(page_dir=page_dir)).http() as http:
         assert (await http.get("/wind-chart")).text == "the page"
         assert (await http.get("/healthz")).json() == {"status": "ok"}
-        for path in ("/favicon.ico", "/Map", "/map/more", "/v1/nothing"):
+        for path in ("/favicon.ico", "/ready", "/metrics", "/Map", "/map/more", "/v1/nothing"):
             response = await http.get(path)
             assert (response.status_code, response.json()["code"]) == (404, "not_found")
 

@@ -81,6 +81,26 @@ async def test_nobody_waits_for_the_loads_of_one_user_or_of_one_organisation(api
 
 
 @pytest.mark.slow
+async def test_many_removals_by_one_user_do_not_get_ahead_of_a_colleague(api):
+    folder = api.loader("org:navy").partition.folder
+    folder.mkdir(parents=True)
+    headers = {"Authorization": f"Bearer {token(roles='skylight-loader', org='navy')}"}
+    async with httpx.AsyncClient(base_url=api.url, headers=headers, timeout=None) as http:
+        with locked(folder):
+            removals = [
+                asyncio.create_task(http.delete("/v1/loads/99?owner=org:navy")) for _ in range(18)
+            ]
+            refusal = await next(asyncio.as_completed(removals))  # One works, and 16 may wait.
+            evas = asyncio.create_task(upload(api, AREA, "eva", "org:navy"))
+
+        assert (refusal.status_code, (await evas).status_code) == (429, 200)
+        assert sum(not task.done() for task in removals) > 8
+        for task in removals:
+            task.cancel()
+        await asyncio.wait(removals)
+
+
+@pytest.mark.slow
 async def test_an_upload_over_its_owners_quota_is_refused(jwks_url, tmp_path):
     draw = random.Random(1).random  # Positions that do not compress.
     rows = (f"{351_000_000 + n},2024-03-01T00:00:00Z,{draw()},{draw()}" for n in range(80_000))

@@ -18,7 +18,7 @@ HOSTS = ["127.0.0.1", "[::1]"] if socket.has_dualstack_ipv6() else ["127.0.0.1"]
 
 
 def free_port():
-    with side_ports.bind(0) as listener:
+    with side_ports.listen(0) as listener:
         return listener.getsockname()[1]
 
 

@@ -97,7 +97,8 @@ def test_rests_add_up_across_kinds_of_work_but_one_long_turn_costs_only_its_leng
     assert cores.rest_after("ana", 2, waiting=0) == 0
     cores.note_active("ben")
     rests = [cores.rest_after("ana", 2, waiting=0) for _ in range(5)]
-    assert rests == pytest.approx([2, 8, 14, 20, 20], abs=0.5)
+    assert rests == pytest.approx([2, 8, 12, 12, 12], abs=0.5)
+    assert cores.rest_after("ana", 30, waiting=0) == 20
     assert cores.rest_after("ana", 0.5, waiting=0) == 0
     assert cores.rest_after("ben", 2, waiting=0) == 2
 

@@ -1,6 +1,6 @@
 // Builds the page into mothership/page, where the broker finds it. Each file is also gzipped.
 
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
@@ -56,5 +56,9 @@ await writeFile(
   join(partial, "index.html"),
   html.replace("%SCRIPT%", script).replace("%STYLE%", style).replace("%ICON%", `/${icon}`),
 );
+// The broker serves the page at /NAME for each of these, which is where a panel's links lead.
+const entries = await readdir(join(web, "src/panels"), { withFileTypes: true });
+const panels = entries.filter((each) => each.isDirectory()).map((each) => each.name);
+await writeFile(join(partial, "panels.txt"), panels.join("\n"));
 await rm(page, { recursive: true, force: true });
 await rename(partial, page);

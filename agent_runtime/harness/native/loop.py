@@ -2,6 +2,10 @@
 
 A message goes through the methods of `NativeHarness` from top to bottom. The model's text reaches
 the user while it streams: `ModelResponse` passes it to `Events`, which appends it to the run's log.
+
+The system prompt is the agent's *soul*, its standing instructions, and a list of its *skills*,
+guides that it can read when needed. A *route* is the chosen model and the reason for the choice. A
+profile may send simple questions to a small model, which hands over if the run goes badly.
 """
 
 import asyncio
@@ -45,6 +49,7 @@ CONNECT_SECONDS = 10
 STOPPED = "The user cancelled it, or it ran out of time."
 TOO_LONG = note("A message from the user is left out here, because it was too long.")
 ABOUT_PROGRESS = re.compile(r"display|beta", re.IGNORECASE)
+"""Matches an API error about *progress* notes, which some models can write while they think."""
 
 
 class NativeHarness:
@@ -66,6 +71,7 @@ class NativeHarness:
         self._context = self._context.with_runs(
             *history.earlier_runs(run.history), history.new_run(run)
         )
+        # `turns` is the protocol's name for the earlier runs.
         messages = [*(past.text for past in run.history.turns), run.text]
         self._use(route(self._config, self._route.reason, messages), run.facts)
         try:
@@ -83,7 +89,10 @@ class NativeHarness:
             try:
                 final = await self._step(response, events)
             except RunError as error:
-                if response.shown or error.code == ANSWER_REFUSED or not self._reroute(failed=True):
+                # Try another model, unless the user has seen text or this model declined to answer.
+                if response.shown or error.code == ANSWER_REFUSED:
+                    raise
+                if not self._reroute(failed=True):
                     raise
                 continue
             has_answered |= response.has_text
@@ -122,8 +131,9 @@ class NativeHarness:
     async def _ask(self, response: ModelResponse) -> None:
         """Send the context to the model, leaving out more of it each time the API rejects it.
 
-        The shorter context is kept only once the API has accepted it. So a rejection with another
-        cause, such as an unpaid bill, loses nothing.
+        An invalid request is retried with each of a few `simplifications`, and one that is too
+        long after `shrink`. The shorter context is kept only once the API has accepted it. So a
+        rejection with another cause, such as an unpaid bill, loses nothing.
         """
         prompt, context = self._prompt, trimming.fit(self._context, self._room(self._estimate))
         simplifications = trimming.simplifications(context)
@@ -171,17 +181,17 @@ class NativeHarness:
         self, request: dict[str, Any], response: ModelResponse
     ) -> ModelFailure | None:
         """Make one request to the model, through the gateway. Return its failure, if any."""
-        if_incomplete = failures.UNREACHABLE
+        failure_if_incomplete = failures.UNREACHABLE
         try:
             async with await self._api.create(**request, stream=True) as stream:
-                if_incomplete = failures.STREAM_CUT
+                failure_if_incomplete = failures.STREAM_CUT
                 async for event in stream:
                     response.take(event)
         except APIStatusError as error:
             return failures.classify(error)
         except (APIConnectionError, json.JSONDecodeError, UnicodeDecodeError):
             pass  # A stream that ends in the middle of an event does not decode.
-        return None if response.complete else if_incomplete
+        return None if response.complete else failure_if_incomplete
 
     async def _run_calls(self, events: Events) -> int:
         """Run the latest response's tool calls in order, and return how many failed."""

@@ -4,7 +4,15 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.cluster.providers.host import CACHE, ClusterError, announce, call, complaint, locked
+from tests.cluster.providers.host import (
+    CACHE,
+    REPOSITORY,
+    ClusterError,
+    announce,
+    call,
+    complaint,
+    locked,
+)
 
 KUBERNETES_VERSION = "1.34.3"
 
@@ -78,7 +86,8 @@ def install_apt_packages(*packages: str) -> None:
         if not missing:
             return
         announce(f"installing {', '.join(missing)} with apt")
-        call("apt-get", "update")
+        # `make test` may be running that script, and two updates at once fail. It takes this lock.
+        call("flock", REPOSITORY / "scripts/install-system", "apt-get", "update")
         options = ("--yes", "--no-install-recommends", "--option", "DPkg::Lock::Timeout=300")
         call("apt-get", "install", *options, *missing, env={"DEBIAN_FRONTEND": "noninteractive"})
 
