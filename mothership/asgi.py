@@ -4,6 +4,7 @@ import math
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack
 from http import HTTPStatus
+from importlib.metadata import version
 from typing import Annotated, Any, NoReturn, TypeVar
 from urllib.parse import quote
 
@@ -79,6 +80,27 @@ def handle_errors(app: FastAPI, render: Render) -> None:
     for kind in (MothershipError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, handle)
     app.add_exception_handler(Exception, handle)
+
+
+def create_api(title: str, health_tag: str, problem: type[Problem], **options: Any) -> FastAPI:
+    """Create an app that has `/healthz`, and that reports and documents errors as problems."""
+    content = {"application/problem+json": {"schema": problem.model_json_schema()}}
+    app = FastAPI(
+        title=title,
+        version=version("mothership"),
+        docs_url=None,  # Those pages load scripts from another host.
+        redoc_url=None,
+        responses={"default": {"description": "An error", "content": content}},
+        **options,
+    )
+    handle_errors(app, problem_response)
+
+    @app.get("/healthz", tags=[health_tag])
+    async def health() -> dict[str, str]:
+        """The process is alive."""
+        return {"status": "ok"}
+
+    return app
 
 
 async def while_connected(request: Request, work: Coroutine[Any, Any, T]) -> T:

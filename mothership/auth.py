@@ -20,6 +20,8 @@ logger = structlog.get_logger()
 ALGORITHMS = [f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)]
 ALGORITHMS += ["EdDSA"]
 CLOCK_SKEW_SECONDS = 60
+KEYS_USABLE_SECONDS = 3600
+"""How long the last keys are still trusted while the issuer is unavailable."""
 MAX_SUBJECT_BYTES = 1024
 LAST_MOMENT = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
@@ -36,38 +38,30 @@ class User:
         return hashlib.sha256(self.token.encode()).hexdigest()
 
 
+@dataclass
 class Keys:
     """The issuer's keys, fetched again when they are old or a token names an unknown one."""
 
-    def __init__(
-        self,
-        http: httpx.AsyncClient,
-        issuer: str,
-        jwks_url: str | None = None,
-        *,
-        fresh_seconds: float = 300,
-        usable_seconds: float = 3600,
-        pause_seconds: float = 1,
-    ) -> None:
-        self._http = http
-        self._issuer = issuer
-        self._jwks_url = jwks_url
-        self._fresh_seconds = fresh_seconds
-        self._usable_seconds = usable_seconds
-        self._pause_seconds = pause_seconds
+    http: httpx.AsyncClient
+    issuer: str
+    jwks_url: str | None = None
+    fresh_seconds: float = 300
+    pause_seconds: float = 1
+
+    def __post_init__(self) -> None:
         self._keys: list[jwt.PyJWK] = []
         self._fetched_at = self._tried_at = float("-inf")
         self._failure: str | None = None
         self._shared_refresh = Shared(self._refresh)
 
     async def matching(self, key_id: str | None) -> list[jwt.PyJWK]:
-        if self._known(key_id, self._fresh_seconds):
-            return self._known(key_id, self._usable_seconds)
+        if self._known(key_id, self.fresh_seconds):
+            return self._known(key_id, KEYS_USABLE_SECONDS)
         refreshed = self._shared_refresh()
         # Once the issuer is known to be down, a token with a known key does not wait for it.
-        if not (self._failure and self._known(key_id, self._usable_seconds)):
+        if not (self._failure and self._known(key_id, KEYS_USABLE_SECONDS)):
             await refreshed
-        keys = self._known(key_id, self._usable_seconds)
+        keys = self._known(key_id, KEYS_USABLE_SECONDS)
         if self._failure and not keys:
             raise Unavailable(self._failure)
         return keys
@@ -79,22 +73,22 @@ class Keys:
 
     async def _refresh(self) -> None:
         # Anyone can send a token with an unknown key. The pause keeps that from the issuer.
-        await asyncio.sleep(max(0, self._tried_at + self._pause_seconds - time.monotonic()))
+        await asyncio.sleep(max(0, self._tried_at + self.pause_seconds - time.monotonic()))
         try:
             self._keys = await self._fetch()
             self._fetched_at, self._failure = time.monotonic(), None
         except (httpx.HTTPError, jwt.PyJWTError, ValueError, LookupError, TypeError) as error:
             logger.warning("cannot fetch the issuer's keys", error=repr(error))
             metrics.OUTAGES.labels("issuer").inc()
-            self._failure = f"The keys of the sign-in service {self._issuer} cannot be fetched."
+            self._failure = f"The keys of the sign-in service {self.issuer} cannot be fetched."
         self._tried_at = time.monotonic()
 
     async def _fetch(self) -> list[jwt.PyJWK]:
-        url = self._jwks_url
+        url = self.jwks_url
         if url is None:
-            discovery = f"{self._issuer.rstrip('/')}/.well-known/openid-configuration"
-            url = (await self._http.get(discovery, timeout=5)).raise_for_status().json()["jwks_uri"]
-        published = (await self._http.get(url, timeout=5)).raise_for_status().json()
+            discovery = f"{self.issuer.rstrip('/')}/.well-known/openid-configuration"
+            url = (await self.http.get(discovery, timeout=5)).raise_for_status().json()["jwks_uri"]
+        published = (await self.http.get(url, timeout=5)).raise_for_status().json()
         return [
             key
             for key in jwt.PyJWKSet(published["keys"]).keys

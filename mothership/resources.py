@@ -8,9 +8,8 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, WithJsonSchema, model_validator
-from pydantic.alias_generators import to_camel
 
-from agent_runtime.protocol import AcpConfig, AgentConfig, RoutingConfig
+from agent_runtime import protocol
 
 GROUP = "mothership.dev"
 VERSION = "v1alpha1"
@@ -49,14 +48,7 @@ def to_millicores(quantity: str) -> int:
 class Model(BaseModel):
     """A part of a custom resource. Its fields are camelCase in YAML and JSON."""
 
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        alias_generator=to_camel,
-        validate_by_name=True,
-        serialize_by_alias=True,
-        use_attribute_docstrings=True,
-    )
+    model_config = protocol.Model.model_config | ConfigDict(use_attribute_docstrings=True)
 
 
 class TolerantModel(Model):
@@ -377,15 +369,15 @@ class AgentProfileSpec(Model):
             return self
         return self.model_copy(update=self.evaluation.subject) if self.evaluation else None
 
-    def for_runtime(self) -> AgentConfig:
+    def for_runtime(self) -> protocol.AgentConfig:
         """Return the part of the profile that the runtime in the sandbox needs."""
         routing = acp = None
         if self.small_model:
-            routing = RoutingConfig(**self.routing.model_dump(exclude={"enabled"}))
+            routing = protocol.RoutingConfig(**self.routing.model_dump(exclude={"enabled"}))
         if self.acp and self.harness == "acp":
             environment = {each.name: each.value for each in self.acp.environment}
-            acp = AcpConfig(command=self.acp.command, environment=environment)
-        return AgentConfig(
+            acp = protocol.AcpConfig(command=self.acp.command, environment=environment)
+        return protocol.AgentConfig(
             harness=self.harness,
             model=self.model,
             thinking=self.thinking,

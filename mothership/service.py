@@ -7,7 +7,6 @@ reports errors as the broker does.
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Callable
-from importlib.metadata import version
 
 import uvicorn
 from fastapi import FastAPI
@@ -15,7 +14,7 @@ from starlette.types import Scope
 
 from mothership import http_clients, logs, serving
 from mothership.api import Problem
-from mothership.asgi import as_problem, handle_errors, problem_response, while_connected
+from mothership.asgi import as_problem, create_api, problem_response, while_connected
 from mothership.auth import Keys, User, Verifier
 from mothership.serving.bodies import Bodies, BodyRule
 from mothership.serving.entrance import Entrance, SignedIn
@@ -58,20 +57,10 @@ def create_app(
             app.state.verifier = Verifier(Keys(http, issuer, jwks_url), issuer, audience)
             yield
 
-    content = {"application/problem+json": {"schema": problem.model_json_schema()}}
-    app = FastAPI(
-        title=title,
-        version=version("mothership"),
-        lifespan=lifespan,
-        docs_url=None,  # Those pages load scripts from another host.
-        redoc_url=None,
-        responses={"default": {"description": "An error", "content": content}},
-    )
-    app.add_api_route("/healthz", _health, tags=["service"], name="health")
+    app = create_api(title, "service", problem, lifespan=lifespan)
     shares = Shares()
     app.add_middleware(Bodies, shares=shares, rule_for=body_rule, render=problem_response)
     app.add_middleware(Entrance, verifier=lambda: app.state.verifier, shares=shares)
-    handle_errors(app, problem_response)
     return app
 
 
@@ -79,8 +68,3 @@ def run(app: FastAPI, host: str | None, port: int) -> None:
     """Serve the app until the process is told to stop. Without a host, on every address."""
     logs.configure(logging.WARNING)
     uvicorn.Server(serving.configure(app)).run([serving.listen(port, host)])
-
-
-async def _health() -> dict[str, str]:
-    """The process is alive."""
-    return {"status": "ok"}

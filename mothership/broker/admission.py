@@ -2,10 +2,9 @@
 
 import asyncio
 import contextlib
-from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 
-from mothership.limits import Rate, reached
+from mothership.limits import Rate, Tally, reached
 from mothership.serving.connections import Connection, Room
 from mothership.settings import Settings
 from mothership.store import Store
@@ -89,7 +88,7 @@ class UserSockets:
 
     def __init__(self, per_user: int) -> None:
         self._per_user = per_user
-        self._open: Counter[str] = Counter()
+        self._open = Tally()
         self._unread: dict[str, Room] = {}
         self.pages = Turns("socket_pages", 32 * PAGES_PER_USER, PAGES_PER_USER, waiting=per_user)
         """Limits the pages of events that are read and not yet sent."""
@@ -99,12 +98,10 @@ class UserSockets:
         if self._open[user_id] >= self._per_user:
             message = f"You may have {self._per_user} sockets open at once. Close another."
             raise reached("sockets_per_user", message)
-        self._open[user_id] += 1
         room = self._unread.setdefault(user_id, Room("unread_bytes", UNREAD_BYTES_PER_USER))
         try:
-            with connection.claimed(room):
+            with self._open.holding(user_id), connection.claimed(room):
                 yield
         finally:
-            self._open[user_id] -= 1
-            if not self._open[user_id]:
-                del self._open[user_id], self._unread[user_id]
+            if user_id not in self._open:
+                del self._unread[user_id]

@@ -9,7 +9,7 @@ from starlette.types import Scope
 
 from agent_runtime.protocol import MAX_FILE_BYTES
 from mothership import api
-from mothership.asgi import handle_errors, problem_response
+from mothership.asgi import create_api, problem_response
 from mothership.broker import files, memory, page, routes, sockets, upstreams
 from mothership.broker.dependencies import Broker, BrokerParts, SignedIn
 from mothership.broker.report import routes as report
@@ -25,12 +25,6 @@ FILE_PATH = re.compile(r"/v1/conversations/[^/]+/files/")
 VERSION = version("mothership")
 
 router = APIRouter(tags=["installation"])
-
-
-@router.get("/healthz")
-async def health() -> dict[str, str]:
-    """The process is alive."""
-    return {"status": "ok"}
 
 
 @router.get("/readyz")
@@ -90,14 +84,7 @@ async def list_agents(broker: Broker, user: SignedIn) -> api.Page[api.Agent]:
 
 
 def create_app(parts: BrokerParts) -> FastAPI:
-    problem = {"application/problem+json": {"schema": api.Problem.model_json_schema()}}
-    app = FastAPI(
-        title="Mothership",
-        version=VERSION,
-        docs_url=None,  # Those pages load scripts from another host.
-        redoc_url=None,
-        responses={"default": {"description": "An error", "content": problem}},
-    )
+    app = create_api("Mothership", "installation", api.Problem)
     app.state.parts = parts
     for each in (
         router,
@@ -120,7 +107,6 @@ def create_app(parts: BrokerParts) -> FastAPI:
         expose_headers=["Content-Disposition", "Retry-After", "*"],
     )
     app.add_middleware(Entrance, verifier=lambda: parts.verifier, shares=parts.shares)
-    handle_errors(app, problem_response)
     return app
 
 

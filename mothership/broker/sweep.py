@@ -6,7 +6,6 @@ A conversation is *attended* while it has a connected client or a run.
 
 import asyncio
 import contextlib
-from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -19,6 +18,7 @@ from mothership.broker import transitions
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
 from mothership.errors import Unavailable
+from mothership.limits import Tally
 from mothership.sandboxes import Sandboxes
 from mothership.settings import Settings
 from mothership.store import Store
@@ -36,7 +36,7 @@ class Sweeper:
     provisioner: Provisioner
     relay: RunRelay
     settings: Settings
-    _clients: Counter[str] = field(default_factory=Counter)
+    _clients: Tally = field(default_factory=Tally)
     """The number of this replica's clients, by conversation."""
 
     @contextlib.asynccontextmanager
@@ -44,13 +44,8 @@ class Sweeper:
         """Count a client for the length of the block, so that no replica closes the sandbox."""
         if conversation.attended_at < self._recently():
             await self._mark_attended([conversation.id])
-        self._clients[conversation.id] += 1
-        try:
+        with self._clients.holding(conversation.id):
             yield
-        finally:
-            self._clients[conversation.id] -= 1
-            if not self._clients[conversation.id]:
-                del self._clients[conversation.id]
 
     async def run(self) -> NoReturn:
         metrics.LAST_SWEEP.set_to_current_time()

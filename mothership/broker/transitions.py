@@ -27,13 +27,16 @@ from mothership.store.records import Change, Conversation, OpenRun
 
 TITLE_CHARS = 80
 
+
+def failure(code: str, message: str) -> protocol.Ending:
+    return protocol.Ending(failure=protocol.Failure(code=code, message=message[:2000]))
+
+
 CANCELLED = protocol.Ending(cancelled=True)
-STORAGE_FULL = protocol.Ending(
-    failure=protocol.Failure(
-        code=quota.CODE,
-        message="The run was stopped, because your conversations take all of the storage that you"
-        " may use. Delete some that you no longer need, and try again.",
-    )
+STORAGE_FULL = failure(
+    quota.CODE,
+    "The run was stopped, because your conversations take all of the storage that you may use."
+    " Delete some that you no longer need, and try again.",
 )
 # A sandbox can make up any code, so only these reach a log or a metric.
 LOGGED_CODES = frozenset(
@@ -49,10 +52,6 @@ class OutputLimits:
 
     events: int
     mebibytes: int
-
-
-def failure(code: str, message: str) -> protocol.Ending:
-    return protocol.Ending(failure=protocol.Failure(code=code, message=message[:2000]))
 
 
 def new_conversation(
