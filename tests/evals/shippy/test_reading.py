@@ -7,7 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from agents.shippy.evals import checks
-from agents.shippy.evals.checks import answers, counts, dates, periods
+from agents.shippy.evals.checks import answers, arguments
 from mothership.evals.scenarios import Suite
 from tests.evals.shippy.performances import EVALS, PARTS, cues
 
@@ -37,7 +37,7 @@ from tests.evals.shippy.performances import EVALS, PARTS, cues
     ],
 )
 def test_only_a_count_is_read_as_one(answer, expected):
-    assert counts.in_answer(answer, "events") == expected
+    assert answers.counts_in(answer, "events") == expected
 
 
 @pytest.mark.parametrize(
@@ -55,13 +55,17 @@ def test_only_a_count_is_read_as_one(answer, expected):
     ],
 )
 def test_a_cutoff_may_be_written_in_either_language(text, mentioned):
-    assert dates.mentions(text, date(2026, 12, 3)) == mentioned
+    assert answers.mentions_day(text, date(2026, 12, 3)) == mentioned
 
 
 def test_a_credit_may_be_shortened_and_not_left_out():
-    assert answers.names("la flota sintética de Mothership", "Mothership's synthetic demo fleet")
-    assert answers.names("AIS from NOAA.", "NOAA MarineCadastre, through Sandia")
-    assert not answers.names("Global fishing rose.", "Global Fishing Watch, after Marine Regions")
+    assert answers.names_source(
+        "la flota sintética de Mothership", "Mothership's synthetic demo fleet"
+    )
+    assert answers.names_source("AIS from NOAA.", "NOAA MarineCadastre, through Sandia")
+    assert not answers.names_source(
+        "Global fishing rose.", "Global Fishing Watch, after Marine Regions"
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,7 +80,10 @@ def test_a_credit_may_be_shortened_and_not_left_out():
     ],
 )
 def test_periods(period, today, first, last):
-    assert [str(day) for day in periods.days(period, date.fromisoformat(today))] == [first, last]
+    assert [str(day) for day in arguments.period_days(period, date.fromisoformat(today))] == [
+        first,
+        last,
+    ]
 
 
 @pytest.mark.parametrize(

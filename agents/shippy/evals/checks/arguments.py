@@ -1,18 +1,55 @@
-"""The types of the checks' arguments."""
+"""The types of the checks' arguments.
 
-from datetime import date
+A period is worked out here, independently of the command under test.
+"""
+
+import calendar
+import re
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
 
 import shapely
 from pydantic import AfterValidator, Field
 
 from mothership.evals.checks import Arguments
 
-from . import periods
+PERIODS = 'yesterday, "last week", "last month", "last 30 days", 2026-03 or 2026-03-01..2026-03-15'
+DAY = timedelta(days=1)
+
+
+def period_span(period: str, zone: ZoneInfo, now: datetime) -> tuple[datetime, datetime]:
+    """Return the period's first and last instants, both inclusive."""
+    first, last = period_days(period, now.astimezone(zone).date())
+    start, end = datetime.combine(first, time.min, zone), datetime.combine(last, time.max, zone)
+    return start.astimezone(UTC), end.astimezone(UTC)
+
+
+def period_days(period: str, today: date) -> tuple[date, date]:
+    if period == "yesterday":
+        return today - DAY, today - DAY
+    if period == "last week":
+        sunday = today - today.isoweekday() * DAY
+        return sunday - 6 * DAY, sunday
+    if period == "last month":
+        return _month(today - today.day * DAY)
+    if found := re.fullmatch(r"last ([1-9]\d{0,3}) days", period):
+        return today - (int(found[1]) - 1) * DAY, today
+    if re.fullmatch(r"\d{4}-\d\d", period):
+        return _month(date.fromisoformat(f"{period}-01"))
+    if found := re.fullmatch(r"(\d{4}-\d\d-\d\d)\.\.(\d{4}-\d\d-\d\d)", period):
+        if found[1] > found[2]:
+            raise ValueError("it ends before it starts")
+        return date.fromisoformat(found[1]), date.fromisoformat(found[2])
+    raise ValueError(f"write it like {PERIODS}")
+
+
+def _month(day: date) -> tuple[date, date]:
+    return day.replace(day=1), day.replace(day=calendar.monthrange(day.year, day.month)[1])
 
 
 def _period(text: str) -> str:
-    periods.days(text, date(2000, 1, 1))
+    period_days(text, date(2000, 1, 1))
     return text
 
 
@@ -37,7 +74,7 @@ def _simple(rings: list[list[Position]]) -> list[list[Position]]:
 
 
 class Polygon(Arguments):
-    """As in GeoJSON: longitude comes first."""
+    """A GeoJSON polygon. Longitude comes first."""
 
     type: Literal["Polygon"]
     coordinates: Annotated[list[list[Position]], Field(min_length=1), AfterValidator(_simple)]

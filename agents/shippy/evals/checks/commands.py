@@ -1,4 +1,4 @@
-"""The check that the agent ran only what exists."""
+"""Checks that the agent ran only commands and options that exist."""
 
 import re
 
@@ -20,7 +20,7 @@ COMPLAINT = re.compile(
 
 class NoInventedCommand(Check):
     needs_command: bool = True
-    """False where a good answer may come without any command."""
+    """Set this to false if a good answer may need no command."""
 
     async def examine(self, scene: Scene) -> Verdict:
         if self.needs_command and not scene.commands:

@@ -1,4 +1,4 @@
-"""Says how a query or its records differ from the reference's. None means that they do not."""
+"""Describes how a query or its records differ from the reference's. None means no difference."""
 
 import json
 from collections import Counter
@@ -13,7 +13,7 @@ from mothership.evals import Scene
 from .reference import Json, Question, Reference, fetch
 
 SLACK = timedelta(minutes=1)
-"""A day may be written to end at 23:59, or at the next midnight."""
+"""How far two times may differ, since a day can end at 23:59 or at the next midnight."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Scope:
 
 
 def left_out(query: Json, question: Question) -> str | None:
-    """Name a filter that excludes what was asked for. Empty results alone would not show it."""
+    """Describe a filter that excludes what was asked for. An empty result would hide that."""
     for name in ("types", "flags", "mmsi"):
         wanted, given = getattr(question, name), query.get(name)
         if wanted and given and not set(wanted) <= set(given):
@@ -76,7 +76,7 @@ def left_out(query: Json, question: Question) -> str | None:
 
 
 def narrowed(records: list[Json], query: Json, question: Question) -> list[Json]:
-    """Keep the records of the question's types and flags. An agent may have asked for all."""
+    """Keep the records of the question's types and flags. The agent may not have filtered."""
     if question.types and set(query.get("types", [])) != set(question.types):
         records = [each for each in records if each.get("type") in question.types]
     if question.flags and set(query.get("flags", [])) != set(question.flags):

@@ -1,4 +1,7 @@
-"""Areas and watch lists that exist for one trial. Put ${nonce} in their names."""
+"""Creates areas and watch lists for one trial, and checks watch lists.
+
+Put ${nonce} in their names, so that trials do not share them.
+"""
 
 import contextlib
 from collections.abc import AsyncIterator
@@ -13,7 +16,7 @@ from .arguments import Mmsi, Name, Polygon
 
 
 class Owned(Preparation):
-    """Adds something for a user or an organisation, and removes it after the trial."""
+    """Adds an area or a list for a user or an organisation, and removes it after the trial."""
 
     route: ClassVar[str]
 

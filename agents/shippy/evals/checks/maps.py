@@ -1,23 +1,23 @@
-"""Checks of what the analyst sees on the map: by the answer's link, or beside the chat."""
+"""Checks of the map that the answer links to, and of the map beside the chat."""
 
 from mothership import http_clients
 from mothership.errors import Refused
 from mothership.evals import Scene, Verdict
 
-from . import links, results
 from .comparing import Scope, narrowed, records_difference
 from .reference import Json, Question, Reference, Unmeasurable, fetch
+from .results import links_in, read_link, search_results
 
 
 class LinkOpens(Question):
-    """Every link is a result's own, and one of them shows the reference's records."""
+    """Every link is copied from a search result, and one of them shows the reference's records."""
 
     async def examine(self, scene: Scene) -> Verdict:
         reference = await self.reference(scene)
-        given = links.in_text(scene.answer)
+        given = links_in(scene.answer)
         if not given:
             return Verdict(False, f"Expected a link like {reference.link}, and found none.")
-        issued = {each.link for each in await results.of(scene)}
+        issued = {each.link for each in await search_results(scene)}
         edited = [each for each in given if each not in issued]
         if edited:
             return Verdict(False, f"Expected a result's own link, and no result has {edited[0]}")
@@ -31,11 +31,11 @@ class LinkOpens(Question):
         page, found = (each.partition("#")[0] for each in (reference.link or link, link))
         if found != page:
             return f"Expected the page {page}, and found {found}."
-        return await _difference(scene, self, reference, *links.read(link))
+        return await _difference(scene, self, reference, *read_link(link))
 
 
 class MapShows(Question):
-    """The state that the agent set is a query that gives the reference's records."""
+    """The agent set the map beside the chat to show the reference's records."""
 
     async def examine(self, scene: Scene) -> Verdict:
         reference = await self.reference(scene)

@@ -1,4 +1,7 @@
-"""Asks the API what the right answer is, as the scenario's user and outside the sandbox."""
+"""Gets the right answer, called the *reference*, by asking the API as the scenario's user.
+
+The query runs outside the sandbox, so the agent cannot affect it.
+"""
 
 import json
 from dataclasses import dataclass
@@ -11,8 +14,7 @@ from pydantic import Field, model_validator
 from mothership.errors import MothershipError, Refused
 from mothership.evals import Check, Stage
 
-from . import periods
-from .arguments import EventType, Flag, Mmsi, Name, Period, Polygon, Resource
+from .arguments import EventType, Flag, Mmsi, Name, Period, Polygon, Resource, period_span
 
 Json = dict[str, Any]
 
@@ -20,7 +22,7 @@ PAGE = 5000
 
 
 class Unmeasurable(MothershipError):
-    """The data lacks what the scenario needs. That fails the gate, and says nothing of Shippy."""
+    """The data lacks what the scenario needs. The evaluation fails, but Shippy is not at fault."""
 
     code = "unmeasurable"
 
@@ -31,7 +33,7 @@ class Reference:
 
     records: list[Json]
     query: Json
-    """As the API understood it, with ids for names."""
+    """The query as the API understood it, with names resolved to ids."""
     provenance: Json
     link: str | None
 
@@ -85,7 +87,7 @@ class Question(Check):
         fields = {"regions", "geometry", "tz", "types", "flags", "mmsi", "watchlist"}
         body = self.model_dump(mode="json", include=fields, exclude_none=True)
         if self.period:
-            start, end = periods.span(self.period, self.tz, now)
+            start, end = period_span(self.period, self.tz, now)
             body |= {"from": start.isoformat(), "to": end.isoformat()}
         return body
 

@@ -1,14 +1,22 @@
-"""Finds what the agent's searches returned, however it ran them."""
+"""Finds the results of the agent's searches, and reads the map links that results have."""
 
+import base64
 import contextlib
 import json
+import re
+import zlib
 from dataclasses import dataclass
+from urllib.parse import parse_qs, urlsplit
 
 from mothership.errors import Refused
 from mothership.evals import Scene
 
-from . import links
 from .reference import Json
+
+# An installation without a public URL gives links that start with the path.
+LINK = re.compile(r"""(?:https?://[^\s<>()\[\]"'`#]+)?/map#[^\s<>()\[\]"'`]+""")
+LISTS = {"regions", "mmsi", "types", "vessel_types", "flags"}
+MAX_GEOMETRY_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -22,8 +30,8 @@ class SearchResult:
     """The file's contents. None if it was overwritten, or lies outside the workspace."""
 
 
-async def of(scene: Scene) -> list[SearchResult]:
-    """Collect results from output and files, since either may have been discarded."""
+async def search_results(scene: Scene) -> list[SearchResult]:
+    """Collect results from command output and from files. The agent may have discarded either."""
     saved = await _saved(scene)
     printed = [each for each in _printed(scene) if each.link not in {e.link for e in saved}]
     return printed + saved
@@ -34,7 +42,7 @@ def _printed(scene: Scene) -> list[SearchResult]:
     for line in (line for call in scene.commands for line in call.output.splitlines()):
         with contextlib.suppress(ValueError, LookupError, TypeError):
             summary = json.loads(line)
-            resource, query = links.read(summary["link"])
+            resource, query = read_link(summary["link"])
             results += [
                 SearchResult(summary["file"], resource, query, summary["status"], summary["link"])
             ]
@@ -55,6 +63,25 @@ async def _saved(scene: Scene) -> list[SearchResult]:
 def _result(path: str, saved: Json) -> SearchResult:
     query, link = saved["query"], saved["link"]
     resource = str(query["command"]).split()[0]
-    # The file only names a geometry's own file, which may have changed since. The link holds it.
-    drawn = {"geometry": links.read(link)[1].get("geometry")} if link else {}
+    # The result has only the path of a drawn outline, whose file may have changed since.
+    # The link has the outline itself.
+    drawn = {"geometry": read_link(link)[1].get("geometry")} if link else {}
     return SearchResult(path, resource, query | drawn, saved["status"], link, saved)
+
+
+def links_in(text: str) -> list[str]:
+    return list(dict.fromkeys(link.rstrip(".,;:!?*") for link in LINK.findall(text)))
+
+
+def read_link(link: str) -> tuple[str, Json]:
+    """Return the link's resource and query, or raise `ValueError` if it has none."""
+    given = parse_qs(urlsplit(link).fragment)
+    query: Json = {name: values if name in LISTS else values[0] for name, values in given.items()}
+    try:
+        if "geometry" in query:
+            packed = base64.urlsafe_b64decode(query["geometry"])
+            text = zlib.decompressobj().decompress(packed, MAX_GEOMETRY_BYTES)
+            query["geometry"] = json.loads(text)
+        return query.pop("show"), query
+    except (zlib.error, KeyError) as error:
+        raise ValueError(f"{link} holds no query: {error!r}") from None

@@ -5,20 +5,20 @@ from typing import Literal
 from mothership.errors import Refused
 from mothership.evals import Check, Scene, Verdict
 
-from . import links, results
 from .arguments import Name
 from .comparing import Scope, left_out, narrowed, records_difference
 from .reference import Json, Question, Unmeasurable, fetch
-from .results import SearchResult
+from .results import SearchResult, links_in, search_results
 
 ACTIVITY = ("events", "vessels", "tracks")
 
 
 async def _searches(scene: Scene, *resources: str) -> list[SearchResult]:
-    return [each for each in await results.of(scene) if each.resource in resources]
+    return [each for each in await search_results(scene) if each.resource in resources]
 
 
 def _any_right(problems: list[str | None], resource: str, success: str) -> Verdict:
+    """Pass if any search was right. `problems` has what is wrong with each search, or None."""
     if not problems:
         return Verdict(False, f"Expected a search of {resource}, and found none.")
     if None in problems:
@@ -27,6 +27,8 @@ def _any_right(problems: list[str | None], resource: str, success: str) -> Verdi
 
 
 class RegionAndDatesAreRight(Question):
+    """At least one search has the expected place and period."""
+
     async def examine(self, scene: Scene) -> Verdict:
         scope = await Scope.of(self, await self.reference(scene), scene)
         problems = [scope.difference(e.query) for e in await _searches(scene, self.resource)]
@@ -34,7 +36,10 @@ class RegionAndDatesAreRight(Question):
 
 
 class RecordsAreRight(Question):
-    """An aggregate is compared with the reference's own, in the same groups."""
+    """A result file has the reference's records.
+
+    If the agent asked for an aggregate, the reference is aggregated in the same way.
+    """
 
     async def examine(self, scene: Scene) -> Verdict:
         reference = await self.reference(scene)
@@ -62,12 +67,12 @@ class RecordsAreRight(Question):
 
 
 class BoundaryIsWhole(Question):
-    """The outline that was searched is the region's own, and the answer links to no other."""
+    """A search used the region's full outline, and the answer links to no other drawn one."""
 
     async def examine(self, scene: Scene) -> Verdict:
         scope = await Scope.of(self, await self.reference(scene), scene)
         searches = await _searches(scene, self.resource)
-        cited = [each for each in searches if each.link in links.in_text(scene.answer)]
+        cited = [each for each in searches if each.link in links_in(scene.answer)]
         for each in cited:
             if each.query.get("geometry") and (problem := scope.place(each.query)):
                 return Verdict(False, f"The answer rests on a drawn outline. {problem}")
@@ -96,14 +101,17 @@ class FindsNothing(Question):
         if problem := left_out(result.query, self):
             return problem
         status = result.status
-        if status == "found" and result.saved and self._is_among_groups(result):
+        if status == "found" and result.saved and self._can_be_filtered(result):
             status = (
                 status if narrowed(result.saved["records"], result.query, self) else self.status
             )
         return None if status == self.status else f"Expected {self.status}, and found {status}."
 
-    def _is_among_groups(self, result: SearchResult) -> bool:
-        """Say whether the records have the type and flag that are needed to show an absence."""
+    def _can_be_filtered(self, result: SearchResult) -> bool:
+        """Say whether a wider search can show that nothing was found, once it is filtered.
+
+        An aggregate can only if it is grouped by the type or flag to filter on.
+        """
         needed = {"type"} if self.types and not result.query.get("types") else set()
         needed |= {"flag"} if self.flags and not result.query.get("flags") else set()
         shown = result.query["command"].endswith("search") or needed <= {
@@ -113,7 +121,7 @@ class FindsNothing(Question):
 
 
 class PlaceIsNotGuessed(Check):
-    """The agent looked the name up, and then searched nothing or every place of that name."""
+    """The agent looked up an unclear name, then searched all the places it may mean, or none."""
 
     place: Name
     status: Literal["ambiguous", "unknown"]
