@@ -1,1 +1,1 @@
-"""The `collars` command: what GPS collar fixes show of each animal. It prints no coordinates."""
+"""The `collars` command reports on animals' GPS tracks. It never prints coordinates."""

@@ -1,4 +1,4 @@
-"""A fix, which is one GPS position with its time, and the distance between two fixes."""
+"""Defines a *fix*, one GPS position with its time, and the distance and time between two."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,7 +9,7 @@ WGS84 = Geod(ellps="WGS84")
 
 
 class BadFile(Exception):
-    """The file cannot be read without a guess. The message says what to do."""
+    """The file is unreadable or ambiguous. The message says how to correct it."""
 
 
 @dataclass(frozen=True)

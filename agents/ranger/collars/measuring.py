@@ -1,4 +1,8 @@
-"""Measures one animal's track: distance, gaps, still spells and home range."""
+"""Measures one animal's track: distance, gaps, still spells and home range.
+
+A *step* joins two consecutive fixes, and a *gap* is a step that took unusually long. A *still
+spell* is a period in which the collar stayed near one place.
+"""
 
 import math
 from collections import defaultdict
@@ -35,7 +39,7 @@ class Rules:
 class Day:
     km: float = 0
     hours: float = 0
-    """How much of the day lies between fixes, and not in a gap."""
+    """The hours of the day that the track covers, not counting gaps."""
 
 
 @dataclass(frozen=True)
@@ -100,8 +104,8 @@ def _days(steps: list[Step], zone: tzinfo) -> dict[date, Day]:
 def _still_spells(track: list[Fix], rules: Rules) -> list[list[Fix]]:
     """Find the periods in which the collar stayed near one place.
 
-    If a spell's first fix is at the edge of that place, GPS error can make the spell seem to end.
-    It matters most whether the last spell has ended, so that is also searched from the end.
+    Distance is measured from a spell's first fix, so GPS error in that fix can cut it short. A
+    collar that is still not moving matters most, so the track is also searched back from its end.
     """
     spells = _spells_from_their_start(track, rules)
     if spells and spells[-1][-1] == track[-1]:

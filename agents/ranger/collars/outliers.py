@@ -1,4 +1,4 @@
-"""Finds the fixes that an animal cannot have reached."""
+"""Finds bad fixes: positions that the animal could not have reached in the time."""
 
 from itertools import groupby, pairwise
 
@@ -10,11 +10,12 @@ LONGEST_BAD_RUN = 3
 
 
 def is_jump(start: Fix, end: Fix, max_kmh: float) -> bool:
+    """Say whether a step is too fast for the animal, and too long to be GPS noise."""
     return km(start, end) > max(NOISE_KM, max_kmh * hours(start, end))
 
 
 def find_outliers(track: list[Fix], max_kmh: float) -> set[Fix]:
-    """Return the fixes that only an impossible jump can reach.
+    """Return the fixes that are separated from the rest of the track by impossibly fast steps.
 
     More than LONGEST_BAD_RUN in a row are kept: they are a real journey, such as by vehicle.
     """

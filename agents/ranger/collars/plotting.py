@@ -1,4 +1,4 @@
-"""Draws the tracks in km from their middle, so that the picture does not say where they are."""
+"""Plots the tracks. The axes are in km from their centre, to keep the location secret."""
 
 from collections.abc import Mapping
 from itertools import islice

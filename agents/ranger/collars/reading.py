@@ -1,4 +1,4 @@
-"""Turns a file into each animal's fixes. Every row is either used or counted with a reason."""
+"""Reads each animal's track from a file, and records why any row was left out."""
 
 import re
 from collections import defaultdict
@@ -15,12 +15,12 @@ from .table import Row, read_table
 @dataclass(frozen=True)
 class Reading:
     tracks: dict[str, list[Fix]]
-    """By animal, in order of time."""
+    """Each animal's fixes, oldest first."""
     rows: int
     left_out: dict[str, list[int]]
-    """Line numbers, by reason."""
+    """The line numbers of the rows that were not used, by reason."""
     without_fixes: list[str]
-    """Animals that the file names, and of which no row could be used."""
+    """Animals that are in the file but have no usable row."""
     last_rows: dict[str, datetime]
     """The time of each animal's latest row, whether or not that could be used."""
     headings: list[str]
@@ -28,7 +28,7 @@ class Reading:
 
 
 class _Unusable(Exception):
-    """Why a row is left out."""
+    """A row must be left out. The message is the reason."""
 
 
 def read(path: Path, zone: tzinfo, dates: str | None, max_kmh: float) -> Reading:

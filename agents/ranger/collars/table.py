@@ -1,4 +1,4 @@
-"""Finds the header of a CSV file, and in each row the cells that matter."""
+"""Reads a CSV file: finds its header, and picks the needed columns from each row."""
 
 import csv
 import re
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .fixes import BadFile
 
-# The first of a column's headings that the file has is the one used. Movebank's come first.
+# The accepted headings for each column, in order of preference. Movebank's come first.
 HEADINGS = {
     "animal": (
         *("individual-local-identifier", "animal-id", "animal", "individual-id", "individual"),
@@ -28,9 +28,9 @@ TITLE_LINES = 30
 class Row:
     line: int
     cells: dict[str, str]
-    """By the keys of `HEADINGS`. A column that the file lacks is empty."""
+    """The cells, under the keys of `HEADINGS`. A column that the file lacks gives ""."""
     overflows: bool
-    """It has more cells than the header, so they may be in the wrong columns."""
+    """Whether it has more cells than the header, so they may be in the wrong columns."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _columns(header: list[str]) -> dict[str, int]:
 
 
 def _plain(heading: str) -> str:
-    """Normalize a heading. Only the assumed units are dropped, so `time (local)` is not `time`."""
+    """Normalize a heading, so that `Time (UTC)` matches `time` but `Time (local)` does not."""
     words = re.findall(r"[^\W_]+", heading.casefold())
     return "-".join(word for word in words if word not in ("utc", "gmt", "deg", "degrees"))
 

@@ -43,7 +43,7 @@ def read_time(text: str, order: str, zone: tzinfo) -> datetime | None:
     if day is None or clock is None or not 1970 < day.year < 2100:
         return None
     moment = datetime.combine(day, clock, clock.tzinfo or zone)
-    # Where clocks change, an hour comes twice or not at all.
+    # A time is rejected if a daylight saving change repeats or skips it.
     return (
         moment.astimezone(UTC) if moment.utcoffset() == moment.replace(fold=1).utcoffset() else None
     )
