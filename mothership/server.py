@@ -11,7 +11,6 @@ import structlog
 from fastapi import FastAPI
 
 from mothership import api, forwarding, serving
-from mothership.auth import Keys, Verifier
 from mothership.broker import app as broker
 from mothership.broker import sweep
 from mothership.broker.dependencies import BrokerParts
@@ -47,9 +46,7 @@ async def running(
         forwarding.create_client() as http,
         contextlib.aclosing(Background()) as background,
     ):
-        keys = Keys(http, settings.oidc_issuer, settings.oidc_jwks_url)
-        verifier = Verifier(keys, settings.oidc_issuer, settings.oidc_audience)
-        parts = BrokerParts.assemble(settings, verifier, store, sandboxes, http, background)
+        parts = BrokerParts(settings, store, sandboxes, http, background)
         users_app = broker.create_app(parts)
         for path, app in (mounts or {}).items():
             users_app.mount(path, app)

@@ -1,7 +1,5 @@
 """Puts the broker's parts together, and hands them to each route as FastAPI dependencies."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated
 
 import httpx
@@ -9,7 +7,7 @@ from fastapi import Depends, Request
 from starlette.requests import HTTPConnection
 
 from mothership import audit
-from mothership.auth import Verifier
+from mothership.auth import Keys, Verifier
 from mothership.broker.admission import Admission, AnonymousSockets, UserSockets
 from mothership.broker.conversations import Conversations
 from mothership.broker.provisioning import Provisioner
@@ -25,48 +23,33 @@ from mothership.store.records import Conversation
 from mothership.tasks import Background, Shared
 
 
-@dataclass(frozen=True)
 class BrokerParts:
-    settings: Settings
-    verifier: Verifier
-    store: Store
-    conversations: Conversations
-    sweeper: Sweeper
-    anonymous_sockets: AnonymousSockets
-    user_sockets: UserSockets
-    shares: Shares
-    http: httpx.AsyncClient
-
-    @cached_property
-    def ping(self) -> Shared:
-        """Ping the database. This needs no sign-in, so concurrent callers share one query."""
-        return Shared(self.store.ping)
-
-    @classmethod
-    def assemble(
-        cls,
+    def __init__(
+        self,
         settings: Settings,
-        verifier: Verifier,
         store: Store,
         sandboxes: Sandboxes,
         http: httpx.AsyncClient,
         background: Background,
-    ) -> "BrokerParts":
-        shares = Shares(settings.requests_per_second)
+    ) -> None:
+        self.settings, self.store, self.http = settings, store, http
+        keys = Keys(http, settings.oidc_issuer, settings.oidc_jwks_url)
+        self.verifier = Verifier(keys, settings.oidc_issuer, settings.oidc_audience)
+        self.shares = Shares(settings.requests_per_second)
+        self.anonymous_sockets = AnonymousSockets(settings.unauthenticated_sockets)
+        self.user_sockets = UserSockets(settings.sockets_per_user)
+        self.ping = Shared(store.ping)
+        """Pings the database. This needs no sign-in, so concurrent callers share one query."""
+
         provisioner = Provisioner(store, sandboxes, background, settings.require_evaluation)
         limits = OutputLimits(settings.events_per_run, settings.mebibytes_per_run)
-        has_model = bool(settings.model_server)
-        relay = RunRelay(store, sandboxes, provisioner, background, has_model, limits, shares.pace)
+        has_model, pace = bool(settings.model_server), self.shares.pace
+        relay = RunRelay(store, sandboxes, provisioner, background, has_model, limits, pace)
         admission = Admission(store, settings)
-        conversations = Conversations(
+        self.conversations = Conversations(
             store, sandboxes, provisioner, relay, admission, settings.require_evaluation
         )
-        sweeper = Sweeper(store, sandboxes, provisioner, relay, settings)
-        anonymous = AnonymousSockets(settings.unauthenticated_sockets)
-        signed_in = UserSockets(settings.sockets_per_user)
-        return cls(
-            settings, verifier, store, conversations, sweeper, anonymous, signed_in, shares, http
-        )
+        self.sweeper = Sweeper(store, sandboxes, provisioner, relay, settings)
 
 
 async def _parts(connection: HTTPConnection) -> BrokerParts:

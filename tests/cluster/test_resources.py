@@ -79,9 +79,9 @@ def test_the_api_server_fills_in_the_same_defaults_as_the_model(create, sandboxe
     ("field", "text"),
     [
         ("sessionsandbox", "One conversation's temporary machine"),
-        ("sessionsandbox.spec.expiresAt", "When the operator deletes it."),
-        ("sessionsandbox.status.conditions.reason", "Why, in one word."),
-        ("agentprofile.spec.resources.cpu", "The limit on CPU"),
+        ("sessionsandbox.spec.expiresAt", "When the operator deletes the sandbox."),
+        ("sessionsandbox.status.conditions.reason", "as one CamelCase word"),
+        ("agentprofile.spec.resources.cpu", "The CPU limit"),
         ("agentprofile.spec.upstreams.paths", "The paths that a sandbox may call"),
     ],
 )
