@@ -107,6 +107,9 @@ class Turns:
                 queue.remove(request)
                 self._release(user, 0)
 
+    def has_long_queue(self, user: str) -> bool:
+        return len(self._queues.get(user, ())) >= LONG_QUEUE
+
     def _end_turn(self, user: str, amount: int, seconds: float) -> None:
         """Free the units for others at once. They count against this user during the rest."""
         self._free += amount

@@ -1,6 +1,7 @@
 """Runs requests' work in threads: in turns by user, and only while someone is waiting for it."""
 
 import asyncio
+import os
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,11 @@ class TookTooLong(MothershipError):
     status, code = 422, "took_too_long"
 
 
+def _lower_priority() -> None:
+    if sys.platform == "linux":  # Elsewhere this would lower the whole process, not one thread.
+        os.nice(10)
+
+
 class Lane:
     """Threads for one kind of work. A user has one at a time, so the rest stay free for others."""
 
@@ -29,13 +35,16 @@ class Lane:
         sys.setswitchinterval(SWITCH_SECONDS)
         self._turns = Turns(name, threads, per_user=1, rests=True)
         self._threads = ThreadPoolExecutor(threads, name)
+        self._slow_threads = ThreadPoolExecutor(threads, name, _lower_priority)
         self._seconds = seconds
 
     async def run(self, user: str, work: Callable[[], T]) -> T:
         """Wait for the user's turn and do the work. Cancelling this stops the work."""
         async with self._turns.take(user):
             job = Job()
-            done = asyncio.get_running_loop().run_in_executor(self._threads, job.run, work)
+            # A user who asks for much at once gets only the CPU that others' work leaves.
+            threads = self._slow_threads if self._turns.has_long_queue(user) else self._threads
+            done = asyncio.get_running_loop().run_in_executor(threads, job.run, work)
             try:
                 await asyncio.wait([done], timeout=self._seconds)
             finally:
