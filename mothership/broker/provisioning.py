@@ -4,7 +4,7 @@ A *warm* sandbox was started in advance and waits in a pool, with no user. The b
 by binding it to a conversation. If the pool is empty, the broker creates a *cold* one.
 
 The conversation's row always changes first: it names a sandbox before that is claimed or created,
-and marks it closed or failed before it is deleted. So if a broker dies between two steps, the
+and marks it closed or failed before a broker deletes it. So if a broker dies between two steps, the
 *sweep*, a periodic task of every replica, can tell from the row what is left to do.
 
 `Sandboxes` is the interface to the cluster. Its `get` asks the API server. Its `seen` and
@@ -71,7 +71,7 @@ class Provisioner:
     def pick_sandbox(self, conversation: Conversation) -> Iterator[str]:
         """Yield a name for the row: that of a warm sandbox if there is one, or else a new one.
 
-        A warm sandbox that the pool has offered is reserved for `HOLD_SECONDS`. If the caller
+        This replica does not pick the same warm sandbox again for `HOLD_SECONDS`. If the caller
         refuses the request, the sandbox is put back, so refused messages cannot drain the pool.
         """
         agent, user_id = conversation.agent, conversation.user_id
@@ -98,7 +98,7 @@ class Provisioner:
     def start(self, conversation: Conversation, user: User | None) -> None:
         """Start the sandbox that the row names, in the background, unless that is under way.
 
-        `user` is None when the sweep takes over. The next socket then supplies the user's token.
+        `user` is None when the sweep takes over. A socket then supplies the user's token.
         """
         name = conversation.sandbox
         is_under_way = (conversation.id, name) in self._starting
@@ -341,6 +341,7 @@ def _raise_if_start_failed(sandbox: Sandbox, now: datetime) -> None:
     if sandbox.phase == "Failed":
         raise SandboxFailed(sandbox.detail)
     seconds = (sandbox.profile.timeouts if sandbox.profile else Timeouts()).start_seconds
+    # A cold sandbox counts as claimed when it is created.
     deadline = sandbox.claimed_at + timedelta(seconds=seconds) + START_GRACE
     if sandbox.phase == "Pending" and now > deadline:
         cause = sandbox.detail or "Is the operator running?"

@@ -248,7 +248,7 @@ class RunRelay:
 
 
 def _origin(sandbox: Sandbox, profile: AgentProfileSpec, versions: protocol.Versions) -> api.Origin:
-    """Describe what a run runs on. `GET /v1/conversations/{id}/runs` reports this."""
+    """Describe what a run runs on, for its trace. `versions` are hashes of the agent's files."""
     return api.Origin(
         image=profile.image if sandbox.image_id else None,
         image_id=sandbox.image_id,

@@ -5,8 +5,8 @@ which stores it. `_send_events` sends whatever has been stored since the last ev
 has. So an event is sent only once it is stored, replay and live streaming are the same code, and a
 slow client holds up nobody else. An event's `seq` is its number in the conversation.
 
-All work is charged to the user's *share* of this process: `pace.spend` makes a user wait who is
-over their rate of requests. `Broker` is `BrokerParts`, the broker's components, from FastAPI.
+Work counts against the user's rate limit in this process, their *share*, and `pace.spend` waits
+when they exceed it. The annotation `Broker` makes FastAPI inject `BrokerParts`, the components.
 """
 
 import asyncio
@@ -116,7 +116,7 @@ class ClientSocket:
     async def _receive_frames(self) -> None:
         while True:
             await self._answer(await _next_frame(self._socket))
-            self._connection.answered()  # The frame no longer counts against the user's memory.
+            self._connection.answered()  # The frame's bytes no longer count against the share.
 
     async def _answer(self, raw: str | None) -> None:
         """Handle one frame. A refusal is sent as an `error` frame, and the socket stays open."""

@@ -261,7 +261,7 @@ def _interrupted(context: ModelContext, error: BaseException) -> ModelContext:
         return context.with_current(RunRecord((history.REFUSED,)))
     if code == CONTEXT_EXCEEDED and not context.current.steps:
         return context.with_current(RunRecord((TOO_LONG,)))
-    if isinstance(error, InvalidRequest):
+    if isinstance(error, InvalidRequest):  # A later retry may then leave this run out.
         context = context.with_current(replace(context.current, was_rejected=True))
     if code == CONTEXT_EXCEEDED:
         context = trimming.shrink(context)
