@@ -47,10 +47,11 @@ async def page(broker: Broker) -> Response:
 async def panel_link(broker: Broker, panel: str) -> Response:
     """Serve the page for a link to a panel. The page's build lists the panels that it has.
 
-    This route matches any top-level path, so the app must include this router last.
+    A page from another build has no such list, and is served for every name. This route matches
+    any top-level path, so the app must include this router last.
     """
     listing = broker.settings.page_dir / "panels.txt"
-    if not listing.is_file() or panel not in listing.read_text().split():
+    if listing.is_file() and panel not in listing.read_text().split():
         raise HTTPException(404)
     return await page(broker)
 

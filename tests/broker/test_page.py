@@ -56,6 +56,12 @@ async def test_each_panel_of_the_page_leads_to_the_page_and_no_other_path_does(r
             assert (response.status_code, response.json()["code"]) == (404, "not_found")
 
 
+async def test_an_operators_own_page_needs_no_list_of_panels(rig, page_dir):
+    (page_dir / "panels.txt").unlink()
+    async with (await rig.broker(page_dir=page_dir)).http() as http:
+        assert (await http.get("/map")).text == "the page"
+
+
 def test_a_profiles_panel_is_any_plain_name():
     for name in ("map", "wind-chart"):
         assert AgentProfileSpec(image="i", panel=name).panel == name
