@@ -111,14 +111,6 @@ async def test_a_link_opens_in_a_new_tab_with_no_conversation(chat, shippy):
         assert await client.conversations() == []
 
 
-async def test_a_link_to_a_panel_that_the_page_lacks_says_so(chat, shippy):
-    await chat.page.goto(f"{shippy.url}/chart#show=events")
-
-    await chat.sees("There is no panel called “chart”")
-    await chat.ask("!true")
-    await shows(chat.page, {})
-
-
 async def test_a_crashed_panel_leaves_the_chat_working(chat):
     await chat.ask(f"!{patch({'crash': True})}")
     await chat.sees("This panel stopped working")

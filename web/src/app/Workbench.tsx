@@ -10,14 +10,7 @@ import { useFreshMemory } from "../memory/useFreshMemory";
 import { Sidebar } from "../sidebar/Sidebar";
 import { Modal } from "../ui/Dialog";
 import { useMedia } from "../ui/media";
-import { unknownPanelIn } from "./addresses";
-import {
-  ConversationContext,
-  useAgent,
-  useConversationId,
-  useProgress,
-  useServices,
-} from "./context";
+import { ConversationContext, useAgent, useProgress, useServices } from "./context";
 import { PanelHost } from "./PanelHost";
 import { Sides } from "./Sides";
 
@@ -61,10 +54,8 @@ export function Workbench() {
 function ChatAndPanel() {
   const words = useWords();
   const agent = useAgent();
-  const id = useConversationId();
   const failed = useProgress(({ failure }) => failure !== null);
-  const linkedTo = id ? null : unknownPanelIn(location.pathname);
-  const name = failed ? null : (linkedTo ?? agent?.panel);
+  const name = failed ? null : agent?.panel;
   return (
     <Sides
       chat={<Chat />}

@@ -26,12 +26,6 @@ export function panelLinkIn(address: string): PanelLink | null {
   return new URLSearchParams(fragment).has("token") ? null : { panel, fragment };
 }
 
-/** The name in a path such as /chart, if this page has no panel with that name. */
-export function unknownPanelIn(path: string): string | null {
-  const name = /^\/([^/]+)$/.exec(path)?.[1];
-  return name && name !== "signed-in" && !panels.has(name) ? name : null;
-}
-
 /** The address, if it is a web page elsewhere or an email address. */
 export function outsideLinkIn(address: string): string | null {
   const url = resolved(address);
