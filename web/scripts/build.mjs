@@ -1,10 +1,11 @@
-// Builds the page into mothership/page, where the broker finds it. Each file is also gzipped.
+// Builds the page into mothership/page, where the broker finds it. Each asset is also gzipped.
 
 import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
+import { landTiles } from "./land.mjs";
 
 const web = fileURLToPath(new URL("..", import.meta.url));
 const page = process.argv[2] ?? join(web, "../mothership/page");
@@ -34,20 +35,24 @@ function outputOf(result, entryPoint) {
 // The policy allows no worker from a blob, so MapLibre's is a file of its own.
 const workerEntry = "maplibre-gl/dist/maplibre-gl-worker.mjs";
 const worker = await build({ ...common, entryPoints: [workerEntry] });
+const land = await landTiles();
 const app = await build({
   ...common,
   entryPoints: ["src/main.tsx"],
   splitting: true,
-  // `import url from "./x.json"` gives an address, and the file is fetched when it is needed.
-  loader: { ".json": "file", ".svg": "file", ".woff2": "file" },
-  define: { MAP_WORKER_URL: JSON.stringify(outputOf(worker, workerEntry).script) },
+  // `import url from "./x.svg"` gives an address, and the file is fetched when it is needed.
+  loader: { ".svg": "file", ".woff2": "file" },
+  define: {
+    MAP_WORKER_URL: JSON.stringify(outputOf(worker, workerEntry).script),
+    LAND_TILES: JSON.stringify({ address: `/assets/${land.pattern}`, maxZoom: land.maxZoom }),
+  },
 });
 
 await mkdir(join(partial, "assets"), { recursive: true });
-for (const { path, contents } of [...worker.outputFiles, ...app.outputFiles]) {
+for (const { path, contents } of [...worker.outputFiles, ...app.outputFiles, ...land.files]) {
   const target = join(partial, "assets", basename(path));
   await writeFile(target, contents);
-  await writeFile(`${target}.gz`, gzipSync(contents));
+  if (contents.length) await writeFile(`${target}.gz`, gzipSync(contents));
 }
 const { script, style } = outputOf(app, "src/main.tsx");
 const icon = Object.keys(app.metafile.outputs).find((path) => path.startsWith("assets/mark-"));

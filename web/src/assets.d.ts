@@ -2,6 +2,9 @@
 
 declare const MAP_WORKER_URL: string;
 
+/** The tiles of the land: their address, with {z}, {x} and {y}, and the closest zoom that has any. */
+declare const LAND_TILES: { address: string; maxZoom: number };
+
 declare module "*.css";
 
 declare module "*.svg" {

@@ -5,10 +5,14 @@ import { collection } from "../geo/features";
 import { MARKS } from "./marks";
 
 const SOURCES = [
-  ...(["land", "names", "regions", "drawn", "tracks"] as const),
+  ...(["regions", "drawn", "tracks"] as const),
   ...(["events", "vessels", "selected", "sketch"] as const),
 ];
 export type SourceName = (typeof SOURCES)[number];
+type AnySource = SourceName | "land";
+
+/** The scheme of the addresses that useLand.ts fetches for MapLibre. */
+export const LAND_SCHEME = "land";
 
 /** Light, then dark. */
 export const COLOURS = {
@@ -36,13 +40,13 @@ const edged = (mark: string): Expression => ["all", marked(mark), shaped("LineSt
 const byZoom = (...stops: number[]) =>
   ["interpolate", ["linear"], ["zoom"], ...stops] as Expression;
 
-function fill(source: SourceName, name: keyof typeof COLOURS, opacity: number): LayerSpecification {
+function fill(source: AnySource, name: keyof typeof COLOURS, opacity: number): LayerSpecification {
   const paint = { "fill-color": colour(name), "fill-opacity": opacity, "fill-antialias": false };
   return { id: source, type: "fill", source, filter: shaped("Polygon"), paint };
 }
 
 function line(
-  [source, id]: [SourceName, string],
+  [source, id]: [AnySource, string],
   name: keyof typeof COLOURS,
   width: number,
   filter = edged(id),
@@ -80,13 +84,16 @@ function icons([source, id]: [SourceName, string], filter = shaped("Point")): La
 
 const BASE: LayerSpecification[] = [
   { id: "sea", type: "background", paint: { "background-color": colour("sea") } },
-  fill("land", "land", 1),
-  line(["land", "border"], "border", 0.8),
-  line(["land", "coast"], "coast", 0.7),
+  ...[
+    fill("land", "land", 1),
+    line(["land", "border"], "border", 0.8),
+    line(["land", "coast"], "coast", 0.7),
+  ].map((layer) => ({ ...layer, "source-layer": "land" })),
   {
     id: "names",
     type: "symbol",
-    source: "names",
+    source: "land",
+    "source-layer": "names",
     // A small country is named only once there is room for it.
     filter: [">", ["*", ["get", "size"], ["^", 4, ["zoom"]]], 1000],
     layout: {
@@ -136,8 +143,11 @@ export function styleWith(tiles: string | undefined): StyleSpecification {
   const empty = () => ({ type: "geojson" as const, data: collection([]) });
   const sources = {
     ...Object.fromEntries(SOURCES.map((name) => [name, empty()])),
-    // Land has only thin lines. The default margin of 128 pixels would double each tile's area.
-    land: { ...empty(), buffer: 8 },
+    land: {
+      type: "vector" as const,
+      tiles: [`${LAND_SCHEME}://${LAND_TILES.address}`],
+      maxzoom: LAND_TILES.maxZoom,
+    },
   };
   // By default MapLibre fades each change of colour in, and redraws the map for 300 ms to do so.
   const common = { version: 8, transition: { duration: 0 } } as const;

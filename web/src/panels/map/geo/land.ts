@@ -1,4 +1,7 @@
-/** Land, borders and the names of countries, from Natural Earth through world-atlas. */
+/**
+ * Land, borders and the names of countries, from Natural Earth through world-atlas.
+ * This runs when the page is built: scripts/land.mjs cuts what it returns into tiles.
+ */
 
 import type { Feature, FeatureCollection } from "geojson";
 import { feature as decode, mesh } from "topojson-client";
