@@ -18,7 +18,7 @@ from tests.web import mapping
 from tests.web.chatting import RANGERS, Chat, browser_fixture
 
 WEB = processes.ROOT / "web"
-PATIENCE_MS = 90_000  # A zoomed-in map takes ten CPU seconds, and the machine may be busy.
+PATIENCE_MS = 90_000  # The largest results take seconds to draw, and the machine may be busy.
 # The headless shell is Chromium without the browser's own windows, which are costly to open.
 CHROMIUMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 CHROMIUM_FLAGS = [
@@ -49,6 +49,12 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @pytest.fixture(scope="session")
 def page_folder(tmp_path_factory):
+    """The page that `make` has built if that is up to date, or else a fresh build."""
+    index = "mothership/page/index.html"
+    question = ["make", "--question", index]
+    asked = subprocess.run(question, cwd=processes.ROOT, env=processes.clean_environment())
+    if asked.returncode == 0:
+        return (processes.ROOT / index).parent
     folder = tmp_path_factory.mktemp("web") / "page"
     subprocess.run(["node", "scripts/build.mjs", folder], cwd=WEB, check=True)
     return folder
@@ -142,6 +148,7 @@ async def page(browser, browser_options):
     context.on("weberror", lambda caught: faults.append(f"Uncaught {caught.error}"))
     await context.expose_function("reportViolation", lambda what: faults.append(f"Policy {what}"))
     await context.add_init_script(REPORT_VIOLATIONS)
+    await context.add_init_script(mapping.PAINT_ON_REQUEST)
     yield await context.new_page()
     await context.close()
     assert faults == []

@@ -1,6 +1,7 @@
 """An analyst at the map. What they see is asked of MapLibre's rendered tiles, not of the state."""
 
 import contextlib
+import io
 import json
 import re
 import shlex
@@ -10,6 +11,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from PIL import Image
 from playwright.async_api import Page, expect
 
 from skylight_api.scope import Owner
@@ -27,6 +29,9 @@ SHOW = "python /agent/skills/map-control/scripts/show.py"
 SAILING_DAYS = "from=2024-03-10&to=2024-03-11"
 """The days on which a `Track` sails."""
 
+KEEP_TOKEN = "(token) => localStorage.setItem('mothership.token', JSON.stringify(token))"
+"""Does what a sign-in link does, without loading the whole page for it."""
+
 MAP = "document.querySelector('.map-canvas')?.map"
 SETTLED = f"""() => {{
   const map = {MAP};
@@ -36,6 +41,18 @@ SETTLED = f"""() => {{
 FRAME = f"() => new Promise((done) => {MAP}.once('idle', () => done()).triggerRepaint())"
 RENDERED = f"""(layer) => {MAP}.queryRenderedFeatures({{ layers: [layer] }})
   .map(({{ geometry, properties }}) => ({{ ...properties, at: geometry.coordinates }}))"""
+PAINT_ON_REQUEST = """
+for (const name of ["clear", "drawArrays", "drawElements"]) {
+  const paint = WebGL2RenderingContext.prototype[name];
+  WebGL2RenderingContext.prototype[name] = function (...given) {
+    if (window.paintsPixels) paint.apply(this, given);
+  };
+}"""
+"""Leaves the canvas blank until `Analyst.colours_at` looks at it.
+
+MapLibre still lays out every frame, so queries and clicks work. Only the last step is skipped, in
+which the emulated GPU fills in the pixels, and which costs as much as all the others.
+"""
 ON_SCREEN = f"""([lon, lat]) => {{
   const map = {MAP};
   const {{ x, y }} = map.project([lon - 360 * Math.round((lon - map.getCenter().lng) / 360), lat]);
@@ -83,7 +100,6 @@ class Analyst:
     site: Site
     page: Page
     user: str = field(default_factory=lambda: f"analyst-{uuid.uuid4().hex}")
-    signed_in: bool = False
 
     @property
     def panel(self):
@@ -116,19 +132,23 @@ class Analyst:
             url = f"/v1/agents/shippy/upstreams/skylight/v1/{path}"
             return (await http.request(method, url, json=body)).raise_for_status().json()
 
+    async def sign_in(self):
+        """Sign in, and end on an empty page of the same site.
+
+        From there any address loads afresh, even one that differs from the last only in its
+        fragment. Unlike `about:blank`, it keeps the browser's process and its compiled code.
+        """
+        await self.page.goto(f"{self.site.shippy.url}/healthz")
+        await self.page.evaluate(KEEP_TOKEN, self.site.shippy.token(self.user))
+
     async def open(self, fragment=None):
         """The first page, or a link's fragment."""
         shippy = self.site.shippy
-        if not self.signed_in:
-            # A conversation that does not exist has no panel, so only the link's map is drawn.
-            path = "/" if fragment is None else "/c/none"
-            await self.page.goto(f"{shippy.url}{path}#token={shippy.token(self.user)}")
-            await expect(self.page.locator("main")).to_be_attached()
-            self.signed_in = True
+        await self.sign_in()
         if fragment is None:
+            await self.page.goto(shippy.url)
             await expect(self.legend).to_be_visible()
         else:
-            await self.page.goto("about:blank")
             await self.page.goto(f"{shippy.url}/map#{fragment.split('#')[-1]}")
 
     async def ask(self, text, *commands, answer=None):
@@ -156,7 +176,8 @@ class Analyst:
         return json.loads(output)
 
     async def settle(self):
-        await self.page.wait_for_function(SETTLED)
+        # By default Playwright asks in every frame, which makes the browser run 60 a second.
+        await self.page.wait_for_function(SETTLED, polling=100)
         await self.page.evaluate(FRAME)
 
     async def rendered(self, layer):
@@ -179,6 +200,13 @@ class Analyst:
     async def bounds(self):
         await self.settle()
         return await self.page.evaluate(f"{MAP}.getBounds().toArray().flat()")
+
+    async def colours_at(self, *places):
+        await self.page.evaluate("window.paintsPixels = true")
+        await self.settle()
+        pixels = [await self.page.evaluate(ON_SCREEN, list(place)) for place in places]
+        picture = Image.open(io.BytesIO(await self.panel.locator("canvas").screenshot()))
+        return [picture.convert("RGB").getpixel((at["x"], at["y"])) for at in pixels]
 
     async def click(self, lon, lat):
         await self.settle()

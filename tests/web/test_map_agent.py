@@ -59,7 +59,7 @@ async def test_the_agent_changes_the_time_range_and_a_replay_restores_it(analyst
     await analyst.page.reload()
     await analyst.sees_events(fishing_off_panama(days))
     elsewhere = mapping.Analyst(analyst.site, await analyst.page.context.new_page(), analyst.user)
-    await elsewhere.open()
+    await elsewhere.sign_in()
     await elsewhere.page.goto(analyst.page.url)
     await elsewhere.sees_events(fishing_off_panama(days))
 
@@ -69,7 +69,7 @@ async def test_a_link_opens_after_its_sandbox_is_closed(analyst):
         link = json.loads(await talk.output(PANAMA))["link"]
         await talk.client.close(talk.id)
 
-        await analyst.open()
+        await analyst.sign_in()
         await analyst.page.goto(link)
         await analyst.sees_events(fishing_off_panama(last_month()))
 
@@ -84,7 +84,6 @@ async def test_a_link_to_a_private_area_shows_nothing_to_another_user(analyst):
     await owner.reads("Events", found["count"])
     assert await owner.rendered("exact")
 
-    await analyst.page.goto("about:blank")
     await analyst.open(found["link"])
 
     await expect(analyst.alert).to_contain_text("not known, or it is private to someone else")

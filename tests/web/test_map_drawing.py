@@ -17,8 +17,6 @@ from tests.web.mapping import SAILING_DAYS
 pytestmark = IN_BROWSER
 
 MARKUP = "<img src=x onerror=alert(1)>"
-# The rough atlas has some 1,400 pieces of land, and the detailed one 4,000.
-DETAILED = f"() => {mapping.MAP}?.getSource('land')?.serialize().data.features.length > 3000"
 
 
 @pytest.fixture(scope="module")
@@ -39,13 +37,6 @@ def place_of(row):
 def lines_of(features):
     nested = [each["at"] for each in features]
     return [line for at in nested for line in (at if isinstance(at[0][0], list) else [at])]
-
-
-async def colours_at(analyst, *places):
-    await analyst.settle()
-    pixels = [await analyst.page.evaluate(mapping.ON_SCREEN, list(place)) for place in places]
-    picture = Image.open(io.BytesIO(await analyst.panel.locator("canvas").screenshot()))
-    return [picture.convert("RGB").getpixel((at["x"], at["y"])) for at in pixels]
 
 
 async def test_a_vessel_named_with_markup_is_text_and_leads_to_its_track(analyst):
@@ -92,14 +83,13 @@ async def test_land_that_touches_180_leaves_no_band_across_the_sea(analyst):
     # These share their latitudes with Chukotka, Wrangel Island and Fiji.
     open_water = [(0, 67), (0, 71.2), (-20, -16.5)]
 
-    sea, *others = await colours_at(analyst, (-30, 30), *open_water)
-    land, *ashore = await colours_at(analyst, (20, 20), (120, 67), (60, -80))
+    sea, *others = await analyst.colours_at((-30, 30), *open_water)
+    land, *ashore = await analyst.colours_at((20, 20), (120, 67), (60, -80))
 
     assert sea != land
     assert (others, ashore) == ([sea] * 3, [land] * 2)
     await analyst.open("show=events&view=180/-17/8")
-    await analyst.page.wait_for_function(DETAILED)
-    assert await colours_at(analyst, (179.8, -17.4), (-179.6, -16.9), (179.4, -16.6)) == [
+    assert await analyst.colours_at((179.8, -17.4), (-179.6, -16.9), (179.4, -16.6)) == [
         sea,
         sea,
         land,
@@ -217,5 +207,5 @@ async def test_tiles_are_drawn_and_their_credit_is_text(page, page_folder, tmp_p
             analyst = mapping.Analyst(site, page)
             await analyst.open("show=events&view=0/0/3")
 
-            assert await colours_at(analyst, (0, 0)) == [(0, 128, 0)]
+            assert await analyst.colours_at((0, 0)) == [(0, 128, 0)]
             await expect(analyst.panel).to_contain_text(f"Natural Earth · {MARKUP}")
