@@ -26,6 +26,8 @@ CHROMIUM_FLAGS = [
     "--disable-gpu-compositing",
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
+    # A test's page is gone before V8's costliest compiler and parallel collection have paid off.
+    "--js-flags=--no-turbofan --single-threaded-gc --min-semi-space-size=32",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-quic",
