@@ -17,6 +17,7 @@ import pytest
 from mothership.errors import Refused
 from mothership.login.access import find_access
 from tests.support.processes import MOTHERSHIP, clean_environment
+from tests.support.rig import NO_POOL
 from tests.support.talking import Talk, eventually
 from tests.web.provider import broker_with_provider
 
@@ -96,6 +97,12 @@ async def outcome(process):
     # uvloop refuses to write to a process that has ended.
     out, err = await process.communicate(b"" if process.returncode is None else None)
     return Outcome(process.returncode, out.decode(), err.decode())
+
+
+@pytest.fixture
+def profile():
+    """Most of these tests use no sandbox, and none uses a second, so spares would go to waste."""
+    return NO_POOL
 
 
 @pytest.fixture
