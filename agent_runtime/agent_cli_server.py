@@ -87,9 +87,8 @@ class AgentCliServer:
             request = REQUEST.validate_json(line)
         except ValidationError as error:
             problem = error.errors()[0]
-            raise RequestRefused(
-                f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-            ) from None
+            field = ".".join(map(str, problem["loc"]))
+            raise RequestRefused(f"{field}: {problem['msg']}") from None
         match request:
             case Get():
                 return _at(self._state, request.pointer)

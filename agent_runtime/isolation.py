@@ -6,6 +6,7 @@ nothing about other network interfaces, so the pod may have only one.
 """
 
 import asyncio
+import contextlib
 import fcntl
 import http.client
 import socket
@@ -117,13 +118,10 @@ async def _find_problem(
 def answers_ok(url: str, path: str = HEALTH_PATH, seconds: float = 1) -> bool:
     """Say whether the HTTP server at that URL answers a request for the path with status 200."""
     connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=seconds)
-    try:
+    with contextlib.closing(connection), contextlib.suppress(OSError, http.client.HTTPException):
         connection.request("GET", path)
         return connection.getresponse().status == 200
-    except (OSError, http.client.HTTPException):
-        return False
-    finally:
-        connection.close()
+    return False
 
 
 def _may_reach(canary: tuple[str, int], seconds: float, canary_replies: bool) -> bool:

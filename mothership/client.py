@@ -18,7 +18,13 @@ from websockets.asyncio.client import ClientConnection
 
 from agent_runtime.protocol import path_parts
 from mothership import api, http_clients, proxies
-from mothership.errors import BadRequest, MothershipError, Refused, Unavailable, describe
+from mothership.errors import (
+    BadRequest,
+    MothershipError,
+    Refused,
+    Unavailable,
+    explaining,
+)
 from mothership.tasks import Background
 from mothership.websocket_clients import ConnectWithoutRedirects
 
@@ -82,26 +88,28 @@ class Client:
         return self.token
 
     async def config(self) -> api.Config:
-        return api.Config.model_validate_json(await self._call("GET", "/v1/config"))
+        return await self._one(api.Config, "GET", "/v1/config")
 
     async def agents(self) -> list[api.Agent]:
         return await self._all(api.Page[api.Agent], "/v1/agents")
 
     async def create(self, agent: str, title: str | None = None) -> api.Conversation:
-        return await self._one("POST", "/v1/conversations", json={"agent": agent, "title": title})
+        body = {"agent": agent, "title": title}
+        return await self._one(api.Conversation, "POST", "/v1/conversations", json=body)
 
     async def conversations(self) -> list[api.Conversation]:
         return await self._all(api.Page[api.Conversation], "/v1/conversations")
 
     async def get(self, conversation: str) -> api.Conversation:
-        return await self._one("GET", _path(conversation))
+        return await self._one(api.Conversation, "GET", _path(conversation))
 
     async def rename(self, conversation: str, title: str) -> api.Conversation:
-        return await self._one("PATCH", _path(conversation), json={"title": title})
+        body = {"title": title}
+        return await self._one(api.Conversation, "PATCH", _path(conversation), json=body)
 
     async def close(self, conversation: str) -> api.Conversation:
         """Destroy the sandbox, and keep the transcript."""
-        return await self._one("POST", f"{_path(conversation)}/close")
+        return await self._one(api.Conversation, "POST", f"{_path(conversation)}/close")
 
     async def delete(self, conversation: str) -> None:
         await self._call("DELETE", _path(conversation))
@@ -126,15 +134,13 @@ class Client:
         return await self._all(api.Page[api.Fact], "/v1/memory")
 
     async def accept_fact(self, fact: str) -> api.Fact:
-        accepted = await self._call("POST", f"/v1/memory/{quote(fact, '')}/accept")
-        return api.Fact.model_validate_json(accepted)
+        return await self._one(api.Fact, "POST", f"/v1/memory/{quote(fact, '')}/accept")
 
     async def delete_fact(self, fact: str) -> None:
         await self._call("DELETE", f"/v1/memory/{quote(fact, '')}")
 
     async def memory_is_on(self) -> bool:
-        settings = await self._call("GET", "/v1/memory/settings")
-        return api.MemorySettings.model_validate_json(settings).enabled
+        return (await self._one(api.MemorySettings, "GET", "/v1/memory/settings")).enabled
 
     async def switch_memory(self, *, on: bool) -> None:
         await self._call("PATCH", "/v1/memory/settings", json={"enabled": on})
@@ -150,10 +156,8 @@ class Client:
     ) -> api.File:
         """Upload a file. Without `replace`, a name that is taken is refused with `file_exists`."""
         condition = {} if replace else {"If-None-Match": "*"}
-        written = await self._call(
-            "PUT", _file_path(conversation, path), content=content, headers=condition
-        )
-        return api.File.model_validate_json(written)
+        address = _file_path(conversation, path)
+        return await self._one(api.File, "PUT", address, content=content, headers=condition)
 
     async def upstream(self, agent: str, path: str, method: str = "GET", body: Any = None) -> Any:
         """Call an agent's service, in JSON. `path` starts with the service's name."""
@@ -173,8 +177,8 @@ class Client:
                 background.start("renew", chat.keep_signed_in)
             yield chat
 
-    async def _one(self, method: str, path: str, **options: Any) -> api.Conversation:
-        return api.Conversation.model_validate_json(await self._call(method, path, **options))
+    async def _one(self, kind: type[M], method: str, path: str, **options: Any) -> M:
+        return kind.model_validate_json(await self._call(method, path, **options))
 
     async def _all(self, kind: type[api.Page[M]], path: str, after: str | None = None) -> list[M]:
         items: list[M] = []
@@ -263,10 +267,8 @@ class Chat:
     ) -> str:
         """Send a message, after a fresh token, and return its id without waiting for the run."""
         run_id = message_id or str(uuid.uuid4())
-        try:
+        with explaining("The message is not valid", BadRequest):
             message = api.Message(type="message", id=run_id, text=text, state=state)
-        except ValidationError as error:
-            raise BadRequest(f"The message is not valid: {describe(error)}") from None
         async with self._in_order:
             if await self._client.fresh_token() != self._token_sent:
                 await self._authenticate()

@@ -4,7 +4,8 @@ Each has a stable `code` and a message for a person. They become HTTP problems, 
 frames and `RUN_ERROR` events alike, so a message never holds a credential.
 """
 
-from collections.abc import Mapping, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 from pydantic_core import ValidationError
@@ -123,3 +124,14 @@ def describe(error: Invalid) -> str:
         ": ".join(filter(None, [".".join(map(str, problem["loc"]))[:100], problem["msg"][:200]]))
         for problem in error.errors()[:5]
     )
+
+
+@contextlib.contextmanager
+def explaining(failure: str, kind: Callable[[str], Exception] = SetupError) -> Iterator[None]:
+    """Raise the system's error, or pydantic's, as one sentence: the failure, then its cause."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"{failure}: {error.strerror}.") from None
+    except ValidationError as error:
+        raise kind(f"{failure}: {describe(error)}") from None

@@ -14,7 +14,7 @@ from http import HTTPStatus
 
 import h11
 
-from mothership.errors import SetupError
+from mothership.errors import explaining
 
 MAX_CONNECTIONS = 128
 MAX_HEAD_BYTES = 16 * 1024
@@ -34,10 +34,8 @@ def listen(port: int, host: str | None = None) -> socket.socket:
     """Open a listening socket. Without a host, on every address of both families."""
     dual = host is None and socket.has_dualstack_ipv6()
     family = socket.AF_INET6 if dual else socket.AF_INET
-    try:
+    with explaining(f"Cannot listen on port {port}"):
         listener = socket.create_server((host or "", port), family=family, dualstack_ipv6=dual)
-    except OSError as error:
-        raise SetupError(f"Cannot listen on port {port}: {error.strerror}.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Callable, Coroutine, Hashable, Iterator
 from typing import Any, TypeVar
 
 import structlog
@@ -12,6 +12,25 @@ from mothership.errors import Unavailable
 logger = structlog.get_logger()
 
 T = TypeVar("T")
+
+
+@contextlib.contextmanager
+def logging_outages(event: str, **about: object) -> Iterator[None]:
+    """Log an outage and go on after the block, for work that is repeated later or is optional."""
+    try:
+        yield
+    except Unavailable as error:
+        logger.warning(event, **about, error=str(error))
+
+
+@contextlib.contextmanager
+def logging_failures(event: str, **about: object) -> Iterator[None]:
+    """Like `logging_outages`, but survive any other error too, and log its traceback."""
+    try:
+        with logging_outages(event, **about):
+            yield
+    except Exception:
+        logger.exception(event, **about)
 
 
 async def first_of(*coroutines: Coroutine[Any, Any, T]) -> T:
@@ -69,10 +88,7 @@ class Background:
 
     async def _run(self, key: Hashable, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         try:
-            await work()
-        except Unavailable as error:
-            logger.warning("background work was interrupted", work=key, error=str(error))
-        except Exception:
-            logger.exception("background work failed", work=key)
+            with logging_failures("background work failed", work=key):
+                await work()
         finally:
             del self._tasks[key]

@@ -31,7 +31,7 @@ class _Cores:
     def note_active(self, user: str) -> None:
         self._active[user] = None
 
-    def rest_after(self, user: str, seconds: float, waiting: int) -> float:
+    def rest_after(self, user: str, seconds: float, has_long_queue: bool) -> float:
         """Return the pause after a turn of that length. A user who is alone has none.
 
         Rests add up across all kinds of turns. Otherwise a user who does several kinds of work at
@@ -39,11 +39,11 @@ class _Cores:
         """
         now = time.monotonic()
         until = max(now, self._rests_until.get(user, now))
-        is_heavy = seconds > LONG_SECONDS or waiting >= LONG_QUEUE
+        is_heavy = seconds > LONG_SECONDS or has_long_queue
         if not is_heavy or all(other == user for other in self._active):
             return 0
         # One long query is ordinary use. Asking for more during a rest, or many at once, is not.
-        factor = 3 if until > now or waiting >= LONG_QUEUE else 1
+        factor = 3 if until > now or has_long_queue else 1
         owed = min(until - now + factor * seconds, LONGEST_REST_SECONDS)
         self._rests_until[user] = now + owed
         return min(owed, MOST_REST_PER_SECOND * seconds)
@@ -113,7 +113,7 @@ class Turns:
     def _end_turn(self, user: str, amount: int, seconds: float) -> None:
         """Free the units for others at once. They count against this user during the rest."""
         self._free += amount
-        rest = _cores.rest_after(user, seconds, len(self._queues[user])) if self._rests else 0
+        rest = _cores.rest_after(user, seconds, self.has_long_queue(user)) if self._rests else 0
         if rest:
             self._grant()
             asyncio.get_running_loop().call_later(rest, self._release, user, amount)

@@ -3,10 +3,7 @@
 import sys
 from pathlib import Path
 
+from mothership import programs
 from mothership.agents import assemble, read
-from mothership.errors import SetupError
 
-try:
-    assemble(read(sys.argv[1]), Path(sys.argv[2]))
-except SetupError as error:
-    sys.exit(str(error))
+programs.run(lambda: assemble(read(sys.argv[1]), Path(sys.argv[2])))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from mothership.errors import SetupError
+from mothership.errors import SetupError, explaining
 from mothership.resources import NAME_PATTERN
 
 TEMPLATE = Path(__file__).with_name("template")
@@ -15,15 +15,13 @@ def scaffold(folder: Path) -> list[Path]:
     name = name_for(folder)
     sources = sorted(path for path in TEMPLATE.rglob("*") if path.is_file())
     copies = {folder / source.relative_to(TEMPLATE): source for source in sources}
-    try:
+    with explaining(f"{folder} cannot be made"):
         if folder.exists() and any(folder.iterdir()):
             raise SetupError(f"{folder} is not empty. Nothing in it was changed.")
         for copy, source in copies.items():
             copy.parent.mkdir(parents=True, exist_ok=True)
             with copy.open("x", encoding="utf-8") as file:
                 file.write(source.read_text(encoding="utf-8").replace(PLACEHOLDER, name))
-    except OSError as error:
-        raise SetupError(f"{folder} cannot be made: {error.strerror}.") from None
     return list(copies)
 
 

@@ -40,7 +40,7 @@ from mothership.sandboxes.connection import connect_to_runtime
 from mothership.sandboxes.offers import HOLD_SECONDS
 from mothership.store import Store
 from mothership.store.records import Conversation, NotStored
-from mothership.tasks import Background
+from mothership.tasks import Background, logging_outages
 
 logger = structlog.get_logger()
 
@@ -322,11 +322,9 @@ class Provisioner:
 
     async def destroy(self, name: str) -> None:
         """Delete a sandbox that no row names. The gateway already refuses it, so this can wait."""
-        try:
+        with logging_outages("sandbox left for the sweep", sandbox=name):
             await self.sandboxes.delete(name)
             logger.info("sandbox deleted", sandbox=name)
-        except Unavailable as error:
-            logger.warning("sandbox left for the sweep", sandbox=name, error=str(error))
 
 
 def _binding(conversation: Conversation) -> Binding:

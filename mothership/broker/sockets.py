@@ -12,11 +12,11 @@ when they exceed it. The annotation `Broker` makes FastAPI inject `BrokerParts`,
 import asyncio
 import contextlib
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import pydantic_core
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
-from pydantic import ValidationError
 
 from mothership import api, audit, json_nodes, metrics, shares
 from mothership.auth import User
@@ -31,7 +31,7 @@ from mothership.errors import (
     TooManyRequests,
     Unauthorized,
     Unavailable,
-    describe,
+    explaining,
 )
 from mothership.serving.connections import Connection
 from mothership.serving.entrance import USER_ID
@@ -52,6 +52,8 @@ CLOSE_CODES: dict[type[Exception], api.CloseCode] = {
 OPENING_COST = 3
 WAKING_COST = 0.3
 EVENT_COST = 0.01
+
+_bad_frame = partial(BadRequest, code="bad_frame")
 
 
 @router.websocket("/v1/conversations/{conversation_id}/ws")
@@ -126,7 +128,7 @@ class ClientSocket:
         await self._spend(1 + cost)
         if nodes > api.MAX_FRAME_NODES:
             message = f"The frame is over the limit of {api.MAX_FRAME_NODES:,} JSON values."
-            await self._refuse(BadRequest(message, code="bad_frame"), raw)
+            await self._refuse(_bad_frame(message), raw)
             return
         try:
             await self._handle(_parse(raw), await self._conversation())
@@ -250,11 +252,9 @@ async def _next_frame(socket: WebSocket) -> str | None:
 
 def _parse(raw: str | None) -> api.ClientFrame:
     if raw is None:
-        raise BadRequest("A frame must be JSON text, not binary.", code="bad_frame")
-    try:
+        raise _bad_frame("A frame must be JSON text, not binary.")
+    with explaining("The frame is not valid", _bad_frame):
         return api.CLIENT_FRAME.validate_json(raw)
-    except ValidationError as error:
-        raise BadRequest(f"The frame is not valid: {describe(error)}", code="bad_frame") from None
 
 
 def _id_in(raw: str | None) -> str | None:

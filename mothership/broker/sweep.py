@@ -11,20 +11,16 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import NoReturn
 
-import structlog
-
 from mothership import audit, metrics
 from mothership.broker import transitions
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
-from mothership.errors import Unavailable
 from mothership.limits import Tally
 from mothership.sandboxes import Sandboxes
 from mothership.settings import Settings
 from mothership.store import Store
 from mothership.store.records import Conversation
-
-logger = structlog.get_logger()
+from mothership.tasks import logging_failures, logging_outages
 
 RETENTION_PAUSE_SECONDS = 3600
 
@@ -50,12 +46,8 @@ class Sweeper:
     async def run(self) -> NoReturn:
         metrics.LAST_SWEEP.set_to_current_time()
         while True:
-            try:
+            with logging_failures("the sweep failed"):
                 await self._sweep()
-            except Unavailable as error:
-                logger.warning("the sweep was interrupted", error=str(error))
-            except Exception:
-                logger.exception("the sweep failed")
             await asyncio.sleep(self.settings.sweep_seconds)
 
     async def _sweep(self) -> None:
@@ -100,10 +92,8 @@ class Sweeper:
 async def delete_old_transcripts(store: Store, days: int) -> NoReturn:
     """Every hour, delete the conversations that have not changed for that many days."""
     while True:
-        try:
+        with logging_outages("old transcripts were not deleted"):
             count = await store.erase.unchanged_since(datetime.now(UTC) - timedelta(days))
             if count:
                 audit.record("transcripts expired", user=None, conversations=count, days=days)
-        except Unavailable as error:
-            logger.warning("old transcripts were not deleted", error=str(error))
         await asyncio.sleep(RETENTION_PAUSE_SECONDS)

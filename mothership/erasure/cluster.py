@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import TypeAdapter, ValidationError
 
 from mothership.erasure.report import Report
-from mothership.errors import SetupError
+from mothership.errors import SetupError, explaining
 
 Json = dict[str, Any]
 
@@ -104,12 +104,10 @@ def _pods(namespace: str, labels: dict[str, str]) -> list[Json]:
 
 
 def _kubectl(*arguments: str) -> str:
-    try:
+    with explaining("--namespace needs kubectl on the PATH"):
         done = subprocess.run(
             ["kubectl", *arguments], stdin=subprocess.DEVNULL, capture_output=True, text=True
         )
-    except OSError as error:
-        raise SetupError(f"--namespace needs kubectl on the PATH: {error.strerror}.") from None
     if done.returncode:
         raise SetupError(f"`kubectl {arguments[0]}` failed: {done.stderr.strip()[-2000:]}")
     return done.stdout

@@ -8,16 +8,13 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
 
-import structlog
 import tenacity
 
 from mothership.errors import SetupError, Unavailable
 from mothership.sandboxes import leases
 from mothership.sandboxes.kube_api import ApiRefusal, Json, KubeApi
 from mothership.sandboxes.objects import PROFILE
-from mothership.tasks import Background
-
-logger = structlog.get_logger()
+from mothership.tasks import Background, logging_outages
 
 RENEW_SECONDS = 60
 OUTAGE_SECONDS = 60
@@ -61,15 +58,13 @@ async def _keep_leased(api: KubeApi, name: str) -> None:
     """Renew the lease. If this process is killed, it lapses and the operator cleans up."""
     while True:
         await asyncio.sleep(RENEW_SECONDS)
-        try:
+        with logging_outages("the candidate's lease was not renewed"):
             candidate = await api.get(PROFILE, name)
             if candidate is None:
                 return
             annotations = candidate["metadata"].setdefault("annotations", {})
             annotations.update(leases.lease_from(datetime.now(UTC)))
             await api.replace(PROFILE, name, candidate)
-        except Unavailable as error:
-            logger.warning("the candidate's lease was not renewed", error=str(error))
 
 
 async def _remove(api: KubeApi, name: str) -> None:

@@ -13,7 +13,7 @@ from mothership import agents, logs
 from mothership.client import Client
 from mothership.console import note
 from mothership.embedded.state import State
-from mothership.errors import SetupError
+from mothership.errors import SetupError, explaining
 from mothership.evals import gate, reporting, users
 from mothership.evals.results import Outcome, Results, Trial
 from mothership.evals.scenarios import Suite
@@ -154,10 +154,8 @@ def _check_writable(path: Path) -> None:
 
 def _clear_folder(path: Path) -> Path:
     """Create the output folder, and delete earlier results that could be taken for new ones."""
-    try:
+    with explaining(f"{path} cannot be made"):
         path.mkdir(parents=True, exist_ok=True)
         for name in reporting.LATEST:
             (path / name).unlink(missing_ok=True)
-    except OSError as error:
-        raise SetupError(f"{path} cannot be made: {error.strerror}.") from None
     return path

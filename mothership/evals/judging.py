@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from mothership.errors import BadGateway, describe
+from mothership.errors import BadGateway, explaining
 from mothership.evals.results import Score, Turn
 
 if TYPE_CHECKING:  # The SDK is slow to import, and only judged criteria need it.
@@ -95,7 +95,5 @@ def _verdict(message: "Message") -> Judgement | None:
     calls = [each for each in message.content if each.type == "tool_use" and each.name == "score"]
     if len(calls) != 1 or message.stop_reason not in ("tool_use", "end_turn"):
         return None
-    try:
+    with explaining("The judge's verdict is not valid", BadGateway):
         return Judgement.model_validate(calls[0].input)
-    except ValidationError as error:
-        raise BadGateway(f"The judge's verdict is not valid: {describe(error)}") from None

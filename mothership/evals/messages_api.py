@@ -1,8 +1,6 @@
 """Calls the judge's model through Anthropic's SDK, with no setting taken from `ANTHROPIC_*`."""
 
-import email.utils
 import re
-import time
 from typing import Any
 
 import anthropic
@@ -10,6 +8,7 @@ import httpx
 import tenacity
 from anthropic.types import Message
 
+from agent_runtime.model_errors import asked_wait
 from mothership import proxies
 from mothership.errors import BadGateway, SetupError, Unavailable
 from mothership.model_credentials import Credentials
@@ -98,15 +97,6 @@ async def _limit_retries(
         response = await _reconnecting(call_next)(request)
     except anthropic.APIConnectionError as error:
         raise Unavailable(f"The judge cannot be reached: {error.__cause__!r}") from None
-    if _seconds_until(response.headers.get("retry-after", "")) > LONGEST_WAIT_SECONDS:
+    if (asked_wait(response.headers) or 0) > LONGEST_WAIT_SECONDS:
         response.headers["x-should-retry"] = "false"
     return response
-
-
-def _seconds_until(retry_after: str) -> float:
-    """Read `retry-after`, which is a number of seconds or a date."""
-    try:
-        return float(retry_after)
-    except ValueError:
-        date = email.utils.parsedate_tz(retry_after)
-        return email.utils.mktime_tz(date) - time.time() if date else 0

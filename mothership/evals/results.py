@@ -4,9 +4,9 @@ import statistics
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AwareDatetime, BaseModel, Field, ValidationError, computed_field
+from pydantic import AwareDatetime, BaseModel, Field, computed_field
 
-from mothership.errors import SetupError, describe
+from mothership.errors import explaining
 
 Score = Annotated[float, Field(ge=0, le=1, strict=True)]
 
@@ -181,12 +181,10 @@ class Results(BaseModel):
     @classmethod
     def read(cls, path: Path) -> "Results":
         path = path / "results.json" if path.is_dir() else path
-        try:
-            return cls.model_validate_json(path.read_bytes())
-        except OSError as error:
-            raise SetupError(f"{path} cannot be read: {error.strerror}.") from None
-        except ValidationError as error:
-            raise SetupError(f"{path} does not hold valid results: {describe(error)}") from None
+        with explaining(f"{path} cannot be read"):
+            text = path.read_bytes()
+        with explaining(f"{path} does not hold valid results"):
+            return cls.model_validate_json(text)
 
 
 NOT_A_MEASURE = (

@@ -25,7 +25,7 @@ from pydantic import (
 from pydantic.alias_generators import to_snake
 
 from mothership.agents.documents import Problems, load, parse
-from mothership.errors import SetupError, describe
+from mothership.errors import SetupError, describe, explaining
 from mothership.evals.checks import BUILT_IN, Arguments, Check, Preparation
 
 NONCE = "${nonce}"
@@ -210,8 +210,6 @@ def _instance(given: object, base: type[A], info: ValidationInfo) -> A:
     if name not in kinds:
         similar = difflib.get_close_matches(name, kinds, cutoff=0)
         raise ValueError(f"there is no {name!r}; the nearest are: {', '.join(similar) or 'none'}")
-    try:
+    with explaining(name, ValueError):
         built: A = kinds[name].model_validate(arguments or {}, context=info.context)
-    except ValidationError as error:
-        raise ValueError(f"{name}: {describe(error)}") from None
     return built

@@ -18,12 +18,11 @@ from pydantic import (
     Field,
     Tag,
     TypeAdapter,
-    ValidationError,
     with_config,
 )
 from typing_extensions import TypedDict
 
-from mothership.errors import BadRequest, Forbidden, describe
+from mothership.errors import BadRequest, Forbidden, explaining
 from mothership.resources import AgentProfileSpec
 
 BETAS = frozenset(
@@ -220,10 +219,8 @@ def check_body(body: bytes | bytearray, profile: AgentProfileSpec) -> ModelReque
         raise BadRequest(f"The request is not JSON: {error}") from None
     if any(len(each) > MOST_KEYS for each in _objects(parsed)):
         raise Forbidden(f"{NOT_ALLOWED}: an object has more than {MOST_KEYS} fields.")
-    try:
+    with explaining(NOT_ALLOWED, Forbidden):
         request = MODEL_REQUEST.validate_python(parsed)
-    except ValidationError as error:
-        raise Forbidden(f"{NOT_ALLOWED}: {describe(error)}") from None
     models = [profile.model, *filter(None, [profile.small_model])]
     if request["model"] not in models:
         raise Forbidden(f"This agent may use only the model {' or '.join(models)}.")

@@ -19,6 +19,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Send
 
+from agent_runtime.model_errors import STATUS_OF_TYPE
 from agent_runtime.protocol import DAILY_LIMIT_ERROR
 from mothership import forwarding
 from mothership.api import Problem
@@ -49,14 +50,7 @@ MOST_MESSAGE_BYTES = 4 << 20
 MOST_STREAM_BYTES = 64 << 20
 
 RESPONSE_HEADERS = ("content-type", "retry-after", "retry-after-ms", "request-id", "x-should-retry")
-ERROR_TYPES = {
-    400: "invalid_request_error",
-    401: "authentication_error",
-    403: "permission_error",
-    404: "not_found_error",
-    413: "request_too_large",
-    429: "rate_limit_error",
-}
+ERROR_TYPES = {status: name for name, status in STATUS_OF_TYPE.items()}
 
 
 @router.post("/v1/messages")

@@ -4,7 +4,6 @@ All releases in a cluster share the CRDs, so it never replaces a later revision.
 """
 
 import asyncio
-from dataclasses import dataclass
 
 from mothership import programs
 from mothership.errors import SetupError
@@ -13,35 +12,10 @@ from mothership.sandboxes.kube_api import ApiRefusal, Json, Kind, KubeApi, ignor
 
 RETRIES = 5
 
-
-@dataclass(frozen=True)
-class ClusterKind(Kind):
-    """A kind whose objects belong to no namespace."""
-
-    def path(self, namespace: str) -> str:
-        return f"/apis/{self.api_version}/{self.plural}"
+CRD = Kind("apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions")
 
 
-CRD = ClusterKind(
-    "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions"
-)
-
-
-class ApplyingApi(KubeApi):
-    """The Kubernetes client with server-side apply, which only this job needs."""
-
-    async def apply(self, kind: Kind, manifest: Json) -> None:
-        await self._call(
-            "PATCH",
-            kind,
-            f"/{manifest['metadata']['name']}",
-            query={"fieldManager": "mothership", "force": "true"},
-            body=manifest,
-            content_type="application/apply-patch+yaml",
-        )
-
-
-async def upgrade(api: ApplyingApi, definition: Json) -> str:
+async def upgrade(api: KubeApi, definition: Json) -> str:
     """Upgrade one CRD, and return a line for the log. Retry if another release's job races us."""
     for _ in range(RETRIES):
         with ignoring("Conflict"):
@@ -49,7 +23,7 @@ async def upgrade(api: ApplyingApi, definition: Json) -> str:
     return await _attempt(api, definition)
 
 
-async def _attempt(api: ApplyingApi, definition: Json) -> str:
+async def _attempt(api: KubeApi, definition: Json) -> str:
     name, ours = definition["metadata"]["name"], crds.revision(definition)
     present = await api.get(CRD, name)
     if present is None:
@@ -65,8 +39,7 @@ async def _attempt(api: ApplyingApi, definition: Json) -> str:
 
 
 async def main() -> None:
-    async with ApplyingApi.open(namespace="") as api:
-        assert isinstance(api, ApplyingApi)
+    async with KubeApi.open(namespace="") as api:
         for definition in crds.definitions():
             try:
                 print(await upgrade(api, definition))

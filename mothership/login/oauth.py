@@ -14,7 +14,7 @@ import jwt
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field, ValidationError
 
 from mothership import http_clients
-from mothership.errors import Refused, SetupError, Unauthorized, Unavailable, describe
+from mothership.errors import Refused, SetupError, Unauthorized, Unavailable, explaining
 
 DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
 OFFLINE = "offline_access"
@@ -212,8 +212,5 @@ def request(
 
 
 def parse(kind: type[M], response: httpx.Response) -> M:
-    try:
+    with explaining(f"The issuer's answer at {response.url} cannot be used"):
         return kind.model_validate_json(response.content)
-    except ValidationError as error:
-        message = f"The issuer's answer at {response.url} cannot be used: {describe(error)}"
-        raise SetupError(message) from None

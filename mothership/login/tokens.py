@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from mothership.embedded.state import write_private
-from mothership.errors import Refused, SetupError, Unauthorized, Unavailable
+from mothership.errors import Refused, Unauthorized, Unavailable, explaining
 from mothership.login.oauth import Grant, IssuerClient
 
 RETRY_SECONDS = 3
@@ -147,9 +147,5 @@ class Login:
                 fcntl.flock(file, fcntl.LOCK_EX)
                 yield
 
-    @contextlib.contextmanager
-    def _explaining_os_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise SetupError(f"{self._folder} cannot be used: {error.strerror}.") from None
+    def _explaining_os_errors(self) -> contextlib.AbstractContextManager[None]:
+        return explaining(f"{self._folder} cannot be used")

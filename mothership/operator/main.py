@@ -12,11 +12,9 @@ from typing import Any, NoReturn, cast
 
 import h11
 import kopf
-import structlog
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from mothership import metrics, side_ports
-from mothership.errors import Unavailable
 from mothership.operator.controller import Controller
 from mothership.operator.metrics import OperatorMetrics
 from mothership.operator.reconciler import Reconciler
@@ -24,12 +22,11 @@ from mothership.operator.settings import OperatorSettings
 from mothership.sandboxes.kube_api import PAGE_OBJECTS, TIMEOUT_SECONDS, Json, Kind, KubeApi
 from mothership.sandboxes.objects import POD, PROFILE, SANDBOX, SANDBOX_LABEL
 from mothership.settings import load
+from mothership.tasks import logging_outages
 
 WORKERS = 16
 # Without an identity kopf looks up the user's name, and a uid that the cluster chose may have none.
 IDENTITY = "mothership-operator"
-
-log = structlog.get_logger()
 
 
 def main() -> None:
@@ -82,10 +79,8 @@ async def _control(controller: Controller, settings: OperatorSettings) -> None:
 async def _repeat(job: Callable[[], Awaitable[None]], seconds: float) -> NoReturn:
     while True:
         await asyncio.sleep(seconds)
-        try:
+        with logging_outages("chore failed", chore=job.__name__):
             await job()
-        except Unavailable as error:
-            log.warning("chore failed", chore=job.__name__, problem=str(error))
 
 
 def _kopf_settings() -> kopf.OperatorSettings:

@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 
 import structlog
 
-from mothership.errors import SandboxFailed, Unavailable
+from mothership.errors import SandboxFailed
 from mothership.operator.pool_planning import Backoff, Plan, after_failure, plan, update_backoff
 from mothership.operator.settings import OperatorSettings
 from mothership.resources import AgentProfileSpec, AgentProfileStatus, SessionSandboxSpec
@@ -27,6 +27,7 @@ from mothership.sandboxes.objects import (
     SANDBOX,
     SessionSandbox,
 )
+from mothership.tasks import logging_outages
 
 log = structlog.get_logger()
 
@@ -50,23 +51,15 @@ class Pools:
                 await self._remove_candidate(agent, manifest)
                 continue
             changes, status = self._assess(agent, manifest, members[agent], now)
-            if (
-                changes.create
-                or changes.delete
-                or (manifest and _stored_status(manifest) != status)
-            ):
-                try:
+            is_outdated = manifest and _stored_status(manifest) != status
+            if changes.create or changes.delete or is_outdated:
+                with logging_outages("a pool was not tended", agent=agent):
                     await self._apply(agent, now)
-                except Unavailable as error:
-                    log.warning("a pool was not tended", agent=agent, problem=str(error))
 
     async def _remove_candidate(self, agent: str, manifest: Json) -> None:
         """Delete a candidate whose promotion was killed, unless its lease was just renewed."""
-        try:
-            with ignoring("Conflict"):
-                await self.api.delete(PROFILE, agent, manifest["metadata"]["resourceVersion"])
-        except Unavailable as error:
-            log.warning("an abandoned candidate was not deleted", agent=agent, problem=str(error))
+        with logging_outages("a candidate was not deleted", agent=agent), ignoring("Conflict"):
+            await self.api.delete(PROFILE, agent, manifest["metadata"]["resourceVersion"])
 
     async def _apply(self, agent: str, now: datetime) -> None:
         """Read a pool from the API, then write its status and delete and create members."""

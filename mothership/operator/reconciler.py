@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 import structlog
 
-from mothership.errors import SandboxFailed, Unavailable
+from mothership.errors import SandboxFailed
 from mothership.operator import eviction, findings, manifests, status
 from mothership.operator.canary import find_canary
 from mothership.operator.findings import Finding
@@ -19,6 +19,7 @@ from mothership.resources import AgentProfileSpec, SessionSandboxStatus
 from mothership.sandboxes import new_credentials, objects
 from mothership.sandboxes.kube_api import ApiRefusal, Json, Kind, KubeApi, ignoring
 from mothership.sandboxes.objects import EVENT, POD, POLICY, READY, SANDBOX, SECRET, SessionSandbox
+from mothership.tasks import logging_outages
 
 log = structlog.get_logger()
 
@@ -135,7 +136,5 @@ class Reconciler:
 
     async def _post(self, event: Json) -> None:
         """Post an Event. It only repeats the condition, so a failure is not retried."""
-        try:
+        with logging_outages("event not posted"):
             await self.api.create(EVENT, event)
-        except Unavailable as error:
-            log.warning("event not posted", problem=str(error))

@@ -4,14 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import NoReturn
 
-import structlog
-
-from mothership.errors import Unavailable
+from mothership.tasks import logging_failures
 
 FIRST_RETRY_SECONDS = 0.1
 LAST_RETRY_SECONDS = 10.0
-
-log = structlog.get_logger()
 
 
 class WorkQueue:
@@ -35,17 +31,12 @@ class WorkQueue:
             name = await self._queue.get()
             self._wanted.discard(name)
             self._active.add(name)
-            try:
+            with logging_failures("reconcile failed", sandbox=name):
                 await self._handle(name)
-            except Unavailable as error:
-                log.warning("reconcile failed", sandbox=name, problem=str(error))
-                self._retry_later(name)
-            except Exception:
-                log.exception("reconcile failed", sandbox=name)
-                self._retry_later(name)
-            else:
                 self._delays.pop(name, None)
                 self._release(name)
+                continue
+            self._retry_later(name)
 
     def _retry_later(self, name: str) -> None:
         delay = self._delays.get(name, FIRST_RETRY_SECONDS)

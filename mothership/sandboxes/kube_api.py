@@ -29,6 +29,7 @@ WATCH_SECONDS = 20
 PAGE_OBJECTS = 250
 CONNECTIONS = 12  # In a burst, waiting for a free one is cheaper than a new TLS handshake.
 JSON = "application/json"
+APPLY = "application/apply-patch+yaml"
 METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 REFUSALS = {400, 403, 404, 409, 413, 422}
 
@@ -40,8 +41,10 @@ class Kind:
     plural: str
 
     def path(self, namespace: str) -> str:
+        """Return the collection's path. A kind such as a CRD has no namespace."""
         root = "apis" if "/" in self.api_version else "api"
-        return f"/{root}/{self.api_version}/namespaces/{namespace}/{self.plural}"
+        scope = f"/namespaces/{namespace}" if namespace else ""
+        return f"/{root}/{self.api_version}{scope}/{self.plural}"
 
     def manifest(self, metadata: Json, **fields: Any) -> Json:
         return {"apiVersion": self.api_version, "kind": self.name, "metadata": metadata, **fields}
@@ -153,6 +156,12 @@ class KubeApi:
         body = {**changes, "metadata": changes.get("metadata", {}) | checked}
         merge = "application/merge-patch+json"
         return await self._call("PATCH", kind, _segment(name), body=body, content_type=merge)
+
+    async def apply(self, kind: Kind, manifest: Json) -> None:
+        """Apply an object on the server's side, taking over fields that others manage."""
+        path = _segment(manifest["metadata"]["name"])
+        query = {"fieldManager": "mothership", "force": "true"}
+        await self._call("PATCH", kind, path, query=query, body=manifest, content_type=APPLY)
 
     async def set_status(
         self, kind: Kind, name: str, uid: str, status: Json, version: str | None = None

@@ -9,10 +9,9 @@ from typing import TypeVar
 
 import structlog
 from cachetools import LRUCache
-from pydantic import ValidationError
 
 from agent_runtime.protocol import RUNTIME_PORT
-from mothership.errors import SandboxFailed, describe
+from mothership.errors import SandboxFailed, explaining
 from mothership.resources import AgentProfileSpec, SessionSandboxSpec, Timeouts
 from mothership.sandboxes import Binding, Credentials, Sandbox, UserToken, objects, secret_data
 from mothership.sandboxes.kube_api import ApiRefusal, Json, Kind, KubeApi, ignoring
@@ -110,14 +109,13 @@ class KubernetesSandboxes:
             if await self._read(name):
                 return
             raise
+        with explaining("SandboxRefused", SandboxFailed):
+            spec = _spec(binding, profile.timeouts)
         try:
             with ignoring("AlreadyExists"):
-                spec = _spec(binding, profile.timeouts)
                 await self._api.create(SANDBOX, objects.sandbox_manifest(name, spec, BROKER))
         except ApiRefusal as refusal:
             raise SandboxFailed(f"SandboxRefused: {refusal.explanation}") from None
-        except ValidationError as error:
-            raise SandboxFailed(f"SandboxRefused: {describe(error)}") from None
 
     async def get(self, name: str) -> Sandbox | None:
         found = await self._read(name)

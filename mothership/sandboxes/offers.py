@@ -1,8 +1,10 @@
 """Picks the warm sandbox that a broker tries to claim next."""
 
+import math
 import secrets
-import time
 from collections.abc import Iterable
+
+from cachetools import TTLCache
 
 HOLD_SECONDS = 10.0
 
@@ -15,15 +17,13 @@ class Offers:
     """
 
     def __init__(self) -> None:
-        self._held: dict[str, float] = {}
+        self._held: TTLCache[str, None] = TTLCache(math.inf, HOLD_SECONDS)
 
     def pick(self, names: Iterable[str]) -> str | None:
-        now = time.monotonic()
-        self._held = {name: until for name, until in self._held.items() if until > now}
         free = [name for name in names if name not in self._held]
         if not free:
             return None
         # At random, because replicas that picked in order would all race for the same sandbox.
         name = secrets.choice(free)
-        self._held[name] = now + HOLD_SECONDS
+        self._held[name] = None
         return name

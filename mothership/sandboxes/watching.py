@@ -19,7 +19,7 @@ from pydantic import ValidationError
 
 from mothership.errors import SandboxFailed, Unavailable, describe
 from mothership.sandboxes.kube_api import Json, Kind, KubeApi
-from mothership.tasks import first_of
+from mothership.tasks import first_of, logging_failures
 
 RETRY_SECONDS = 1.0
 AUDIT_SECONDS = 30.0
@@ -98,13 +98,9 @@ class WatchCache(Generic[T]):
         While the API is unavailable, the cache keeps what it last saw.
         """
         while True:
-            try:
+            with logging_failures("a watch was lost", of=self.kind.plural):
                 version = await self._list()
                 await first_of(self._watch(version), self._audit_until_stale())
-            except Unavailable as error:
-                log.warning("a watch was lost", of=self.kind.plural, problem=str(error))
-            except Exception:
-                log.exception("a watch failed", of=self.kind.plural)
             await asyncio.sleep(RETRY_SECONDS)
 
     async def _list(self) -> str:

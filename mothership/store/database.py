@@ -14,7 +14,7 @@ from sqlalchemy.engine.interfaces import DBAPIConnection
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from mothership import metrics
-from mothership.errors import SetupError, Unavailable
+from mothership.errors import SetupError, Unavailable, explaining
 from mothership.store import postgresql, urls
 
 logger = structlog.get_logger()
@@ -127,10 +127,8 @@ def _describe(error: BaseException | None) -> str:
 
 
 def _sqlite_engine(path: str) -> AsyncEngine:
-    try:
+    with explaining(f"The database {path} cannot be written"):
         Path(path).touch(mode=0o600)  # Its journals get the same mode.
-    except OSError as error:
-        raise SetupError(f"The database {path} cannot be written: {error.strerror}.") from None
     # SQLite has one writer. Queueing for one connection is fairer than retrying on its lock.
     engine = create_async_engine(
         sa.URL.create("sqlite+aiosqlite", database=path),

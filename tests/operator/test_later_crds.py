@@ -5,11 +5,11 @@ from unittest.mock import create_autospec
 import pytest
 from pydantic import ValidationError
 
-from mothership.jobs.crds import ApplyingApi, upgrade
+from mothership.jobs.crds import upgrade
 from mothership.operator import crds
 from mothership.resources import AgentProfileSpec
 from mothership.sandboxes import objects
-from mothership.sandboxes.kube_api import ApiRefusal
+from mothership.sandboxes.kube_api import ApiRefusal, KubeApi
 from scripts import generate
 from tests.operator.samples import PROFILE, sandbox
 
@@ -27,7 +27,7 @@ def with_novelty(node):
 
 @pytest.fixture
 def api():
-    return create_autospec(ApplyingApi, instance=True)
+    return create_autospec(KubeApi, instance=True)
 
 
 @pytest.mark.parametrize(("lead", "applied"), [(-1, ["5"]), (0, ["5"]), (1, []), (10, [])])

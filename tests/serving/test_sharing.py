@@ -94,13 +94,13 @@ async def test_a_user_with_a_long_queue_rests_between_turns_if_others_are_there(
 def test_rests_add_up_across_kinds_of_work_but_one_long_turn_costs_only_its_length():
     cores = turns._Cores()
     cores.note_active("ana")
-    assert cores.rest_after("ana", 2, waiting=0) == 0
+    assert cores.rest_after("ana", 2, has_long_queue=False) == 0
     cores.note_active("ben")
-    rests = [cores.rest_after("ana", 2, waiting=0) for _ in range(5)]
+    rests = [cores.rest_after("ana", 2, has_long_queue=False) for _ in range(5)]
     assert rests == pytest.approx([2, 8, 12, 12, 12], abs=0.5)
-    assert cores.rest_after("ana", 30, waiting=0) == 20
-    assert cores.rest_after("ana", 0.5, waiting=0) == 0
-    assert cores.rest_after("ben", 2, waiting=0) == 2
+    assert cores.rest_after("ana", 30, has_long_queue=False) == 20
+    assert cores.rest_after("ana", 0.5, has_long_queue=False) == 0
+    assert cores.rest_after("ben", 2, has_long_queue=False) == 2
 
 
 def test_a_pace_allows_a_burst_and_then_spreads_one_users_work():

@@ -1,16 +1,14 @@
 """Classifies a failed model request, and decides whether and when to retry it."""
 
-import email.utils
 import math
 import re
-import time
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from anthropic import APIStatusError
 
 from agent_runtime.errors import RunError
 from agent_runtime.harness.text import well_formed
+from agent_runtime.model_errors import STATUS_OF_TYPE, asked_wait
 from agent_runtime.protocol import DAILY_LIMIT_ERROR
 
 CONTEXT_EXCEEDED = "context_exceeded"
@@ -27,18 +25,6 @@ TOO_LONG = re.compile(
     r"|maximum (context|model) length|context_length_exceeded",  # vLLM, OpenAI-style proxies
     re.IGNORECASE,
 )
-
-# An error in mid-stream comes under the status 200, so only its type tells what it is.
-STATUS_OF_TYPE = {
-    "invalid_request_error": 400,
-    "authentication_error": 401,
-    "billing_error": 402,
-    "permission_error": 403,
-    "not_found_error": 404,
-    "request_too_large": 413,
-    "rate_limit_error": 429,
-    "overloaded_error": 529,
-}
 
 
 class InvalidRequest(RunError):
@@ -69,7 +55,7 @@ STREAM_CUT = ModelFailure("model_stream_cut", "The model's response broke off be
 
 def classify(error: APIStatusError) -> ModelFailure:
     status = error.status_code
-    if status < 400:
+    if status < 400:  # An error in mid-stream comes under 200, so only its type tells what it is.
         status = STATUS_OF_TYPE.get(str(error.type), 500)
     detail = well_formed(str(error.api_message or f"HTTP status {status}."))
     if str(error.type) == DAILY_LIMIT_ERROR:
@@ -80,7 +66,7 @@ def classify(error: APIStatusError) -> ModelFailure:
         code,
         f"{cause}: {detail}",
         transient=transient and headers.get("x-should-retry") != "false",
-        retry_after=_asked_wait(headers),
+        retry_after=asked_wait(headers),
         outage=status == 503,
         invalid=code == REJECTED and status in (400, 422),
     )
@@ -114,12 +100,3 @@ def _cause(status: int, body: str) -> tuple[str, str, bool]:
     if status == 408 or status >= 500:
         return "model_unavailable", "The model is unavailable", True
     return REJECTED, "The request to the model was rejected", False
-
-
-def _asked_wait(headers: Mapping[str, str]) -> float | None:
-    """Read the seconds that the server asks for, given as milliseconds, seconds or a date."""
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", headers.get(name, "")):
-            return float(headers[name]) / per_second
-    date = email.utils.parsedate_tz(headers.get("retry-after", ""))
-    return max(0, email.utils.mktime_tz(date) - time.time()) if date else None

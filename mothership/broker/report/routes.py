@@ -78,10 +78,7 @@ async def _render(
 async def _copy_transcript(store: Store, conversation: Conversation, target: Path) -> None:
     after = size = 0
     with target.open("wb") as file:
-        while after < conversation.last_seq:
-            page = await store.events(conversation.id, after, conversation.last_seq)
-            if not page:
-                return
+        while page := await store.events(conversation.id, after, conversation.last_seq):
             after = page[-1].seq
             size += sum(len(event.json) for event in page)
             if size > MAX_TRANSCRIPT_CHARS:
