@@ -29,8 +29,9 @@ def had_pod(sandbox: SessionSandbox) -> bool:
 
 
 def has_ended(pod: Json) -> bool:
+    """Say whether the pod has stopped for good. Its phase follows its container a moment later."""
     ended = pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
-    return ended or "deletionTimestamp" in pod["metadata"]
+    return ended or "terminated" in _container_state(pod) or "deletionTimestamp" in pod["metadata"]
 
 
 def is_late(sandbox: SessionSandbox, now: datetime) -> bool:

@@ -132,3 +132,8 @@ def test_every_reason_is_in_the_docs():
     reasons = [each.reason for each in vars(findings).values() if type(each) is findings.Finding]
     assert len(reasons) > 10
     assert [reason for reason in reasons if f"`{reason}`" not in page] == []
+
+
+def test_a_pod_has_ended_once_its_container_has_so_its_log_is_kept():
+    assert status.has_ended(pod({"terminated": {"exitCode": 1}}, phase="Running"))
+    assert not status.has_ended(running_pod())
