@@ -71,10 +71,11 @@ class Problem(Received):
     code: str
 
 
-class Page(Received, Generic[T]):
+# pydantic would search the whole call stack for the docstrings of each `Page[...]`, and that is
+# slow enough to delay the broker's start.
+class Page(Received, Generic[T], use_attribute_docstrings=False):
     items: list[T]
-    next: str | None = None
-    """Pass it as `after` to get the next page."""
+    next: str | None = Field(default=None, description="Pass it as `after` to get the next page.")
 
 
 class SignIn(Received):
