@@ -4,6 +4,8 @@ import pytest
 
 pytestmark = pytest.mark.also_as_root
 
+# matplotlib prints this from a timer, whenever its first import takes over five seconds.
+SLOW_START = "Matplotlib is building the font cache; this may take a moment.\n"
 ANALYSIS = b"""\
 from zoneinfo import ZoneInfo
 
@@ -22,7 +24,7 @@ print(len(inside), inside.index[0].hour)
 
 async def test_pandas_shapely_and_matplotlib_work_without_a_warning(talk):
     await talk.client.write_file(talk.id, "analysis.py", ANALYSIS)
-    assert await talk.output("python analysis.py") == "2 19\n"
+    assert (await talk.output("python analysis.py")).removeprefix(SLOW_START) == "2 19\n"
     assert (await talk.client.read_file(talk.id, "chart.png")).startswith(b"\x89PNG")
 
 
