@@ -1,5 +1,6 @@
 import asyncio
 import compileall
+import gc
 import os
 import sys
 from pathlib import Path
@@ -26,6 +27,10 @@ def pytest_configure():
     sys.dont_write_bytecode = False
     for package in SOURCE:
         compileall.compile_dir(processes.ROOT / package, quiet=2)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Each full collection would otherwise visit every module and test again.
 
 
 class WebTogether(LoadFileScheduling):
