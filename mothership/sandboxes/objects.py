@@ -5,11 +5,11 @@ import hashlib
 import re
 from datetime import datetime
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import to_json
 
-from mothership.errors import SandboxFailed, explaining
+from mothership.errors import SandboxFailed, describe
 from mothership.resources import (
     GROUP,
     NAME_PATTERN,
@@ -156,9 +156,13 @@ async def read_profile(api: KubeApi, name: str) -> AgentProfileSpec:
 
 
 def parse_profile(manifest: Json) -> AgentProfileSpec:
-    failure = f"ProfileInvalid: Correct the AgentProfile {manifest['metadata']['name']!r}"
-    with explaining(failure, SandboxFailed):
+    try:
         return _shared_profile(to_json(manifest["spec"]))
+    except ValidationError as error:
+        name = manifest["metadata"]["name"]
+        raise SandboxFailed(
+            f"ProfileInvalid: Correct the AgentProfile {name!r}: {describe(error)}"
+        ) from None
 
 
 async def delete_parts(api: KubeApi, name: str, *kinds: Kind) -> None:
