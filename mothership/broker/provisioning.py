@@ -8,7 +8,7 @@ and marks it closed or failed before a broker deletes it. So if a broker dies be
 *sweep*, a periodic task of every replica, can tell from the row what is left to do.
 
 `Sandboxes` is the interface to the cluster. Its `get` asks the API server. Its `seen` and
-`seen_profile` read this replica's cache, which can lag.
+`seen_profile` read this replica's cache, which can lag. Its `offer` picks a warm sandbox.
 """
 
 import asyncio

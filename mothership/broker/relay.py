@@ -117,10 +117,11 @@ class RunRelay:
     ) -> protocol.Run:
         """Build what the runtime is sent: the message, the facts and the missing history.
 
-        The *facts* are what the user has let the agent remember. The history is the runs after
-        `known_run`, the last that this harness took part in. `state` is JSON from the client, such
-        as what its screen shows. The two `_room` fields say how many more bytes the agent may
-        attach as files, and how many more facts it may propose.
+        The *facts* are what the agent remembers about the user. The agent *proposes* one, and it
+        counts once the user accepts it. The history is the runs after `known_run`, the last that
+        this harness took part in. `state` is JSON from the client, such as what its screen shows.
+        The two `_room` fields say how many more bytes the agent may attach as files, and how many
+        more facts it may propose.
         """
         recalled = await self.store.facts.recall(conversation)
         request = protocol.Run(

@@ -5,8 +5,9 @@ which stores it. `_send_events` sends whatever has been stored since the last ev
 has. So an event is sent only once it is stored, replay and live streaming are the same code, and a
 slow client holds up nobody else. An event's `seq` is its number in the conversation.
 
-Work counts against the user's rate limit in this process, their *share*, and `pace.spend` waits
-when they exceed it. The annotation `Broker` makes FastAPI inject `BrokerParts`, the components.
+Each user has a *share* of this process: a rate of work, and memory for frames that wait to be
+handled. `pace.spend` waits when they exceed the rate. The annotation `Broker` makes FastAPI inject
+`BrokerParts`, the components.
 """
 
 import asyncio

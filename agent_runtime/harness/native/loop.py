@@ -266,6 +266,7 @@ def _interrupted(context: ModelContext, error: BaseException) -> ModelContext:
     if code == CONTEXT_EXCEEDED:
         context = trimming.shrink(context)
     reason = STOPPED if isinstance(error, asyncio.CancelledError) else str(error)
+    # The closing is a note after the run's last step, which tells the model why it ended there.
     return context.with_closing(history.interruption_note(reason))
 
 
