@@ -13,12 +13,14 @@ RegionType = Literal["eez", "mpa", "area"]
 VesselType = Literal[
     "fishing", "cargo", "tanker", "passenger", "tug", "pleasure", "military", "other"
 ]  # fmt: skip
+Station = Literal["base_station", "aid_to_navigation", "aircraft", "beacon", "buoy"]
+"""What a sender is, where a file shows that it is no vessel."""
 
 POSITIONS = pa.schema(
     [
-        ("mmsi", pa.int32()),
+        ("mmsi", pa.int32()),  # Null where `tracker` is set, and only there.
         ("time", pa.timestamp("us")),  # UTC
-        ("lon", pa.float64()),
+        ("lon", pa.float64()),  # Both are null in a row that only describes its sender.
         ("lat", pa.float64()),
         # Any of the rest may be null, and is so where AIS says "not available".
         ("sog", pa.float64()),
@@ -28,6 +30,8 @@ POSITIONS = pa.schema(
         ("call_sign", pa.string()),
         ("vessel_type", pa.string()),
         ("length_m", pa.float64()),
+        ("tracker", pa.string()),  # The id of a vessel that has no MMSI, as the file writes it.
+        ("station", pa.string()),  # A `Station`, in a row with no position.
     ]
 )
 
@@ -92,12 +96,24 @@ class Contents:
     """The number of rows that were read, usable or not."""
     unusable: list[Finding]
     adjusted: list[Finding]
+    details: int = field(default=0, kw_only=True)
+    """The rows that describe a vessel and have no position."""
+    notes: list[str] = field(default_factory=list, kw_only=True)
+    """What was assumed about the whole file."""
+
+    @property
+    def usable(self) -> int:
+        """The number of rows that gave a position or a boundary."""
+        return self.rows - self.details - sum(finding.count for finding in self.unusable)
 
 
 @dataclass(frozen=True)
 class Positions(Contents):
     parquet: Path
-    """The usable rows, with the schema `POSITIONS`, in any order, repeats included."""
+    """The rows to store, with the schema `POSITIONS`, in any order, repeats included.
+
+    They are the positions, the details, and a few rows that mark each station.
+    """
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,8 @@ Rule = tuple[str, str, str]
 UNUSABLE: list[Rule] = [
     (
         "The sender is not a vessel",
-        "station",
-        "NOT says_nothing(station) AND lower(station) NOT LIKE 'class%'",
+        "station_text",
+        "NOT says_nothing(station_text) AND lower(station_text) NOT LIKE 'class%'",
     ),
     (
         "A spreadsheet has rounded the MMSI; export it again as text",
@@ -82,7 +82,7 @@ ADJUSTED: list[Rule] = [
 ]  # fmt: skip
 
 _VALUES = f"""
-    SELECT place, station, vessel_type, {times.WHOLE_TIME} AS time_text,
+    SELECT place, station AS station_text, vessel_type, {times.WHOLE_TIME} AS time_text,
         mmsi AS mmsi_text, lat AS lat_text, lon AS lon_text,
         sog AS sog_text, cog AS cog_text, length_m AS length_m_text,
         try_cast(digits(mmsi) AS INTEGER) AS mmsi,
@@ -100,7 +100,8 @@ _POSITIONS = f"""
     if(says_nothing(call_sign) OR length(call_sign) > {MAX_NAME_CHARACTERS}, NULL, call_sign)
         AS call_sign,
     imo, vessel_type,
-    if(length_m > 0 AND length_m < 1000, length_m, NULL) AS length_m
+    if(length_m > 0 AND length_m < 1000, length_m, NULL) AS length_m,
+    NULL AS tracker, NULL AS station
 """
 _VERDICTS = f"""
     SELECT {_POSITIONS},

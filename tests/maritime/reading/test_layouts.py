@@ -18,6 +18,8 @@ EAGLE = {
     "call_sign": "WTD4583",
     "vessel_type": "fishing",
     "length_m": 28.0,
+    "tracker": None,
+    "station": None,
 }
 
 

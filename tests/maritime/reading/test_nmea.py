@@ -69,7 +69,7 @@ def test_details_reach_their_own_vessels_positions_before_and_after(reader):
     other = tagged(fix(mmsi=219000002))
     found = reader.one(log(tagged(fix()), VOYAGE[0], other, VOYAGE[1], tagged(fix())))
     havet = ["HAVET", "9123456", "OXAB2", "fishing", 24]
-    assert [list(row.values())[6:] for row in rows(found)] == [havet, [None] * 5, havet]
+    assert [list(row.values())[6:11] for row in rows(found)] == [havet, [None] * 5, havet]
     assert counts(found.unusable) == {nmea.ONLY_DETAILS: 1}
 
 
