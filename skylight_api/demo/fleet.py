@@ -70,6 +70,7 @@ def _as_table(
         lon[dice.randrange(3, 30)] -= 8  # As real receivers do now and then, before 06:00.
     minutes = np.arange(FIXES_A_DAY) * np.timedelta64(FIX_MINUTES, "m")
     constant = {"mmsi": ship.mmsi, "name": ship.name, "vessel_type": ship.type}
+    constant |= {"tracker": None, "station": None}
     constant |= {"imo": None, "call_sign": None, "length_m": 120 if ship.type == "cargo" else 32}
     varying = {"time": np.datetime64(midnight, "us") + minutes, "sog": knots[:-1].round(1)}
     varying |= {"lon": lon.round(5), "lat": lat.round(5), "cog": course}
