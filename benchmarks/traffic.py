@@ -59,5 +59,7 @@ def _fleet(first: int, dice: np.random.Generator) -> pa.Table:
         "call_sign": nothing,
         "vessel_type": np.where(numbers % 2, "fishing", "cargo").repeat(FIXES),
         "length_m": nothing,
+        "tracker": nothing,
+        "station": nothing,
     }
     return pa.table(columns).cast(POSITIONS)

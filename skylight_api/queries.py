@@ -19,12 +19,14 @@ from skylight_api.reading.contents import RegionType, VesselType
 MAX_PAGE = 10_000
 MAX_LISTED_VESSELS = 5000
 MAX_FIELDS = 50
+MAX_LIST_FILE_BYTES = 8 << 20
+DEFAULT_CELL_DEGREES = 0.1
 
 EventType = Literal[
-    "fishing", "rendezvous", "loitering", "gap",
-    "dark_rendezvous", "area_visit", "speed_range", "detection",
+    "fishing", "rendezvous", "loitering", "gap", "area_visit", "port_visit",
+    "dark_rendezvous", "speed_range", "detection",
 ]  # fmt: skip
-Grouping = Literal["day", "month", "type", "flag", "vessel", "region"]
+Grouping = Literal["day", "month", "type", "flag", "vessel", "region", "cell"]
 
 
 @cache
@@ -45,7 +47,9 @@ def _plausible(moment: AwareDatetime) -> AwareDatetime:
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Mmsi = Annotated[str, Field(pattern=r"^[0-9]{1,9}$"), AfterValidator(lambda text: text.zfill(9))]
+Digits = Annotated[str, Field(pattern=r"^[0-9]{1,9}$")]
+Mmsi = Annotated[Digits, AfterValidator(lambda text: text.zfill(9))]
+Zone = Annotated[str, AfterValidator(_zone)]
 Moment = Annotated[AwareDatetime, AfterValidator(_plausible)]
 OwnerName = Annotated[str, Field(max_length=1100)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
@@ -55,7 +59,7 @@ Latitude = Annotated[float, Field(ge=-90, le=90)]
 # than the item that caused it.
 T = TypeVar("T")
 Few = Annotated[list[T], Field(max_length=50, fail_fast=True)]
-Mmsis = Annotated[list[Mmsi], Field(max_length=MAX_LISTED_VESSELS, fail_fast=True)]
+Many = Annotated[list[T], Field(max_length=MAX_LISTED_VESSELS, fail_fast=True)]
 
 
 class Model(BaseModel):
@@ -81,7 +85,13 @@ class Query(Body):
     regions: Few[Text] = []
     """Only what lies in any of these regions. Each is an id, or a name that fits just one."""
     geometry: dict[str, Any] | None = None
-    """Only what lies in these GeoJSON polygons. Give this or `regions`."""
+    """Only what lies in these GeoJSON polygons. Give this, `regions` or `near`."""
+    near: tuple[Longitude, Latitude] | None = None
+    """Only what lies within `radius` of this point: longitude, then latitude."""
+    radius: Annotated[float, Field(gt=0, le=3000)] | None = None
+    """The distance from `near`, in nautical miles."""
+    buffer: Annotated[float, Field(gt=0, le=500)] | None = None
+    """Grows the regions or the geometry by this many nautical miles."""
     flags: Annotated[list[Text], Field(max_length=300, fail_fast=True)] = []
     """Only those of any of these countries, by ISO code or name."""
     source: Literal["local", "live"] | None = None
@@ -95,6 +105,13 @@ class Query(Body):
     def _one_area(self) -> Self:
         if self.regions and self.geometry is not None:
             raise ValueError("give regions or a geometry, not both")
+        outlined = bool(self.regions) or self.geometry is not None
+        if self.near and outlined:
+            raise ValueError("give near and a radius, or regions or a geometry, not both")
+        if (self.near is None) != (self.radius is None):
+            raise ValueError("near and radius go together: a point, and nautical miles from it")
+        if self.buffer and not outlined:
+            raise ValueError("a buffer needs regions or a geometry to grow")
         return self
 
 
@@ -126,16 +143,20 @@ class ActivityQuery(Query):
     """The period's first moment. Without it, the period starts with the data."""
     end: Moment | None = Field(None, alias="to")
     """The period's last moment, which counts too. Without it, the period ends with the data."""
-    tz: Annotated[str, AfterValidator(_zone)] = "UTC"
+    tz: Zone = "UTC"
     """The IANA zone in which days and months are counted. Times in results are always UTC."""
-    mmsi: Mmsis = []
-    """Only any of these vessels."""
+    vessels: Many[Text] = []
+    """Only any of these vessels, each by `vessel_id`, MMSI, IMO number, call sign or tracker id."""
+    mmsi: Many[Mmsi] = []
+    """Only the vessels that used any of these MMSIs."""
     imo: Annotated[str, Field(pattern=r"^[0-9]{7}$")] | None = None
     """Only vessels that have sent this IMO number."""
     name: Text | None = None
     """Only vessels that have sent a name with this text in it, whatever its case and accents."""
     watchlist: Text | None = None
-    """Only the vessels on this watch list, by name or id."""
+    """Only the vessels on this watch list at the time. Give its name or id."""
+    not_on: Text | None = None
+    """Only the vessels that were not on this watch list at the time. Give its name or id."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -147,13 +168,26 @@ class ActivityQuery(Query):
 class Grouped(Model):
     by: Few[Grouping] = []
     """What to group by. With nothing, there is one total."""
+    cell: Annotated[float, Field(ge=0.001, le=90)] | None = None
+    """The side of a grid's cells in degrees, when grouping by `cell`. By default 0.1."""
+
+    @model_validator(mode="after")
+    def _cell_of_a_grid(self) -> Self:
+        if "cell" in self.by:
+            self.cell = self.cell or DEFAULT_CELL_DEGREES
+        elif self.cell:
+            raise ValueError("a cell size needs grouping by cell")
+        return self
 
 
 class EventSearch(ActivityQuery):
-    """Events that overlap the period, and have a position in the area during it."""
+    """Events that overlap the period, and whose track is in the area during it."""
 
     types: Few[EventType] = []
-    """Only events of any of these types. The last four come from the live source alone."""
+    """Only events of any of these types. The last three come from the live source alone.
+
+    The local store gives visits only when they are asked for, and `area_visit` needs an area.
+    """
     vessel_types: Few[VesselType] = []
     """Only events of vessels of any of these types."""
 
@@ -173,6 +207,18 @@ class PresenceAggregate(Grouped, PresenceSearch):
     """Counts of the positions or the vessels that the same search finds."""
 
 
+class ProfileSearch(ActivityQuery):
+    """All that is known about a vessel in the period. Name it by any identifier."""
+
+    @model_validator(mode="after")
+    def _names_a_vessel(self) -> Self:
+        if not (self.vessels or self.mmsi or self.imo or self.name):
+            raise ValueError("name the vessel, by its id, MMSI, IMO number or name")
+        if self.regions or self.geometry is not None or self.near:
+            raise ValueError("a profile covers all places; to search an area, search for events")
+        return self
+
+
 class Owned(Body):
     name: Text
     """What its owner calls it."""
@@ -189,11 +235,39 @@ class NewArea(Owned):
     """Whether it may take the place of another outline of that name, which can be restored."""
 
 
-class WatchlistChange(Owned):
-    """Vessels to put on a watch list, or to take off it."""
+class ListFile(Body):
+    """A CSV or Excel file of vessels."""
 
-    mmsi: Mmsis = []
-    """The vessels. To remove none of them is to remove the list, which can be restored."""
+    name: Text
+    """The file's name."""
+    content: Annotated[str, Field(max_length=4 * (MAX_LIST_FILE_BYTES // 3 + 1))]
+    """Its bytes, in base64."""
+
+
+class WatchlistChange(Owned):
+    """Vessels to put on a watch list, or to take off it.
+
+    To remove no vessels is to remove the list, which can be restored.
+    """
+
+    mmsi: Many[Digits] = []
+    """Vessels by MMSI."""
+    imo: Many[Text] = []
+    """Vessels by IMO number."""
+    vessels: Many[Text] = []
+    """Vessels by MMSI, IMO number or tracker id."""
+    file: ListFile | None = None
+    """A file of vessels, which may give each its own dates of listing."""
+    start: Moment | None = Field(None, alias="from")
+    """The first moment at which these vessels are listed. Without it, they always were."""
+    end: Moment | None = Field(None, alias="to")
+    """The last moment at which they are listed. Without it, they stay listed."""
+    tz: Zone = "UTC"
+    """The IANA zone of the file's dates."""
+    date_order: Literal["dmy", "mdy"] | None = None
+    """How to read the file's dates, where they could be read both ways."""
+    encoding: Text | None = None
+    """The file's text encoding, where it cannot be told."""
 
 
 class Restoration(Body):

@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from skylight_api.queries import EventType, Model
 from skylight_api.reading.contents import RegionType, VesselType
@@ -21,8 +21,10 @@ class Marked(Model):
 class Position(Marked):
     """One AIS position."""
 
-    mmsi: Mmsi
-    """The vessel's MMSI: always nine digits, as text."""
+    vessel_id: str | None = None
+    """The vessel that sent it."""
+    mmsi: Mmsi | None
+    """The vessel's MMSI: always nine digits, as text. Null for a tracker that has none."""
     time: Time
     """When it was sent, in UTC."""
     lon: float
@@ -38,10 +40,12 @@ class Position(Marked):
 
 
 class Vessel(Marked):
-    """A vessel, as it describes itself over AIS. Nothing here is checked against a registry."""
+    """One identity over a period, as the vessel describes itself. No registry is checked."""
 
-    mmsi: Mmsi
-    """Its MMSI: always nine digits, as text."""
+    vessel_id: str | None = None
+    """What to pass as a vessel: its MMSI or tracker id, with a suffix if several have used that."""
+    mmsi: Mmsi | None
+    """Its MMSI: always nine digits, as text. Null for a tracker that has none."""
     name: str | None
     """The name that it sent last."""
     other_names: list[str]
@@ -64,6 +68,12 @@ class Vessel(Marked):
     """Degrees east at `last_seen`."""
     lat: float | None = None
     """Degrees north at `last_seen`."""
+    visits: int | None = None
+    """Its visits to the area in the period. Null with no area, and from the live source."""
+    hours_inside: float | None = None
+    """The time of those visits within the period."""
+    inferred: bool = False
+    """Whether it only crossed the area between positions, so its times and place are estimates."""
 
 
 class Evidence(Model):
@@ -81,6 +91,18 @@ class Evidence(Model):
     """The distance from shore at the start, to about a mile."""
     closest_m: float | None = None
     """The least distance between the two vessels of a rendezvous."""
+    min_speed_kn: float | None = None
+    """For fishing: the least speed at which this vessel counted as fishing."""
+    max_speed_kn: float | None = None
+    """For fishing: the greatest such speed."""
+    port: str | None = None
+    """For a port visit: the port's name in the World Port Index."""
+    port_country: str | None = None
+    """For a port visit: the port's country."""
+    entry_seen: bool | None = None
+    """For an area visit: whether it starts at the boundary, and not at a first position inside."""
+    exit_seen: bool | None = None
+    """For an area visit: whether it ends at the boundary, and not where the track breaks off."""
     source_event: str | None = None
     """The live source's own type for the event."""
     detection_type: str | None = None
@@ -108,6 +130,10 @@ class Event(Marked):
     """Whether it is still going on, as when a vessel has not left an area. It then has no end."""
     hours: float | None
     """From start to end, or to the time of the query if it is ongoing. Null if that is unknown."""
+    hours_inside: float | None = None
+    """Its time inside the area and the period. Null where the live source cannot tell."""
+    inferred: bool = False
+    """Whether only a straight line between two positions outside the area places it there."""
     lon: float | None
     """Degrees east at the start. Null if the live source gives no position."""
     lat: float | None
@@ -118,16 +144,24 @@ class Event(Marked):
     """Degrees north at the end. Null if the live source gives no position."""
     partly_outside: bool
     """Whether some of it lies outside the area or the period."""
-    mmsi: Mmsi | None
+    vessel_id: str | None = None
     """The vessel. Null for a detection of an unidentified one."""
+    mmsi: Mmsi | None
+    """Its MMSI. Null where there is none."""
     name: str | None
-    """The name that the vessel sent last."""
+    """Its name at the time."""
+    imo: str | None = None
+    """Its IMO number at the time."""
     flag: str | None
     """The state that issued its MMSI, as an ISO 3166 alpha-3 code."""
     vessel_type: VesselType | None
-    """The type that it declares."""
-    other_mmsi: Mmsi | None
+    """The type that it declared at the time."""
+    other_vessel_id: str | None = None
     """The second vessel of a rendezvous. A filter on vessels matches either."""
+    other_mmsi: Mmsi | None
+    """The second vessel's MMSI."""
+    other_imo: str | None = None
+    """The second vessel's IMO number."""
     other_name: str | None
     """The second vessel's name."""
     other_flag: str | None
@@ -153,6 +187,10 @@ class Boundary(Model):
     """How detailed the outline is. A query uses all of that detail."""
     coarse: bool
     """Whether it is too rough to tell on which side something near the edge lies."""
+    area_km2: float | None = None
+    """The outline's area on the ellipsoid, with any land that it encloses."""
+    bounds: list[float] | None = None
+    """West, south, east and north. West is greater than east where it crosses 180 degrees."""
 
 
 class Region(Boundary):
@@ -164,12 +202,35 @@ class Region(Boundary):
     """Its country, as an ISO 3166 alpha-3 code."""
     owner: str
     """Who may see it: `public`, `user:ID` or `org:ID`."""
-    area_km2: float
-    """The outline's area on the ellipsoid, with any land that it encloses."""
-    bounds: list[float]
-    """West, south, east and north. West is greater than east where it crosses 180 degrees."""
+    status: str | None = None
+    """A protected area's legal status, such as Designated or Proposed."""
+    realm: Literal["marine", "coastal", "terrestrial"] | None = None
+    """Whether a protected area lies at sea, on land, or both."""
+    no_take: Literal["all", "part", "none"] | None = None
+    """How much of a protected area is closed to all taking. Null if that is not reported."""
+    site_type: str | None = None
+    """`PA` for a protected area, or `OECM` for another kind of conserved area."""
+    part_of: str | None = None
+    """For a parcel or a no-take zone, the id of its site."""
     geometry: dict[str, Any] | None = None
     """The whole outline as GeoJSON, split at 180 degrees, if it was asked for."""
+
+
+class WatchlistEntry(Model):
+    """One vessel on a watch list, and when it is listed."""
+
+    mmsi: Mmsi | None = None
+    """Its MMSI."""
+    imo: str | None = None
+    """Its IMO number."""
+    vessel_id: str | None = None
+    """Its tracker id."""
+    name: str | None = None
+    """Its name on the list, which is not used to find it."""
+    start: Time | None = Field(None, alias="from")
+    """The first moment at which it is listed. Null if it always was."""
+    end: Time | None = Field(None, alias="to")
+    """The last moment at which it is listed. Null if it stays listed."""
 
 
 class Watchlist(Model):
@@ -182,7 +243,79 @@ class Watchlist(Model):
     owner: str
     """Who may see it: `user:ID` or `org:ID`."""
     mmsi: list[Mmsi]
-    """Its vessels."""
+    """The MMSIs among its entries."""
+    entries: list[WatchlistEntry] = Field(default_factory=list)
+    """Its vessels, with their dates of listing."""
+    warnings: list[str] = Field(default_factory=list)
+    """What to check after a change, such as rows of a file that were left out."""
+
+
+class Identity(Model):
+    """What a vessel called itself over one period."""
+
+    vessel_id: str
+    """The vessel. One that is not the profile's own has only an identifier in common with it."""
+    mmsi: Mmsi | None
+    """Its MMSI."""
+    name: str | None
+    """Its name."""
+    imo: str | None
+    """Its IMO number."""
+    call_sign: str | None
+    """Its call sign."""
+    flag: str | None
+    """The state that issued its MMSI, as an ISO 3166 alpha-3 code."""
+    type: VesselType | None
+    """The type that it declared."""
+    length_m: float | None
+    """Its length in metres."""
+    start: Time | None = Field(alias="from")
+    """When it was first heard with this identity. Null if that is unknown."""
+    end: Time | None = Field(alias="to")
+    """When it was last heard with it. Null if that is unknown."""
+
+
+class ListedOn(Model):
+    """A watch list's entry for a vessel."""
+
+    id: str
+    """The watch list's id."""
+    name: str
+    """The watch list's name."""
+    entry: WatchlistEntry
+    """The entry that matches the vessel, with its dates."""
+
+
+class History(Model):
+    """A vessel's events of one type in the period."""
+
+    count: int
+    """How many there are."""
+    hours: float | None
+    """Their time within the period. Null if the live source gives no end for one."""
+    latest: list[Event]
+    """Up to 20 of them, newest first. Search for events to get the rest."""
+
+
+class Profile(Vessel):
+    """All that is known about one vessel. A history is null if the source has no such events."""
+
+    identities: list[Identity]
+    """Its identities by date, with those of other vessels that sent its MMSI or IMO number."""
+    latest_position: Position | None
+    """Its last position in the period that is not suspect."""
+    ports: History | None
+    """Its port visits."""
+    meetings: History | None
+    """Its rendezvous."""
+    gaps: History | None
+    """Its silences."""
+    fishing: History | None
+    """Its apparent fishing."""
+    loitering: History | None
+    """Its loitering."""
+    lists: list[ListedOn]
+    """Its entries on the watch lists that you can see, whatever their dates."""
 
 
 class Removed(Model):
@@ -213,20 +346,38 @@ class Group(Marked):
     """The type of event or region, or for vessels and tracks the vessel's."""
     flag: str | None = None
     """The flag, or null where it is unknown. A rendezvous counts under each flag."""
-    mmsi: Mmsi | None = None
+    vessel_id: str | None = None
     """The vessel. A rendezvous counts under each of its two that the query asks for."""
+    mmsi: Mmsi | None = None
+    """The vessel's MMSI."""
     name: str | None = None
     """The vessel's name."""
     region: str | None = None
     """The region's id. What lies in several counts in each, and what lies in none is left out."""
     region_name: str | None = None
     """The region's name."""
+    cell_lon: float | None = None
+    """The cell's western edge. An event counts in each cell that it passes through."""
+    cell_lat: float | None = None
+    """The cell's southern edge. The query's `cell` is its side, in degrees."""
     count: int
     """The number of events, vessels, regions or, for tracks, positions."""
     vessels: int | None = None
     """Events and tracks: the number of different vessels."""
     hours: float | None = None
-    """Events: their time within the period, day or month, with any part outside the area."""
+    """Events: their time inside the area and the period. Null where the live source cannot tell.
+
+    Unless they are by region, the groups add up to the total. So two vessels or flags in
+    different groups have half of their rendezvous each.
+    """
+    hours_involved: float | None = None
+    """Events by vessel or flag: the same as `hours`, but with each rendezvous in full."""
+    inferred: int | None = None
+    """Events: how many are placed in the area only by a line between positions outside it."""
+    days: int | None = None
+    """By month: how many of its days are in the period."""
+    days_with_data: int | None = None
+    """By month: on how many of those there was data. Null from the live source."""
     partly_outside: int | None = None
     """Events: how many reach outside the area or the period."""
     distance_nm: float | None = None
@@ -253,14 +404,16 @@ class Coverage(Model):
 
     status: Literal["none", "partial", "covered", "unknown"]
     """With `none`, an empty result says nothing. `covered` means that each day has data."""
+    reason: str | None = None
+    """With `none`: why nothing could have been found."""
     days: int | None = None
     """The days of the period, in the query's zone."""
     days_with_data: int | None = None
-    """Those with a position in a one-degree square that the area touches."""
+    """Those with a position in or near the area that the search could judge."""
     first: Time | None = None
-    """The first such position in the period, to within an hour."""
+    """The first such position in the period."""
     last: Time | None = None
-    """The last such position in the period, to within an hour."""
+    """The last such position in the period."""
     cutoff: Time | None = None
     """The last such position, whatever the period. Nothing later is known."""
 
