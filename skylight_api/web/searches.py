@@ -72,7 +72,8 @@ def _write(page: paging.Page, record: type[Model]) -> Response:
 
 def _records(page: paging.Page, record: type[Model]) -> Iterator[Model]:
     if isinstance(page.rows, pa.Table):
-        for batch in page.rows.to_batches(ROWS_AT_ONCE):
+        public = [name for name in page.rows.column_names if name in record.model_fields]
+        for batch in page.rows.select(public).to_batches(ROWS_AT_ONCE):
             yield from map(record.model_validate, batch.to_pylist())
     else:
         yield from page.rows.as_records()
