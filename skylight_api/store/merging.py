@@ -8,21 +8,17 @@ from datetime import date
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
-from skylight_api import columns
 from skylight_api.database import Connection
-from skylight_api.detection.rules import CONTEXT_FIXES
-from skylight_api.geometry import Mask
 from skylight_api.reading.contents import POSITIONS, Progress
 from skylight_api.store import scanning
 from skylight_api.store.manifest import Load, Manifest
 from skylight_api.store.partitions import Partition
+from skylight_api.store.rows import COLUMNS, SCHEMA, stored
 
-SCHEMA = POSITIONS.append(pa.field("load", pa.int64())).append(pa.field("edge", pa.bool_()))
-STORED = ", ".join(SCHEMA.names[:-1])
 ROW_GROUP = 100_000
+SAME = " AND ".join(f"a.{n} IS NOT DISTINCT FROM b.{n}" for n in ("sender", "time", "lon", "lat"))
 
 
 @dataclass(frozen=True)
@@ -38,9 +34,9 @@ class Merger:
         parts = self._split_by_day(arrivals)
         for index, (day, files) in enumerate(parts.items()):
             self.progress("Storing positions", index / len(parts))
-            rows = f"SELECT {STORED} FROM {scanning.parquet(files)}"
+            rows = f"SELECT {COLUMNS} FROM {scanning.parquet(files)}"
             if day in self.manifest.days:
-                rows += f" UNION ALL SELECT {STORED} FROM {self._stored(day)}"
+                rows += f" UNION ALL SELECT {COLUMNS} FROM {self._stored(day)}"
             added += self._write(day, rows, replacing)
         return added
 
@@ -52,8 +48,8 @@ class Merger:
     def is_within(self, load: Load, file: Path) -> bool:
         """Whether the file has every position of that load."""
         own = f"FROM {self._stored(*self._days_of(load))} WHERE load = {load.key}"
-        others = f"ANTI JOIN {scanning.parquet([file])} USING (mmsi, time, lon, lat)"
-        return not self.db.sql(f"SELECT 1 FROM ({own}) {others} LIMIT 1").fetchall()
+        others = f"ANTI JOIN ({_arriving(file, 0)}) b ON {SAME}"
+        return not self.db.sql(f"SELECT 1 FROM ({own}) a {others} LIMIT 1").fetchall()
 
     def _days_of(self, load: Load) -> list[date]:
         if not (load.first and load.last):
@@ -66,8 +62,7 @@ class Merger:
         folder.mkdir()
         for index, (key, file) in enumerate(arrivals.items()):
             self.progress("Sorting into days", index / len(arrivals))
-            marks = f"{key}::BIGINT AS load, time::DATE AS day"
-            rows = f"SELECT *, {marks} FROM {scanning.parquet([file])}"
+            rows = f"SELECT *, time::DATE AS day FROM ({_arriving(file, key)})"
             target = scanning.literal(str(folder / str(index)))
             self.db.execute(f"COPY ({rows}) TO {target} (FORMAT parquet, PARTITION_BY day)")
         parts: dict[date, list[Path]] = {}
@@ -88,23 +83,16 @@ class Merger:
         self.manifest.days[day] = path.name
         added: Counter[int] = Counter()
         with ParquetWriter(path, SCHEMA, compression="zstd") as writer:
-            for table in scanning.by_vessel(self.db, f"SELECT {STORED} FROM ({rows})"):
+            for table in scanning.by_vessel(self.db, f"SELECT {COLUMNS} FROM ({rows})", "sender"):
                 loads = table["load"].to_numpy()
-                keys, counts = np.unique(loads[scanning.firsts(table)], return_counts=True)
+                keys, counts = np.unique(
+                    loads[scanning.firsts(table, "sender")], return_counts=True
+                )
                 added.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
                 kept = table.filter(np.isin(loads, list(without), invert=True))
-                marked = kept.append_column("edge", pa.array(_edges(kept)))
-                writer.write_table(marked.cast(SCHEMA), ROW_GROUP)
+                writer.write_table(kept.cast(SCHEMA), ROW_GROUP)
         return added
 
 
-def _edges(table: pa.Table) -> Mask:
-    """Each vessel's first and last few positions, which detection reads for the adjacent days."""
-    first = scanning.firsts(table)
-    rank = np.cumsum(first)
-    opening, closing = columns.runs(columns.changes(table["mmsi"].to_numpy()))
-    sizes = closing - opening + 1
-    inward = np.minimum(
-        rank - np.repeat(rank[opening], sizes), np.repeat(rank[closing], sizes) - rank
-    )
-    return np.asarray(first & (inward < CONTEXT_FIXES))
+def _arriving(file: Path, key: int) -> str:
+    return stored(scanning.parquet([file]), POSITIONS.names, str(key))

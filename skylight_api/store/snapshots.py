@@ -19,11 +19,10 @@ from pyarrow.parquet import write_table
 from skylight_api import stopping
 from skylight_api.database import Connection
 from skylight_api.detection import rules
-from skylight_api.store import scanning
+from skylight_api.store import digests, scanning
 from skylight_api.store.manifest import Load, Manifest
 from skylight_api.store.partitions import INPUTS, PARTIAL, Partition, flush, locked
 
-IDENTITY = "mmsi, name, imo, call_sign, vessel_type, length_m"
 ONE_DAY = timedelta(days=1)
 
 
@@ -62,6 +61,19 @@ class Snapshot:
             if day in manifest.days
         ]
 
+    def rows(self, *chosen: date) -> str:
+        """Return SQL, to follow a FROM, for those days' rows. At least one must have some.
+
+        They are in no order. Each load has its own copy of a position, and a row that gives only
+        a vessel's details has no `lon` and `lat`.
+        """
+        return scanning.parquet(self.files(*chosen))
+
+    @cached_property
+    def rows_version(self) -> str:
+        """A value that changes with the rows, and not with areas or watch lists."""
+        return _digest([path.name for path in self.files(*self.days)])
+
     def derived(self, db: Connection, day: date) -> Path:
         """The folder of that day's digest, which is made if nobody has needed it before."""
         if day not in self._folders:
@@ -93,21 +105,14 @@ class Snapshot:
         return folder
 
     def _derive(self, db: Connection, day: date, inputs: list[str], folder: Path) -> None:
-        from skylight_api.detection import days  # It imports SciPy and GDAL, which take a second.
-
         partial = folder.with_name(PARTIAL)
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         (partial / INPUTS).write_text(json.dumps(inputs))
-        today = scanning.parquet(self.files(day))
-        fixes = f"SELECT mmsi, time, lon, lat, sog, cog, load FROM {today}"
-        if adjacent := self.files(day - ONE_DAY, day + ONE_DAY):
-            edges = f"FROM {scanning.parquet(adjacent)} WHERE edge"
-            fixes += f" UNION ALL SELECT mmsi, time, lon, lat, sog, cog, load {edges}"
-        tables = days.digest(scanning.distinct(db, fixes), (day - rules.EPOCH).days * rules.DAY)
-        tables["identities"] = db.sql(
-            f"SELECT {IDENTITY}, load, max(time) AS last FROM {today} GROUP BY ALL"
-        ).to_arrow_table()
+        before, after = (
+            self.rows(each) if self.files(each) else None for each in (day - ONE_DAY, day + ONE_DAY)
+        )
+        tables = digests.make(db, digests.DayRows(day, self.rows(day), before, after))
         for name, table in tables.items():
             write_table(table, partial / f"{name}.parquet")
         flush(*partial.iterdir(), partial)
