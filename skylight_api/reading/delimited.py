@@ -61,7 +61,8 @@ def table(file: File, options: Options) -> Table:
     dialect = _dialect(head, options.columns)
     columns = headings.identify(dialect.header, options.columns)
     batches = partial(_batches, file, options, dialect, columns.indexes)
-    return Table(file.name, f"{columns.layout.name} CSV", columns, "line", batches)
+    saved_as, place = ("workbook", "row") if file.is_sheet else ("CSV", "line")
+    return Table(file.name, f"{columns.layout.name} {saved_as}", columns, place, batches)
 
 
 def _dialect(head: list[str], chosen: Mapping[str, str]) -> _Dialect:

@@ -12,7 +12,7 @@ from skylight_api.reading.contents import Options
 
 HEAD_CHARACTERS = 65_536
 MAX_LINE_CHARACTERS = 1_000_000
-FORMATS = "CSV, Parquet, NMEA, GeoJSON, GeoPackage or Shapefile"
+FORMATS = "CSV, Excel, Parquet, NMEA, GPX, KML, GeoJSON, GeoPackage or Shapefile"
 SAVE_AS_UTF8 = (
     'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8"), or name its encoding, '
     "as in --encoding cp1252 or --encoding utf-16."
@@ -37,22 +37,32 @@ class File:
     name: str
     """As the user knows it, such as "zones.zip/eez.shp"."""
     in_zip: bool = False
+    """Whether it is one of several in an archive or a workbook."""
+    is_sheet: bool = False
+    """Whether it is a workbook's sheet, saved as CSV in UTF-8."""
+    unreadable: str | None = None
+    """Why it holds no data, if unpacking has shown that already."""
 
     @property
     def stem(self) -> str:
-        return PurePosixPath(self.name.removesuffix(".gz")).stem
+        return PurePosixPath(re.sub(r"\.(gz|bz2|zst)$", "", self.name)).stem
 
     def starts_with(self, *signatures: bytes) -> bool:
         with self.path.open("rb") as stream:
             return stream.read(max(map(len, signatures))).startswith(signatures)
 
     def text(self, options: Options, errors: str = "strict") -> TextIO:
+        encoding = None if self.is_sheet else options.encoding
         try:
-            return self.path.open(encoding=options.encoding or "utf-8-sig", errors=errors)
+            return self.path.open(encoding=encoding or "utf-8-sig", errors=errors)
         except LookupError:
             raise BadFile(f"--encoding {options.encoding} is not a known encoding.") from None
 
     def kind(self, options: Options) -> Kind:
+        if self.unreadable:
+            raise NotData(self.unreadable)
+        if self.is_sheet:
+            return "delimited"
         with self.text(options, errors="replace") as text:
             for signature, kind in SIGNATURES.items():
                 if self.starts_with(signature):

@@ -71,7 +71,7 @@ def test_members_and_nesting_are_limited(reader):
         (zipped({"a.csv": TRACK})[:-9], "damaged or incomplete"),
         (zipped({}), "holds no positions or boundaries"),
         (zipped({"notes.txt": "Hello"}), "upload/notes.txt: No column"),
-        (zipped({"xl/workbook.xml": "<workbook/>"}), 'Save its sheet as "CSV UTF-8"'),
+        (zipped({"xl/workbook.xml": "<workbook/>"}), 'Save the sheet as "CSV UTF-8"'),
     ],
     ids=["cut gzip", "cut zip", "empty", "no data", "workbook"],
 )
