@@ -53,3 +53,22 @@ def reduce(columns: Columns, opens: Mask, ways: Mapping[str, np.ufunc | str]) ->
         return column[last if way == "last" else first]
 
     return {name: reduced(column, ways.get(name)) for name, column in columns.items()}
+
+
+def latest(
+    keys: NDArray[Any], times: NDArray[Any], sought: NDArray[Any], moments: NDArray[Any]
+) -> Indices:
+    """For each sought key and moment, find the key's last row at or before then, or -1.
+
+    The rows must be sorted by key and time.
+    """
+    first, stop = np.searchsorted(keys, sought), np.searchsorted(keys, sought, "right")
+    low, high = first.copy(), stop
+    open_ = np.flatnonzero(low < high)
+    while len(open_):  # A binary search in each key's rows, all at once.
+        middle = (low[open_] + high[open_]) // 2
+        reached = times[middle] <= moments[open_]
+        low[open_[reached]] = middle[reached] + 1
+        high[open_[~reached]] = middle[~reached]
+        open_ = open_[low[open_] < high[open_]]
+    return np.where(low > first, low - 1, -1)

@@ -29,6 +29,11 @@ def fold(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", bare))
 
 
+def squeeze(text: str) -> str:
+    """Fold a vessel's name and remove its spaces, which crews and providers place as they like."""
+    return fold(text).replace(" ", "")
+
+
 def code(text: str) -> str | None:
     """The country with that code, name or adjective."""
     return _index().get(fold(text))

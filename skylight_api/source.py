@@ -1,41 +1,65 @@
 """The interface between the API and a source of data. Times here are UTC, with no zone."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Literal, Protocol
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import Any, Literal, Protocol
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from skylight_api import records
-from skylight_api.countries import fold
-from skylight_api.geometry import Area
+from skylight_api import columns, records
+from skylight_api.countries import squeeze
+from skylight_api.geometry import Area, Mask
 from skylight_api.regions import Region
 
 MAX_RESULTS = 1_000_000
 TIME = pa.timestamp("us")
 EARLIEST, LATEST = datetime.fromisoformat("1900-01-01"), datetime.fromisoformat("2201-01-01")
+TICK = timedelta(microseconds=1)
 
+VESSEL = [("vessel", pa.int64()), ("vessel_id", pa.string()), ("mmsi", pa.int32())]
+"""`vessel` is a key that holds only within one `Source`. `vessel_id` is the one to show."""
 FIXES = pa.schema(
     [
-        *[("mmsi", pa.int32()), ("time", TIME)],
+        *VESSEL,
+        ("time", TIME),
         *[(name, pa.float64()) for name in ("lon", "lat", "sog", "cog")],
-        *[("suspect", pa.bool_()), ("synthetic", pa.bool_())],
+        *[(name, pa.bool_()) for name in ("suspect", "station", "synthetic")],
     ]
 )
+"""`station` marks the fixes of a sender that is no vessel, such as a net buoy."""
+DETAILS = [
+    *[(name, pa.string()) for name in ("name", "imo", "call_sign", "type")],
+    ("length_m", pa.float64()),
+]
+HISTORY = pa.list_(pa.struct([("start", TIME), ("end", TIME), *DETAILS]))
 IDENTITIES = pa.schema(
     [
-        *[("mmsi", pa.int32()), ("other_names", pa.list_(pa.string()))],
-        *[(name, pa.string()) for name in ("name", "imo", "call_sign", "flag", "type")],
-        *[("length_m", pa.float64()), ("synthetic", pa.bool_())],
+        *VESSEL,
+        *DETAILS,
+        *[("flag", pa.string()), ("history", HISTORY)],
+        *[(name, pa.list_(pa.string())) for name in ("other_names", "imos")],
+        *[("shared", pa.bool_()), ("synthetic", pa.bool_())],
     ]
 )
+"""A row for each vessel, with its latest details. `history` has them by date, oldest first.
+
+`shared` says that another vessel used its MMSI at the same time.
+"""
+PERIODS = pa.schema([("vessel", pa.int64()), ("start", TIME), ("end", TIME)])
 EVIDENCE = pa.struct(
     [
         *[(name, pa.float64()) for name in ("matching_hours", "mean_speed_kn", "distance_nm")],
         *[("from_shore_nm", pa.float64()), ("closest_m", pa.float64())],
         *[("steps", pa.int64()), ("source_event", pa.string()), ("detection_type", pa.string())],
         *[("estimated_length_m", pa.float64()), ("score", pa.float64())],
+        *[("min_speed_kn", pa.float64()), ("max_speed_kn", pa.float64())],
+        *[("port", pa.string()), ("port_country", pa.string())],
+        *[("entry_seen", pa.bool_()), ("exit_seen", pa.bool_())],
     ]
 )
 BOUNDS = ("west", "south", "east", "north")
@@ -44,15 +68,33 @@ CHOSEN = ("chosen", "other_chosen")
 EVENTS = pa.schema(
     [
         *[(name, pa.string()) for name in ("id", "type", "label", "rule")],
-        *[("start", TIME), ("end", TIME), ("mmsi", pa.int32()), ("other_mmsi", pa.int32())],
+        *[("start", TIME), ("end", TIME)],
+        *[(prefix + name, kind) for prefix in ("", "other_") for name, kind in VESSEL],
         *[(name, pa.float64()) for name in ("hours", "lon", "lat", "end_lon", "end_lat")],
-        *[(name, pa.string()) for name in ("name", "flag", "vessel_type")],
-        *[(name, pa.string()) for name in ("other_name", "other_flag", "other_vessel_type")],
+        *[(name, pa.string()) for name in ("name", "imo", "flag", "vessel_type")],
+        *[(name, pa.string()) for name in ("other_name", "other_imo", "other_flag")],
+        ("other_vessel_type", pa.string()),
         *[("partly_outside", pa.bool_()), ("synthetic", pa.bool_()), ("evidence", EVIDENCE)],
         *[(name, pa.float64()) for name in BOUNDS],
         *[(name, pa.bool_()) for name in ("ongoing", *CHOSEN)],
     ]
 )
+"""A vessel's name, IMO number and type are those that held at the event's start."""
+
+Period = tuple[datetime, datetime]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of a watch list. It stands for each vessel that has any of its identifiers."""
+
+    mmsi: int | None = None
+    imo: str | None = None
+    tracker: str | None = None
+    """A `vessel_id`, in any case."""
+    start: datetime = EARLIEST
+    end: datetime = LATEST
+    """The listing includes this moment."""
 
 
 @dataclass(frozen=True)
@@ -64,11 +106,26 @@ class Vessels:
     name: str | None = None
     flags: frozenset[str] = frozenset()
     types: frozenset[str] = frozenset()
+    ids: frozenset[str] = frozenset()
+    """It has one of these as its `vessel_id`, MMSI, IMO number, call sign or whole name."""
+    keys: frozenset[int] | None = None
+    """Values of the `vessel` column."""
+    listed: tuple[Entry, ...] | None = None
+    """It was on this list at the time."""
+    unlisted: tuple[Entry, ...] = ()
+    """It was not on this list at the time."""
 
     @property
     def particular(self) -> bool:
         """Whether the conditions name certain vessels, and not a kind of vessel."""
-        return self.mmsi is not None or bool(self.imo or self.name)
+        sets = (self.mmsi, self.keys, self.listed)
+        return any(each is not None for each in sets) or bool(self.imo or self.name or self.ids)
+
+    @cached_property
+    def dated(self) -> bool:
+        """Whether a vessel can meet the conditions at some times and not at others."""
+        entries = (*(self.listed or ()), *self.unlisted)
+        return any((each.start, each.end) != (EARLIEST, LATEST) for each in entries)
 
     def admit(
         self,
@@ -77,19 +134,130 @@ class Vessels:
         names: Sequence[str | None],
         flag: str | None,
         type: str | None,
+        vessel_id: str | None = None,
+        call_signs: Sequence[str | None] = (),
+        start: datetime = EARLIEST,
+        end: datetime = LATEST,
     ) -> bool:
+        """Whether a vessel meets the conditions, other than `keys`, at some time in a period."""
         return (
             (self.mmsi is None or mmsi in self.mmsi)
             and (not self.flags or flag in self.flags)
             and (not self.types or type in self.types)
             and (self.imo is None or self.imo in imos)
             and (self.name is None or any(self._names(each) for each in names if each))
+            and (not self.ids or self._identifies(mmsi, imos, vessel_id, [*names, *call_signs]))
+            and any(a <= end and start <= b for a, b in self._periods(mmsi, imos, vessel_id))
         )
+
+    def periods(self, identities: pa.Table) -> pa.Table:
+        """Return when each vessel meets the lists' conditions, as a sorted `PERIODS` table."""
+        facts = (identities[name].to_pylist() for name in ("vessel", "mmsi", "imos", "vessel_id"))
+        rows = [
+            {"vessel": vessel, "start": start, "end": end}
+            for vessel, mmsi, imos, vessel_id in zip(*facts, strict=True)
+            for start, end in self._periods(mmsi, imos or (), vessel_id)
+        ]
+        order = [("vessel", "ascending"), ("start", "ascending")]
+        return pa.Table.from_pylist(rows, PERIODS).sort_by(order)
 
     def _names(self, name: str) -> bool:
         assert self.name is not None
-        sought = fold(self.name)
-        return sought in fold(name) if sought else self.name in name
+        sought = squeeze(self.name)
+        return sought in squeeze(name) if sought else self.name in name
+
+    def _identifies(
+        self,
+        mmsi: int | None,
+        imos: Sequence[str | None],
+        vessel_id: str | None,
+        labels: Sequence[str | None],
+    ) -> bool:
+        exact, loose = self._sought
+        if not exact.isdisjoint(_identifiers(mmsi, imos, vessel_id)):
+            return True
+        return any(squeeze(each) in loose for each in labels if each)
+
+    @cached_property
+    def _sought(self) -> tuple[set[tuple[str, object]], set[str]]:
+        """What `ids` can stand for: identifiers, and names or call signs."""
+        exact: set[tuple[str, object]] = set()
+        for text in map(str.strip, self.ids):
+            exact |= {("id", text.casefold()), ("imo", squeeze(text).removeprefix("imo"))}
+            if text.isascii() and text.isdigit() and len(text) <= 9:
+                exact.add(("mmsi", int(text)))
+        return exact, set(map(squeeze, self.ids)) - {""}
+
+    def _periods(
+        self, mmsi: int | None, imos: Sequence[str | None], vessel_id: str | None
+    ) -> list[Period]:
+        if self.listed is None and not self.unlisted:
+            return [(EARLIEST, LATEST)]
+        own = _identifiers(mmsi, imos, vessel_id)
+        on, off = (_joined(p for each in own for p in index.get(each, ())) for index in self._lists)
+        return _without([(EARLIEST, LATEST)] if self.listed is None else on, off)
+
+    @cached_property
+    def _lists(self) -> list[dict[tuple[str, object], list[Period]]]:
+        """The periods of `listed` and of `unlisted`, by identifier."""
+        indexes: list[dict[tuple[str, object], list[Period]]] = []
+        for entries in (self.listed or (), self.unlisted):
+            indexes.append(defaultdict(list))
+            for entry in entries:
+                for each in _identifiers(entry.mmsi, [entry.imo], entry.tracker):
+                    indexes[-1][each].append((entry.start, entry.end))
+        return indexes
+
+
+def within(
+    periods: pa.Table, vessel: NDArray[Any], start: NDArray[Any], end: NDArray[Any] | None = None
+) -> Mask:
+    """Mark the moments, or the spans, that meet one of their vessel's `PERIODS`.
+
+    Times are microseconds.
+    """
+    held = columns.of(periods)
+    row = columns.latest(held["vessel"], held["start"], vessel, start if end is None else end)
+    found = row >= 0
+    found[found] = held["end"][row[found]] >= np.asarray(start)[found]
+    return found
+
+
+def _identifiers(
+    mmsi: int | None, imos: Sequence[str | None], vessel_id: str | None
+) -> list[tuple[str, object]]:
+    known = [("mmsi", mmsi), ("id", vessel_id and vessel_id.casefold())]
+    return [(kind, value) for kind, value in (*known, *(("imo", each) for each in imos)) if value]
+
+
+def _joined(periods: Iterable[Period]) -> list[Period]:
+    """Sort periods, and join those that touch."""
+    joined: list[Period] = []
+    for start, end in sorted(periods):
+        if joined and start - TICK <= joined[-1][1]:
+            joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+        else:
+            joined.append((start, end))
+    return joined
+
+
+def _without(periods: list[Period], holes: list[Period]) -> list[Period]:
+    """Cut holes out of periods. Each list must be sorted, with no overlaps."""
+    left: list[Period] = []
+    next_hole = 0
+    for opening, end in periods:
+        start = opening
+        while next_hole < len(holes) and holes[next_hole][0] <= end:
+            since, until = holes[next_hole]
+            if start < since:
+                left.append((start, since - TICK))
+            start = max(start, min(until, LATEST) + TICK)
+            if until > end:
+                break  # It may reach into the next period too.
+            next_hole += 1
+        if start <= end:
+            left.append((start, end))
+    return left
 
 
 @dataclass(frozen=True)
@@ -108,6 +276,8 @@ class Basis:
     coverage: records.Coverage
     datasets: list[records.Dataset]
     warnings: list[str] = field(default_factory=list)
+    days: frozenset[date] = frozenset()
+    """The local days with data."""
 
 
 class Source(Protocol):
@@ -128,8 +298,9 @@ class Source(Protocol):
     def tracks(self, selection: Selection, *, whole: bool) -> Iterator[pa.Table]:
         """Yield `FIXES` tables, sorted by vessel and time, with no vessel split between two.
 
-        They hold all positions in the area, and may hold others. With `whole`, no position of a
-        vessel is left out between two consecutive rows that are both in the area.
+        They hold all positions in the area, and may hold others. With `whole`, they hold all
+        of the period's positions of each vessel whose track may touch the area, even at times when
+        it does not meet a watch list's condition.
         """
 
     def identities(self, vessels: Vessels) -> pa.Table:

@@ -14,6 +14,8 @@ SELECT
     make_timestamp(e.start) AS start, make_timestamp(e.end) AS "end",
     round((e.end - e.start) / {rules.HOUR}, 3) AS hours,
     e.lon, e.lat, e.end_lon, e.end_lat, e.west, e.south, e.east, e.north,
+    one.vessel, one.vessel_id, one.imo, two.imo AS other_imo,
+    two.vessel AS other_vessel, two.vessel_id AS other_vessel_id,
     e.mmsi, one.name, one.flag, one.type AS vessel_type,
     two.mmsi AS other_mmsi, two.name AS other_name, two.flag AS other_flag,
     two.type AS other_vessel_type,

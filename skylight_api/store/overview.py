@@ -12,10 +12,12 @@ from skylight_api.detection import stitching
 from skylight_api.store.snapshots import Snapshot
 
 IDENTIFY = """
-SELECT *, list_filter(names, lambda each: each <> name) AS other_names
+SELECT *, list_filter(names, lambda each: each <> name) AS other_names,
+    mmsi::BIGINT AS vessel, lpad(mmsi::VARCHAR, 9, '0') AS vessel_id, false AS shared,
+    [struct_pack(start := last, "end" := last, name, imo, call_sign, type, length_m)] AS history
 FROM (
     SELECT
-        mmsi,
+        mmsi, max(last) AS last,
         arg_max(name, (last, name)) AS name,
         arg_max(imo, (last, imo)) AS imo,
         arg_max(call_sign, (last, call_sign)) AS call_sign,

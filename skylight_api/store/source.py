@@ -82,7 +82,7 @@ class LocalSource:
             elif selection.area:
                 wanted += f" AND {_near(selection.area)}"
             for table in scanning.distinct(db, self._marked(db, days, wanted)):
-                yield table.select(FIXES.names)
+                yield table.select(FIXES.names).cast(FIXES)
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis:
         vessels, everyone = self.identities(selection.vessels), self.identities(Vessels())
@@ -102,11 +102,16 @@ class LocalSource:
         known = self._overview().vessels
         if vessels.mmsi is not None:
             known = known.filter(pc.is_in(known["mmsi"], pa.array(vessels.mmsi, pa.int32())))
+        if vessels.keys is not None:
+            known = known.filter(pc.is_in(known["vessel"], pa.array(vessels.keys, pa.int64())))
         if vessels != Vessels(mmsi=vessels.mmsi):
             admitted: list[bool] = []
             for batch in known.to_batches(VESSELS_AT_ONCE):
                 stopping.check()
-                facts = (batch[n].to_pylist() for n in ("mmsi", "imos", "names", "flag", "type"))
+                facts = (
+                    batch[n].to_pylist()
+                    for n in ("mmsi", "imos", "names", "flag", "type", "vessel_id")
+                )
                 admitted += map(vessels.admit, *facts)
             known = known.filter(pa.array(admitted, pa.bool_()))
         return known.select(IDENTITIES.names).cast(IDENTITIES)
@@ -163,7 +168,8 @@ class LocalSource:
         suspects = self.snapshot.derived_rows(db, "suspects", days)
         synthetic = overview.synthetic_keys(self.snapshot)
         return f"""
-            SELECT p.*, s.mmsi IS NOT NULL AS suspect,
+            SELECT p.*, p.mmsi::BIGINT AS vessel, lpad(p.mmsi::VARCHAR, 9, '0') AS vessel_id,
+                false AS station, s.mmsi IS NOT NULL AS suspect,
                 list_contains({synthetic}::BIGINT[], p.load) AS synthetic
             FROM (
                 SELECT mmsi, time, lon, lat, sog, cog, load
