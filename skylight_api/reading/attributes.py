@@ -47,7 +47,7 @@ def key(heading: str) -> str:
 
 
 def tidy(fields: Mapping[str, object]) -> Fields:
-    return {key(heading): text for heading, value in fields.items() if (text := _text(value))}
+    return {key(heading): text for heading, value in fields.items() if (text := as_text(value))}
 
 
 def layout(features: Sequence[Fields]) -> Layout:
@@ -61,7 +61,7 @@ def layout(features: Sequence[Fields]) -> Layout:
     return PLAIN
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     """Convert a field to text.
 
     A column with missing values holds whole numbers as floats, and the missing ones as NaN.

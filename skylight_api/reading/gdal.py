@@ -28,7 +28,13 @@ from skylight_api.reading.layers import MAX_BYTES, Feature, Layer, check_size
 
 SHX_HEADER_BYTES = 100
 NEVER_AREAS = ("POINT", "MULTIPOINT", "LINESTRING", "MULTILINESTRING")
-SPATIAL_INDEX = re.compile(r'CREATE VIRTUAL TABLE ("[^"]+"|\w+) USING rtree ?\([\w, ]+\)', re.I)
+SQL_NAME = r"""(?:[\w\x80-\U0010ffff]+|(?:"[^"]*")+|(?:'[^']*')+|`[^`]+`|\[[^\]]+\])"""
+SPATIAL_INDEX = re.compile(
+    rf"""CREATE \s+ VIRTUAL \s+ TABLE \s+ {SQL_NAME} \s+ USING \s+ (["'`]?) rtree \1
+    \s* \( [\w\s,"'`\[\]]+ \) \s*""",
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
+"""The only virtual table that is allowed. Its names may be quoted in any of SQLite's ways."""
 
 
 def shapefile(file: File, options: Options, folder: Path) -> Layer:

@@ -12,7 +12,7 @@ from skylight_api.errors import BadFile
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import File, NotData
 from skylight_api.reading.findings import shown
-from skylight_api.reading.layers import Feature, Layer, check_size
+from skylight_api.reading.layers import TIME, Feature, Layer, check_size
 
 MAX_BYTES = 512 * 2**20
 MAX_OBJECTS = 2_500_000
@@ -91,7 +91,21 @@ def _feature(node: object) -> Feature:
     if not isinstance(node, dict):
         return Feature({}, None)
     fields = node.get("properties")
-    return Feature(fields if isinstance(fields, dict) else {}, _geometry(node.get("geometry")))
+    fields = fields if isinstance(fields, dict) else {}
+    return Feature(fields, _geometry(node.get("geometry")), _times_along(fields))
+
+
+def _times_along(fields: dict[str, Any]) -> dict[str, list[object]]:
+    """Find the times of a line's vertices, where converters of GPX and KML put them."""
+    match fields:
+        case (
+            {"coordinateProperties": {"times": list(times)}}
+            | {"coordTimes": list(times)}
+            | {"times": list(times)}
+        ):
+            lines = (each if isinstance(each, list) else [each] for each in times)
+            return {TIME: [time for line in lines for time in line]}
+    return {}
 
 
 def _geometry(node: object) -> BaseGeometry | None:

@@ -1,6 +1,7 @@
-"""The common form in which the GeoJSON, GeoPackage and Shapefile readers return features."""
+"""The common form in which the readers of maps, such as GeoJSON and KML, return features."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from shapely.geometry.base import BaseGeometry
 
@@ -11,12 +12,18 @@ MAX_FEATURES = 500_000
 MAX_CELLS = 20_000_000
 MAX_BYTES = 512 * 2**20
 
+TIME = "time"
+TRACK = "track"
+"""The field for the name of a GPX or KML track, which is often its vessel's only id."""
+
 
 @dataclass(frozen=True)
 class Feature:
     fields: dict[str, object]
     geometry: BaseGeometry | None
     """None if it is missing or cannot be parsed."""
+    along: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    """For a track, columns with a value for each vertex. One of them is `TIME`."""
 
 
 @dataclass(frozen=True)

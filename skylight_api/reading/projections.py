@@ -1,4 +1,4 @@
-"""Brings outlines into longitude and latitude without moving their edges."""
+"""Brings points and outlines into longitude and latitude, without moving any edge."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -24,17 +24,13 @@ def to_degrees(
 ) -> Callable[[MultiPolygon], MultiPolygon]:
     """Return the conversion to degrees, after checking that the coordinates suit the projection."""
     crs = _parse(declared)
-    _check_fit(crs, shapes)
+    _check_fit(crs, np.abs(shapely.bounds(shapes)).max(axis=1))
     if crs.equals(WGS84, ignore_axis_order=True):
         return lambda shape: shape
     step = STEP_METRES / crs.axis_info[0].unit_conversion_factor if crs.is_projected else None
     if step and np.nansum(shapely.length(shapes)) / step > MAX_ADDED_POINTS:
         raise BadFile("The outlines are too long to be projected exactly. Save them in WGS 84.")
-    try:
-        # Files hold x before y, whatever order the projection's definition gives.
-        transformer = pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
-    except pyproj.exceptions.ProjError:
-        raise BadFile(f"{shown(crs.name)} cannot be converted. Save the file in WGS 84.") from None
+    transformer = _transformer(crs)
 
     def ring(drawn: LinearRing) -> Floats:
         # As a line, because GEOS would repair a polygon by dropping part of it.
@@ -54,6 +50,24 @@ def to_degrees(
     )
 
 
+def points_to_degrees(declared: str | None, points: Floats) -> Floats:
+    """Convert rows of x and y to longitude and latitude. One that has none becomes NaN."""
+    crs = _parse(declared)
+    reach = np.abs(points).max(axis=1)
+    _check_fit(crs, reach[np.isfinite(reach)])
+    if not crs.equals(WGS84, ignore_axis_order=True):
+        points = np.column_stack(_transformer(crs).transform(*points.T)).round(9)
+    return np.where(np.isfinite(points), points, np.nan)
+
+
+def _transformer(crs: pyproj.CRS) -> pyproj.Transformer:
+    try:
+        # Files hold x before y, whatever order the projection's definition gives.
+        return pyproj.Transformer.from_crs(crs, WGS84, always_xy=True)
+    except pyproj.exceptions.ProjError:
+        raise BadFile(f"{shown(crs.name)} cannot be converted. Save the file in WGS 84.") from None
+
+
 def _parse(declared: str | None) -> pyproj.CRS:
     if not declared:
         raise BadFile("The file declares no projection. Give it with --crs, as in --crs EPSG:4326.")
@@ -70,8 +84,9 @@ def _parse(declared: str | None) -> pyproj.CRS:
     return crs
 
 
-def _check_fit(crs: pyproj.CRS, shapes: Sequence[MultiPolygon]) -> None:
-    like_degrees = np.abs(shapely.bounds(shapes)).max(axis=1) <= 360
+def _check_fit(crs: pyproj.CRS, reach: Floats) -> None:
+    """Refuse coordinates that do not suit the projection, given the largest of each feature."""
+    like_degrees = reach <= 360
     if crs.is_projected and like_degrees.all():
         raise BadFile(
             f"The coordinates look like degrees, but the projection is {shown(crs.name)}. "
