@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import os
 import tempfile
 import time
 from collections import defaultdict, deque
@@ -40,8 +41,9 @@ class _Engine:
         self._spill.cleanup()
 
 
-_idle: defaultdict[str, deque[_Engine]] = defaultdict(deque)
-"""Idle engines, by their settings. There are never more than have been in use at once."""
+_idle: defaultdict[tuple[str, int], deque[_Engine]] = defaultdict(deque)
+"""Idle engines, by their settings and priority. Of each kind, there are never more than have been
+in use at once."""
 
 
 @contextlib.contextmanager
@@ -71,8 +73,11 @@ def _borrow(settings: str) -> Iterator[_Engine]:
     After an error it is closed, since its state is unknown. After long work it is closed too, to
     give its memory back.
     """
+    # An engine's threads inherit the priority of the thread that starts it. On Linux, this call
+    # gives the calling thread's own.
+    idle = _idle[settings, os.getpriority(os.PRIO_PROCESS, 0)]
     try:
-        engine = _idle[settings].pop()
+        engine = idle.pop()
     except IndexError:
         engine = _Engine(settings)
     began = time.monotonic()
@@ -82,7 +87,7 @@ def _borrow(settings: str) -> Iterator[_Engine]:
         engine.close()
         raise
     if time.monotonic() - began < BRIEF_SECONDS:
-        _idle[settings].append(engine)
+        idle.append(engine)
     else:
         engine.close()
 

@@ -215,7 +215,7 @@ def _describe(contents: Contents, key: int, digest: str, labels: Labels) -> Load
         layout=contents.layout,
         credit=labels.credit or contents.credit,
         digest=digest,
-        rows=contents.rows - sum(finding.count for finding in contents.unusable),
+        rows=contents.usable,
         synthetic=labels.synthetic,
         coarse=labels.coarse,
     )

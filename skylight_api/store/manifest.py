@@ -70,6 +70,8 @@ class Watchlist(Stored):
     mmsi: Annotated[str, BeforeValidator(_from_format_1)]
     """Separated by spaces. Every query reads the manifest, and text costs almost nothing to parse
     or to copy. Only a list that is used is turned into numbers."""
+    entries: str = ""
+    """JSON of the entries that have an IMO number, a text id or dates."""
 
     def vessels(self) -> set[int]:
         return set(map(int, self.mmsi.split()))

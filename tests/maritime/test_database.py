@@ -1,5 +1,9 @@
 """DuckDB's engines are reused, and nothing of one use reaches the next."""
 
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import duckdb
 import pyarrow as pa
 import pytest
@@ -48,3 +52,15 @@ def test_each_kind_of_use_keeps_its_own_limits():
         assert limits() == ("488.2 MiB", True)
         assert limits(files=False) == ("488.2 MiB", False)
         assert stopping.Job().run(limits) == ("183.1 MiB", True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux gives each thread a priority")
+def test_an_engine_that_a_low_priority_thread_started_serves_only_such_threads():
+    def engine():
+        with database.connect() as db:
+            return setting(db, "temp_directory")
+
+    with ThreadPoolExecutor(1, initializer=os.nice, initargs=[1]) as slow:
+        engines = [slow.submit(engine).result(), engine(), slow.submit(engine).result(), engine()]
+
+    assert engines[0] == engines[2] != engines[1] == engines[3]
