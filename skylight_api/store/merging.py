@@ -86,7 +86,8 @@ class Merger:
             for table in scanning.by_vessel(self.db, f"SELECT {COLUMNS} FROM ({rows})", "sender"):
                 loads = table["load"].to_numpy()
                 keys, counts = np.unique(
-                    loads[scanning.firsts(table, "sender") & table["lon"].is_valid().to_numpy()], return_counts=True
+                    loads[scanning.firsts(table, "sender") & table["lon"].is_valid().to_numpy()],
+                    return_counts=True,
                 )
                 added.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
                 kept = table.filter(np.isin(loads, list(without), invert=True))
