@@ -6,14 +6,11 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import shapely
 
-from skylight_api.geometry import METRES_PER_NM
 from skylight_api.reading import markup
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import File, NotData
 from skylight_api.reading.layers import TIME, TRACK, Feature, Layer, check_size
 from skylight_api.reading.markup import text_of
-
-KNOTS_IN_A_METRE_A_SECOND = 3600 / METRES_PER_NM
 
 
 def layer(file: File, options: Options) -> Layer:
@@ -36,14 +33,9 @@ def layer(file: File, options: Options) -> Layer:
 def _track(name: str, points: Sequence[Element]) -> Feature:
     """Make a feature of points. GPX 1.0 has speed and course in a point, and 1.1 in extensions."""
     places = [(_number(each.get("lon")), _number(each.get("lat"))) for each in points]
-    speeds = np.array([_number(each.findtext(".//speed")) for each in points])
-    along: dict[str, Sequence[object]] = {
-        TIME: [text_of(each, "time") for each in points],
-        "sog": [
-            knots if np.isfinite(knots) else None
-            for knots in (speeds * KNOTS_IN_A_METRE_A_SECOND).round(2).tolist()
-        ],
-        "cog": [text_of(each, ".//course") for each in points],
+    along = {
+        heading: [text_of(each, f".//{heading}") for each in points]
+        for heading in (TIME, "speed", "course")
     }
     return Feature({TRACK: name}, shapely.multipoints(places), along)
 
