@@ -1,4 +1,4 @@
-"""What the made-up fleet does on each day. Tracks are drawn from this, and tests compare with it.
+"""What the offshore fleet does on each day. Tracks are drawn from it, and tests compare with it.
 
 It knows nothing of detection. A day depends only on its date, so the demo can grow a day at a time.
 """
@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Literal
 
-SEED = "mothership-demo-1"
-FIX_MINUTES = 10
+SEED = "mothership-demo-2"
+"""It names the demo's folder too. Change it with the plan, so that the demo is built again."""
+FIX = timedelta(minutes=10)
 
 Doing = Literal["fishing", "rendezvous", "loitering", "gap", "brief_stop", "slow_passage"]
 EVENTS: tuple[Doing, ...] = ("fishing", "rendezvous", "loitering", "gap")
@@ -46,6 +47,8 @@ GROUNDS = (
     Ground("Galapagos", -88.8, 0.6, (576, 735, 760)),
     Ground(None, -91.0, -6.1, (372, 412, 412, 416)),
 )
+BORROWED = {"DEMO FISHER H2": 412999013}
+"""A ship on the high seas sends the MMSI of DEMO FISHER B3, which is 900 miles away."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,13 @@ class Ship:
     mmsi: int
     name: str
     type: Literal["cargo", "fishing"]
-    ground: Ground
+    length_m: float
 
 
 @dataclass(frozen=True)
 class Activity:
     doing: Doing
+    ground: Ground
     ships: tuple[Ship, ...]
     start: datetime
     end: datetime
@@ -66,15 +70,12 @@ class Activity:
 
 def crew(ground: Ground) -> list[Ship]:
     letter = GROUNDS.index(ground)
-    return [
-        Ship(
-            mmsi=issuer * 1_000_000 + 999_000 + 10 * letter + number,
-            name=f"DEMO {'FISHER' if number else 'CARRIER'} {chr(ord('A') + letter)}{number or ''}",
-            type="fishing" if number else "cargo",
-            ground=ground,
-        )
-        for number, issuer in enumerate(ground.issuers)
-    ]
+    ships = []
+    for number, issuer in enumerate(ground.issuers):
+        name = f"DEMO {'FISHER' if number else 'CARRIER'} {chr(ord('A') + letter)}{number or ''}"
+        mmsi = BORROWED.get(name, issuer * 1_000_000 + 999_000 + 10 * letter + number)
+        ships.append(Ship(mmsi, name, "fishing", 32) if number else Ship(mmsi, name, "cargo", 120))
+    return ships
 
 
 def activities(day: date) -> list[Activity]:
@@ -100,12 +101,12 @@ def _on_ground(ground: Ground, day: date) -> list[Activity]:
         roll = dice.random()
         if roll < 0.45:
             chosen.append(("gap" if roll < 0.04 else "fishing", (fisher,)))
-    return [_timed(doing, ships, day, dice) for doing, ships in chosen]
+    return [Activity(doing, ground, ships, *_times(doing, day, dice)) for doing, ships in chosen]
 
 
-def _timed(doing: Doing, ships: tuple[Ship, ...], day: date, dice: random.Random) -> Activity:
-    per_hour = 60 // FIX_MINUTES
+def _times(doing: Doing, day: date, dice: random.Random) -> tuple[datetime, datetime]:
+    per_hour = timedelta(hours=1) // FIX
     fixes = dice.randint(*(round(hours * per_hour) for hours in HOURS[doing]))
     first = dice.randint(6 * per_hour, 18 * per_hour - fixes)
-    start = datetime.combine(day, time()) + timedelta(minutes=first * FIX_MINUTES)
-    return Activity(doing, ships, start, start + timedelta(minutes=fixes * FIX_MINUTES))
+    start = datetime.combine(day, time()) + first * FIX
+    return start, start + fixes * FIX
