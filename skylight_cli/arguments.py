@@ -11,28 +11,29 @@ from skylight_cli import periods
 from skylight_cli.errors import Usage, unknown
 
 RESOURCES = {
-    "events": "apparent fishing, rendezvous, loitering and AIS gaps",
-    "vessels": "the vessels that were in an area and a period",
+    "events": "apparent fishing, rendezvous, loitering, AIS gaps and visits",
+    "vessels": "who was in an area, or all about one vessel",
     "regions": "EEZs, protected areas and areas of interest",
     "tracks": "AIS positions",
 }
 LISTS = {"areas": "your areas of interest", "watchlists": "your watch lists"}
 COMMANDS = {
     **dict.fromkeys(RESOURCES, ("search", "aggregate")),
+    "vessels": ("search", "aggregate", "profile"),
     **dict.fromkeys(LISTS, ("list", "add", "remove", "removed", "restore")),
     "schema": (),
 }
 VESSEL_TYPES = ("fishing", "cargo", "tanker", "passenger", "tug", "pleasure", "military", "other")
 TYPES = {
     "events": (
-        *("fishing", "rendezvous", "loitering", "gap"),
-        *("dark_rendezvous", "area_visit", "speed_range", "detection"),
+        *("fishing", "rendezvous", "loitering", "gap", "area_visit", "port_visit"),
+        *("dark_rendezvous", "speed_range", "detection"),
     ),
     "vessels": VESSEL_TYPES,
     "tracks": VESSEL_TYPES,
     "regions": ("eez", "mpa", "area"),
 }
-GROUPINGS = ("day", "month", "type", "flag", "vessel", "region")
+GROUPINGS = ("day", "month", "type", "flag", "vessel", "region", "cell")
 REGION_GROUPINGS = ("type", "flag")
 
 OVERVIEW = "\n".join(
@@ -105,7 +106,9 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         raise unknown("command", command, COMMANDS)
     action = _action(command, rest)
     parser = Parser(f"skylight {command} {action}".strip())
-    if command in RESOURCES:
+    if action == "profile":
+        _add_profile(parser)
+    elif command in RESOURCES:
         _add_query(parser, command, action)
     elif command in LISTS:
         _add_list(parser, command, action)
@@ -117,7 +120,26 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
     given, extra = parser.parse_known_args(rest, argparse.Namespace(command=command, action=action))
     if extra:
         raise Usage(f"{extra[0]!r} belongs to no flag. Put a value that has spaces in quotes.")
+    _check_pairs(vars(given))
     return given
+
+
+def _check_pairs(flags: dict[str, Any]) -> None:
+    """Refuse a flag that lacks its partner. The API would too, but not in terms of flags."""
+    has = {name for name, value in flags.items() if value is not None}
+    if len({"near", "radius"} & has) == 1:
+        raise Usage("Give both --near LON LAT and --radius NM. To grow a region, use --buffer NM.")
+    if len({"regions", "geometry", "near"} & has) > 1:
+        raise Usage("Give --region, --geometry or --near, not several: a search has one area.")
+    if "buffer" in has and not {"regions", "geometry"} & has:
+        raise Usage("--buffer grows a --region or a --geometry. Around a point, use --near.")
+    if flags["action"] == "aggregate" and "cell" not in (flags["by"] or ()):
+        if "cell" in has:
+            raise Usage("--cell needs --by cell.")
+        if "geojson" in has:
+            raise Usage("Only cells have a shape, so --geojson needs --by cell. Or use --csv.")
+    if flags["action"] == "profile" and not {"vessels", "mmsi", "imo", "name"} & has:
+        raise Usage("Name the vessel, with --vessel, --mmsi, --imo or --name.")
 
 
 def _action(command: str, rest: list[str]) -> str:
@@ -138,6 +160,9 @@ def _add_query(parser: Parser, resource: str, action: str) -> None:
         help="an EEZ, a protected area or an area of interest; repeat it for several",
     )
     parser.one("--geometry", "FILE", "GeoJSON polygons, in place of a region", type=Path)
+    parser.one("--buffer", "NM", "grow the region or the geometry by this much", type=_above_zero)
+    parser.one("--near", ("LON", "LAT"), "a point, in place of a region", nargs=2, type=finite)
+    parser.one("--radius", "NM", "how far from that point, in nautical miles", type=_above_zero)
     parser.choices("--type", "types", "only these types", TYPES[resource])
     parser.many("--flag", "flags", "COUNTRY", "only these countries, by ISO code or name", str)
     if resource == "regions":
@@ -150,22 +175,57 @@ def _add_query(parser: Parser, resource: str, action: str) -> None:
     if action == "aggregate":
         known = REGION_GROUPINGS if resource == "regions" else GROUPINGS
         parser.choices("--by", "by", "what to group by", known)
-    parser.one("--source", "local|live", "by default live, if you have linked a Skylight account")
+    gridded = action == "aggregate" and resource != "regions"
+    if gridded:
+        parser.one("--cell", "DEGREES", "the side of a cell; 0.1 by default", type=_above_zero)
+    _add_source(parser)
     parser.one("--limit", "N", "stop after N records; the result says so", type=_positive)
-    _add_files(parser, located=action == "search")
+    _add_files(parser, located=action == "search" or gridded)
+
+
+def _add_profile(parser: Parser) -> None:
+    _add_identifiers(parser)
+    _add_period(parser)
+    _add_source(parser)
+    _add_files(parser, located=True)
+
+
+def _add_source(parser: Parser) -> None:
+    parser.one("--source", "local|live", "by default live, if you have linked a Skylight account")
 
 
 def _add_activity(parser: Parser, resource: str) -> None:
+    _add_period(parser)
+    _add_identifiers(parser)
+    parser.one("--watchlist", "NAME", "only vessels that were on this watch list at the time")
+    parser.one("--not-on", "WATCHLIST", "only vessels that were not on it at the time")
+    if resource == "events":
+        parser.choices("--vessel-type", "vessel_types", "only vessels of these types", VESSEL_TYPES)
+
+
+def _add_period(parser: Parser) -> None:
     parser.one("--period", "WHEN", f"both ends at once: {periods.FORMS}")
     parser.one("--from", "WHEN", "from the start of this", dest="start")
     parser.one("--to", "WHEN", "to the end of this; a bare date is the whole day", dest="end")
-    parser.one("--tz", "ZONE", "for dates and for --by day, such as America/Panama; UTC by default")
-    parser.many("--mmsi", "mmsi", "MMSI", "only these vessels", _mmsi)
+    parser.one("--tz", "ZONE", "the zone of dates and days, such as America/Panama; UTC by default")
+
+
+def _add_identifiers(parser: Parser) -> None:
+    _add_vessel(parser, "only this vessel, by its vessel_id, MMSI, IMO number or call sign")
+    parser.many("--mmsi", "mmsi", "MMSI", "only the vessels that used these MMSIs", _mmsi)
     parser.one("--imo", "NUMBER", "only the vessel with this IMO number", type=_imo)
     parser.one("--name", "TEXT", "only vessels with this in their name")
-    parser.one("--watchlist", "NAME", "only the vessels on this watch list")
-    if resource == "events":
-        parser.choices("--vessel-type", "vessel_types", "only vessels of these types", VESSEL_TYPES)
+
+
+def _add_vessel(parser: Parser, help: str) -> None:
+    parser.add_argument(
+        "--vessel",
+        dest="vessels",
+        metavar="ID",
+        action="extend",
+        type=_vessel_ids,
+        help=f"{help}; repeat it for several",
+    )
 
 
 def _add_list(parser: Parser, command: str, action: str) -> None:
@@ -173,8 +233,7 @@ def _add_list(parser: Parser, command: str, action: str) -> None:
         parser.add_argument("name", metavar="NAME")
         parser.one("--owner", "OWNER", "user (the default), org, or org:ID")
     if command == "watchlists" and action in ("add", "remove"):
-        all_of_it = "; without any, the whole list" if action == "remove" else ""
-        parser.many("--mmsi", "mmsi", "MMSI", f"the vessels{all_of_it}", _mmsi)
+        _add_entries(parser, action)
     if (command, action) == ("areas", "add"):
         parser.one("--geometry", "FILE", "GeoJSON polygons", type=Path, required=True)
     if (command, action) == ("areas", "add") or action == "restore":
@@ -182,6 +241,21 @@ def _add_list(parser: Parser, command: str, action: str) -> None:
             "--replace", action="store_true", help="take the place of one of that name"
         )
     _add_files(parser, located=False)
+
+
+def _add_entries(parser: Parser, action: str) -> None:
+    # The API needs an MMSI as it was typed, to notice seven digits that are an IMO number.
+    parser.many("--mmsi", "mmsi", "MMSI", "vessels by MMSI", _digits)
+    parser.many("--imo", "imo", "NUMBER", "vessels by IMO number", _imo)
+    _add_vessel(parser, "a vessel by its MMSI, IMO number or tracker id")
+    parser.one("--file", "FILE", "vessels from CSV or Excel, with any dates of listing", type=Path)
+    parser.one("--date-order", "dmy|mdy", "for dates like 01/02/2026", choices=("dmy", "mdy"))
+    parser.one("--encoding", "NAME", "of a CSV file that is not UTF-8")
+    if action == "add":
+        parser.description = "With a period, the vessels are listed only during it."
+        _add_period(parser)
+    else:
+        parser.description = "Without any vessels, the whole list is removed."
 
 
 def _add_files(parser: Parser, *, located: bool) -> None:
@@ -197,10 +271,29 @@ def finite(text: str) -> float:
     return number
 
 
+def _above_zero(text: str) -> float:
+    if not re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,20}", text) or not float(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above 0, such as 12 or 0.5")
+    return float(text)
+
+
+def _vessel_ids(text: str) -> list[str]:
+    """Split a list of numbers at its commas. Any other text is one id, which may hold a comma."""
+    parts = [each.strip() for each in text.split(",")]
+    return parts if all(each.isdecimal() for each in parts) else [text]
+
+
 def _mmsi(text: str) -> str:
+    return _digits(text).zfill(9)
+
+
+def _digits(text: str) -> str:
     if not re.fullmatch(r"[0-9]{1,9}", text):
-        raise Usage(f"An MMSI is nine digits, and {text!r} is not. For a name, use --name.")
-    return text.zfill(9)
+        raise Usage(
+            f"An MMSI is nine digits, and {text!r} is not. For a name, use --name."
+            " For any other id, use --vessel."
+        )
+    return text
 
 
 def _imo(text: str) -> str:

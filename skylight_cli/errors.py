@@ -52,7 +52,14 @@ SYNONYMS = {
     "--by": "--group-by --group",
     "--csv": "--format",
     "--out": "-o --output --file",
-    "--mmsi": "--vessel --ssvid",
+    "--mmsi": "--ssvid",
+    "--vessel": "--id --tracker --call-sign",
+    "--near": "--around --point --center",
+    "--radius": "--within --distance",
+    "--cell": "--grid --resolution",
+    "--not-on": "--exclude --unlicensed",
+    "cell": "grid",
+    "profile": "info history details",
 }
 
 

@@ -1,5 +1,6 @@
 """Builds a request's body from the flags."""
 
+import base64
 import json
 from argparse import Namespace
 from datetime import datetime
@@ -13,9 +14,11 @@ from skylight_cli.errors import Usage
 
 PAGE = 10_000
 MAX_GEOMETRY_BYTES = 12 << 20
+MAX_LIST_BYTES = 8 << 20
 PASSED_ON = (
     *("regions", "types", "vessel_types", "flags", "name", "at", "mmsi", "imo", "watchlist"),
-    *("by", "source", "owner", "replace"),
+    *("near", "radius", "buffer", "vessels", "not_on", "by", "cell"),
+    *("source", "owner", "replace", "date_order", "encoding"),
 )
 
 
@@ -24,6 +27,8 @@ def body(given: Namespace, now: datetime) -> Json:
     query = {name: flags[name] for name in PASSED_ON if flags.get(name) is not None}
     if flags.get("geometry"):
         query["geometry"] = _read_geometry(given.geometry)
+    if flags.get("file"):
+        query["file"] = _read_list(given.file)
     if "period" in flags:
         query |= _period(given, now)
     if "limit" in flags:
@@ -50,6 +55,15 @@ def _period(given: Namespace, now: datetime) -> Json:
         if text := text or given.period:
             query[name] = periods.span(text, tz, now)[side].isoformat()
     return query
+
+
+def _read_list(path: Path) -> Json:
+    """Pack a file of vessels for the API, which has the readers for CSV and Excel."""
+    with path.open("rb") as file:
+        content = file.read(MAX_LIST_BYTES + 1)
+    if len(content) > MAX_LIST_BYTES:
+        raise Usage(f"{path} is over {MAX_LIST_BYTES >> 20} MiB. Delete the columns not needed.")
+    return {"name": path.name, "content": base64.b64encode(content).decode()}
 
 
 def _read_geometry(path: Path) -> Any:

@@ -1,21 +1,18 @@
-"""Saves a result a page at a time, and summarises it. A file appears whole, or not at all."""
+"""Saves a result a page at a time. A file appears whole, or not at all."""
 
 import contextlib
 import csv
 import hashlib
 import json
 import os
-import shlex
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+from skylight_cli import summaries
 from skylight_cli.client import Json
 from skylight_cli.errors import Failure, Usage
-
-SHOWN_CHARS = 1200
-"""Records are repeated in the summary if all of them fit in this. A part could pass for all."""
 
 # A spreadsheet runs a cell that starts with one of these. AIS lets a vessel call itself anything.
 FORMULA = ("=", "+", "-", "@", "\t", "\r", "\n", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -81,24 +78,27 @@ def save(
         for page in pages:
             records = page["items"][: limit - count if limit else None]
             count += len(records)
+            cell = page.get("query", {}).get("cell")
             for writer in writers:
-                writer.add(records)
+                as_squares = cell and isinstance(writer, GeoJsonWriter)
+                writer.add([_with_square(e, cell) for e in records] if as_squares else records)
             if count == limit:
                 break
         facts = _facts(page, count, limit, typed)
         for writer in writers:
             writer.finish(facts)
-    fits = len(records) == count and len(json.dumps(records[:50])) <= SHOWN_CHARS
-    return _summary(facts, given) | ({"records": records} if fits and records else {})
+    # A last page could pass for the whole result, so only a single page is ever shown.
+    return summaries.summary(facts, given, records if len(records) == count else [])
 
 
 def _writers(
     stack: contextlib.ExitStack, given: Namespace, headings: Callable[[], list[str]]
 ) -> list[JsonWriter | CsvWriter]:
-    paths = {name: getattr(given, name, None) for name in ("out", "csv", "geojson", "geometry")}
+    flags = ("out", "csv", "geojson", "geometry", "file")
+    paths = {name: getattr(given, name, None) for name in flags}
     named = [path.resolve() for path in paths.values() if path]
     if len(set(named)) < len(named):
-        raise Usage("--out, --csv, --geojson and --geometry must name different files.")
+        raise Usage("--out, --csv, --geojson, --geometry and --file must name different files.")
     result = stack.enter_context(_atomically(given.out))
     writers: list[JsonWriter | CsvWriter] = [JsonWriter(result)]
     if paths["csv"]:
@@ -113,50 +113,23 @@ def _facts(page: Json, count: int, limit: int | None, typed: Json) -> Json:
     if count != min(matching, limit or matching):
         raise Failure("incomplete", f"The API announced {matching} records and sent {count}.")
     provenance, total = page.get("provenance"), page.get("total")
-    uncovered = ((provenance or {}).get("coverage") or {}).get("status") == "none"
-    found = total["count"] if total else count
+    coverage = (provenance or {}).get("coverage") or {}
+    status, reason = "found", None
+    if not (total["count"] if total else count):
+        status = "no_coverage" if coverage.get("status") == "none" else "nothing_found"
+        reason = coverage.get("reason")
+    if count < matching:
+        reason = f"--limit kept {count} of {matching} records."
     return {
         "count": count,
-        "status": "found" if found else "no_coverage" if uncovered else "nothing_found",
+        "status": status,
         "complete": count == matching,
-        **({"reason": f"--limit kept {count} of {matching} records."} if count < matching else {}),
+        **({"reason": reason} if reason else {}),
         **({"total": total} if total else {}),
         "query": typed | page.get("query", {}),
         "provenance": provenance,
         "link": page.get("link"),
     }
-
-
-def _summary(facts: Json, given: Namespace) -> Json:
-    provenance = facts["provenance"] or {}
-    coverage = provenance.get("coverage") or {}
-    exports = {name: getattr(given, name, None) for name in ("csv", "geojson")}
-    summary = {
-        "status": facts["status"],
-        "file": str(given.out),
-        **{name: str(path) for name, path in exports.items() if path},
-        **{name: facts.get(name) for name in ("count", "complete", "reason", "total")},
-        **{name: facts["query"].get(name) for name in ("from", "to")},
-        "regions": [
-            "{name}; {source}; {precision}".format_map(each)
-            for each in provenance.get("boundaries", [])
-        ],
-        "credits": [each["credit"] or each["name"] for each in provenance.get("datasets", [])],
-        "coverage": coverage.get("status"),
-        "cutoff": coverage.get("cutoff"),
-        **{name: provenance.get(name) for name in ("queried_at", "synthetic", "warnings")},
-        "link": facts["link"],
-        "undo": _undo(given),
-    }
-    return {name: value for name, value in summary.items() if value not in (None, [])}
-
-
-def _undo(given: Namespace) -> str | None:
-    """The command that brings back the area or the whole list that has just been removed."""
-    if given.action != "remove" or getattr(given, "mmsi", None):
-        return None
-    owner = ["--owner", given.owner] if given.owner else []
-    return shlex.join(["skylight", given.command, "restore", given.name, *owner])
 
 
 @contextlib.contextmanager
@@ -171,6 +144,16 @@ def _atomically(path: Path) -> Iterator[TextIO]:
         partial.unlink(missing_ok=True)
 
 
+def _with_square(group: Json, side: float) -> Json:
+    """Add the outline of a grid's cell to its group."""
+    west, south = group["cell_lon"], group["cell_lat"]
+    if west is None:
+        return group
+    east, north = min(round(west + side, 9), 180), min(round(south + side, 9), 90)
+    ring = [[west, south], [east, south], [east, north], [west, north], [west, south]]
+    return group | {"geometry": {"type": "Polygon", "coordinates": [ring]}}
+
+
 def _feature(record: Json) -> Json:
     point = {"type": "Point", "coordinates": [record.get("lon"), record.get("lat")]}
     geometry = point if record.get("lon") is not None else record.get("geometry")
@@ -183,7 +166,7 @@ def _flatten(record: Json) -> Json:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, list):
+    if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
     return (
         f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA) else value

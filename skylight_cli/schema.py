@@ -12,13 +12,14 @@ RECORDS = {
     "areas": "Region",
     "watchlists": "Watchlist",
 }
-RECORDS_OF_ACTIONS = {"aggregate": "Group", "removed": "Removed"}
+RECORDS_OF_ACTIONS = {"aggregate": "Group", "removed": "Removed", "profile": "Profile"}
 RESULT = """\
 A result file
   records: the records below, or for an aggregate the groups.
   count: the number of records in the file.
-  status: found; nothing_found; or no_coverage, where there was no data to search.
-  complete: false if records were left out. Then `reason` says why.
+  status: found; nothing_found; or no_coverage, where nothing could have been found.
+  complete: false if records were left out.
+  reason: why there is no coverage, or why records were left out.
   total: for an aggregate, the figures without grouping.
   query: the query as it was understood, with the period in UTC.
   provenance: see Provenance.
@@ -30,6 +31,8 @@ def describe(openapi: Json, about: str | None) -> str:
     schemas = openapi["components"]["schemas"]
     records = [RECORDS[about]] if about else list(dict.fromkeys(RECORDS.values()))
     names = [*records, *["Evidence"] * ("Event" in records)]
+    names += ["Profile", "Identity", "History", "ListedOn"] if "Vessel" in records else []
+    names += ["WatchlistEntry"] if {"Vessel", "Watchlist"} & set(records) else []
     names += ["Removed"] if about in (None, "areas", "watchlists") else []
     names += ["Group", "Provenance", "Boundary", "Dataset", "Coverage"]
     return "\n".join([RESULT, *("".join(_lines(name, schemas[name])) for name in names)])
@@ -42,7 +45,7 @@ def fields(openapi: Json, record: str) -> list[str]:
 def _lines(name: str, schema: Json) -> Iterator[str]:
     yield f"{name}: {schema['description']}\n"
     for field, about in schema["properties"].items():
-        yield f"  {field} ({_type(about)}): {about['description']}\n"
+        yield f"  {field} ({_type(about)}): {' '.join(about['description'].split())}\n"
 
 
 def _type(about: Json) -> str:

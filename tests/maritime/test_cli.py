@@ -57,6 +57,19 @@ def against(answers, folder, command="tracks search --out out.json"):
         ("events search --out x.csv", "use --csv"),
         ("events search --from", "expected one argument"),
         ("regions search --at nan 1", "invalid finite value"),
+        ("events search --near -80 6", "--radius NM"),
+        ("events search --region x --radius 5", "use --buffer NM"),
+        ("events search --region x --near -80 6 --radius 5", "a search has one area"),
+        ("events search --near -80 6 --radius 5nm", "not a number above 0"),
+        ("events search --region x --buffer -1", "not a number above 0"),
+        ("events search --buffer 5", "grows a --region or a --geometry"),
+        ("events aggregate --by day --cell 0.5", "--cell needs --by cell"),
+        ("events aggregate --by day --geojson a.geojson", "--geojson needs --by cell"),
+        ("events aggregate --by grid", "The nearest is cell."),
+        ("events profile", "There is no action"),
+        ("vessels profile", "Name the vessel"),
+        ("watchlists add x --mmsi PANGA-07", "use --vessel"),
+        ("watchlists add x --imo 12", "seven digits"),
         ("schema event", "The nearest is events."),
     ],
 )
@@ -107,7 +120,7 @@ def test_the_result_file_and_the_summary(api):
     assert outcome.result.keys() >= {"records", "count", "complete", "query", "provenance", "link"}
     assert outcome.records == [
         {"mmsi": "351000001", "time": "2024-03-10T00:00:00Z", "lon": -100, "lat": 0, "sog": 9}
-        | {"cog": 90, "suspect": False, "synthetic": False}
+        | {"vessel_id": "351000001", "cog": 90, "suspect": False, "synthetic": False}
     ]
     assert outcome.result["query"] == {
         **{"command": "tracks search", "period": "2024-03-10", "tz": "UTC"},

@@ -1,0 +1,75 @@
+"""The one line that a command prints: what an answer needs, without opening the result's file."""
+
+import json
+import shlex
+from argparse import Namespace
+from collections.abc import Sequence
+
+from skylight_cli.client import Json
+
+SHOWN_CHARS = 2400
+"""Records are repeated in the summary if all of them fit in this. A part could pass for all."""
+SHOWN_EVENTS = 3
+HISTORIES = ("ports", "meetings", "gaps", "fishing", "loitering")
+
+
+def summary(facts: Json, given: Namespace, records: Sequence[Json]) -> Json:
+    """Summarise a saved result. `records` is all of its records, or none of them."""
+    provenance = facts["provenance"] or {}
+    coverage = provenance.get("coverage") or {}
+    boundaries = provenance.get("boundaries", [])
+    exports = {name: getattr(given, name, None) for name in ("csv", "geojson")}
+    shown = {
+        "status": facts["status"],
+        "file": str(given.out),
+        **{name: str(path) for name, path in exports.items() if path},
+        **{name: facts.get(name) for name in ("count", "complete", "reason", "total")},
+        **{name: facts["query"].get(name) for name in ("from", "to")},
+        "regions": ["{name}; {source}; {precision}".format_map(each) for each in boundaries],
+        "bounds": [each["bounds"] for each in boundaries if each.get("bounds")],
+        "credits": [each["credit"] or each["name"] for each in provenance.get("datasets", [])],
+        "coverage": coverage.get("status"),
+        "cutoff": coverage.get("cutoff"),
+        **{name: provenance.get(name) for name in ("queried_at", "synthetic", "warnings")},
+        "link": facts["link"],
+        "undo": _undo(given),
+    }
+    if given.command == "watchlists" and given.action in ("add", "remove"):
+        shown |= {"entries": len(records[0]["entries"]), "warnings": records[0]["warnings"]}
+    if given.action == "profile":
+        shown["profiles"] = [_brief_profile(each, alone=len(records) == 1) for each in records]
+    elif len(json.dumps(records[:50])) <= SHOWN_CHARS:
+        shown["records"] = records
+    return {name: value for name, value in shown.items() if value not in (None, [])}
+
+
+def _brief_profile(profile: Json, *, alone: bool) -> Json:
+    """Shorten a profile. One of several keeps only what tells the vessels apart."""
+    if not alone:
+        names = ("vessel_id", "name", "imo", "flag", "type", "first_seen", "last_seen")
+        return {name: profile[name] for name in names}
+    brief = dict(profile)
+    for name in HISTORIES:
+        if history := profile[name]:
+            latest = [_brief_event(each) for each in history["latest"][:SHOWN_EVENTS]]
+            brief[name] = history | {"latest": latest}
+    return brief
+
+
+def _brief_event(event: Json) -> Json:
+    brief = {name: event[name] for name in ("start", "end", "hours", "lon", "lat")}
+    if event["evidence"]["port"]:
+        brief["port"] = event["evidence"]["port"]
+    if event["other_vessel_id"]:
+        sides = ("vessel_id", "name", "other_vessel_id", "other_name")
+        brief |= {name: event[name] for name in sides}
+    return brief
+
+
+def _undo(given: Namespace) -> str | None:
+    """Return the command that brings back the area or the whole list that was just removed."""
+    vessels = any(getattr(given, name, None) for name in ("mmsi", "imo", "vessels", "file"))
+    if given.action != "remove" or vessels:
+        return None
+    owner = ["--owner", given.owner] if given.owner else []
+    return shlex.join(["skylight", given.command, "restore", given.name, *owner])
