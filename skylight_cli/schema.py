@@ -35,7 +35,8 @@ def describe(openapi: Json, about: str | None) -> str:
     names += ["WatchlistEntry"] if {"Vessel", "Watchlist"} & set(records) else []
     names += ["Removed"] if about in (None, "areas", "watchlists") else []
     names += ["Group", "Provenance", "Boundary", "Dataset", "Coverage"]
-    return "\n".join([RESULT, *("".join(_lines(name, schemas[name])) for name in names)])
+    described = (name for name in names if name in schemas)  # An older API lacks some.
+    return "\n".join([RESULT, *("".join(_lines(name, schemas[name])) for name in described)])
 
 
 def fields(openapi: Json, record: str) -> list[str]:
