@@ -20,8 +20,12 @@ JITTER_METRES = METRES_PER_NM
 STRAY_FIXES = 3
 CONTEXT_FIXES = 12
 """Enough of a neighbouring day to judge the fixes at the edge of this one."""
+CONTEXT = 3 * HOUR
+"""A day is judged with every fix this close to it, however many those are."""
 
 LONGEST_STEP = 2 * HOUR
+LONGEST_JUDGED_STEP = 6 * HOUR
+"""Fishing is judged on steps shorter than this. A longer silence is a gap."""
 PAUSE = 30 * MINUTE
 COAST_METRES = 2 * METRES_PER_NM
 PORT_METRES = 10_000
@@ -29,7 +33,6 @@ APPROACH_METRES = 30_000
 """Within this of a port, ships lie together at pilot stations and in outer anchorages."""
 OPEN_SEA_METRES = 20 * METRES_PER_NM
 SLOW_KN = 2
-FISHING_KN = (2, 5)
 MEETING_METRES = 250
 MEETING_STEP = HOUR
 SAMPLE = 5 * MINUTE
@@ -41,6 +44,36 @@ LONGEST_DISTANCE_STEP = DAY
 BEACONS = (range(940, 950), range(970, 980), range(992, 998))
 """The first three digits of net buoys, distress beacons and aids to navigation."""
 
+PORT_ENTRY_METRES = 3000
+PORT_EXIT_METRES = 4000
+STOPPED_KN = 0.2
+PORT_SILENCE = 4 * HOUR
+
+FISHING_KN = (2, 5)
+"""A fishing vessel that holds a speed in this band for `STEADY` is fishing, whatever its fit."""
+STEADY = HOUR
+SPELL = 5 * MINUTE
+"""Fishing is judged on spells of at least about this length, which evens out noisy speeds."""
+STEAMING_KN = 3
+STEAMING_RATIO = 1.8
+"""A vessel's faster speeds are steaming if they average `STEAMING_KN`, and this times the rest."""
+CEILING_SHARE = 0.5
+"""Where fishing ends, on the way from a vessel's mean slow speed to its mean steaming speed."""
+STILL_METRES = 100
+STILL = 30 * MINUTE
+HARBOUR_METRES = 500
+"""The reach of a harbour that no list has, from where the vessel lay still."""
+OUTWARD_KN = 1.5
+"""A vessel is still on its way out while it gains distance from the harbour this fast."""
+LONGEST_PASSAGE = CONTEXT - STILL
+DRIFT = CONTEXT
+
+CELLS_PER_DEGREE = 10
+"""Coverage is recorded in cells of about 11 km."""
+SPACINGS = (MEETING_STEP, LONGEST_STEP, LONGEST_JUDGED_STEP)
+"""The longest steps that the rules can use. Coverage records the first that a step is within."""
+FAR_APART, SINGLE_FIX = len(SPACINGS), len(SPACINGS) + 1
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -48,6 +81,8 @@ class Rule:
     least: int
     """How long it must hold."""
     text: str
+    pause: int = PAUSE
+    """How long it may stop holding, within one event."""
 
 
 AT_SEA = (
@@ -79,5 +114,12 @@ RULES = {
         6 * HOUR,
         f"Gap: no position for 6 h to 14 days, after one {AT_SEA}. Poor reception makes gaps too,"
         " so one does not show intent.",
+    ),
+    "port_visit": Rule(
+        "port visit",
+        0,
+        f"Port visit: a vessel comes within {PORT_ENTRY_METRES // 1000} km of a listed port, slows"
+        f" to under {STOPPED_KN} kn or is silent for {PORT_SILENCE // HOUR} h there, and stays"
+        f" until it is {PORT_EXIT_METRES // 1000} km away. It does not show that it landed a catch.",
     ),
 }

@@ -9,11 +9,16 @@ import pyogrio
 import shapely
 from scipy.spatial import KDTree
 
-from skylight_api.detection import rules
+from skylight_api import columns
+from skylight_api.columns import Indices
+from skylight_api.detection import port_list, rules
 from skylight_api.geometry import Floats, Mask, in_space
 
 SHORELINES = ("GSHHS_shp/i/GSHHS_i_L1.shp", "GSHHS_shp/i/GSHHS_i_L5.shp")  # L5 is Antarctica.
 SPACING_DEGREES = 0.01
+PATCH_DEGREES = 0.1
+PATCH_METRES = 16_000
+"""No two points of one patch are further apart than this."""
 
 
 class Shore:
@@ -22,26 +27,44 @@ class Shore:
         self._land = shapely.multipolygons(shapely.get_parts(land))
         self._land_lock = threading.Lock()  # GEOS builds its index on first use.
         shapely.prepare(self._land)
-        self._coast = _index(shapely.segmentize(shapely.boundary(land), SPACING_DEGREES))
-        self._ports = _index(_read("WPI.shp"))
+        coast = shapely.segmentize(shapely.boundary(land), SPACING_DEGREES)
+        self._coast = _index(*shapely.get_coordinates(coast).T)
+        self._ports = _index(*columns.of(port_list.read(), "lon", "lat").values())
 
     def metres(self, lon: Floats, lat: Floats) -> Floats:
         return np.asarray(self._coast.query(in_space(lon, lat))[0])
 
     def zones(self, lon: Floats, lat: Floats) -> tuple[Mask, Mask]:
         """Which points are at sea, clear of coast and ports, and which of those on the open sea."""
-        points = in_space(lon, lat)
         # Most slow ships are moored, and a short search settles those.
-        at_sea = _beyond(self._coast, points, rules.COAST_METRES)
-        at_sea[at_sea] = _beyond(self._ports, points[at_sea], rules.PORT_METRES)
-        with self._land_lock:
-            at_sea[at_sea] = ~shapely.intersects_xy(self._land, lon[at_sea], lat[at_sea])
+        at_sea = ~self.inshore(lon, lat)
+        at_sea[at_sea] = ~self.near_port(lon[at_sea], lat[at_sea], rules.PORT_METRES)
         open_sea = at_sea.copy()
-        open_sea[at_sea] = _beyond(self._coast, points[at_sea], rules.OPEN_SEA_METRES)
+        open_sea[at_sea] = ~self.near_coast(lon[at_sea], lat[at_sea], rules.OPEN_SEA_METRES)
         return at_sea, open_sea
 
+    def inshore(self, lon: Floats, lat: Floats) -> Mask:
+        """Mark the points that are close to the coast or behind it, as on a river or a lake."""
+        inshore = self.near_coast(lon, lat, rules.COAST_METRES)
+        lon, lat = lon[~inshore], lat[~inshore]
+        # These are clear of the coast, so neighbours in a small patch are on the same side of it.
+        first, patch = _patches(lon, lat, PATCH_DEGREES / 10)
+        with self._land_lock:
+            inshore[~inshore] = shapely.intersects_xy(self._land, lon[first], lat[first])[patch]
+        return inshore
+
+    def near_coast(self, lon: Floats, lat: Floats, metres: float) -> Mask:
+        return np.asarray(np.isfinite(_nearest(self._coast, lon, lat, metres)[0]))
+
+    def near_port(self, lon: Floats, lat: Floats, metres: float) -> Mask:
+        return np.asarray(np.isfinite(self.nearest_port(lon, lat, metres)[0]))
+
+    def nearest_port(self, lon: Floats, lat: Floats, metres: float) -> tuple[Floats, Indices]:
+        """Find each point's distance from a port, and its number. Beyond `metres` it is infinite."""
+        return _nearest(self._ports, lon, lat, metres)
+
     def past_approaches(self, lon: Floats, lat: Floats) -> Mask:
-        return _beyond(self._ports, in_space(lon, lat), rules.APPROACH_METRES)
+        return ~self.near_port(lon, lat, rules.APPROACH_METRES)
 
 
 shore = cache(Shore)
@@ -52,9 +75,27 @@ def _read(name: str) -> np.ndarray:
     return np.asarray(shapely.from_wkb(pyogrio.raw.read(str(path), columns=[])[2]))
 
 
-def _index(geometries: np.ndarray) -> KDTree:
-    return KDTree(in_space(*shapely.get_coordinates(geometries).T), balanced_tree=False)
+def _index(lon: Floats, lat: Floats) -> KDTree:
+    return KDTree(in_space(lon, lat), balanced_tree=False)
 
 
-def _beyond(index: KDTree, points: Floats, metres: float) -> Mask:
-    return np.asarray(np.isinf(index.query(points, distance_upper_bound=metres)[0]))
+def _nearest(index: KDTree, lon: Floats, lat: Floats, metres: float) -> tuple[Floats, Indices]:
+    """Search the index within `metres` of each point.
+
+    Points come in the order of a track, so one search rules out a whole patch of them.
+    """
+    first, patch = _patches(lon, lat, PATCH_DEGREES)
+    reach = metres + PATCH_METRES
+    from_patch, _ = index.query(in_space(lon[first], lat[first]), distance_upper_bound=reach)
+    near = np.isfinite(from_patch)[patch]
+    distance, found = np.full(len(lon), np.inf), np.full(len(lon), index.n, dtype=np.intp)
+    distance[near], found[near] = index.query(
+        in_space(lon[near], lat[near]), distance_upper_bound=metres
+    )
+    return distance, found
+
+
+def _patches(lon: Floats, lat: Floats, degrees: float) -> tuple[Indices, Indices]:
+    """Group consecutive points by square. Return each group's first row, and each row's group."""
+    opens = columns.changes(np.floor(lon / degrees), np.floor(lat / degrees))
+    return np.flatnonzero(opens), np.cumsum(opens) - 1

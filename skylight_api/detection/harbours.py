@@ -1,0 +1,80 @@
+"""Finds the spells on which a vessel lies still, is in a harbour, or is on its way in or out.
+
+Most small harbours are in no list. So besides the listed ports, any inshore spot where the vessel
+lies still is a harbour.
+"""
+
+import numpy as np
+
+from skylight_api import columns
+from skylight_api.columns import Columns
+from skylight_api.detection import rules
+from skylight_api.detection.shore import shore
+from skylight_api.detection.spells import backwards, lasting
+from skylight_api.geometry import METRES_PER_NM, Mask, metres
+
+
+def still(spells: Columns) -> Mask:
+    """Mark the spells of each `rules.STILL` in which the vessel stays close to where it was."""
+    marks = np.zeros(len(spells["start"]) + 1, dtype=np.int64)
+    first = last = np.arange(len(spells["start"]))
+    continued = np.append(spells["follows"][1:], False)
+    while len(first):
+        moved = metres(
+            spells["lon"][first], spells["lat"][first], spells["end_lon"][last], spells["end_lat"][last]
+        )
+        close = moved <= rules.STILL_METRES
+        done = close & (spells["end"][last] - spells["start"][first] >= rules.STILL)
+        np.add.at(marks, first[done], 1)
+        np.add.at(marks, last[done] + 1, -1)
+        goes_on = close & ~done & continued[last]
+        first, last = first[goes_on], last[goes_on] + 1
+    return np.asarray(np.cumsum(marks[:-1]) > 0)
+
+
+def inside(spells: Columns, lying_still: Mask) -> Mask:
+    """Mark the spells that touch a listed port, and those that lie still inshore."""
+    found = shore().near_port(spells["lon"], spells["lat"], rules.PORT_ENTRY_METRES)
+    ends = ~found & ((spells["held"] > rules.SPELL) | ~np.roll(spells["follows"], -1))
+    found[ends] = shore().near_port(
+        spells["end_lon"][ends], spells["end_lat"][ends], rules.PORT_ENTRY_METRES
+    )
+    unlisted = lying_still & ~found
+    found[unlisted] = shore().inshore(spells["lon"][unlisted], spells["lat"][unlisted])
+    return found
+
+
+def passages(spells: Columns, in_harbour: Mask) -> Mask:
+    """Mark the ways out and in. The way in is the way out of the track that runs backwards."""
+    way_in = _way_out(backwards(spells), in_harbour[::-1])[::-1]
+    return _way_out(spells, in_harbour) | way_in
+
+
+def _way_out(spells: Columns, in_harbour: Mask) -> Mask:
+    """Mark the spells after a harbour, until the vessel steams, slows down or turns back."""
+    numbers = np.arange(len(in_harbour))
+    origin = np.maximum.accumulate(np.where(in_harbour | ~spells["follows"], numbers, 0))
+    elapsed = spells["start"] - spells["end"][origin]
+    rows = np.flatnonzero(in_harbour[origin] & ~in_harbour & (elapsed <= rules.LONGEST_PASSAGE))
+    after, origin = columns.take(spells, rows), origin[rows]
+    harbour = spells["end_lon"][origin], spells["end_lat"][origin]
+    away = metres(*harbour, after["lon"], after["lat"])
+    gained = metres(*harbour, after["end_lon"], after["end_lat"]) - away
+    outward = gained / METRES_PER_NM / (after["held"] / rules.HOUR) >= rules.OUTWARD_KN
+    within = away <= rules.HARBOUR_METRES
+
+    # One short spell may round a bend or speed up without ending the passage.
+    off_course = ~within & (~outward | (after["knots"] > rules.FISHING_KN[1]))
+    ended = lasting(after | {"follows": ~columns.changes(origin)}, off_course, 2 * rules.SPELL)
+    first, last = columns.runs(columns.changes(origin))
+    endings = np.cumsum(ended)
+    leaving = endings == np.repeat(endings[first] - ended[first], last - first + 1)
+
+    # A vessel that holds its course for longer than any passage may well be towing, once at sea.
+    endless = leaving[last] & (after["end"][last] - spells["end"][origin[last]] > rules.LONGEST_PASSAGE)
+    far = np.flatnonzero(np.repeat(endless, last - first + 1) & (away > rules.PORT_METRES))
+    leaving[far] = shore().inshore(after["lon"][far], after["lat"][far])
+
+    marked = np.zeros(len(in_harbour), dtype=bool)
+    marked[rows] = leaving | within
+    return marked
