@@ -40,7 +40,9 @@ def pieces_of(steps: Columns, midnight: int) -> Columns:
     fitted = np.isfinite(ceiling)
     ceiling[steady | ~fitted] = high
     floor = np.where(_may_creep(spells, free, fitted), rules.STOPPED_KN, low)
-    fishing = free & (spells["knots"] >= floor - ROUNDING_KN) & (spells["knots"] <= ceiling + ROUNDING_KN)
+    fishing = (
+        free & (spells["knots"] >= floor - ROUNDING_KN) & (spells["knots"] <= ceiling + ROUNDING_KN)
+    )
     fishing &= (spells["start"] >= midnight) & (spells["start"] < midnight + rules.DAY)
 
     # Back to steps, so that an event's bounds hold every one of its fixes.
@@ -66,7 +68,9 @@ def _ceilings(spells: Columns, usable: Mask) -> Floats:
     slow, fast = slow_way / np.maximum(slow_time, 1), fast_way / np.maximum(fast_time, 1)
     best = np.arange(len(time)), (slow_time * fast_time * (fast - slow) ** 2).argmax(axis=1)
     slow, fast = slow[best], fast[best]
-    steams = (slow_time[best] > 0) & (fast >= np.maximum(rules.STEAMING_KN, rules.STEAMING_RATIO * slow))
+    steams = (slow_time[best] > 0) & (
+        fast >= np.maximum(rules.STEAMING_KN, rules.STEAMING_RATIO * slow)
+    )
     ceiling = np.minimum(slow + rules.CEILING_SHARE * (fast - slow), rules.FISHING_KN[1]).round(1)
     return np.asarray(np.where(steams, ceiling, np.nan)[vessel])
 
@@ -79,5 +83,7 @@ def _may_creep(spells: Columns, free: Mask, fitted: Mask) -> Mask:
     slow = spells["knots"] < rules.FISHING_KN[0] - ROUNDING_KN
     creeping = slow & free & fitted & ~lasting(spells, slow, rules.DRIFT)
     rest = slow & free & ~creeping
-    creeping[rest] = shore().near_coast(spells["lon"][rest], spells["lat"][rest], rules.OPEN_SEA_METRES)
+    creeping[rest] = shore().near_coast(
+        spells["lon"][rest], spells["lat"][rest], rules.OPEN_SEA_METRES
+    )
     return creeping

@@ -21,7 +21,10 @@ def still(spells: Columns) -> Mask:
     continued = np.append(spells["follows"][1:], False)
     while len(first):
         moved = metres(
-            spells["lon"][first], spells["lat"][first], spells["end_lon"][last], spells["end_lat"][last]
+            spells["lon"][first],
+            spells["lat"][first],
+            spells["end_lon"][last],
+            spells["end_lat"][last],
         )
         close = moved <= rules.STILL_METRES
         done = close & (spells["end"][last] - spells["start"][first] >= rules.STILL)
@@ -71,7 +74,9 @@ def _way_out(spells: Columns, in_harbour: Mask) -> Mask:
     leaving = endings == np.repeat(endings[first] - ended[first], last - first + 1)
 
     # A vessel that holds its course for longer than any passage may well be towing, once at sea.
-    endless = leaving[last] & (after["end"][last] - spells["end"][origin[last]] > rules.LONGEST_PASSAGE)
+    endless = leaving[last] & (
+        after["end"][last] - spells["end"][origin[last]] > rules.LONGEST_PASSAGE
+    )
     far = np.flatnonzero(np.repeat(endless, last - first + 1) & (away > rules.PORT_METRES))
     leaving[far] = shore().inshore(after["lon"][far], after["lat"][far])
 

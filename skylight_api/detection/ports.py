@@ -58,7 +58,7 @@ def visits(found: Columns, stretches: Columns) -> Columns:
     unbroken = found["follows"] | _heard_nowhere_between(before, found, stretches)
     unbroken &= ~columns.changes(found["track"]) & (hop <= 2 * rules.PORT_EXIT_METRES)
 
-    # A vessel that comes between the two lines has not entered, and one that goes there has not left.
+    # Between the two lines, a vessel coming in has not entered, and one going out has not left.
     entries = np.cumsum(found["entered"])
     in_port = entries > np.maximum.accumulate(np.where(unbroken, 0, entries - found["entered"]))
     continues = unbroken & np.roll(in_port, 1)
@@ -74,13 +74,17 @@ def visits(found: Columns, stretches: Columns) -> Columns:
     stops = np.flatnonzero(parts["stopped"])
     visit = (np.cumsum(opens) - 1)[stops]
     first_stop = columns.changes(visit)
-    return _as_pieces(columns.take(whole, visit[first_stop]) | {"port": parts["port"][stops[first_stop]]})
+    return _as_pieces(
+        columns.take(whole, visit[first_stop]) | {"port": parts["port"][stops[first_stop]]}
+    )
 
 
 def _heard_nowhere_between(before: Columns, after: Columns, stretches: Columns) -> Mask:
     """Mark the pairs of stays with only a silence between them, and no day without data."""
     resumed = np.flatnonzero(~columns.changes(stretches["track"]))
-    silences = _keys(stretches["track"][resumed], stretches["end"][resumed - 1], stretches["start"][resumed])
+    silences = _keys(
+        stretches["track"][resumed], stretches["end"][resumed - 1], stretches["start"][resumed]
+    )
     between = {"start": before["end"], "end": after["start"]}
     silent = np.isin(_keys(after["track"], between["start"], between["end"]), silences)
     silent[silent] = ~gaps.span_missing_days(columns.take(between, silent), stretches)
@@ -94,6 +98,8 @@ def _keys(*parts: np.ndarray) -> np.ndarray:
 
 def _as_pieces(whole: Columns) -> Columns:
     hours = np.maximum(whole["end"] - whole["start"], 1) / rules.HOUR
-    found = pieces.of_steps("port_visit", whole | {"knots": whole["metres"] / METRES_PER_NM / hours})
+    found = pieces.of_steps(
+        "port_visit", whole | {"knots": whole["metres"] / METRES_PER_NM / hours}
+    )
     bounds = {name: whole[name] for name in ("west", "south", "east", "north")}
     return found | bounds | {"steps": whole["fixes"] - 1, "shore": np.full(len(hours), np.nan)}

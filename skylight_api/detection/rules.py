@@ -120,6 +120,6 @@ RULES = {
         0,
         f"Port visit: a vessel comes within {PORT_ENTRY_METRES // 1000} km of a listed port, slows"
         f" to under {STOPPED_KN} kn or is silent for {PORT_SILENCE // HOUR} h there, and stays"
-        f" until it is {PORT_EXIT_METRES // 1000} km away. It does not show that it landed a catch.",
+        f" until it is {PORT_EXIT_METRES // 1000} km away. It does not show a landing.",
     ),
 }

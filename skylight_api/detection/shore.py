@@ -60,7 +60,7 @@ class Shore:
         return np.asarray(np.isfinite(self.nearest_port(lon, lat, metres)[0]))
 
     def nearest_port(self, lon: Floats, lat: Floats, metres: float) -> tuple[Floats, Indices]:
-        """Find each point's distance from a port, and its number. Beyond `metres` it is infinite."""
+        """Find the distance to the nearest port, infinite beyond `metres`, and its number."""
         return _nearest(self._ports, lon, lat, metres)
 
     def past_approaches(self, lon: Floats, lat: Floats) -> Mask:
