@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-LISTS = {"regions", "mmsi", "types", "vessel_types", "flags"}
+LISTS = {"regions", "vessels", "mmsi", "types", "vessel_types", "flags"}
 # The API gives some fields a different meaning for each resource. In the state, each has one.
 RENAMED = {
     "events": {"types": "event_types"},
@@ -37,8 +37,10 @@ def state_of(link: str) -> dict[str, Any]:
 
 
 def _value(name: str, values: list[str]) -> Any:
-    if name == "at":
+    if name in ("at", "near"):
         return [float(value) for value in values]
+    if name in ("radius", "buffer"):
+        return float(values[0])
     return values if name in LISTS else values[0]
 
 

@@ -13,6 +13,7 @@ import { Notice } from "./controls/Notices";
 import { SketchHelp, Tools } from "./controls/Tools";
 import type { Selection } from "./controls/useSelection";
 import type { Results } from "./data/useResults";
+import { circleAround } from "./geo/circles";
 import { drawing } from "./state/changes";
 import type { Reading } from "./state/schema";
 import { useWords } from "./words";
@@ -33,7 +34,9 @@ export function Stage({ panel, reading, results, selection, notices, sheets }: P
   const legend = useRef<HTMLDetailsElement>(null);
   const { map, unsupported } = useMap(container, panel);
   const landless = useLand(map);
-  const extent = useFeatures(map, results, query?.drawn);
+  const { near, radius } = query?.filters ?? {};
+  const drawn = near && radius ? circleAround(near, radius) : query?.drawn;
+  const extent = useFeatures(map, results, drawn);
   const sketch = useSketch(map, (area) => query && panel.update(drawing(query, area)));
   useCamera(map, view, extent, legend, panel);
   usePicking(map, results, sketch.active ? null : selection.pick);
@@ -52,7 +55,7 @@ export function Stage({ panel, reading, results, selection, notices, sheets }: P
           {landless && <Notice tone="warning">{words.findings.noLand}</Notice>}
           {sketch.active && <SketchHelp sketch={sketch} />}
         </div>
-        <Legend ref={legend} results={results} drawn={!!query?.drawn} />
+        <Legend ref={legend} results={results} drawn={!!drawn} />
         {sheets}
       </div>
       <p className="map-credits">{[words.land, panel.tiles?.credit].filter(Boolean).join(" · ")}</p>

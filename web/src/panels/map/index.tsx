@@ -77,7 +77,7 @@ export default function MapPanel(panel: PanelProps) {
     <Sheets
       {...{ query, results, account, selection, update }}
       open={sheet}
-      onTrack={(mmsi) => query && detour.take(following(query, mmsi))}
+      onTrack={(id) => query && detour.take(following(query, id))}
       onClose={() => open(null)}
     />
   );

@@ -13,6 +13,7 @@ export const MARKS = {
   gap: { colour: "#56b4e9", path: "M8 2 14 13H2Z" },
   dark_rendezvous: { colour: "#d55e00", path: "M1.5 3 8 7l6.5-4v10L8 9l-6.5 4Z" },
   area_visit: { colour: "#0072b2", path: "M8 2l6 4.5L11.7 13.5H4.3L2 6.5Z" },
+  port_visit: { colour: "#8c6d46", path: "M2.5 2.5h3.5v7h4v-7h3.5v11h-11Z" },
   speed_range: { colour: "#b8c2cc", path: "M2 2.5 14.5 8 2 13.5 5 8Z" },
   detection: { colour: "#f0e442", path: "M6 2h4v4h4v4h-4v4H6v-4H2V6h4Z" },
   vessel: { colour: "#ffffff", path: "M1.5 9H5V4h5v5h4.5L12 13.5H3.5Z" },

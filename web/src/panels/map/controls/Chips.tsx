@@ -5,7 +5,7 @@ import type { State } from "../../contract";
 import { regionsOf } from "../data/findings";
 import type { Region } from "../data/records";
 import type { Results } from "../data/useResults";
-import { filtering } from "../state/changes";
+import { erasingDrawn, filtering, NO_CIRCLE } from "../state/changes";
 import type { Filters, Query } from "../state/schema";
 import { lookUp, useWords, type Words } from "../words";
 import * as format from "../words/formats";
@@ -29,11 +29,16 @@ function textOf(key: keyof Filters, value: string, words: Words, regions: Region
 }
 
 function chipsOf(query: Query, words: Words, regions: Region[]): Chip[] {
-  const { source: _, region_at, ...rest } = query.filters;
-  const filters = { ...rest, region_at: region_at && format.place(words, region_at) };
+  const { source: _, region_at, near, radius, buffer, ...rest } = query.filters;
+  const miles = (value: number) => `${value.toLocaleString(words.locale)} nm`;
+  const filters = {
+    ...rest,
+    buffer: buffer && miles(buffer),
+    region_at: region_at && format.place(words, region_at),
+  };
   const chips = Object.entries(filters).flatMap(([name, given]) => {
     const key = name as keyof Filters;
-    const values = [...new Set([given ?? []].flat())];
+    const values = [...new Set([given || []].flat())];
     const chip = (text: string, kept: string[]) => ({
       text,
       removal: filtering(query, { [key]: kept }),
@@ -44,7 +49,11 @@ function chipsOf(query: Query, words: Words, regions: Region[]): Chip[] {
       return chip(textOf(key, value, words, regions), others);
     });
   });
-  return query.drawn ? [{ text: words.drawn, removal: { drawn: null } }, ...chips] : chips;
+  if (near && radius) {
+    const text = words.within(miles(radius), format.place(words, near));
+    chips.unshift({ text, removal: filtering(query, NO_CIRCLE) });
+  }
+  return query.drawn ? [{ text: words.drawn, removal: erasingDrawn(query) }, ...chips] : chips;
 }
 
 interface Props {

@@ -2,10 +2,10 @@ import { Route } from "lucide-react";
 import type { VesselEvent } from "../data/generated";
 import type { Item } from "../data/records";
 import { lookUp, useWords } from "../words";
-import { describe, evidenceOf, type Identity, joined, nameOf } from "./descriptions";
+import { describe, evidenceOf, type Identity, idOf, joined, nameOf } from "./descriptions";
 import { Button, Facts, MarkIcon } from "./parts";
 
-type OnTrack = (mmsi: string) => void;
+type OnTrack = (vesselId: string) => void;
 
 export function Details({ item, onTrack }: { item: Item; onTrack: OnTrack }) {
   const words = useWords();
@@ -20,7 +20,7 @@ export function Details({ item, onTrack }: { item: Item; onTrack: OnTrack }) {
         )}
       </h3>
       {vessels.map((vessel) => (
-        <VesselCard key={vessel.mmsi} vessel={vessel} onTrack={onTrack} />
+        <VesselCard key={idOf(vessel)} vessel={vessel} onTrack={onTrack} />
       ))}
       {warning && <p className="notice warning">{warning}</p>}
       <Facts facts={facts} />
@@ -32,14 +32,19 @@ export function Details({ item, onTrack }: { item: Item; onTrack: OnTrack }) {
 function VesselCard({ vessel, onTrack }: { vessel: Identity; onTrack: OnTrack }) {
   const words = useWords();
   const { name, mmsi, flag, type } = vessel;
+  const id = idOf(vessel);
   return (
     <div className="map-vessel">
       <strong>{nameOf(vessel, words)}</strong>
       <span className="map-note">
-        {joined(name && mmsi && `MMSI ${mmsi}`, flag, type && lookUp(words.vesselTypes, type))}
+        {joined(
+          name && (mmsi ? `MMSI ${mmsi}` : id),
+          flag,
+          type && lookUp(words.vesselTypes, type),
+        )}
       </span>
-      {mmsi && (
-        <Button onClick={() => onTrack(mmsi)}>
+      {id && (
+        <Button onClick={() => onTrack(id)}>
           <Route size={14} />
           {words.details.showTrack}
         </Button>

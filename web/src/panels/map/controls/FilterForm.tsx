@@ -1,7 +1,7 @@
 import { Plus } from "lucide-react";
 import { type SubmitEvent, useId, useState } from "react";
 import type { State } from "../../contract";
-import { filtering } from "../state/changes";
+import { filtering, isMmsi } from "../state/changes";
 import {
   EVENT_TYPES,
   type Filters,
@@ -16,7 +16,7 @@ import { IconButton } from "./parts";
 const adding = (all: string[] | undefined, one: string) => [...new Set(all).add(one)];
 
 function vesselFilter(filters: Filters, text: string): Filters {
-  if (/^\d{9}$/.test(text)) return { mmsi: adding(filters.mmsi, text) };
+  if (isMmsi(text)) return { mmsi: adding(filters.mmsi, text) };
   const imo = /^(?:IMO\s*)?(\d{7})$/i.exec(text)?.[1];
   return imo ? { imo } : { name: text };
 }
@@ -64,6 +64,7 @@ export function FilterForm({ query, linked, update }: Props) {
         ticked={filters.event_types}
         onChange={(event_types) => change({ event_types })}
       />
+      <p className="map-note">{words.filters.visits}</p>
       <Ticks
         legend={words.filters.vessel_types}
         options={VESSEL_TYPES}

@@ -54,9 +54,20 @@ export function Findings({ results }: { results: Results }) {
     if (finding === "found") return null;
     const number = (value: number) => format.number(words, value);
     const part = findings.partNote(number(result.items.length), number(result.count));
+    const reason = result.provenance.coverage?.reason;
+    const uncovered = (
+      <>
+        {findings.coverageNote}
+        {reason && (
+          <p className="map-note" lang="en">
+            {reason}
+          </p>
+        )}
+      </>
+    );
     const look = {
       nothing_found: { icon: SearchX, children: findings.nothingNote },
-      no_coverage: { icon: EyeOff, tone: "warning", children: findings.coverageNote },
+      no_coverage: { icon: EyeOff, tone: "warning", children: uncovered },
       part: { icon: Layers, tone: "warning", children: part },
     } as const;
     const title = `${words.counted[layer]}: ${findings[finding]}`;
@@ -75,7 +86,9 @@ interface FailureProps {
 export function Failure({ problem, query, update, onRetry, onAccount }: FailureProps) {
   const words = useWords();
   const key = CHOICES.get(problem.code);
-  const unresolved = key && unresolvedIn([query.filters[key] ?? []].flat(), problem);
+  const { watchlist, not_on } = query.filters;
+  const given = key === "watchlist" ? [watchlist ?? [], not_on ?? []] : key && query.filters[key];
+  const unresolved = key && unresolvedIn((given ?? []).flat(), problem);
   const needsAccount = NEEDS_ACCOUNT.includes(problem.code);
   // The API's advice for those is about its command line.
   const detail = needsAccount ? null : (unresolved ?? problem.message);

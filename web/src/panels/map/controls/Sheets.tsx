@@ -23,7 +23,7 @@ interface Props {
   account: Linking;
   selection: Selection;
   update: (changes: State) => void;
-  onTrack: (mmsi: string) => void;
+  onTrack: (vesselId: string) => void;
   onClose: () => void;
 }
 

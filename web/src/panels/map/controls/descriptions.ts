@@ -8,7 +8,7 @@ import { lookUp, type Words } from "../words";
 import * as format from "../words/formats";
 import type { Fact } from "./parts";
 
-export type Identity = Pick<Vessel, "name" | "flag" | "type"> & { mmsi: string | null };
+export type Identity = Pick<Vessel, "vessel_id" | "mmsi" | "name" | "flag" | "type">;
 
 export interface Description {
   mark?: Mark;
@@ -25,12 +25,14 @@ const UNITS = { hours: "h", kn: "kn", nm: "nm", m: "m" };
 export const joined = (...parts: (string | null | undefined)[]) =>
   parts.filter(Boolean).join(" · ");
 
-export function nameOf({ name, mmsi }: Identity, words: Words): string {
-  return name ?? (mmsi ? `MMSI ${mmsi}` : words.details.unidentified);
+export const idOf = ({ vessel_id, mmsi }: Identity) => vessel_id ?? mmsi;
+
+export function nameOf({ name, mmsi, vessel_id }: Identity, words: Words): string {
+  return name ?? (mmsi ? `MMSI ${mmsi}` : (vessel_id ?? words.details.unidentified));
 }
 
-const measure = (words: Words, value: number | null, unit?: string) =>
-  value === null ? null : format.number(words, value, unit);
+const measure = (words: Words, value?: number | null, unit?: string) =>
+  typeof value === "number" ? format.number(words, value, unit) : null;
 
 export function describe({ layer, record }: Item, words: Words): Description {
   if (layer === "events") return ofEvent(record, words);
@@ -40,10 +42,17 @@ export function describe({ layer, record }: Item, words: Words): Description {
 
 function ofEvent(event: VesselEvent, words: Words): Description {
   const { details } = words;
-  const { mmsi, name, flag, other_mmsi, other_name, other_flag, other_vessel_type } = event;
-  const other = { mmsi: other_mmsi, name: other_name, flag: other_flag, type: other_vessel_type };
-  const vessels = [{ mmsi, name, flag, type: event.vessel_type }];
-  if (other_mmsi || other_name) vessels.push(other);
+  const { vessel_id, mmsi, name, flag } = event;
+  const other = {
+    vessel_id: event.other_vessel_id,
+    mmsi: event.other_mmsi,
+    name: event.other_name,
+    flag: event.other_flag,
+    type: event.other_vessel_type,
+  };
+  const vessels = [{ vessel_id, mmsi, name, flag, type: event.vessel_type }];
+  if (idOf(other) || other.name) vessels.push(other);
+  const partlyOutside = event.partly_outside ? details.partlyOutside : undefined;
   const start = format.moment(words, event.start);
   const noEnd = event.ongoing ? details.ongoing : details.unknown;
   const end = event.end ? format.moment(words, event.end) : noEnd;
@@ -55,12 +64,13 @@ function ofEvent(event: VesselEvent, words: Words): Description {
     mark: event.type,
     title: words.events[event.type],
     summary: `${joined(...vessels.map((each) => nameOf(each, words)))}\n${joined(start, event.ongoing ? details.ongoing : null)}`,
-    warning: event.partly_outside ? details.partlyOutside : undefined,
+    warning: event.inferred ? details.inferred : partlyOutside,
     vessels,
     facts: [
       [details.start, withPlace(start, event.lon, event.lat)],
       [details.end, withPlace(end, event.end_lon, event.end_lat)],
       [event.ongoing ? details.durationSoFar : details.duration, measure(words, event.hours, "h")],
+      [details.inside, event.partly_outside && measure(words, event.hours_inside, "h")],
     ],
   };
 }
@@ -72,6 +82,7 @@ export function evidenceOf({ type, evidence }: VesselEvent, words: Words): Fact[
     const unit = lookUp(UNITS, key.split("_").at(-1) ?? "");
     const label = lookUp(words.evidence, meant) ?? key;
     if (typeof value === "string") return [label, lookUp(words.detectionTypes, value) ?? value];
+    if (typeof value === "boolean") return [label, value ? words.yes : words.no];
     // One decimal would show a score of 0.96 as 1.
     if (key === "score") return [label, value?.toLocaleString(words.locale)];
     return [label, measure(words, value, unit)];
@@ -88,8 +99,11 @@ function ofVessel(vessel: Vessel, words: Words): Description {
     mark: "vessel",
     title: nameOf(vessel, words),
     summary: joined(vessel.flag, seen),
+    warning: vessel.inferred ? details.inferred : undefined,
     vessels: [vessel],
     facts: [
+      [details.visits, measure(words, vessel.visits)],
+      [details.inside, measure(words, vessel.hours_inside, "h")],
       [details.lastSeen, seen],
       [details.place, place && format.place(words, place)],
       [words.filters.imo, vessel.imo],
@@ -101,14 +115,14 @@ function ofVessel(vessel: Vessel, words: Words): Description {
 
 function ofPosition(position: Position, words: Words): Description {
   const { details } = words;
-  const { mmsi, lon, lat, sog, cog, suspect } = position;
+  const { vessel_id, mmsi, lon, lat, sog, cog, suspect } = position;
   const time = format.moment(words, position.time);
   return {
     mark: suspect ? "suspect" : undefined,
     title: suspect ? words.keys.suspect : details.position,
-    summary: joined(mmsi, time),
+    summary: joined(vessel_id ?? mmsi, time),
     warning: suspect ? details.suspect : undefined,
-    vessels: [{ mmsi, name: null, flag: null, type: null }],
+    vessels: [{ vessel_id, mmsi, name: null, flag: null, type: null }],
     facts: [
       [details.time, time],
       [details.place, format.place(words, [lon, lat])],
@@ -127,7 +141,9 @@ function ofRegion(region: Region, words: Words): Description {
     vessels: [],
     facts: [
       [words.details.type, type],
-      [words.details.area, measure(words, Math.round(region.area_km2), "km²")],
+      [words.details.area, measure(words, region.area_km2 && Math.round(region.area_km2), "km²")],
+      [words.details.status, region.status],
+      [words.details.noTake, region.no_take && words.noTake[region.no_take]],
       [words.filters.source, region.source],
       [words.details.precision, region.precision],
     ],

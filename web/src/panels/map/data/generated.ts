@@ -16,22 +16,37 @@ export interface PageEvent {
 export interface VesselEvent {
   synthetic: boolean;
   id: string;
-  type: "fishing" | "rendezvous" | "loitering" | "gap" | "dark_rendezvous" | "area_visit" | "speed_range" | "detection";
+  type:
+    | "fishing"
+    | "rendezvous"
+    | "loitering"
+    | "gap"
+    | "area_visit"
+    | "port_visit"
+    | "dark_rendezvous"
+    | "speed_range"
+    | "detection";
   label: string;
   start: string;
   end: string | null;
   ongoing: boolean;
   hours: number | null;
+  hours_inside?: number | null;
+  inferred?: boolean;
   lon: number | null;
   lat: number | null;
   end_lon: number | null;
   end_lat: number | null;
   partly_outside: boolean;
+  vessel_id?: string | null;
   mmsi: string | null;
   name: string | null;
+  imo?: string | null;
   flag: string | null;
   vessel_type: ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other") | null;
+  other_vessel_id?: string | null;
   other_mmsi: string | null;
+  other_imo?: string | null;
   other_name: string | null;
   other_flag: string | null;
   other_vessel_type: ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other") | null;
@@ -45,6 +60,12 @@ export interface Evidence {
   distance_nm?: number | null;
   from_shore_nm?: number | null;
   closest_m?: number | null;
+  min_speed_kn?: number | null;
+  max_speed_kn?: number | null;
+  port?: string | null;
+  port_country?: string | null;
+  entry_seen?: boolean | null;
+  exit_seen?: boolean | null;
   source_event?: string | null;
   detection_type?: string | null;
   estimated_length_m?: number | null;
@@ -56,13 +77,20 @@ export interface Group {
   month?: string | null;
   type?: string | null;
   flag?: string | null;
+  vessel_id?: string | null;
   mmsi?: string | null;
   name?: string | null;
   region?: string | null;
   region_name?: string | null;
+  cell_lon?: number | null;
+  cell_lat?: number | null;
   count: number;
   vessels?: number | null;
   hours?: number | null;
+  hours_involved?: number | null;
+  inferred?: number | null;
+  days?: number | null;
+  days_with_data?: number | null;
   partly_outside?: number | null;
   distance_nm?: number | null;
   suspect?: number | null;
@@ -83,6 +111,8 @@ export interface Boundary {
   source: string;
   precision: string;
   coarse: boolean;
+  area_km2?: number | null;
+  bounds?: number[] | null;
 }
 export interface Dataset {
   synthetic: boolean;
@@ -92,6 +122,7 @@ export interface Dataset {
 }
 export interface Coverage {
   status: "none" | "partial" | "covered" | "unknown";
+  reason?: string | null;
   days?: number | null;
   days_with_data?: number | null;
   first?: string | null;
@@ -100,7 +131,8 @@ export interface Coverage {
 }
 export interface Vessel {
   synthetic: boolean;
-  mmsi: string;
+  vessel_id?: string | null;
+  mmsi: string | null;
   name: string | null;
   other_names: string[];
   imo: string | null;
@@ -112,10 +144,14 @@ export interface Vessel {
   last_seen?: string | null;
   lon?: number | null;
   lat?: number | null;
+  visits?: number | null;
+  hours_inside?: number | null;
+  inferred?: boolean;
 }
 export interface Position {
   synthetic: boolean;
-  mmsi: string;
+  vessel_id?: string | null;
+  mmsi: string | null;
   time: string;
   lon: number;
   lat: number;
@@ -129,11 +165,16 @@ export interface Region {
   source: string;
   precision: string;
   coarse: boolean;
+  area_km2?: number | null;
+  bounds?: number[] | null;
   type: "eez" | "mpa" | "area";
   flag: string | null;
   owner: string;
-  area_km2: number;
-  bounds: number[];
+  status?: string | null;
+  realm?: ("marine" | "coastal" | "terrestrial") | null;
+  no_take?: ("all" | "part" | "none") | null;
+  site_type?: string | null;
+  part_of?: string | null;
   geometry?: {
     [k: string]: unknown;
   } | null;

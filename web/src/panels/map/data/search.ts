@@ -12,21 +12,22 @@ const OUTLINES = { page: 10, most: 50 };
 export function requestFor(layer: Layer, query: Query | null): object | null {
   if (!query?.layers.includes(layer)) return null;
   const { filters, time, drawn } = query;
-  const where = { regions: filters.regions, geometry: drawn, source: filters.source };
+  const { regions, buffer, near, radius, source } = filters;
+  const where = { regions, geometry: drawn, buffer, near, radius, source };
   if (layer === "regions") {
     const { region_name: name, region_types: types, region_flags: flags, region_at: at } = filters;
     return { ...where, name, types, flags, at, with_geometry: true };
   }
-  const { flags, mmsi, imo, name, watchlist, event_types, vessel_types } = filters;
+  const { flags, vessels, mmsi, imo, name, watchlist, not_on, event_types, vessel_types } = filters;
   const when = { from: time.from && firstMoment(time.from), to: time.to && lastMoment(time.to) };
   const what = layer === "events" ? { types: event_types, vessel_types } : { types: vessel_types };
-  return { ...where, ...when, ...what, flags, mmsi, imo, name, watchlist };
+  return { ...where, ...when, ...what, flags, vessels, mmsi, imo, name, watchlist, not_on };
 }
 
-/** The outlines of the regions that the query is confined to. */
+/** The outlines of the regions that the query is confined to, grown by its buffer. */
 export function requestForOutlines(query: Query | null): object | null {
-  const { regions, source } = query?.filters ?? {};
-  return regions?.length ? { regions, source, with_geometry: true } : null;
+  const { regions, buffer, source } = query?.filters ?? {};
+  return regions?.length ? { regions, buffer, source, with_geometry: true } : null;
 }
 
 export interface Search {

@@ -8,7 +8,7 @@ const IMPOSSIBLE_KNOTS = 60;
 const JITTER_MILES = 1;
 
 interface Fix {
-  mmsi: string;
+  vessel: string;
   hour: number;
   point: Point;
 }
@@ -40,20 +40,24 @@ export function linesOf(positions: Position[]): Lines {
 function trusted(positions: Position[]): Fix[] {
   return positions
     .filter(({ suspect }) => !suspect)
-    .map(({ mmsi, time, lon, lat }): Fix => {
-      return { mmsi, hour: Date.parse(time) / 3_600_000, point: [lon, lat] };
+    .map(({ vessel_id, mmsi, time, lon, lat }): Fix => {
+      return {
+        vessel: vessel_id ?? mmsi ?? "",
+        hour: Date.parse(time) / 3_600_000,
+        point: [lon, lat],
+      };
     })
-    .sort((a, b) => Number(a.mmsi) - Number(b.mmsi) || a.hour - b.hour);
+    .sort((a, b) => Number(a.vessel > b.vessel) - Number(a.vessel < b.vessel) || a.hour - b.hour);
 }
 
 function kindOfStep(from: Fix, to: Fix): keyof Lines | null {
   const hours = to.hour - from.hour;
   const reach = Math.max(JITTER_MILES, IMPOSSIBLE_KNOTS * hours);
-  if (from.mmsi !== to.mmsi || miles(from.point, to.point) > reach) return null;
+  if (from.vessel !== to.vessel || miles(from.point, to.point) > reach) return null;
   return hours > LONGEST_STEP_HOURS + 1e-6 ? "silent" : "sailed";
 }
 
-/** Rough nautical miles, on a plane. Enough to notice two vessels that share an MMSI. */
+/** Rough nautical miles, on a plane. Enough to notice a jump that no vessel can make. */
 function miles([lon, lat]: Point, [toLon, toLat]: Point): number {
   const narrowing = Math.cos(((lat + toLat) * Math.PI) / 360);
   return 60 * Math.hypot((nearest(toLon, lon) - lon) * narrowing, toLat - lat);

@@ -5,7 +5,9 @@ import { CLEARED } from "./changes";
 import type { View } from "./schema";
 
 const MAX_GEOMETRY_CHARS = 6000;
-const LISTS = /^(show|regions|mmsi|region_at|.*types|.*flags)$/;
+const LISTS = /^(show|regions|vessels|mmsi|.*types|.*flags)$/;
+const POINTS = ["region_at", "near"];
+const DISTANCES = ["radius", "buffer"];
 
 /** The API gives some fields a different meaning for each resource. In the state, each has one. */
 const RENAMED = new Map(
@@ -43,7 +45,8 @@ export async function stateOf(fragment: string): Promise<State> {
 }
 
 function valueOfField(key: string, all: string[]): Json {
-  if (key === "region_at") return all.map(Number.parseFloat);
+  if (POINTS.includes(key)) return all.map(Number.parseFloat);
+  if (DISTANCES.includes(key)) return Number(all.join());
   return LISTS.test(key) || all.length > 1 ? all : all.join();
 }
 

@@ -8,10 +8,13 @@ import { isBackwards } from "./periods";
 z.config({ jitless: true });
 
 export const LAYERS = ["events", "vessels", "tracks", "regions"] as const;
-export const LOCAL_EVENTS = ["fishing", "rendezvous", "loitering", "gap"] as const;
+export const LOCAL_EVENTS = [
+  ...(["fishing", "rendezvous", "loitering", "gap"] as const),
+  ...(["area_visit", "port_visit"] as const),
+];
 export const EVENT_TYPES = [
   ...LOCAL_EVENTS,
-  ...(["dark_rendezvous", "area_visit", "speed_range", "detection"] as const),
+  ...(["dark_rendezvous", "speed_range", "detection"] as const),
 ];
 export const VESSEL_TYPES = [
   ...(["fishing", "cargo", "tanker", "passenger"] as const),
@@ -29,13 +32,18 @@ const rings = z.array(ring).min(1);
 const filters = z
   .strictObject({
     regions: z.array(text).max(50),
+    buffer: z.number().positive().max(500),
+    near: point,
+    radius: z.number().positive().max(3000),
     event_types: z.array(z.enum(EVENT_TYPES)),
     vessel_types: z.array(z.enum(VESSEL_TYPES)),
     flags: z.array(text).max(300),
+    vessels: z.array(text).max(5000),
     mmsi: z.array(z.string().regex(/^\d{1,9}$/)).max(5000),
     imo: z.string().regex(/^\d{7}$/),
     name: text,
     watchlist: text,
+    not_on: text,
     source: z.enum(["local", "live"]),
     region_name: text,
     region_types: z.array(z.enum(["eez", "mpa", "area"])),
@@ -63,6 +71,9 @@ const query = z
   })
   .refine((given) => !(given.drawn && given.filters.regions?.length), {
     path: ["drawn + filters.regions"],
+  })
+  .refine(({ filters }) => !filters.near === !filters.radius, {
+    path: ["filters.near + filters.radius"],
   });
 
 const view = z.strictObject({ center: point, zoom: z.number().min(0).max(MAX_ZOOM) }).partial();
