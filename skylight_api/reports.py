@@ -25,11 +25,13 @@ class FileReport:
     layout: str | None = None
     """The kind of file."""
     rows: int = 0
-    """Those that were read: the added, the repeated and the unusable."""
+    """Those that were read: the added, the repeated, the details and the unusable."""
     added: int = 0
     """Positions or boundaries that the owner did not have."""
     repeated: int = 0
     """Those that it had, or that the file has twice."""
+    details: int = 0
+    """Rows that describe a vessel and have no position."""
     replaces: list[int] = field(default_factory=list)
     """Earlier loads of a file of this name, whose positions it all has."""
     outranked: int = 0
@@ -44,6 +46,8 @@ class FileReport:
     """Rows that were left out."""
     adjusted: list[Finding] = field(default_factory=list)
     """Rows that were changed."""
+    notes: list[str] = field(default_factory=list)
+    """What was assumed about the whole file, such as the zone of its times."""
 
     @classmethod
     def of(cls, contents: Contents, load: Load, kind: Kind, *, added: int) -> "FileReport":
@@ -54,11 +58,13 @@ class FileReport:
             layout=contents.layout,
             rows=contents.rows,
             added=added,
-            repeated=load.rows - added,
+            repeated=contents.usable - added,
+            details=contents.details,
             first=load.first,
             last=load.last,
             unusable=contents.unusable,
             adjusted=contents.adjusted,
+            notes=contents.notes,
         )
 
     def lines(self) -> list[str]:
@@ -71,6 +77,7 @@ class FileReport:
             "of them are not used, since a more detailed outline is loaded": self.outranked,
             "are coarse outlines, and results that use them will say so": self.coarse,
             "repeated what is already there": self.repeated,
+            "give a vessel's details, with no position": self.details,
         }
         span = (
             f", {self.first:%Y-%m-%d %H:%M} to {self.last:%Y-%m-%d %H:%M} UTC" if self.first else ""
@@ -80,6 +87,7 @@ class FileReport:
             *(f"{count:>12,} {what}" for what, count in figures.items() if count),
             *(line for each in self.unusable for line in _finding("left out", each)),
             *(line for each in self.adjusted for line in _finding("adjusted", each)),
+            *(f"{'note:':>12} {note}" for note in self.notes),
         ]
 
 

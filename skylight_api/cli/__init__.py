@@ -14,7 +14,7 @@ from mothership.login import DEFAULT_AGENT, DEFAULT_STATE
 from mothership.login import StateOption as State
 from skylight_api.cli import remote, showing, stores
 from skylight_api.errors import BadFile, BadStore, MothershipError, TooLarge
-from skylight_api.reading.contents import Labels, Options, RegionType
+from skylight_api.reading.contents import Labels, Options, RegionType, SpeedUnit, VesselType
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store, erasing
 from skylight_api.store.loading import Loader
@@ -23,8 +23,9 @@ WHERE, READING, LABELS = "Where", "For a file that is ambiguous", "What results 
 HAD_NOTHING = 3
 """The exit code that tells `mothership erase` that the user had no data here."""
 DATA_SUFFIXES = {
-    *(".csv", ".tsv", ".txt", ".parquet", ".nmea", ".nm4", ".log", ".ais"),
-    *(".geojson", ".json", ".gpkg", ".shp", ".zip", ".gz"),
+    *(".csv", ".tsv", ".txt", ".parquet", ".nmea", ".nm4", ".log", ".ais", ".geoparquet"),
+    *(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".gpx", ".kml", ".kmz"),
+    *(".geojson", ".json", ".gpkg", ".shp", ".zip", ".gz", ".zst", ".bz2"),
 }
 
 
@@ -67,7 +68,7 @@ def serve() -> None:
 @app.command()
 def load(
     files: Annotated[
-        list[Path], typer.Argument(exists=True, help="Boundary and AIS files, or their folders.")
+        list[Path], typer.Argument(exists=True, help="Files of positions or areas, or folders.")
     ],
     db: Db = None,
     url: Url = None,
@@ -85,11 +86,20 @@ def load(
     ] = None,
     tz: Annotated[str, _option(READING, "ZONE", "The zone of times that name none.")] = "UTC",
     column: Annotated[
-        list[str] | None, _option(READING, "FIELD=HEADING", "Such as lon=X. It may be repeated.")
+        list[str] | None, _option(READING, "FIELD=HEADING", "Such as vessel=Boat. Repeatable.")
+    ] = None,
+    vessel: Annotated[
+        str | None, _option(READING, "ID", "The MMSI or any id, for the track of one vessel.")
+    ] = None,
+    vessel_type: Annotated[
+        VesselType | None, _option(READING, None, "The type of vessels that declare none.")
+    ] = None,
+    speed_unit: Annotated[
+        SpeedUnit | None, _option(READING, None, "If the layout does not show it.")
     ] = None,
     encoding: Annotated[str | None, _option(READING, "NAME", "If not UTF-8.")] = None,
     crs: Annotated[str | None, _option(READING, "EPSG:N", "If the file has none.", "--crs")] = None,
-    layer: Annotated[str | None, _option(READING, "NAME", "One layer of a GeoPackage.")] = None,
+    layer: Annotated[str | None, _option(READING, "NAME", "One layer, or one sheet.")] = None,
     name_field: Annotated[str | None, _option(READING, "NAME", "The regions' names.")] = None,
     region_type: Annotated[RegionType | None, _option(READING, None, "The regions' type.")] = None,
 ) -> None:
@@ -102,6 +112,9 @@ def load(
         name_field=name_field,
         region_type=region_type,
         columns=dict(map(_column, column or [])),
+        vessel=vessel,
+        vessel_type=vessel_type,
+        speed_unit=speed_unit,
         encoding=encoding,
     )
     paths = [path for given in files for path in _expand(given)]

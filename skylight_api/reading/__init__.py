@@ -1,15 +1,26 @@
 """Turns the files that people have into positions and boundaries."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from skylight_api.errors import BadFile
-from skylight_api.reading import archives, boundaries, delimited, geojson, nmea, parquet, positions
+from skylight_api.geometry import polygons_in
+from skylight_api.reading import (
+    archives,
+    boundaries,
+    delimited,
+    features,
+    nmea,
+    parquet,
+    points,
+    positions,
+)
 from skylight_api.reading.contents import Boundaries, Options, Positions, Progress
 from skylight_api.reading.files import File, NotData, blaming
 from skylight_api.reading.findings import Tally, nothing_usable
+from skylight_api.reading.layers import Layer
 
 __all__ = ["read"]
 
@@ -33,9 +44,10 @@ def read(
     with blaming(path.name):
         if not found:
             reasons = [example for finding in skipped.findings() for example in finding.examples]
-            raise BadFile(" ".join(["The archive holds no positions or boundaries.", *reasons]))
+            raise BadFile(" ".join(["The file holds no positions or boundaries.", *reasons]))
         if not tables and not any(each.boundaries for each in layers):
-            raise nothing_usable([finding for each in layers for finding in each.unusable])
+            refusal = nothing_usable([finding for each in layers for finding in each.unusable])
+            raise BadFile(" ".join([str(refusal), *layers[0].notes]))
         found = [*tables, *boundaries.combine(path.name, layers)]
     first, *rest = found
     return [replace(first, adjusted=first.adjusted + skipped.findings()), *rest]
@@ -57,14 +69,22 @@ def _contents(
         case "nmea":
             table = nmea.table(file, options, folder, lambda done: advance(0.9 * done))
             yield positions.read(table, options, folder, lambda done: advance(0.9 + done / 10))
-        case "geojson":
-            yield boundaries.read(geojson.layer(file, options), options, advance)
-        case "shapefile" | "geopackage" as kind:
-            from skylight_api.reading import gdal  # GDAL is slow to import, and seldom needed.
-
-            if kind == "shapefile":
-                yield boundaries.read(gdal.shapefile(file, options, folder), options, advance)
-            else:
-                for layer in gdal.geopackage(file, options, folder):
-                    yield boundaries.read(layer, options, advance)
+        case kind:
+            for layer in features.layers(file, kind, options, folder):
+                yield _of_layer(layer, options, Path(tempfile.mkdtemp(dir=scratch)), advance)
     advance(1)
+
+
+def _of_layer(
+    layer: Layer, options: Options, folder: Path, advance: Callable[[float], None]
+) -> Positions | Boundaries:
+    """Read a layer as positions, or else as boundaries, which counts its points as left out."""
+    if any(polygons_in(each.geometry) for each in layer.features if each.geometry is not None):
+        return boundaries.read(layer, options, advance)
+    try:
+        table = points.table(layer, options)
+    except NotData as reason:
+        found = boundaries.read(layer, options, advance)
+        # A provider's sites that have no outline are no mistake of the user's.
+        return found if found.credit or not found.rows else replace(found, notes=[str(reason)])
+    return positions.read(table, options, folder, advance)

@@ -9,10 +9,13 @@ import pyarrow as pa
 from pydantic import with_config
 from shapely import MultiPolygon
 
+from skylight_api.reading.protection import Protection
+
 RegionType = Literal["eez", "mpa", "area"]
 VesselType = Literal[
     "fishing", "cargo", "tanker", "passenger", "tug", "pleasure", "military", "other"
 ]  # fmt: skip
+SpeedUnit = Literal["kn", "tenths", "kmh", "ms", "mph", "ignore"]
 Station = Literal["base_station", "aid_to_navigation", "aircraft", "beacon", "buoy"]
 """What a sender is, where a file shows that it is no vessel."""
 
@@ -47,12 +50,18 @@ class Options:
     tz: str = "UTC"
     """The zone of times that name none."""
     crs: str | None = None
-    """The projection of a boundary file that declares none."""
+    """The projection of a layer that declares none."""
     layer: str | None = None
+    """A layer of a GeoPackage, a Shapefile in a zip, or a sheet of a workbook."""
     name_field: str | None = None
     region_type: RegionType | None = None
     columns: dict[str, str] = field(default_factory=dict)
-    """From a name in `POSITIONS` to the file's own heading."""
+    """From a field, such as "lon" or "vessel", to the file's own heading."""
+    vessel: str | None = None
+    """The MMSI or the text id of the one vessel in a file that has no column for it."""
+    vessel_type: VesselType | None = None
+    """The type of the vessels that declare none in the file."""
+    speed_unit: SpeedUnit | None = None
     encoding: str | None = None
     """Of text that is not UTF-8, such as "cp1252"."""
     max_unpacked_bytes: int | None = None
@@ -129,6 +138,10 @@ class Boundary:
     geometry: MultiPolygon
     """From `skylight_api.geometry.normalise`."""
     repair: str | None
+    protection: Protection | None = None
+    """For a site of the WDPA, or a parcel of one."""
+    parcels: tuple["Boundary", ...] = ()
+    """The parcels that a site was joined from, where they have ids of their own."""
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def table(file: File, options: Options) -> Table:
     with file.text(options, errors="replace" if file.in_zip else "strict") as text:
         head = (text.read(HEAD_CHARACTERS) + read_line(text)).split("\n")
     dialect = _dialect(head, options.columns)
-    columns = headings.identify(dialect.header, options.columns)
+    columns = headings.identify(dialect.header, options)
     batches = partial(_batches, file, options, dialect, columns.indexes)
     saved_as, place = ("workbook", "row") if file.is_sheet else ("CSV", "line")
     return Table(file.name, f"{columns.layout.name} {saved_as}", columns, place, batches)

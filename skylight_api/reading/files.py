@@ -12,7 +12,7 @@ from skylight_api.reading.contents import Options
 
 HEAD_CHARACTERS = 65_536
 MAX_LINE_CHARACTERS = 1_000_000
-FORMATS = "CSV, Excel, Parquet, NMEA, GPX, KML, GeoJSON, GeoPackage or Shapefile"
+FORMATS = "CSV, Parquet, Excel, NMEA, GPX, KML, GeoJSON, GeoPackage or Shapefile"
 SAVE_AS_UTF8 = (
     'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8"), or name its encoding, '
     "as in --encoding cp1252 or --encoding utf-16."
@@ -23,7 +23,7 @@ class NotData(BadFile):
     """The file holds neither positions nor boundaries. In an archive, it is skipped."""
 
 
-Kind = Literal["delimited", "parquet", "nmea", "geojson", "geopackage", "shapefile"]
+Kind = Literal["delimited", "parquet", "nmea", "geojson", "geopackage", "shapefile", "kml", "gpx"]
 SIGNATURES: dict[bytes, Kind] = {
     b"PAR1": "parquet",
     b"SQLite format 3\0": "geopackage",
@@ -71,7 +71,9 @@ class File:
         if not head:
             raise NotData("The file is empty.")
         if head.startswith("<"):
-            raise NotData(f"XML, such as KML or VRT, is not read. Save the data as {FORMATS}.")
+            if root := re.search(r"<(?:\w+:)?(gpx|kml|Document|Folder|Placemark)[\s>]", head):
+                return "gpx" if root[1] == "gpx" else "kml"
+            raise NotData(f"Other XML, such as VRT, is not read. Save the data as {FORMATS}.")
         if re.match(r"\{|\[\s*[{\[\]]", head) or self.name.lower().endswith("json"):
             return "geojson"
         if re.search(r"!..VD[MO],\d,\d,", head):

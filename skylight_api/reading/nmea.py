@@ -1,8 +1,7 @@
-"""Decodes an NMEA log into positions, each with the details that its vessel sent separately."""
+"""Decodes an NMEA log into a table with a row for each message."""
 
 import itertools
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyais.exceptions import AISBaseException
 from pyais.messages import AISSentence, GatehouseSentence, NMEASentenceFactory, TagBlock
@@ -18,7 +16,7 @@ from pyais.messages import AISSentence, GatehouseSentence, NMEASentenceFactory, 
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import File, read_line
 from skylight_api.reading.findings import Tally, shown
-from skylight_api.reading.headings import Columns, Layout
+from skylight_api.reading.headings import DETAILS, Columns, Layout
 from skylight_api.reading.tables import Batch, Table
 
 COLUMNS = Columns(Layout("NMEA", bounded_longitudes=True), indexes={}, in_utc=False)
@@ -28,16 +26,13 @@ POSITION_REPORTS = (1, 2, 3, 18, 19, 27)
 DETAIL_REPORTS = (5, 19, 24)
 # pyais decodes whatever bits there are, so a message that is cut short gives wrong numbers.
 MIN_BITS = {1: 168, 2: 168, 3: 168, 5: 420, 18: 168, 19: 312, 24: 160, 27: 96}
-LONG_RANGE, LONG_RANGE_NO_SPEED = 27, 63
+MIN_BITS |= {4: 168, 9: 168, 21: 272}  # Those of stations.
 
-ONLY_DETAILS = "The message has no position, only details that were added to its vessel's"
-LOST_DETAILS = "The message has only details, of a vessel that has no position in this file"
-NOT_A_POSITION = "The message is not a vessel's position report"
+NOT_A_REPORT = "The message has neither a position nor a vessel's details"
 
-DETAILS = ("name", "imo", "call_sign", "vessel_type", "length_m")
 _ROWS = pa.schema(
     [
-        *((field, pa.int64()) for field in ("place", "mmsi")),
+        *((field, pa.int64()) for field in ("place", "message", "mmsi")),
         *((field, pa.float64()) for field in ("lon", "lat", "sog", "cog")),
         *((field, pa.string()) for field in ("time", *DETAILS)),
     ]
@@ -69,63 +64,43 @@ class Message:
 
 
 def table(file: File, options: Options, folder: Path, advance: Callable[[float], None]) -> Table:
-    log, staged, size = _Log(), folder / "decoded.parquet", file.path.stat().st_size
+    unusable, staged, size = Tally(), folder / "decoded.parquet", file.path.stat().st_size
     # Line noise spoils only its own line, which then fails its checksum.
     with file.text(options, errors="replace") as text, pq.ParquetWriter(staged, _ROWS) as writer:
-        rows = log.positions(iter(partial(read_line, text), ""))
+        rows = _rows(iter(partial(read_line, text), ""), unusable)
         while batch := list(itertools.islice(rows, BATCH_MESSAGES)):
             writer.write_table(pa.Table.from_pylist(batch, _ROWS))
             advance(text.buffer.tell() / size)
-    return Table(file.name, "NMEA", COLUMNS, "line", partial(log.batches, staged))
+    return Table(file.name, "NMEA", COLUMNS, "line", partial(_batches, staged, unusable))
 
 
-class _Log:
-    """A position gets the details last heard before it, or else the first heard after it."""
+def _rows(lines: Iterator[str], unusable: Tally) -> Iterator[dict[str, object]]:
+    """Yield a row for each message that places or describes its sender."""
+    latest = None
+    for message in _messages(lines, unusable):
+        kind, latest = message.parts[0].ais_id, message.time or latest
+        if kind not in MIN_BITS:
+            unusable.add(NOT_A_REPORT, message.where)
+            continue
+        if (report := _decode(message.parts)) is None:
+            unusable.add(DAMAGED, message.where)
+            continue
+        # Loggers often stamp only positions. Details are just as true a moment earlier.
+        time = message.time if kind in POSITION_REPORTS else latest
+        row = {"place": message.line, "message": kind, "mmsi": report.mmsi, "time": time}
+        if kind in POSITION_REPORTS:
+            row |= {"lon": report.lon, "lat": report.lat, "sog": report.speed, "cog": report.course}
+        if kind in DETAIL_REPORTS:
+            row |= _details(report)
+        yield row
 
-    def __init__(self) -> None:
-        self.unusable = Tally()
-        self.placed: set[int] = set()
-        self.describing: dict[int, str] = {}
-        self.described: Counter[int] = Counter()
-        self.first: defaultdict[int, dict[str, str]] = defaultdict(dict)
-        self.latest: defaultdict[int, dict[str, str]] = defaultdict(dict)
 
-    def positions(self, lines: Iterator[str]) -> Iterator[dict[str, object]]:
-        for message in _messages(lines, self.unusable):
-            kind = message.parts[0].ais_id
-            if kind not in MIN_BITS:
-                self.unusable.add(NOT_A_POSITION, message.where)
-                continue
-            if (report := _decode(message.parts)) is None:
-                self.unusable.add(DAMAGED, message.where)
-                continue
-            if kind in DETAIL_REPORTS:
-                details = _details(report)
-                self.first[report.mmsi] = details | self.first[report.mmsi]
-                self.latest[report.mmsi] |= details
-            if kind in POSITION_REPORTS:
-                self.placed.add(report.mmsi)
-                yield _position(message, report) | self.latest.get(report.mmsi, {})
-            else:
-                self.described[report.mmsi] += 1
-                self.describing.setdefault(report.mmsi, message.where)
-        for mmsi, count in self.described.items():
-            reason = ONLY_DETAILS if mmsi in self.placed else LOST_DETAILS
-            self.unusable.add(reason, self.describing[mmsi], count=count)
-
-    def batches(self, staged: Path, unusable: Tally) -> Iterator[Batch]:
-        for finding in self.unusable.findings():
-            unusable.add(finding.reason, *finding.examples, count=finding.count)
-        vessels = pa.Table.from_pylist(
-            [{"mmsi": m} | each for m, each in self.first.items()], _ROWS
-        )
-        with pq.ParquetFile(staged) as source:
-            for n in range(source.num_row_groups):
-                rows = source.read_row_group(n)
-                known = vessels.take(pc.index_in(rows["mmsi"], vessels["mmsi"]))
-                cells = {field: rows[field] for field in _ROWS.names}
-                cells |= {field: pc.coalesce(rows[field], known[field]) for field in DETAILS}
-                yield Batch(pa.table(cells), (n + 1) / source.num_row_groups)
+def _batches(staged: Path, undecoded: Tally, unusable: Tally) -> Iterator[Batch]:
+    for finding in undecoded.findings():
+        unusable.add(finding.reason, *finding.examples, count=finding.count)
+    with pq.ParquetFile(staged) as source:
+        for n in range(source.num_row_groups):
+            yield Batch(source.read_row_group(n), (n + 1) / source.num_row_groups)
 
 
 def _decode(parts: list[AISSentence]) -> Any:
@@ -135,19 +110,6 @@ def _decode(parts: list[AISSentence]) -> Any:
         return AISSentence.assemble_from_iterable(parts).decode()
     except (AISBaseException, ValueError):
         return None
-
-
-def _position(message: Message, report: Any) -> dict[str, object]:
-    no_speed = report.msg_type == LONG_RANGE and report.speed == LONG_RANGE_NO_SPEED
-    return {
-        "place": message.line,
-        "time": message.time,
-        "mmsi": report.mmsi,
-        "lon": report.lon,
-        "lat": report.lat,
-        "sog": None if no_speed else report.speed,
-        "cog": report.course,
-    }
 
 
 def _details(report: Any) -> dict[str, str]:

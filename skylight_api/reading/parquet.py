@@ -3,6 +3,7 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from skylight_api.errors import BadFile
-from skylight_api.reading import archives, headings
+from skylight_api.reading import archives, geoparquet, headings
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import File
 from skylight_api.reading.findings import shown
@@ -23,6 +24,8 @@ ALWAYS_ALLOWED_ROWS = 2_000_000
 MAX_CELL_BYTES = 4096
 BATCH_BYTES = 32 * 2**20
 ROWS_TO_MEASURE = 64
+POINTS = "points"
+COORDINATES = ("(longitude of the point)", "(latitude of the point)")
 
 
 def table(file: File, options: Options) -> Table:
@@ -30,14 +33,26 @@ def table(file: File, options: Options) -> Table:
         names, rows = source.schema_arrow.names, source.metadata.num_rows
         if rows > MAX_ROWS:
             raise BadFile(f"The file has more than the limit of {MAX_ROWS:,} rows. Split it.")
-        columns = headings.identify(names, options.columns)
-        wanted = {field: names[index] for field, index in columns.indexes.items()}
-        for field, index in columns.indexes.items():
-            _check_type(field, source.schema_arrow.field(index))
+        # Columns of longitude and latitude are read in place of points, but x and y may be metres.
+        in_degrees = all(
+            headings.has(field, [n for n in names if n.lower() not in ("x", "y")], options.columns)
+            for field in ("lon", "lat")
+        )
+        points = None if in_degrees else geoparquet.find(source, options)
+        located = dict(zip(("lon", "lat"), COORDINATES, strict=True)) if points else {}
+        columns = headings.identify(
+            [*names, *located.values()], replace(options, columns=options.columns | located)
+        )
+        wanted = {f: names[index] for f, index in columns.indexes.items() if f not in located}
+        for field in wanted:
+            _check_type(field, source.schema_arrow.field(columns.indexes[field]))
+        if points:
+            wanted[POINTS] = points.heading
         _check_expansion(file, source, set(wanted.values()))
         as_dictionaries = _text_columns(source, set(wanted.values()))
-    batches = partial(_batches, file, wanted, as_dictionaries)
-    return Table(file.name, f"{columns.layout.name} Parquet", columns, "row", lambda _: batches())
+    batches = partial(_batches, file, wanted, as_dictionaries, points)
+    layout = f"{columns.layout.name} {'GeoParquet' if points else 'Parquet'}"
+    return Table(file.name, layout, columns, "row", lambda _: batches())
 
 
 @contextlib.contextmanager
@@ -61,7 +76,8 @@ def _check_type(field: str, column: pa.Field) -> None:
 
 
 def _chunks(source: pq.ParquetFile, wanted: set[str]) -> Iterator[pq.ColumnChunkMetaData]:
-    indexes = [n for n in range(len(source.schema)) if source.schema.column(n).path in wanted]
+    paths = (source.schema.column(n).path for n in range(len(source.schema)))
+    indexes = [n for n, path in enumerate(paths) if wanted & {path, path.rpartition(".")[0]}]
     for number in range(source.num_row_groups):
         yield from map(source.metadata.row_group(number).column, indexes)
 
@@ -120,7 +136,9 @@ def _check_length(heading: str, length: int) -> int:
     return length
 
 
-def _batches(file: File, wanted: dict[str, str], as_dictionaries: list[str]) -> Iterator[Batch]:
+def _batches(
+    file: File, wanted: dict[str, str], as_dictionaries: list[str], points: geoparquet.Points | None
+) -> Iterator[Batch]:
     with _opened(file, as_dictionaries) as source:
         done = 0
         for batch in source.iter_batches(BATCH_ROWS, columns=list(set(wanted.values()))):
@@ -128,6 +146,8 @@ def _batches(file: File, wanted: dict[str, str], as_dictionaries: list[str]) -> 
             step = BATCH_BYTES // max(row_bytes, 1)
             for rows in (batch.slice(start, step) for start in range(0, len(batch), step)):
                 cells = {field: _plain(field, name, rows[name]) for field, name in wanted.items()}
+                if points:
+                    cells |= points.degrees(cells.pop(POINTS))
                 places = np.arange(done, done + len(rows)) + 1
                 done += len(rows)
                 yield Batch(pa.table({"place": places} | cells), done / source.metadata.num_rows)
@@ -139,7 +159,9 @@ def _plain(field: str, heading: str, column: pa.Array) -> pa.Array:
         column = column.dictionary_decode()
     column.validate(full=True)
     kind = column.type
-    if field in ("mmsi", "time") and kind in (pa.float16(), pa.float32()):
+    if field == POINTS:
+        return column
+    if field in ("mmsi", "vessel", "time") and kind in (pa.float16(), pa.float32()):
         raise BadFile(
             f"The column {shown(heading)} is of type {kind}, which has rounded away the last "
             f"digits of every {field}. Export it again as integers or text."

@@ -68,7 +68,10 @@ class Spelling:
 
 
 def parse(database: Connection, texts: pa.Array, spelling: Spelling) -> pa.Table:
-    """For each text its `moment` in UTC, and whether a change of clocks leaves it `uncertain`."""
+    """Return each text's `moment` in UTC.
+
+    It is `zoneless` if the text names no zone, and `uncertain` if a change of clocks affects it.
+    """
     database.register("times", pa.table({"text": texts}))
     steps = f"""
         WITH quick AS ({_QUICK}), split AS ({_SPLIT}), tidied AS ({_TIDIED}),
@@ -142,9 +145,11 @@ _PLACED = """
             WHEN part.utc != '' AND part.sign = '' THEN clock END) AS utc
     FROM written
 """
-_IN_UTC = "SELECT coalesce(utc, wall) AS moment, false AS uncertain FROM placed"
+_IN_UTC = """
+    SELECT coalesce(utc, wall) AS moment, utc IS NULL AS zoneless, false AS uncertain FROM placed
+"""
 _IN_ZONE = """
-    SELECT coalesce(utc, instant::TIMESTAMP) AS moment,
+    SELECT coalesce(utc, instant::TIMESTAMP) AS moment, utc IS NULL AS zoneless,
         timezone($zone, instant) != wall
         OR wall IN (timezone($zone, instant - INTERVAL 1 HOUR),
                     timezone($zone, instant + INTERVAL 1 HOUR)) AS uncertain

@@ -18,11 +18,14 @@ CODES: dict[VesselType, Iterable[int]] = {
     "other": (*range(20, 100), *range(1005, 1023)),
 }
 WORDS: dict[VesselType, str] = {
-    "other": r"non ?fishing|not fishing|no pesquer[oa]|patrol|research|support|^gear$",
+    "other": r"non ?fishing|not fishing|no pesquer[oa]|patrol|research|support",
     "pleasure": r"pleasure|sailing|yacht|recreational|recreo|yate|velero|deportiv[oa]",
     "fishing": r"fishing|trawlers?|long ?liners?|longlines?|seiners?|seines?|jiggers?|gillnets?"
     r"|trollers?|pole and line|pots and traps|pesca|pesquer[oa]|arrastrero|palangrero|cerquero"
-    r"|atunero|fixed gear",
+    r"|atunero|fixed gear|trawls?|gill nets?|trammel|handlines?|pots|traps|palangre|arrastre"
+    r"|cerco|trasmallo|enmalle|nasas?"
+    # FAO's codes for the common gears.
+    r"|^(otb|otm|ott|ptb|ptm|tbb|ps|sdn|ssc|drb|hmd|fpo|gns|gnd|gtr|gtn|lls|lld|lhp|lhm|ltl)$",
     "tug": r"tug|tugboat|towing|remolcador",
     "military": r"military|militar|warship",
     "passenger": r"passengers?|ferry|cruise|pasaje|pasajeros|crucero",

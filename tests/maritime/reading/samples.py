@@ -45,7 +45,8 @@ class Reader:
             if isinstance(each, Positions):
                 assert each.parquet.is_relative_to(scratch)
                 assert pq.read_schema(each.parquet) == POSITIONS
-                assert each.rows == len(rows(each)) + sum(counts(each.unusable).values())
+                assert each.usable == len(rows(each))
+                assert each.details == len(details(each)) or options.get("vessel_type")
         return found
 
     def one(self, content, name="upload", **options):
@@ -71,6 +72,18 @@ class Reader:
 
 
 def rows(positions):
+    return [row for row in _stored(positions) if row["lon"] is not None]
+
+
+def details(positions):
+    return [row for row in _stored(positions) if row["lon"] is None and not row["station"]]
+
+
+def stations(positions):
+    return {row["mmsi"]: row["station"] for row in _stored(positions) if row["station"]}
+
+
+def _stored(positions):
     return pq.read_table(positions.parquet).to_pylist()
 
 

@@ -5,7 +5,7 @@ import pytest
 from pyais import encode_dict
 
 from skylight_api.reading import nmea
-from tests.maritime.reading.samples import column, counts, rows
+from tests.maritime.reading.samples import column, counts, details, rows, stations
 
 MMSI = 219000001
 EPOCH = 1711397700
@@ -65,22 +65,35 @@ def test_a_log_without_times_is_refused(reader):
     assert "The time is missing (2," in reader.refusal(log(fix(), fix()))
 
 
-def test_details_reach_their_own_vessels_positions_before_and_after(reader):
+def test_details_are_rows_of_their_own_at_the_last_time_in_the_log(reader):
     other = tagged(fix(mmsi=219000002))
     found = reader.one(log(tagged(fix()), VOYAGE[0], other, VOYAGE[1], tagged(fix())))
-    havet = ["HAVET", "9123456", "OXAB2", "fishing", 24]
-    assert [list(row.values())[6:11] for row in rows(found)] == [havet, [None] * 5, havet]
-    assert counts(found.unusable) == {nmea.ONLY_DETAILS: 1}
+    [row] = details(found)
+    assert (row["mmsi"], str(row["time"])) == (MMSI, "2024-03-25 20:15:00")
+    assert list(row.values())[6:11] == ["HAVET", "9123456", "OXAB2", "fishing", 24]
+    assert (len(rows(found)), found.unusable) == (3, [])
 
 
-def test_class_b_details_come_in_halves_and_may_change(reader):
+def test_a_log_may_have_only_details(reader):
+    found = reader.one(log(*map(tagged, VOYAGE)))
+    assert ([row["name"] for row in details(found)], rows(found)) == (["HAVET"], [])
+
+
+def test_class_b_details_come_in_halves_and_with_a_position(reader):
     halves = sent(24, partno=0, shipname="OLD") + sent(24, partno=1, ship_type=36, callsign="XP1")
     found = reader.one(log(*halves, tagged(fix(18)), tagged(fix(19, shipname="NEW"))))
-    assert column(found, "name") == ["OLD", "NEW"]
-    assert (column(found, "call_sign"), column(found, "vessel_type")) == (
-        ["XP1"] * 2,
-        ["pleasure"] * 2,
-    )
+    assert column(found, "name") == [None, "NEW"]
+    assert {(row["name"], row["call_sign"], row["vessel_type"]) for row in details(found)} == {
+        ("OLD", None, None),
+        (None, "XP1", "pleasure"),
+    }
+
+
+def test_a_stations_message_marks_its_sender(reader):
+    others = [fix(kind, mmsi=kind) for kind in (4, 9)] + sent(21, mmsi=21, lat=55, lon=12)
+    found = reader.one(log(*map(tagged, [fix(), *others])))
+    assert stations(found) == {4: "base_station", 9: "aircraft", 21: "aid_to_navigation"}
+    assert column(found, "mmsi") == [MMSI]
 
 
 def test_sentinels_become_null_in_long_range_reports_too(reader):
@@ -98,17 +111,18 @@ def test_every_message_without_a_sound_position_is_counted(reader):
     payload = fix().split(",")[5]
     cut_short = "!" + checked(f"AIVDM,1,1,,A,{payload[:17]},0")
     garbled = fix().replace(payload, payload[:12] + "w" + payload[13:])
-    stations = sent(4, lat=55, lon=12) + sent(21, lat=55, lon=12)[:1]
-    lines = [fix(), cut_short, garbled, fix()[:30], *stations, VOYAGE[1], VOYAGE[0]]
+    others = sent(4, lat=55, lon=12) + sent(10, dest_mmsi=1)
+    lines = [fix(), cut_short, garbled, fix()[:30], *others, VOYAGE[1], VOYAGE[0]]
     found = reader.one(log(*map(tagged, lines)))
     assert counts(found.unusable) == {
         nmea.DAMAGED: 3,
-        nmea.NOT_A_POSITION: 2,
+        "The sender is not a vessel": 1,
+        nmea.NOT_A_REPORT: 1,
         nmea.INCOMPLETE: 2,
     }
 
 
 def test_parts_far_apart_are_not_joined(reader):
     found = reader.one(log(VOYAGE[0], *[tagged(fix())] * 60, VOYAGE[1]))
-    assert set(column(found, "name")) == {None}
+    assert details(found) == []
     assert counts(found.unusable) == {nmea.INCOMPLETE: 2}

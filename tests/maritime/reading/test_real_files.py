@@ -10,7 +10,7 @@ import pytest
 from pyais import FileReaderStream
 from shapely.geometry import shape
 
-from tests.maritime.reading.samples import column, rows
+from tests.maritime.reading.samples import column, details, rows
 
 pytestmark = pytest.mark.slow
 
@@ -70,7 +70,7 @@ def test_the_danish_log_gives_the_positions_that_pyais_finds(reader, real_data):
         for stamp, report in reports
         if report.mmsi and abs(report.lat) <= 90 and abs(report.lon) <= 180
     )
-    assert any(column(found, "name"))
+    assert any(row["name"] for row in details(found))
 
 
 @pytest.mark.parametrize(
