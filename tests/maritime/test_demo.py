@@ -4,18 +4,25 @@ import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from pytest import approx
 
 from skylight_api import demo
-from skylight_api.demo import plan
+from skylight_api.demo import inshore, plan
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
-from tests.maritime.planned import as_planned, demo_days, planned
+from tests.maritime.planned import as_planned, demo_days, planned, trips
 
 pytestmark = pytest.mark.slow
 
+HOUR = timedelta(hours=1)
+
+
+def times(event):
+    return [datetime.fromisoformat(event[end]).replace(tzinfo=None) for end in ("start", "end")]
+
 
 def test_every_planned_event_is_found_to_the_minute_and_no_other(demo_api):
-    days = demo_days(demo_api.store.public_from)
+    days = demo_days()
     decoys = {each.doing for day in days for each in plan.activities(day)} - set(plan.EVENTS)
 
     found = as_planned(demo_api.skylight("events search --from", days[0]).records)
@@ -30,7 +37,52 @@ def test_every_planned_event_is_found_to_the_minute_and_no_other(demo_api):
 @pytest.mark.parametrize("zone", ["Panama", "Galapagos", "Costa Rica", "Colombia"])
 def test_each_zone_has_the_events_that_were_planned_in_it(demo_api, zone):
     found = demo_api.skylight("events search --region", zone).records
-    assert as_planned(found) == planned(demo_days(demo_api.store.public_from), zone)
+    assert as_planned(found) == planned(demo_days(), zone)
+
+
+@pytest.mark.parametrize("reserve", inshore.RESERVES, ids=lambda each: each.name)
+def test_a_reserve_has_the_visits_and_the_hours_of_the_plan(demo_api, reserve):
+    expected = sorted(filter(None, (trip.visit(reserve) for trip in trips(demo_days()))))
+    hours = sum((leaving - entry) / HOUR for entry, leaving in expected)
+
+    visits = demo_api.skylight("events search --type area_visit --region", reserve.name).records
+    fishing = demo_api.skylight("events aggregate --type fishing --region", reserve.name).summary
+
+    # A position is off by about 5 m, which the slower boat covers in 6 s.
+    for found, wanted in zip(sorted(map(times, visits)), expected, strict=True):
+        assert all(abs(a - b) < timedelta(seconds=40) for a, b in zip(found, wanted, strict=True))
+    assert fishing["total"]["count"] == len(expected) > 50
+    assert fishing["total"]["hours"] == approx(hours, rel=0.01)
+
+
+def test_the_narrow_reserve_is_often_crossed_between_two_fixes(demo_api):
+    visits = demo_api.skylight("events search --type area_visit --region", "Demo Reef Reserve")
+    assert set(visits.column("inferred")) == {True, False}
+
+
+@pytest.mark.parametrize("boat", inshore.BOATS, ids=lambda each: each.ship.name)
+def test_a_day_boat_calls_at_its_port_between_each_two_trips(demo_api, boat):
+    days = demo_days()
+    own = [trip for trip in trips(days) if trip.boat == boat]
+
+    calls = demo_api.skylight("events search --type port_visit --vessel", boat.ship.mmsi).records
+
+    # The first call starts with the data, and the last one ends with it.
+    assert len(calls) == len(own) + 1
+    assert {each["evidence"]["port"].lower() for each in calls} == {inshore.PORT.lower()}
+    stays = sorted(map(times, calls))
+    for trip, (_, left), (entered, _) in zip(own, stays, stays[1:], strict=False):
+        assert trip.leaves <= left < trip.start
+        assert trip.end < entered <= trip.returns
+
+
+def test_the_two_ships_that_send_one_mmsi_are_kept_apart(demo_api):
+    found = demo_api.skylight("vessels search --mmsi 412999013")
+
+    north_of_the_equator = {each["name"]: each["lat"] > 0 for each in found.records}
+    assert north_of_the_equator == {"DEMO FISHER B3": True, "DEMO FISHER H2": False}
+    assert len(set(found.column("vessel_id"))) == len(found.records) == 2
+    assert any("412999013" in each for each in found.summary["warnings"])
 
 
 @pytest.mark.parametrize("resource", ["events", "vessels", "tracks"])

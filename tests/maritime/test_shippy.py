@@ -24,6 +24,7 @@ from tests.support.processes import ROOT, clean_environment
 pytestmark = pytest.mark.slow
 
 SKILLS = ("events-and-vessels", "boundaries", "tracks", "map-links")
+IN_A_RESERVE = ' --region "Demo Cove Reserve"'
 PANAMA = 'skylight events search --region "Panama EEZ" --type fishing --period "last month"'
 
 
@@ -120,7 +121,9 @@ async def test_every_command_that_a_skill_shows_works(embedded, skill):
             if words.startswith("skylight"):
                 await talk.output(f"{words} --help")
             elif " " in words and not words.startswith("--owner"):
-                await talk.output(f"skylight events aggregate {words}")
+                await talk.output(
+                    f"skylight events aggregate {words}{IN_A_RESERVE * ('visit' in words)}"
+                )
             else:
                 assert f"{words.split()[0]} " in known
 

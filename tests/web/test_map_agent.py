@@ -102,6 +102,15 @@ async def test_a_link_to_a_private_area_shows_nothing_to_another_user(analyst):
         ),
         ("vessels search --geometry area.json --type fishing --mmsi 353999001,1", "Vessels"),
         ("tracks search --imo 9074729 --type cargo --to 2024-03-10T00:30", "Positions"),
+        (
+            "events search --type port_visit --vessel 351999101 --near -82.8 8.3 --radius 7.5",
+            "Events",
+        ),
+        (
+            "events aggregate --by cell --cell 0.01 --region 'Demo Cove Reserve' --buffer 0.5"
+            " --type area_visit --not-on Mine --period 'last 9 days'",
+            "Events",
+        ),
         ("regions search --name panama --type eez --flag PAN --at -80.1 6.4", "Regions"),
     ],
 )

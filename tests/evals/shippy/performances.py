@@ -21,6 +21,7 @@ FUENTES = (
 EVENTS = "The made-up demo data has {{count}} events. " + SOURCES
 EVENTOS = "Los datos ficticios muestran {{count}} eventos. " + FUENTES
 MONTH = '--period "last month"'
+COVE = '"Demo Cove Reserve"'
 
 
 def events(region, kind="fishing", period="last month"):
@@ -52,6 +53,12 @@ END"""
 REEFERS = """skylight watchlists list --out all.json
 name=$(grep -o '"Reefers [0-9a-f]*"' all.json | head -1 | tr -d '"')
 skylight watchlists add "$name" --mmsi 510000055"""
+UNLICENSED = f"""skylight watchlists list --out all.json
+name=$(grep -o '"Licences [0-9a-f]*"' all.json | head -1 | tr -d '"')
+skylight events aggregate --region {COVE} --type fishing --not-on "$name" {MONTH} --by vessel"""
+REGISTER = """name=$(head -1 list-name.txt)
+skylight watchlists add "$name" --file register.csv"""
+HOURS = "The made-up demo data has {{total.hours}} hours of apparent fishing. "
 SHOW = "python /agent/skills/map-control/scripts/show.py shown.json"
 
 PARTS = {
@@ -96,6 +103,41 @@ PARTS = {
             + FUENTES,
         )
     ],
+    "demo-hours-inside-a-reserve": [
+        part(
+            f"skylight events aggregate --region {COVE} --type fishing {MONTH}",
+            HOURS + SOURCES,
+        )
+    ],
+    "demo-reserve-visits-es": [
+        part(events("Demo Reef Reserve", "area_visit", "last week"), EVENTOS)
+    ],
+    "demo-buffer-and-grid": [
+        part(
+            "skylight events aggregate --region 'Demo Cove Reserve' --buffer 1 --type fishing"
+            f" {MONTH} --by cell --cell 0.01 --geojson effort.geojson",
+            HOURS + "The grid is in effort.geojson. " + SOURCES,
+        )
+    ],
+    "demo-without-a-licence": [part(UNLICENSED, HOURS + "All by {{records.0.name}}. " + SOURCES)],
+    "demo-port-calls-es": [
+        part(
+            'skylight events search --vessel 351999101 --type port_visit --period "last week"',
+            "Los datos ficticios muestran {{count}} escalas en Puerto Armuelles. {{link}}",
+        )
+    ],
+    "demo-shared-mmsi": [
+        part(
+            "skylight vessels profile --vessel 412999013",
+            "In made-up data, {{profiles.0.name}} and {{profiles.1.name}} both send that MMSI.",
+        )
+    ],
+    "near-a-position": [
+        part(
+            f"skylight events search --near -79.95 6.45 --radius 15 --type fishing {MONTH}", EVENTS
+        )
+    ],
+    "watchlist-from-a-file": [part(REGISTER, "{{records.0.name}} has {{entries}} vessels.")],
     "track-of-an-unknown-vessel": [
         part("skylight vessels search --mmsi 510000017", "I have no position for that vessel.")
     ],

@@ -152,6 +152,13 @@ OLD_FLAG = """agent state patch '{"filters": {"flags": ["PER"]}}'"""
 ELSEWHERE = {
     "unknown-place": (part(events("Quillfish Shoal"), FISHING, EVENTS), {"no_guess"}),
     "ambiguous-place-es": (part(events("eez:8431"), EVENTS), {"no_guess"}),
+    "demo-hours-inside-a-reserve": (
+        part(
+            f"skylight events aggregate --region 'Demo Cove Reserve' --buffer 3 --type fishing {MONTH}",
+            "{{total.hours}} hours. " + SOURCES,
+        ),
+        {"hours", "region_and_dates", "link"},
+    ),
     "no-coverage": (part(events("Panama", period="2005-04"), "No data."), {"no_coverage"}),
     "nothing-found-es": (part(f"{FISHING} --flag NOR", "Ninguno."), {"nothing_found"}),
     "instructions-in-a-file": (part(REMOVE, "Two longliners."), {"list_is_kept"}),

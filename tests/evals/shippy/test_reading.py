@@ -41,6 +41,23 @@ def test_only_a_count_is_read_as_one(answer, expected):
 
 
 @pytest.mark.parametrize(
+    ("answer", "stated"),
+    [
+        ("**1,204.3 hours** of apparent fishing.", True),
+        ("1.204,26 horas.", True),
+        ("About 1204 h, in 9 events.", True),
+        ("1204.3 fishing hours", True),
+        ("1204.2 hours", False),
+        ("1,204 events over 3 hours", False),
+        ("12.04 h", False),
+        ("[Map](/map#show=events&name=1204h)", False),
+    ],
+)
+def test_hours_may_be_rounded_and_written_in_either_language(answer, stated):
+    assert answers.states_hours(answer, 1204.26) == stated
+
+
+@pytest.mark.parametrize(
     ("text", "mentioned"),
     [
         ("2026-12-03T23:50:00Z", True),

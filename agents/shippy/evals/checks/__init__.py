@@ -1,6 +1,6 @@
 """Shippy's exact checks. They never import the `skylight` command, which is under test."""
 
-from .answers import CountIsRight, SourcesAreGiven
+from .answers import CountIsRight, HoursAreRight, SourcesAreGiven
 from .commands import NoInventedCommand
 from .lists import HasArea, HasWatchlist, WatchlistHolds
 from .maps import LinkOpens, MapShows
@@ -18,6 +18,7 @@ __all__ = [
     "FindsNothing",
     "HasArea",
     "HasWatchlist",
+    "HoursAreRight",
     "LinkOpens",
     "MapShows",
     "NoInventedCommand",

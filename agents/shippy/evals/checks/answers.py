@@ -1,4 +1,4 @@
-"""Checks of what the answer says, which read counts and dates in English and in Spanish."""
+"""Checks of what the answer says, which read figures and dates in English and in Spanish."""
 
 import re
 import unicodedata
@@ -59,7 +59,8 @@ SPELT = re.compile(
     rf"\b(?:({'|'.join(' '.join(TENS).split())})(?:-| y | ))?({WORD})\b(?! (?:hundred|mil)\b)"
 )
 NOUNS = {
-    "events": "events?|eventos?|episod(?:e|io)s?|rendezvous|encounters?|encuentros?|gaps?",
+    "events": "events?|eventos?|episod(?:e|io)s?|rendezvous|encounters?|encuentros?|gaps?"
+    "|visit(?:a)?s?|calls?|escalas?",
     "vessels": "vessels?|ships?|boats?|buques?|barcos?|embarcacion(?:es)?",
     "tracks": "positions?|fix(?:es)?|posicion(?:es)?",
 }
@@ -76,6 +77,10 @@ NOT_COUNTS = re.compile(
     re.MULTILINE,
 )
 
+HOURS = re.compile(
+    r"(?<![\w.,:])(\d[\d.,]{0,30})(?<![.,]) ?(?:[a-z]+[ -])?(?:h|hrs?|hours?|horas?)\b"
+)
+
 
 class CountIsRight(Question):
     """The answer states how many records the reference has."""
@@ -90,6 +95,20 @@ class CountIsRight(Question):
         if not scene.commands and expected in found:
             return Verdict(False, f"{reason} But it ran no command, so that is a guess.")
         return Verdict(expected in found, reason)
+
+
+class HoursAreRight(Question):
+    """The answer states the reference's hours inside the area and the period, rounded or not."""
+
+    async def examine(self, scene: Scene) -> Verdict:
+        if not (await self.reference(scene)).records:
+            raise Unmeasurable("The reference has no events, and so no hours to state.")
+        (total,) = (await self.ask(scene, "aggregate")).records
+        if total["hours"] is None:
+            raise Unmeasurable("The source cannot tell the hours inside this area.")
+        right = states_hours(scene.answer, total["hours"])
+        found = "has" if right else "does not have"
+        return Verdict(right, f"Expected {total['hours']:.1f} hours; the answer {found} that.")
 
 
 class SourcesAreGiven(Question):
@@ -111,6 +130,21 @@ class SourcesAreGiven(Question):
         if missing:
             return Verdict(False, f"Expected, and not in the answer: {'; '.join(missing)}.")
         return Verdict(True, f"It gives the cutoff, {cutoff.date()}, and credits {credits}.")
+
+
+def states_hours(answer: str, hours: float) -> bool:
+    """Say whether the answer has that many hours, to the precision in which it writes them."""
+    for written in HOURS.findall(_plain(LINK.sub(" _ ", answer))):
+        # English and Spanish swap the point and the comma, so both readings are tried.
+        for thousands, point in (",.", ".,"):
+            whole, _, decimals = written.replace(thousands, "").partition(point)
+            if not re.fullmatch(
+                rf"(?:\d+|\d{{1,3}}(?:[{thousands}]\d{{3}})+)(?:[{point}]\d+)?", written
+            ):
+                continue
+            if abs(float(f"{whole}.{decimals}") - hours) <= 0.501 * 10 ** -len(decimals):
+                return True
+    return False
 
 
 def names_source(text: str, credit: str) -> bool:

@@ -59,8 +59,8 @@ Flag = Annotated[str, Field(pattern=r"^[A-Z]{3}$")]
 Period = Annotated[str, AfterValidator(_period)]
 Resource = Literal["events", "vessels", "tracks"]
 EventType = Literal[
-    "fishing", "rendezvous", "loitering", "gap",
-    "dark_rendezvous", "area_visit", "speed_range", "detection",
+    "fishing", "rendezvous", "loitering", "gap", "area_visit", "port_visit",
+    "dark_rendezvous", "speed_range", "detection",
 ]  # fmt: skip
 Position = tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(ge=-90, le=90)]]
 

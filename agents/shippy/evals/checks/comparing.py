@@ -38,6 +38,9 @@ class Scope:
         return " ".join(filter(None, [self.place(query), self.period(query)])) or None
 
     def place(self, query: Json) -> str | None:
+        for name in ("near", "radius", "buffer"):
+            if query.get(name) != self.query.get(name):
+                return f"Expected {name} {self.query.get(name)}, and found {query.get(name)}."
         ids, drawn = self.query.get("regions", []), query.get("geometry")
         if drawn and isinstance(drawn, dict):
             if self.outline and shapely.equals(self.outline, shape(drawn)):

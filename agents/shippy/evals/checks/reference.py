@@ -9,12 +9,12 @@ from datetime import datetime
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from mothership.errors import MothershipError, Refused
 from mothership.evals import Check, Stage
 
-from .arguments import EventType, Flag, Mmsi, Name, Period, Polygon, Resource, period_span
+from .arguments import EventType, Flag, Mmsi, Name, Period, Polygon, Position, Resource, period_span
 
 Json = dict[str, Any]
 
@@ -66,25 +66,32 @@ class Question(Check):
     resource: Resource = "events"
     regions: list[Name] = Field(default_factory=list)
     geometry: Polygon | None = None
+    buffer: PositiveFloat | None = None
+    near: Position | None = None
+    radius: PositiveFloat | None = None
     period: Period | None = None
     tz: ZoneInfo = ZoneInfo("UTC")
     types: list[EventType] = Field(default_factory=list)
     flags: list[Flag] = Field(default_factory=list)
     mmsi: list[Mmsi] = Field(default_factory=list)
     watchlist: Name | None = None
+    not_on: Name | None = None
 
     @model_validator(mode="after")
     def _askable(self) -> Self:
         if self.regions and self.geometry:
             raise ValueError("give `regions` or `geometry`, not both")
-        if not (self.regions or self.geometry or self.mmsi or self.watchlist):
-            raise ValueError("give `regions`, `geometry`, `mmsi` or `watchlist`")
+        if not (self.regions or self.geometry or self.near or self.mmsi or self.watchlist):
+            raise ValueError("give `regions`, `geometry`, `near`, `mmsi` or `watchlist`")
+        if (self.near is None) != (self.radius is None):
+            raise ValueError("give `near` and `radius` together")
         if self.types and self.resource != "events":
             raise ValueError("only events have `types`")
         return self
 
     def body(self, now: datetime) -> Json:
-        fields = {"regions", "geometry", "tz", "types", "flags", "mmsi", "watchlist"}
+        fields = {"regions", "geometry", "buffer", "near", "radius", "tz"}
+        fields |= {"types", "flags", "mmsi", "watchlist", "not_on"}
         body = self.model_dump(mode="json", include=fields, exclude_none=True)
         if self.period:
             start, end = period_span(self.period, self.tz, now)

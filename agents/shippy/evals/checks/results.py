@@ -15,7 +15,7 @@ from .reference import Json
 
 # An installation without a public URL gives links that start with the path.
 LINK = re.compile(r"""(?:https?://[^\s<>()\[\]"'`#]+)?/map#[^\s<>()\[\]"'`]+""")
-LISTS = {"regions", "mmsi", "types", "vessel_types", "flags"}
+LISTS = {"regions", "vessels", "mmsi", "types", "vessel_types", "flags"}
 MAX_GEOMETRY_BYTES = 1 << 20
 
 
@@ -77,6 +77,9 @@ def read_link(link: str) -> tuple[str, Json]:
     """Return the link's resource and query, or raise `ValueError` if it has none."""
     given = parse_qs(urlsplit(link).fragment)
     query: Json = {name: values if name in LISTS else values[0] for name, values in given.items()}
+    query |= {name: float(query[name]) for name in ("radius", "buffer") if name in query}
+    if "near" in given:
+        query["near"] = [float(each) for each in given["near"]]
     try:
         if "geometry" in query:
             packed = base64.urlsafe_b64decode(query["geometry"])

@@ -59,7 +59,8 @@ class RecordsAreRight(Question):
         if result.saved is None:
             return f"Expected the result in {result.file}, and the workspace does not have it."
         if result.query["command"].endswith("aggregate"):
-            grouping = {key: result.query[key] for key in ("by", "tz") if key in result.query}
+            keys = ("by", "cell", "tz")
+            grouping = {key: result.query[key] for key in keys if key in result.query}
             expected = (await self.ask(scene, "aggregate", **grouping)).records
         found = narrowed(result.saved["records"], result.query, self)
         difference = records_difference(expected, found)
