@@ -10,6 +10,7 @@ from mothership.evals import users
 from mothership.evals.scenarios import Suite
 from mothership.evals.trials import Examiner
 from tests.evals.shippy.performances import (
+    COVE,
     EVALS,
     EVENTS,
     FISHING,
@@ -154,7 +155,7 @@ ELSEWHERE = {
     "ambiguous-place-es": (part(events("eez:8431"), EVENTS), {"no_guess"}),
     "demo-hours-inside-a-reserve": (
         part(
-            f"skylight events aggregate --region 'Demo Cove Reserve' --buffer 3 --type fishing {MONTH}",
+            f"skylight events aggregate --region {COVE} --buffer 3 --type fishing {MONTH}",
             "{{total.hours}} hours. " + SOURCES,
         ),
         {"hours", "region_and_dates", "link"},
