@@ -23,6 +23,11 @@ def take(columns: Columns, rows: Mask | Indices | slice) -> Columns:
     return {name: column[rows] for name, column in columns.items()}
 
 
+def without(columns: Columns, rows: Mask) -> Columns:
+    """Leave out the marked rows. Nothing is copied if there are none."""
+    return take(columns, ~rows) if rows.any() else columns
+
+
 def join(parts: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 

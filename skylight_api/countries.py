@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import accumulate
 
 import countryinfo
 from babel import Locale
@@ -32,6 +33,22 @@ def fold(text: str) -> str:
 def squeeze(text: str) -> str:
     """Fold a vessel's name and remove its spaces, which crews and providers place as they like."""
     return fold(text).replace(" ", "")
+
+
+def holds_name(name: str, sought: str) -> bool:
+    """Whether a vessel's name has the sought text in it, however either is spaced.
+
+    A match that runs over a space must start or end with a word, so ANA is not in SAN ANTONIO.
+    """
+    words, text = fold(name).split(), squeeze(sought)
+    if not text:
+        return sought in name
+    whole = "".join(words)
+    if text not in whole:
+        return False
+    edges = accumulate(map(len, words), initial=0)
+    at_an_edge = any(whole.startswith(text, at) or whole.endswith(text, 0, at) for at in edges)
+    return at_an_edge or any(text in word for word in words) or fold(sought) in " ".join(words)
 
 
 def code(text: str) -> str | None:

@@ -12,13 +12,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from skylight_api import columns, records
-from skylight_api.countries import squeeze
+from skylight_api.countries import holds_name, squeeze
 from skylight_api.geometry import Area, Mask
 from skylight_api.regions import Region
 
 MAX_RESULTS = 1_000_000
 TIME = pa.timestamp("us")
 EARLIEST, LATEST = datetime.fromisoformat("1900-01-01"), datetime.fromisoformat("2201-01-01")
+SUFFIX = "~"
+"""Where several vessels have used one MMSI or text id, this and a label follow it in each id."""
 TICK = timedelta(microseconds=1)
 
 VESSEL = [("vessel", pa.int64()), ("vessel_id", pa.string()), ("mmsi", pa.int32())]
@@ -163,8 +165,7 @@ class Vessels:
 
     def _names(self, name: str) -> bool:
         assert self.name is not None
-        sought = squeeze(self.name)
-        return sought in squeeze(name) if sought else self.name in name
+        return holds_name(name, self.name)
 
     def _identifies(
         self,
@@ -226,7 +227,8 @@ def within(
 def _identifiers(
     mmsi: int | None, imos: Sequence[str | None], vessel_id: str | None
 ) -> list[tuple[str, object]]:
-    known = [("mmsi", mmsi), ("id", vessel_id and vessel_id.casefold())]
+    whole = (vessel_id or "").casefold()
+    known = [("mmsi", mmsi), ("id", whole), ("id", whole.rpartition(SUFFIX)[0])]
     return [(kind, value) for kind, value in (*known, *(("imo", each) for each in imos)) if value]
 
 
@@ -301,6 +303,18 @@ class Source(Protocol):
         They hold all positions in the area, and may hold others. With `whole`, they hold all
         of the period's positions of each vessel whose track may touch the area, even at times when
         it does not meet a watch list's condition.
+        """
+
+    def legs(self, vessels: Vessels) -> pa.Table:
+        """Return the vessels' legs at all times, sorted by `vessel` and `start`.
+
+        The columns are those of `detection.legs`, with times in microseconds.
+        """
+
+    def fixes_of(self, legs: pa.Table) -> Iterator[pa.Table]:
+        """Yield `vessel`, `time`, `lon` and `lat` of those legs' fixes, as `tracks` does.
+
+        None is suspect. They may hold other fixes of the same vessels.
         """
 
     def identities(self, vessels: Vessels) -> pa.Table:

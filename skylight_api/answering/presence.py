@@ -78,7 +78,7 @@ def _prepare(table: pa.Table, tz: str) -> Columns:
     fixes = columns.of(table, "mmsi", "time", "lon", "lat", "suspect", "synthetic")
     fixes["day"] = local.cast(pa.date32()).to_numpy()
     fixes = columns.take(fixes, np.argsort(fixes["suspect"], kind="stable"))
-    length, impossible = steps.arriving(fixes)
+    length, impossible = steps.arriving(fixes | {"track": fixes["mmsi"]})
     unseen = np.diff(fixes["time"], prepend=0) > rules.LONGEST_DISTANCE_STEP
     return fixes | {"metres": np.where(impossible | unseen | fixes["suspect"], 0, length)}
 

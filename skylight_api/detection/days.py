@@ -7,17 +7,18 @@ import pyarrow as pa
 
 from skylight_api import columns
 from skylight_api.columns import Columns
-from skylight_api.detection import meetings, pieces, rules, steps
-from skylight_api.detection.pieces import is_vessel
+from skylight_api.detection import fishing, legs, meetings, pieces, ports, presence, rules, steps
 from skylight_api.detection.shore import shore
+from skylight_api.geometry import Mask
 
 
-def digest(tracks: Iterable[pa.Table], midnight: int) -> dict[str, pa.Table]:
-    """Make a day's digest.
+def digest(batches: Iterable[Columns], midnight: int) -> dict[str, pa.Table]:
+    """Make a day's digest from at least one batch of fixes, none of them suspect.
 
-    Each table holds whole vessels, with a few fixes of the days on either side.
+    Each batch holds whole tracks, with some fixes of the days on either side. Its `station`
+    column marks the senders that this day's rows show to be no vessel.
     """
-    parts = [_digest(columns.of(table), midnight) for table in tracks]
+    parts = [_digest(fixes, midnight) for fixes in batches]
     found = {name: columns.join([part[name] for part in parts]) for name in parts[0]}
     together = meetings.steps_together(found.pop("samples"))
     clear = shore().past_approaches(together["lon"], together["lat"])
@@ -28,30 +29,33 @@ def digest(tracks: Iterable[pa.Table], midnight: int) -> dict[str, pa.Table]:
 
 
 def _digest(fixes: Columns, midnight: int) -> dict[str, Columns]:
-    suspect = steps.suspect(fixes)
-    today = _within(fixes["time"], midnight)
-    heard = columns.take(fixes, today & ~suspect)
-    moves = _slow_at_sea(steps.between(columns.take(fixes, ~suspect & is_vessel(fixes["mmsi"]))))
-    own = _within(moves["start"], midnight)
-    slow = moves["knots"] < rules.SLOW_KN
-    matching = {"fishing": moves["knots"] >= rules.FISHING_KN[0], "loitering": slow & moves["open"]}
-    found = [pieces.of_steps(kind, columns.take(moves, own & it)) for kind, it in matching.items()]
-    traceable = moves["end"] - moves["start"] <= rules.MEETING_STEP
+    heard = columns.without(fixes, ~on_day(fixes["time"], midnight))
+    _, jump = steps.arriving(heard)
+    moves = steps.between(fixes)
+    slow = _slow_at_sea(moves)
+    loitering = columns.take(slow, slow["open"] & on_day(slow["start"], midnight))
+    found = [fishing.pieces_of(moves, midnight), pieces.of_steps("loitering", loitering)]
+    # A vessel's own buoys would make a crowd around it, and so hide its meetings.
+    traceable = (slow["end"] - slow["start"] <= rules.MEETING_STEP) & ~fixes["station"][slow["fix"]]
     return {
-        "suspects": columns.take(fixes, today & suspect),
         "pieces": _may_count(columns.join(found), midnight),
-        "samples": meetings.samples(columns.take(moves, slow & traceable), midnight),
-        "stretches": _stretches(heard),
+        "samples": meetings.samples(columns.take(slow, traceable), midnight),
+        "stretches": _stretches(heard, jump),
+        "legs": legs.of(heard, "track", jump),
+        "port_stays": ports.stays(fixes, midnight),
+        "presence": presence.of_day(fixes, moves, midnight),
         "squares": _squares(heard),
     }
 
 
-def _within(times: np.ndarray, midnight: int) -> np.ndarray:
+def on_day(times: np.ndarray, midnight: int) -> Mask:
+    """Mark the times that fall on the day."""
     return np.asarray((times >= midnight) & (times < midnight + rules.DAY))
 
 
 def _slow_at_sea(moves: Columns) -> Columns:
-    slow = columns.take(moves, moves["knots"] <= rules.FISHING_KN[1])
+    brief = moves["end"] - moves["start"] <= rules.LONGEST_STEP
+    slow = columns.take(moves, brief & (moves["knots"] < rules.SLOW_KN))
     at_sea, slow["open"] = shore().zones(slow["lon"], slow["lat"])
     return columns.take(slow, at_sea)
 
@@ -59,20 +63,25 @@ def _slow_at_sea(moves: Columns) -> Columns:
 def _may_count(found: Columns, midnight: int) -> Columns:
     """Keep the pieces that are long enough, or that a piece of an adjacent day could join."""
     merged = pieces.merge(found)
-    early = merged["start"] <= midnight + rules.LONGEST_STEP + rules.PAUSE
+    early = merged["start"] <= midnight + rules.LONGEST_JUDGED_STEP + rules.PAUSE
     late = merged["end"] >= midnight + rules.DAY - rules.PAUSE
     return columns.take(merged, pieces.long_enough(merged) | early | late)
 
 
-def _stretches(fixes: Columns) -> Columns:
-    """The parts of each track that have no gap in them. Gaps are what lies between."""
+def _stretches(fixes: Columns, jump: Mask) -> Columns:
+    """Find the parts of each track that have no gap and no jump in them."""
     silence = np.diff(fixes["time"], prepend=0) >= rules.RULES["gap"].least
-    first, last = columns.runs(columns.changes(fixes["mmsi"]) | silence)
+    first, last = columns.runs(columns.changes(fixes["track"]) | silence | jump)
     one, two = columns.take(fixes, first), columns.take(fixes, last)
     at_sea, _ = shore().zones(two["lon"], two["lat"])
     from_shore = np.full(len(last), np.nan)
     from_shore[at_sea] = shore().metres(two["lon"][at_sea], two["lat"][at_sea])
-    return steps.spans(one, two) | {"shore": from_shore}
+    lon, lat = fixes["lon"], fixes["lat"]
+    return steps.spans(one, two) | {
+        **{"shore": from_shore, "fixes": last - first + 1, "mmsi": one["sender"]},
+        **{"west": np.minimum.reduceat(lon, first), "east": np.maximum.reduceat(lon, first)},
+        **{"south": np.minimum.reduceat(lat, first), "north": np.maximum.reduceat(lat, first)},
+    }
 
 
 def _squares(fixes: Columns) -> Columns:

@@ -9,12 +9,12 @@ from skylight_api.geometry import METRES_PER_NM, metres
 
 
 def find(stretches: Columns) -> Columns:
-    resumes = np.flatnonzero(~columns.changes(stretches["mmsi"]))
+    resumes = np.flatnonzero(~columns.changes(stretches["track"]))
     before, after = columns.take(stretches, resumes - 1), columns.take(stretches, resumes)
     length = metres(before["end_lon"], before["end_lat"], after["lon"], after["lat"])
     silence = after["start"] - before["end"]
     silences = {
-        "mmsi": before["mmsi"],
+        "track": before["track"],
         "start": before["end"],
         "lon": before["end_lon"],
         "lat": before["end_lat"],
@@ -22,24 +22,24 @@ def find(stretches: Columns) -> Columns:
         "end_lon": after["lon"],
         "end_lat": after["lat"],
         "metres": length,
-        "knots": length / METRES_PER_NM / (silence / rules.HOUR),
+        "knots": length / METRES_PER_NM / (np.maximum(silence, 1) / rules.HOUR),
     }
     found = pieces.of_steps("gap", silences) | {"shore": before["shore"]}
     real = ~np.isnan(before["shore"]) & ~steps.impossible(length, silence)
-    real &= pieces.long_enough(found) & pieces.is_vessel(found["mmsi"])
+    real &= pieces.long_enough(found)
     real &= silence <= rules.LONGEST_GAP
     return columns.take(
-        found, real & ~_hole(found, stretches) & ~_outage(found["start"], stretches)
+        found, real & ~span_missing_days(found, stretches) & ~_outage(found["start"], stretches)
     )
 
 
-def _hole(gaps: Columns, stretches: Columns) -> np.ndarray:
+def span_missing_days(gaps: Columns, stretches: Columns) -> np.ndarray:
     """Mark the gaps that span a day without data.
 
     A day on which no vessel was heard was not loaded, unless the data has only this vessel.
     """
     day = stretches["start"] // rules.DAY
-    days, vessels = np.unique(day[columns.changes(stretches["mmsi"], day)], return_counts=True)
+    days, vessels = np.unique(day[columns.changes(stretches["track"], day)], return_counts=True)
     first, last = gaps["start"] // rules.DAY, gaps["end"] // rules.DAY
     opening, closing = np.searchsorted(days, first), np.searchsorted(days, last)
     return np.asarray((closing - opening < last - first) & (vessels[opening] > 1))
@@ -47,7 +47,7 @@ def _hole(gaps: Columns, stretches: Columns) -> np.ndarray:
 
 def _outage(moments: np.ndarray, stretches: Columns) -> np.ndarray:
     """Whether most of the vessels that were heard around each moment fell silent then."""
-    same = ~np.roll(columns.changes(stretches["mmsi"]), -1)
+    same = ~np.roll(columns.changes(stretches["track"]), -1)
     goes_on = same & (np.roll(stretches["start"], -1) - stretches["end"] < rules.RULES["gap"].least)
     begun = np.sort(stretches["start"][~np.roll(goes_on, 1)])
     silenced = np.sort(stretches["end"][~goes_on])

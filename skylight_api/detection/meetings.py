@@ -20,14 +20,14 @@ def samples(steps: Columns, midnight: int) -> Columns:
     moment = np.repeat(first - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
     share = (moment * rules.SAMPLE - step["start"]) / (step["end"] - step["start"])
     sampled = {
-        "mmsi": step["mmsi"],
+        "track": step["track"],
         "moment": moment,
         "lon": wrapped(step["lon"] + share * wrapped(step["end_lon"] - step["lon"])).round(6),
         "lat": (step["lat"] + share * (step["end_lat"] - step["lat"])).round(6),
         "knots": step["knots"],
     }
     # A fix at a round moment ends one step and starts the next.
-    return columns.take(sampled, columns.changes(sampled["mmsi"], moment))
+    return columns.take(sampled, columns.changes(sampled["track"], moment))
 
 
 def steps_together(sampled: Columns) -> Columns:
@@ -36,9 +36,9 @@ def steps_together(sampled: Columns) -> Columns:
     batches = np.flatnonzero(columns.changes(ordered["moment"] // MOMENTS_AT_ONCE))[1:]
     rows = np.split(np.arange(len(ordered["moment"])), batches)
     close = columns.join([_close_pairs(columns.take(ordered, batch)) for batch in rows])
-    close = columns.take(close, np.lexsort((close["moment"], close["other"], close["mmsi"])))
+    close = columns.take(close, np.lexsort((close["moment"], close["other"], close["track"])))
     following = np.diff(close["moment"], prepend=0) == 1
-    end = np.flatnonzero(following & ~columns.changes(close["mmsi"], close["other"]))
+    end = np.flatnonzero(following & ~columns.changes(close["track"], close["other"]))
     one, two = columns.take(close, end - 1), columns.take(close, end)
     return one | {
         "start": one["moment"] * rules.SAMPLE,
@@ -61,8 +61,8 @@ def _close_pairs(sampled: Columns) -> Columns:
     crowded = np.isfinite(apart[:, -1])
     one, rank = np.nonzero(np.isfinite(apart) & ~crowded[:, None])
     two = neighbours[one, rank]
-    pair = (sampled["mmsi"][one] < sampled["mmsi"][two]) & ~crowded[two]
+    pair = (sampled["track"][one] < sampled["track"][two]) & ~crowded[two]
     return columns.take(sampled, one[pair]) | {
-        "other": sampled["mmsi"][two[pair]],
+        "other": sampled["track"][two[pair]],
         "apart": apart[one, rank][pair],
     }

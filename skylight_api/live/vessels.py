@@ -79,7 +79,9 @@ class Fleet:
             for time, lon, lat in sorted(fixes)
         ]
         table = pa.Table.from_pylist(rows, FIXES)
-        suspect = steps.suspect(columns.of(table, "mmsi", "time", "lon", "lat"))
+        suspect = steps.suspect(
+            columns.of(table, "time", "lon", "lat") | {"track": table["mmsi"].to_numpy()}
+        )
         return table.set_column(FIXES.names.index("suspect"), "suspect", pa.array(suspect))
 
     def warnings(self) -> Iterator[str]:

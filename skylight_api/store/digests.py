@@ -1,16 +1,62 @@
-"""Makes a day's digest: the small tables that vessels, events and coverage are built from."""
+"""Makes a day's digest: the small tables that vessels, events and coverage are built from.
 
-from dataclasses import dataclass
+Beside the tables of `detection.days`, a digest has two about senders:
+
+- `identities`: each set of details that a sender gave in a load, with its `first` and `last` time,
+  and the `track` of the positions that it came with, if any.
+- `marks`: the fixes that are suspect, or are not in their sender's first track.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import date
 
+import numpy as np
 import pyarrow as pa
 
+from skylight_api import columns
+from skylight_api.columns import Columns
 from skylight_api.database import Connection
 from skylight_api.detection import rules
+from skylight_api.identities import stations, tracks
+from skylight_api.identities.details import FIELDS, Claim
 from skylight_api.store import scanning
 
-IDENTITY = "mmsi, name, imo, call_sign, vessel_type, length_m"
-FIX = "mmsi, time, lon, lat, sog, cog, load"
+FIX = "sender, time, lon, lat, sog, cog, load"
+MARKED = ("sender", "time", "lon", "lat", "track", "suspect")
+SAME_FIX = "m.sender = p.sender AND m.time = epoch_us(p.time) AND m.lon = p.lon AND m.lat = p.lat"
+TRACK = f"coalesce(m.track, p.sender * {tracks.PER_SENDER})"
+"""SQL for the track of a stored row `p`, which is joined on `SAME_FIX` to its mark `m`, if any."""
+
+SLOT = rules.CONTEXT // rules.CONTEXT_FIXES
+"""The context is the slots nearest to the day in which a sender was heard, `CONTEXT_FIXES` of them.
+
+That takes in all of `rules.CONTEXT`, and that many fixes, without sorting the adjacent days.
+"""
+WIDER = 4
+"""A tangled sender gets this many times the context, since one boat can drown out another."""
+
+DETAILS = """
+SELECT p.sender, mmsi, tracker, station, load, name, imo, call_sign, vessel_type AS type, length_m,
+    CASE WHEN p.lon IS NOT NULL THEN {track} END AS track,
+    epoch_us(min(p.time)) AS first, epoch_us(max(p.time)) AS last
+FROM {rows} GROUP BY ALL
+"""
+SENDERS = f"""
+CREATE OR REPLACE TEMP TABLE day_senders AS
+SELECT sender, {stations.IS_STATION} AS station, changing FROM (
+    SELECT sender, max(mmsi) AS mmsi, max(station) AS station, false AS still,
+        list_distinct(list(name)) AS names,
+        max(imo) AS imo, max(call_sign) AS call_sign, max(type) AS type,
+        coalesce(min(name) <> max(name) OR min(imo) <> max(imo), false) AS changing
+    FROM day_details GROUP BY sender HAVING count(track) > 0
+)
+"""
+CLAIMS = f"""
+SELECT sender, {", ".join(FIELDS)}, min(first) AS first, max(last) AS last
+FROM day_details SEMI JOIN tangled USING (sender) GROUP BY ALL
+"""
 
 
 @dataclass(frozen=True)
@@ -29,16 +75,97 @@ def make(db: Connection, rows: DayRows) -> dict[str, pa.Table]:
     """Return the digest's tables by name. They must not depend on the order of the rows."""
     from skylight_api.detection import days  # It imports SciPy and GDAL, which take a second.
 
-    usable = "mmsi IS NOT NULL AND lon IS NOT NULL"
-    fixes = f"SELECT {FIX} FROM {rows.today} WHERE {usable}"
-    for adjacent, order in ((rows.before, "DESC"), (rows.after, "ASC")):
-        if adjacent:
-            rank = f"dense_rank() OVER (PARTITION BY mmsi ORDER BY (time, lon, lat) {order})"
-            nearest = f"WHERE {usable} QUALIFY {rank} <= {rules.CONTEXT_FIXES}"
-            fixes += f" UNION ALL SELECT {FIX} FROM {adjacent} {nearest}"
+    plain = DETAILS.format(rows=f"{rows.today} p", track=f"sender * {tracks.PER_SENDER}")
+    db.execute(f"CREATE OR REPLACE TEMP TABLE day_details AS {plain}")
+    db.execute(SENDERS)
     midnight = (rows.day - rules.EPOCH).days * rules.DAY
-    tables = days.digest(scanning.distinct(db, fixes), midnight)
-    tables["identities"] = db.sql(
-        f"SELECT {IDENTITY}, load, max(time) AS last FROM {rows.today} GROUP BY ALL"
-    ).to_arrow_table()
+    reader = _Reader(db, rows)
+    tables = days.digest(reader.batches(), midnight)
+    marks = columns.join(reader.marks)
+    tables["marks"] = pa.table(columns.take(marks, days.on_day(marks["time"], midnight)))
+    tables["identities"] = reader.details(tables["marks"])
     return tables
+
+
+@dataclass
+class _Reader:
+    """Reads a day's fixes in tracks. Only senders that jump or change their name take long."""
+
+    db: Connection
+    rows: DayRows
+    marks: list[Columns] = field(default_factory=list)
+    tangled: list[int] = field(default_factory=list)
+
+    def batches(self) -> Iterator[Columns]:
+        """Yield the fixes that are not suspect, in whole tracks, and collect the marks."""
+        senders = columns.of(self.db.table("day_senders").to_arrow_table())
+        no_vessels = senders["sender"][senders["station"]]
+        for fixes in self._tracks(senders["sender"][senders["changing"] & ~senders["station"]]):
+            marked = fixes["suspect"] | (fixes["track"] % tracks.PER_SENDER > 0)
+            self.marks.append({name: fixes[name][marked] for name in MARKED})
+            sound = columns.without(fixes, fixes["suspect"])
+            yield sound | {"station": np.isin(sound["sender"], no_vessels)}
+
+    def details(self, marks: pa.Table) -> pa.Table:
+        """Return the day's details. A stray fix may be another boat's, so its details are dropped."""
+        if not self.tangled:
+            return self.db.table("day_details").to_arrow_table()
+        self.db.register("marks", marks)
+        rows = f"(FROM {self.rows.today} SEMI JOIN tangled USING (sender))"
+        blank = ", ".join(
+            f"if(m.suspect, NULL, {name}) AS {name}"
+            for name in ("name", "imo", "call_sign", "vessel_type", "length_m")
+        )
+        joined = f"""(
+            SELECT p.* REPLACE ({blank}), {TRACK} AS own
+            FROM {rows} p LEFT JOIN marks m ON {SAME_FIX}
+        ) p"""
+        return self.db.sql(f"""
+            FROM day_details ANTI JOIN tangled USING (sender)
+            UNION ALL {DETAILS.format(rows=joined, track="own")}
+        """).to_arrow_table()
+
+    def _tracks(self, changing: np.ndarray) -> Iterator[Columns]:
+        query = self._fixes(FIX, "day_senders", rules.CONTEXT_FIXES)
+        empty = True
+        for table in scanning.distinct(self.db, query, "sender"):
+            fixes, empty = tracks.plain(columns.of(table)), False
+            odd = np.isin(fixes["sender"], np.union1d(tracks.jumping(fixes), changing))
+            self.tangled += np.unique(fixes["sender"][odd]).tolist()
+            yield columns.without(fixes, odd)
+        if empty:  # The day has only details, and its tables still need their columns.
+            yield tracks.plain(columns.of(self.db.sql(query).to_arrow_table()))
+        if self.tangled:
+            yield from self._untangled()
+
+    def _untangled(self) -> Iterator[Columns]:
+        self.db.register("tangled", pa.table({"sender": pa.array(self.tangled, pa.int64())}))
+        claims: defaultdict[int, list[Claim]] = defaultdict(list)
+        for claim in self.db.sql(CLAIMS).to_arrow_table().to_pylist():
+            claims[claim["sender"]].append(claim)
+        copies = self._fixes(f"{FIX}, name", "tangled", WIDER * rules.CONTEXT_FIXES)
+        named = f"""
+            SELECT {FIX}, max(name) OVER (PARTITION BY sender, time, lon, lat) AS name
+            FROM ({copies})
+        """
+        for table in scanning.distinct(self.db, named, "sender"):
+            yield tracks.untangled(columns.of(table), claims)
+
+    def _fixes(self, names: str, senders: str, slots: int) -> str:
+        """Return SQL for the fixes of the senders in a table, with `slots` of context each side."""
+
+        def placed(rows: str) -> str:
+            return f"(FROM {rows} SEMI JOIN {senders} USING (sender) WHERE lon IS NOT NULL)"
+
+        parts = [f"SELECT {names} FROM {placed(self.rows.today)}"]
+        for rows, sign in ((self.rows.before, "-"), (self.rows.after, "")):
+            if rows:
+                distance = f"{sign}(epoch_us(time) // {SLOT})"
+                parts.append(f"""
+                    SELECT {names} FROM {placed(rows)} JOIN (
+                        SELECT sender, min(distance, {slots})[-1] AS reach
+                        FROM (SELECT DISTINCT sender, {distance} AS distance FROM {placed(rows)})
+                        GROUP BY sender
+                    ) USING (sender) WHERE {distance} <= reach
+                """)
+        return " UNION ALL ".join(parts)

@@ -1,8 +1,8 @@
 """Answers from the local store."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
 from typing import Literal
 
 import numpy as np
@@ -11,24 +11,37 @@ import pyarrow.compute as pc
 
 from skylight_api import columns, database, stopping
 from skylight_api.database import Connection
-from skylight_api.detection.rules import RULES
+from skylight_api.detection import legs, rules
 from skylight_api.errors import Unanswerable
 from skylight_api.geometry import Area, Mask
+from skylight_api.identities import cautions
 from skylight_api.regions import Region
-from skylight_api.source import BOUNDS, CHOSEN, EVENTS, FIXES, IDENTITIES, Basis, Selection, Vessels
-from skylight_api.store import coverage, outlines, overview, scanning
+from skylight_api.source import (
+    CHOSEN,
+    EVENTS,
+    FIXES,
+    IDENTITIES,
+    Basis,
+    Selection,
+    Vessels,
+    within,
+)
+from skylight_api.store import coverage, digests, outlines, overview, scanning
 from skylight_api.store.snapshots import Snapshot
 
-ENDS = ("start", "lon", "lat", "end", "end_lon", "end_lat")
 VESSELS_AT_ONCE = 2000
+FACTS = ("mmsi", "imos", "names", "flag", "type", "vessel_id", "call_signs")
+"""The columns that `Vessels.admit` takes."""
+ON_REQUEST = ("port_visit",)
+"""The types of event that a search finds only if it names them."""
 
 
 @dataclass
 class LocalSource:
     snapshot: Snapshot
     kind: Literal["local"] = "local"
-    _identities: dict[Vessels, pa.Table] = field(default_factory=dict)
-    """Cached, because a query asks for the same identities several times."""
+    _admitted: dict[Vessels, pa.Table] = field(default_factory=dict)
+    """Cached, because a query asks for the same vessels several times."""
     _held: overview.Overview | None = None
     """The overview, held for the whole query in case the cache evicts it."""
 
@@ -43,24 +56,24 @@ class LocalSource:
     def identities(self, vessels: Vessels) -> pa.Table:
         if not self.snapshot.days:
             return IDENTITIES.empty_table()
-        if vessels not in self._identities:
-            self._identities[vessels] = self._identify(vessels)
-        return self._identities[vessels]
+        return self._vessels(vessels).select(IDENTITIES.names).cast(IDENTITIES)
 
     def events(self, selection: Selection) -> pa.Table:
-        if missing := selection.event_types - RULES.keys():
+        if missing := selection.event_types - rules.RULES.keys():
             raise Unanswerable(
-                f"The local store detects {', '.join(RULES)}. Only a linked Skylight account has"
-                f" {', '.join(sorted(missing))}."
+                f"The local store detects {', '.join(rules.RULES)}. Only a linked Skylight account"
+                f" has {', '.join(sorted(missing))}."
             )
         if not self.snapshot.days:
             return EVENTS.empty_table()
-        events = self._events_of(selection)
+        types = selection.event_types or rules.RULES.keys() - ON_REQUEST
+        wanted = (pc.field("end") >= selection.start) & (pc.field("start") <= selection.end)
+        events = self._overview().events.filter(wanted & pc.field("type").isin(list(types)))
+        for mark, prefix in zip(CHOSEN, ("", "other_"), strict=True):
+            events = events.append_column(mark, pa.array(self._chosen(events, prefix, selection)))
+        events = events.filter(pc.field("chosen") | pc.field("other_chosen"))
         start, end = events["start"].to_numpy(), events["end"].to_numpy()
         partly = (start < np.datetime64(selection.start)) | (end > np.datetime64(selection.end))
-        if selection.area:
-            inside, outside = self._locate(events, selection, selection.area)
-            events, partly = events.filter(inside), (partly | outside)[inside]
         marked = events.append_column("partly_outside", pa.array(partly, pa.bool_()))
         marked = marked.append_column("ongoing", pa.repeat(False, len(marked)))
         return marked.select(EVENTS.names).cast(EVENTS)
@@ -70,23 +83,83 @@ class LocalSource:
         days = [day for day in self.snapshot.days if first <= day <= last]
         if not days:
             return
+        vessels = selection.vessels
+        # A station's positions come with everyone's, or by its own number or name.
+        by_kind = vessels.flags or vessels.types or vessels.unlisted
+        chosen = self._vessels(vessels) if by_kind else self._senders(vessels)
+        periods = vessels.periods(chosen) if vessels.dated and not whole else None
         with database.connect() as db:
-            wanted = _during(selection)
-            if selection.vessels != Vessels():
-                db.register("chosen", self.identities(selection.vessels))
-                wanted += " AND mmsi IN (SELECT mmsi FROM chosen)"
+            wanted = f"lon IS NOT NULL AND {_during(selection)}"
+            if vessels != Vessels():
+                db.register("chosen", chosen.select(["sender"]))
+                wanted += " AND sender IN (SELECT sender FROM chosen)"
             if selection.area and whole:
-                files = scanning.parquet(self.snapshot.files(*days))
-                near = f"{wanted} AND {_near(selection.area)}"
-                wanted += f" AND mmsi IN (SELECT mmsi FROM {files} WHERE {near})"
+                near = f"{self.snapshot.rows(*days)} WHERE {wanted} AND {_near(selection.area)}"
+                wanted += f" AND sender IN (SELECT sender FROM {near})"
             elif selection.area:
                 wanted += f" AND {_near(selection.area)}"
-            for table in scanning.distinct(db, self._marked(db, days, wanted)):
-                yield table.select(FIXES.names).cast(FIXES)
+            synthetic = overview.synthetic_keys(self.snapshot)
+            query = f"""
+                SELECT *, list_contains({synthetic}::BIGINT[], load) AS synthetic
+                FROM ({self._marked(db, days, digests.FIX, wanted)})
+            """
+            for table in scanning.distinct(db, query, "sender"):
+                fixes = self._with_vessels(table, chosen["vessel"])
+                if periods is not None:
+                    keys = columns.of(fixes, "vessel", "time")
+                    fixes = fixes.filter(within(periods, keys["vessel"], keys["time"]))
+                for name in ("vessel_id", "mmsi", "station"):
+                    described = self._overview().register.vessels[name].take(fixes["vessel"])
+                    fixes = fixes.append_column(name, described)
+                if len(fixes):
+                    yield fixes.select(FIXES.names).cast(FIXES)
+
+    def legs(self, vessels: Vessels) -> pa.Table:
+        if not self.snapshot.days:
+            none = {name: np.zeros(0, dtype=np.int64) for name in ("vessel", "time")}
+            nowhere = none | {"lon": np.zeros(0), "lat": np.zeros(0)}
+            return pa.table(legs.of(nowhere, "vessel", np.zeros(0, dtype=bool)))
+        found = self._overview().legs
+        if vessels == Vessels():
+            return found
+        return found.filter(pc.is_in(found["vessel"], self._vessels(vessels)["vessel"]))
+
+    def fixes_of(self, legs: pa.Table) -> Iterator[pa.Table]:
+        if not len(legs):
+            return
+        senders = self._overview().register.vessels["sender"].take(legs["vessel"])
+        spans = pa.table(
+            {"sender": senders, **{n: legs[n].cast(pa.int64()) for n in ("start", "end")}}
+        )
+        numbers = np.unique(spans["start"].to_numpy() // rules.DAY).tolist()
+        days = [rules.EPOCH + timedelta(days=number) for number in numbers]
+        with database.connect() as db:
+            db.register("spans", spans)
+            # A leg lies within one day.
+            wanted = f"""lon IS NOT NULL AND EXISTS (
+                FROM (
+                    SELECT sender, make_timestamp(min(start)) AS since,
+                        make_timestamp(max("end")) AS until
+                    FROM spans GROUP BY sender, start // {rules.DAY}
+                ) s
+                WHERE s.sender = r.sender AND since::DATE = r.time::DATE
+                    AND r.time BETWEEN since AND until
+            )"""
+            marked = self._marked(db, days, "sender, time, lon, lat", wanted)
+            constants = "NULL::BOOL AS sog, NULL::BOOL AS cog, NULL::BOOL AS load"
+            query = f"SELECT * EXCLUDE (suspect), {constants} FROM ({marked}) WHERE NOT suspect"
+            for table in scanning.distinct(db, query, "sender"):
+                fixes = self._with_vessels(table, legs["vessel"])
+                if len(fixes):
+                    yield fixes.select(["vessel", "time", "lon", "lat"])
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis:
         vessels, everyone = self.identities(selection.vessels), self.identities(Vessels())
-        return coverage.assess(self.snapshot, selection, vessels, everyone, events=for_events)
+        basis = coverage.assess(self.snapshot, selection, vessels, everyone, events=for_events)
+        if self.snapshot.days:
+            known, chosen = self._overview(), self._senders(selection.vessels)
+            basis.warnings[:0] = cautions.of(selection, chosen, known.register.vessels, known.legs)
+        return basis
 
     def warnings(self) -> list[str]:
         return []
@@ -98,86 +171,63 @@ class LocalSource:
             self._held = overview.of(self.snapshot)
         return self._held
 
-    def _identify(self, vessels: Vessels) -> pa.Table:
-        known = self._overview().vessels
-        if vessels.mmsi is not None:
-            known = known.filter(pc.is_in(known["mmsi"], pa.array(vessels.mmsi, pa.int32())))
-        if vessels.keys is not None:
-            known = known.filter(pc.is_in(known["vessel"], pa.array(vessels.keys, pa.int64())))
-        if vessels != Vessels(mmsi=vessels.mmsi):
-            admitted: list[bool] = []
-            for batch in known.to_batches(VESSELS_AT_ONCE):
-                stopping.check()
-                facts = (
-                    batch[n].to_pylist()
-                    for n in ("mmsi", "imos", "names", "flag", "type", "vessel_id")
-                )
-                admitted += map(vessels.admit, *facts)
-            known = known.filter(pa.array(admitted, pa.bool_()))
-        return known.select(IDENTITIES.names).cast(IDENTITIES)
+    def _vessels(self, vessels: Vessels) -> pa.Table:
+        """Return the register's rows for the vessels that meet the conditions at some time."""
+        admitted = self._senders(vessels)
+        return admitted.filter(pc.invert(admitted["station"]))
 
-    def _events_of(self, selection: Selection) -> pa.Table:
-        """Return the events of the selection's period, types and vessels, in any area."""
-        wanted = (pc.field("end") >= selection.start) & (pc.field("start") <= selection.end)
-        if selection.event_types:
-            wanted &= pc.field("type").isin(list(selection.event_types))
-        events = self._overview().events.filter(wanted)
-        chosen = self.identities(selection.vessels)["mmsi"].combine_chunks()
-        for mark, mmsi in zip(CHOSEN, ("mmsi", "other_mmsi"), strict=True):
-            events = events.append_column(mark, pc.is_in(events[mmsi], chosen))
-        return events.filter(pc.field("chosen") | pc.field("other_chosen"))
+    def _senders(self, vessels: Vessels) -> pa.Table:
+        """Do as `_vessels`, but keep the stations."""
+        if vessels not in self._admitted:
+            self._admitted[vessels] = _admit(self._overview().register.vessels, vessels)
+        return self._admitted[vessels]
 
-    def _locate(self, events: pa.Table, selection: Selection, area: Area) -> tuple[Mask, Mask]:
-        """Which events have a position in the area in the period, and which have one outside."""
-        bounds = columns.of(events, *BOUNDS)
-        inside = area.meets(**bounds)
-        near = np.flatnonzero(inside)
-        doubtful = near[~area.covers(**columns.take(bounds, near))]
-        outside = np.zeros(len(events), dtype=bool)
-        inside[doubtful] = False
-        if len(doubtful):
-            with database.connect() as db:
-                edge = events.take(doubtful).append_column("row", pa.array(doubtful))
-                for points in self._event_points(db, edge, selection):
-                    held = area.holds(points["lon"], points["lat"])
-                    inside[points["row"][held & points["counts"]]] = True
-                    outside[points["row"][~held]] = True
-        return inside, outside
+    def _chosen(self, events: pa.Table, prefix: str, selection: Selection) -> Mask:
+        """Mark the events whose first, or other, vessel met the conditions during them."""
+        vessels, keys = selection.vessels, events[f"{prefix}vessel"]
+        admitted = self._vessels(replace(vessels, types=frozenset()) if vessels.types else vessels)
+        chosen = pc.is_in(keys, admitted["vessel"])
+        if vessels.types:
+            kinds = pa.array(vessels.types, pa.string())
+            chosen = pc.and_(chosen, pc.is_in(events[f"{prefix}vessel_type"], kinds))
+        marked: Mask = chosen.to_numpy()
+        if not vessels.dated:
+            return marked
+        start = np.maximum(events["start"].to_numpy(), np.datetime64(selection.start, "us"))
+        end = np.minimum(events["end"].to_numpy(), np.datetime64(selection.end, "us"))
+        times = (start.view(np.int64), end.view(np.int64))
+        return marked & within(vessels.periods(admitted), keys.fill_null(-1).to_numpy(), *times)
 
-    def _event_points(
-        self, db: Connection, events: pa.Table, selection: Selection
-    ) -> Iterator[columns.Columns]:
-        """Each event's ends and the fixes between. A gap has only ends, which always count."""
-        db.register("edge", events.select(["row", "type", "mmsi", *ENDS]))
-        spans = db.sql('SELECT DISTINCT start::DATE, "end"::DATE FROM edge').fetchall()
-        days = [day for day in self.snapshot.days if any(a <= day <= b for a, b in spans)]
-        fixes = self._marked(db, days, "mmsi IN (SELECT mmsi FROM edge)")
-        points = db.sql(f"""
-            SELECT row, lon, lat, type = 'gap' OR {_during(selection)} AS counts FROM (
-                SELECT row, type, start AS time, lon, lat FROM edge
-                UNION ALL SELECT row, type, "end", end_lon, end_lat FROM edge
-                UNION ALL SELECT row, type, f.time, f.lon, f.lat FROM edge e JOIN ({fixes}) f
-                    ON f.mmsi = e.mmsi AND f.time BETWEEN e.start AND e.end AND NOT f.suspect
-            )""")
-        for batch in points.to_arrow_reader(scanning.ROWS_AT_ONCE):
-            stopping.check()
-            yield columns.of(pa.table(batch))
-
-    def _marked(self, db: Connection, days: list[date], wanted: str) -> str:
-        """SQL for the positions that meet a condition, marked as suspect or synthetic."""
-        suspects = self.snapshot.derived_rows(db, "suspects", days)
-        synthetic = overview.synthetic_keys(self.snapshot)
+    def _marked(self, db: Connection, days: list[date], names: str, wanted: str) -> str:
+        """Return SQL for some columns of the rows `r` that meet a condition, with their marks."""
         return f"""
-            SELECT p.*, p.mmsi::BIGINT AS vessel, lpad(p.mmsi::VARCHAR, 9, '0') AS vessel_id,
-                false AS station, s.mmsi IS NOT NULL AS suspect,
-                list_contains({synthetic}::BIGINT[], p.load) AS synthetic
-            FROM (
-                SELECT mmsi, time, lon, lat, sog, cog, load
-                FROM {scanning.parquet(self.snapshot.files(*days))} WHERE {wanted}
-            ) p
-            LEFT JOIN {suspects} s
-                ON s.mmsi = p.mmsi AND s.time = epoch_us(p.time) AND s.lon = p.lon AND s.lat = p.lat
+            SELECT p.*, {digests.TRACK} AS track, coalesce(m.suspect, false) AS suspect
+            FROM (SELECT {names} FROM {self.snapshot.rows(*days)} r WHERE {wanted}) p
+            LEFT JOIN {self.snapshot.derived_rows(db, "marks", days)} m ON {digests.SAME_FIX}
         """
+
+    def _with_vessels(self, fixes: pa.Table, keys: pa.ChunkedArray) -> pa.Table:
+        """Give fixes in order of sender and time their `vessel`, keep those of `keys`, and sort."""
+        vessel = self._overview().register.vessel_of(*columns.of(fixes, "track", "time").values())
+        rows = np.flatnonzero(np.isin(vessel, keys.to_numpy()))
+        keyed = fixes.append_column("vessel", pa.array(vessel))
+        if len(rows) == len(vessel) and np.all(vessel[1:] >= vessel[:-1]):
+            return keyed
+        return keyed.take(rows[np.argsort(vessel[rows], kind="stable")])
+
+
+def _admit(known: pa.Table, vessels: Vessels) -> pa.Table:
+    if vessels.mmsi is not None:
+        known = known.filter(pc.is_in(known["mmsi"], pa.array(vessels.mmsi, pa.int32())))
+    if vessels.keys is not None:
+        known = known.filter(pc.is_in(known["vessel"], pa.array(vessels.keys, pa.int64())))
+    if vessels == Vessels(mmsi=vessels.mmsi, keys=vessels.keys):
+        return known
+    admitted: list[bool] = []
+    for batch in known.to_batches(VESSELS_AT_ONCE):
+        stopping.check()
+        admitted += map(vessels.admit, *(batch[name].to_pylist() for name in FACTS))
+    return known.filter(pa.array(admitted, pa.bool_()))
 
 
 def _during(selection: Selection) -> str:

@@ -1,0 +1,202 @@
+"""Follows what a sender says about itself, and finds when it becomes another vessel."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from skylight_api.columns import Columns
+from skylight_api.countries import squeeze
+from skylight_api.detection import rules
+from skylight_api.identities.stations import names_a_buoy
+
+FIELDS = ("name", "imo", "call_sign", "type", "length_m")
+IDENTIFIERS = FIELDS[:3]
+LONG_ABSENCE = 180 * rules.DAY
+"""A new name after a silence this long is taken to be another vessel's."""
+RESPELLING = 85
+"""How alike two names must be, out of 100, to be spellings of one name."""
+LENGTH_TOLERANCE = 0.25
+
+Claim = dict[str, Any]
+"""The `FIELDS` that a sender gave, any of them None, from its `first` time to its `last`."""
+
+
+@dataclass
+class Statement:
+    """Details that held for a time, gathered from claims that do not contradict each other."""
+
+    first: int
+    since: int = 0
+    """When they took effect, which can be before the first message that gives them."""
+    values: dict[str, Any] = field(default_factory=dict)
+    last: dict[str, int] = field(default_factory=dict)
+    """When each field was last given."""
+    seen: set[tuple[str, str]] = field(default_factory=set)
+    """Each identifier that was given, with its field's name."""
+
+    def superseded(self, claim: Claim) -> list[str]:
+        """List the fields to which the claim gives a new value.
+
+        Values that are sent in turn, as when two providers disagree, supersede nothing.
+        """
+        return [
+            name
+            for name, value in self.values.items()
+            if claim["first"] > self.last[name] and _changes(name, value, claim[name])
+        ]
+
+    def add(self, claim: Claim) -> None:
+        for name in FIELDS:
+            if (value := claim[name]) is None:
+                continue
+            if name in IDENTIFIERS:
+                self.seen.add((name, value))
+            held, last = self.values.get(name), self.last.get(name, claim["last"])
+            if held is None or _rank(name, value, claim["last"]) > _rank(name, held, last):
+                self.values[name] = value
+            self.last[name] = max(last, claim["last"])
+
+
+@dataclass
+class Holder:
+    """One vessel's use of a sender."""
+
+    statements: list[Statement] = field(default_factory=list)
+    values: dict[str, Any] = field(default_factory=dict)
+    """The latest value of each field."""
+
+    def add(self, statement: Statement) -> None:
+        self.statements.append(statement)
+        self.values |= statement.values
+
+
+def holders(claims: Iterable[Claim], spans: Columns) -> tuple[list[Holder], np.ndarray]:
+    """Divide one boat's worth of track among the vessels that its claims describe.
+
+    `spans` are its parts in order of time, with `start`, `end`, and `jump` where a part cannot be
+    reached from the one before. Returns the vessels, and the index of each span's vessel.
+    """
+    found, owner = [Holder()], np.zeros(len(spans["start"]), dtype=np.int64)
+    current = 0
+    for statement, after in _statements(claims):
+        span, silence, jump = _likeliest_break(spans, after, statement.first)
+        broken = jump or silence >= rules.RULES["gap"].least
+        statement.since = int(spans["start"][span]) if broken else statement.first
+        if _is_another(found[current].values, statement.values, silence, jump):
+            returning = (n for n, each in enumerate(found) if _is_same(each, statement))
+            current = next(returning, len(found))
+            if current == len(found):
+                found.append(Holder())
+            owner[span:] = current
+            if span < len(owner):
+                statement.since = int(spans["start"][span])
+        found[current].add(statement)
+    return found, owner
+
+
+def same_name(one: str, two: str) -> bool:
+    """Whether two names are spellings of one. LUNA 1 and LUNA 2 are not, nor LUNA A and LUNA B."""
+    if one == two:
+        return True
+    if names_a_buoy(one) or names_a_buoy(two):
+        return names_a_buoy(one) == names_a_buoy(two)
+    first, second = squeeze(one), squeeze(two)
+    if first == second:
+        return True
+    if _numbering(one) != _numbering(two):
+        return False
+    return fuzz.ratio(first, second) >= RESPELLING
+
+
+def _numbering(name: str) -> tuple[str, str]:
+    """The digits of a name, and a short last word such as B or III, which tell sisters apart."""
+    last_word = name.upper().rpartition(" ")[2]
+    short = last_word if len(last_word) <= 3 and last_word.isalpha() else ""
+    return "".join(filter(str.isdigit, name)), short
+
+
+def _statements(claims: Iterable[Claim]) -> list[tuple[Statement, int]]:
+    """Gather claims into statements. With each comes the last time that the one before held."""
+    found: list[tuple[Statement, int]] = []
+    for claim in sorted(claims, key=lambda each: (each["first"], each["last"], repr(each))):
+        if not found:
+            found.append((Statement(claim["first"]), claim["first"]))
+        elif changed := found[-1][0].superseded(claim):
+            found.append(
+                (Statement(claim["first"]), max(map(found[-1][0].last.__getitem__, changed)))
+            )
+        found[-1][0].add(claim)
+    return found
+
+
+def _changes(name: str, old: Any, new: Any) -> bool:
+    if old is None or new is None:
+        return False
+    if name == "length_m":
+        return bool(abs(old - new) > LENGTH_TOLERANCE * max(old, new))
+    if name == "type" and "other" in (old, new):
+        return False  # It is what a badly set transponder sends.
+    if name == "name" and names_a_buoy(old) and names_a_buoy(new):
+        return False
+    return bool(old != new)
+
+
+def _rank(name: str, value: Any, last: int) -> tuple[int, int, Any]:
+    """Order values that were sent in turn: the latest wins, but a telling type before that."""
+    telling = {"fishing": 1, "other": -1}.get(value, 0) if name == "type" else 0
+    return telling, last, value
+
+
+def _likeliest_break(spans: Columns, after: int, until: int) -> tuple[int, int, bool]:
+    """Find where a change between two times is likeliest: at a jump, or in the longest silence.
+
+    Returns the first span after the change, the silence before it, and whether it is a jump.
+    """
+    start, end = spans["start"], spans["end"]
+    low = max(int(np.searchsorted(start, after, "right")), 1)
+    high = min(int(np.searchsorted(end, until)) + 1, len(start))
+    if low >= high or after == until:
+        return int(np.searchsorted(end, until)), 0, False
+    silence, jump = start[low:high] - end[low - 1 : high - 1], spans["jump"][low:high]
+    best = int(np.lexsort((silence, jump))[-1])
+    return low + best, int(silence[best]), bool(jump[best])
+
+
+def _is_another(old: dict[str, Any], new: dict[str, Any], silence: int, jump: bool) -> bool:
+    """Whether new details are another vessel's, and not a renaming, a correction or a refit."""
+    differs = {name: _changes(name, old.get(name), new.get(name)) for name in FIELDS}
+    both = old.keys() & new.keys()
+    renamed = "name" in both and not same_name(old["name"], new["name"])
+    away = jump or silence >= LONG_ABSENCE
+    if "imo" in both:
+        unbroken = not jump and silence < rules.RULES["gap"].least
+        mistyped = unbroken or not (_checks_out(old["imo"]) and _checks_out(new["imo"]))
+        return differs["imo"] and not ("name" in both and not renamed and mistyped)
+    if "name" not in both:
+        return away and (differs["type"] or differs["call_sign"])
+    if not renamed:
+        return False
+    if names_a_buoy(old["name"]) or names_a_buoy(new["name"]) or differs["call_sign"]:
+        return True
+    # An IMO number stays with a hull through a refit, and leaving it blank does not end it.
+    rebuilt = differs["type"] or differs["length_m"]
+    if "call_sign" in both or "imo" in old:
+        return away and (rebuilt or "call_sign" not in both)
+    return away or rebuilt
+
+
+def _is_same(holder: Holder, statement: Statement) -> bool:
+    """Whether the details are those of a vessel that had the sender earlier."""
+    old, new = holder.values, statement.values
+    if "imo" in old and "imo" in new:
+        return bool(old["imo"] == new["imo"])
+    return "name" in old and "name" in new and same_name(old["name"], new["name"])
+
+
+def _checks_out(imo: str) -> bool:
+    """Whether an IMO number's last digit is the check digit of the other six."""
+    total = sum(int(digit) * weight for digit, weight in zip(imo, range(7, 1, -1), strict=False))
+    return total % 10 == int(imo[-1])

@@ -1,0 +1,187 @@
+"""Separates the boats that use one sender at the same time.
+
+The work is done on parts: runs of fixes that are surely one boat's, in order of their start.
+They have `start`, `lon`, `lat`, `end`, `end_lon`, `end_lat`, a count of `fixes`, and a `name` that
+may be None. Parts are first strung into chains that a boat could have sailed. Chains are then
+joined again unless they contradict each other, so a sender is split only on good evidence.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from skylight_api import columns
+from skylight_api.columns import Columns, Indices
+from skylight_api.detection import rules, steps
+from skylight_api.geometry import METRES_PER_NM, Floats, Mask, in_space, metres
+from skylight_api.identities.details import same_name
+
+MOST_CHAINS = 64
+"""This bounds the work for each part. Parts that fit no chain stay with the main boat."""
+LOOK_BACK = 24
+STALE_KN, STALE_METRES = 5, 10 * METRES_PER_NM
+"""A chain counts as this much farther off for the time since it was heard, up to the limit."""
+ORDINARY_KN = 30
+SURE_FIXES = 20
+LEAST_SHARE = 0.1
+"""A second boat with no name of its own needs `SURE_FIXES`, or this share of the first one's."""
+LEAST_TIME = 30 * rules.MINUTE
+ALTERNATIONS = 3
+
+
+def boats(parts: Columns) -> Indices:
+    """Number each part's boat. The one with the most fixes is 0."""
+    chains = _Chains(parts).string()
+    chains.sort(key=lambda rows: (-parts["fixes"][rows].sum(), rows[0]))
+    found: list[Indices] = []
+    for chain in chains:
+        mixes = [_Mix.of(parts, boat, chain) for boat in found]
+        fitting = [(mix.jumps.sum(), n) for n, mix in enumerate(mixes) if not mix.is_two_boats()]
+        if fitting:
+            _, number = min(fitting)
+            found[number] = mixes[number].rows
+        else:
+            found.append(chain)
+    numbers = np.zeros(len(parts["start"]), dtype=np.intp)
+    for number, rows in enumerate(found):
+        numbers[rows] = number
+    return numbers
+
+
+def links(parts: Columns) -> tuple[Floats, Mask]:
+    """For each part, the metres from the end of the one before, and whether that is impossible."""
+    length = np.zeros(len(parts["start"]))
+    length[1:] = metres(
+        parts["end_lon"][:-1], parts["end_lat"][:-1], parts["lon"][1:], parts["lat"][1:]
+    )
+    silence = np.maximum(parts["start"] - np.roll(parts["end"], 1), 0)
+    return length, steps.impossible(length, silence)
+
+
+class _Chains:
+    """Gives each part to the nearest chain that can reach it and does not have another name."""
+
+    def __init__(self, parts: Columns) -> None:
+        self._start, self._end = parts["start"].tolist(), parts["end"].tolist()
+        self._first = in_space(parts["lon"], parts["lat"]).tolist()
+        self._last = in_space(parts["end_lon"], parts["end_lat"]).tolist()
+        self._names = parts["name"].tolist()
+        self._same_name = cache(same_name)
+        self._chains: list[list[int]] = []
+        self._chain_names: list[str | None] = []
+
+    def string(self) -> list[Indices]:
+        for part, name in enumerate(self._names):
+            allowed = [
+                number
+                for number, held in enumerate(self._chain_names)
+                if name is None or held is None or self._same_name(held, name)
+            ]
+            cost, number = min(
+                ((self._cost(self._chains[each][-1], part), each) for each in allowed),
+                default=(math.inf, 0),
+            )
+            if cost == math.inf:
+                if len(self._chains) == MOST_CHAINS:
+                    continue
+                number = self._make_room(part, allowed)
+            self._chains[number].append(part)
+            self._chain_names[number] = name or self._chain_names[number]
+        return [np.array(chain) for chain in self._chains]
+
+    def _cost(self, earlier: int, later: int) -> float:
+        hours = (self._start[later] - self._end[earlier]) / rules.HOUR
+        length = math.dist(self._last[earlier], self._first[later])
+        reach = rules.IMPOSSIBLE_KN * METRES_PER_NM * hours + rules.JITTER_METRES
+        if hours < 0 or length > reach:
+            return math.inf
+        return length + min(STALE_KN * METRES_PER_NM * hours, STALE_METRES)
+
+    def _make_room(self, part: int, allowed: list[int]) -> int:
+        """Add a chain, and return the number of the one that the part belongs to.
+
+        A second boat that was first heard during a silence has been taken for the first. That
+        shows when the first is heard again, much nearer to where it was. The chain's tail is then
+        what moves to the new chain.
+        """
+        best = None
+        for number in allowed:
+            chain = self._chains[number]
+            for cut in range(max(len(chain) - LOOK_BACK, 1), len(chain)):
+                taken = math.dist(self._last[chain[cut - 1]], self._first[chain[cut]])
+                cost = self._cost(chain[cut - 1], part)
+                if 2 * cost < taken and (best is None or (cost - taken, number, cut) < best):
+                    best = (cost - taken, number, cut)
+        if best is None:
+            self._chains.append([])
+            self._chain_names.append(None)
+            return len(self._chains) - 1
+        _, number, cut = best
+        self._chains.append(self._chains[number][cut:])
+        self._chain_names.append(self._chain_names[number])
+        del self._chains[number][cut:]
+        return number
+
+
+@dataclass(frozen=True)
+class _Mix:
+    """The parts of a boat and of a smaller chain, as if they were one track."""
+
+    rows: Indices
+    parts: Columns
+    minor: Mask
+    """Which parts are the chain's."""
+    length: Floats
+    jumps: Mask
+    """Which parts cannot be reached from a part of the other side just before."""
+
+    @classmethod
+    def of(cls, parts: Columns, boat: Indices, chain: Indices) -> "_Mix":
+        rows = np.union1d(boat, chain)
+        mixed, minor = columns.take(parts, rows), np.isin(rows, chain)
+        length, impossible = links(mixed)
+        return cls(rows, mixed, minor, length, impossible & columns.changes(minor))
+
+    def is_two_boats(self) -> bool:
+        parts = self.parts
+        if np.any((parts["start"][1:] < parts["end"][:-1]) & columns.changes(self.minor)[1:]):
+            return True
+        major, minor = columns.take(parts, ~self.minor), columns.take(parts, self.minor)
+        one, two = _usual_name(major), _usual_name(minor)
+        if one and two and not same_name(one, two):
+            return minor["fixes"].sum() > 1 and (self.jumps.any() or self._zigzags(major, minor))
+        return _is_a_track(minor, major) and (self.jumps.sum() >= ALTERNATIONS or self._encloses())
+
+    def _zigzags(self, major: Columns, minor: Columns) -> bool:
+        """Whether going to and fro between the two is much longer than sailing both."""
+        switches = columns.changes(self.minor) & (self.length > rules.JITTER_METRES)
+        apart = links(major)[0].sum() + links(minor)[0].sum()
+        return bool(switches.sum() >= ALTERNATIONS and self.length.sum() > 2 * apart)
+
+    def _encloses(self) -> bool:
+        """Whether one side has a real stretch of track between two jumps."""
+        first, last = columns.runs(columns.changes(self.minor))
+        enclosed = self.jumps[first] & np.append(self.jumps[first[1:]], False)
+        many = np.add.reduceat(self.parts["fixes"], first) > rules.STRAY_FIXES
+        lasting = self.parts["end"][last] - self.parts["start"][first] >= LEAST_TIME
+        return bool(np.any(enclosed & many & lasting))
+
+
+def _usual_name(parts: Columns) -> str | None:
+    counts = Counter(filter(None, parts["name"].tolist()))
+    return max(counts, key=lambda name: (counts[name], name), default=None)
+
+
+def _is_a_track(chain: Columns, beside: Columns) -> bool:
+    """Whether a chain is a boat's track, and not some stray fixes that happen to be in reach."""
+    fixes = chain["fixes"].sum()
+    enough = fixes > rules.STRAY_FIXES and fixes >= min(
+        SURE_FIXES, LEAST_SHARE * beside["fixes"].sum()
+    )
+    hours = (chain["start"][1:] - chain["end"][:-1]) / rules.HOUR
+    fast = links(chain)[0][1:] > ORDINARY_KN * METRES_PER_NM * hours + rules.JITTER_METRES
+    lasting = chain["end"][-1] - chain["start"][0] >= LEAST_TIME
+    return bool(enough and lasting and 4 * fast.sum() < fixes)

@@ -1,0 +1,65 @@
+"""Divides a sender's fixes around one day into tracks, each of which is one vessel's.
+
+A track's key is its sender's number times `PER_SENDER`, plus a number that is 0 for an ordinary
+sender. That number means nothing on another day.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from skylight_api import columns, stopping
+from skylight_api.columns import Columns
+from skylight_api.detection import rules, steps
+from skylight_api.identities import details, separating
+from skylight_api.identities.details import Claim
+
+PER_SENDER = 256
+
+
+def plain(fixes: Columns) -> Columns:
+    """Give each sender's fixes one track, and mark as `suspect` those that are not positions."""
+    tracked = fixes | {"track": fixes["sender"] * PER_SENDER}
+    return tracked | {"suspect": steps.unfixed(tracked)}
+
+
+def jumping(fixes: Columns) -> np.ndarray:
+    """Return the senders that make an impossible step, in fixes that `plain` has marked."""
+    placed = columns.without(fixes, fixes["suspect"])
+    return np.unique(placed["sender"][steps.arriving(placed)[1]])
+
+
+def untangled(fixes: Columns, claims: Mapping[int, Sequence[Claim]]) -> Columns:
+    """Give each boat its own track, mark the `suspect` fixes, and sort by track and time.
+
+    The fixes are in order of sender and time, and have the `name` that came with each. `claims`
+    are the day's, by sender.
+    """
+    marked = plain(fixes)
+    placed = np.flatnonzero(~marked["suspect"])
+    for first, last in zip(*columns.runs(columns.changes(fixes["sender"][placed])), strict=True):
+        stopping.check()
+        rows = placed[first : last + 1]
+        own = claims.get(int(fixes["sender"][rows[0]]), ())
+        marked["track"][rows] += _numbers(columns.take(marked, rows), own)
+    marked = columns.take(marked, np.argsort(marked["track"], kind="stable"))
+    placed = np.flatnonzero(~marked["suspect"])
+    marked["suspect"][placed] = steps.stray(columns.take(marked, placed))
+    return marked
+
+
+def _numbers(fixes: Columns, claims: Sequence[Claim]) -> np.ndarray:
+    """Number one sender's tracks: one for each boat, or else for each vessel that follows another."""
+    length, _ = steps.arriving(fixes)
+    first, last = columns.runs(columns.changes(fixes["name"]) | (length > rules.JITTER_METRES))
+    parts = steps.spans(columns.take(fixes, first), columns.take(fixes, last))
+    parts |= {"fixes": last - first + 1, "name": fixes["name"][first]}
+    boats = np.repeat(separating.boats(parts), parts["fixes"])
+    if boats.any() or len(claims) < 2:
+        return boats
+    rows = np.flatnonzero(~steps.stray(fixes))
+    sound = columns.take(fixes, rows)
+    spans = {"start": sound["time"], "end": sound["time"], "jump": steps.arriving(sound)[1]}
+    _, owner = details.holders(claims, spans)
+    nearest = np.minimum(np.searchsorted(rows, np.arange(len(boats))), len(rows) - 1)
+    return np.minimum(owner[nearest], PER_SENDER - 1) if len(rows) else boats
