@@ -19,9 +19,14 @@ LONG_ABSENCE = 180 * rules.DAY
 RESPELLING = 85
 """How alike two names must be, out of 100, to be spellings of one name."""
 LENGTH_TOLERANCE = 0.25
+VAGUE_TYPE_GRACE = 30 * rules.DAY
+"""A badly set transponder sends the type "other", so it takes this long to replace another."""
 
 Claim = dict[str, Any]
-"""The `FIELDS` that a sender gave, any of them None, from its `first` time to its `last`."""
+"""The `FIELDS` that a sender gave, any of them None, from its `first` time to its `last`.
+
+It may have a set of `doubtful` identifiers, which were sent by this boat or by one beside it.
+"""
 
 
 @dataclass
@@ -45,19 +50,21 @@ class Statement:
         return [
             name
             for name, value in self.values.items()
-            if claim["first"] > self.last[name] and _changes(name, value, claim[name])
+            if claim["first"] > self.last[name] + _grace(name, claim[name])
+            and _changes(name, value, claim[name])
         ]
 
     def add(self, claim: Claim) -> None:
+        self.seen |= identifiers(claim) | claim.get("doubtful", set())
         for name in FIELDS:
-            if (value := claim[name]) is None:
+            value = claim[name]
+            if value is None:
                 continue
-            if name in IDENTIFIERS:
-                self.seen.add((name, value))
             held, last = self.values.get(name), self.last.get(name, claim["last"])
             if held is None or _rank(name, value, claim["last"]) > _rank(name, held, last):
                 self.values[name] = value
-            self.last[name] = max(last, claim["last"])
+            if self.values[name] == value or not _grace(name, value):
+                self.last[name] = max(last, claim["last"])
 
 
 @dataclass
@@ -97,6 +104,10 @@ def holders(claims: Iterable[Claim], spans: Columns) -> tuple[list[Holder], np.n
     return found, owner
 
 
+def identifiers(claim: Claim) -> set[tuple[str, str]]:
+    return {(name, claim[name]) for name in IDENTIFIERS if claim[name]}
+
+
 def same_name(one: str, two: str) -> bool:
     """Whether two names are spellings of one. LUNA 1 and LUNA 2 are not, nor LUNA A and LUNA B."""
     if one == two:
@@ -132,13 +143,16 @@ def _statements(claims: Iterable[Claim]) -> list[tuple[Statement, int]]:
     return found
 
 
+def _grace(name: str, value: Any) -> int:
+    """How long the old value of a field outlasts this new one."""
+    return VAGUE_TYPE_GRACE if (name, value) == ("type", "other") else 0
+
+
 def _changes(name: str, old: Any, new: Any) -> bool:
     if old is None or new is None:
         return False
     if name == "length_m":
         return bool(abs(old - new) > LENGTH_TOLERANCE * max(old, new))
-    if name == "type" and "other" in (old, new):
-        return False  # It is what a badly set transponder sends.
     if name == "name" and names_a_buoy(old) and names_a_buoy(new):
         return False
     return bool(old != new)

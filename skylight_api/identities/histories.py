@@ -9,7 +9,7 @@ from skylight_api import columns
 from skylight_api.columns import Columns
 from skylight_api.detection import rules
 from skylight_api.identities import details, separating
-from skylight_api.identities.details import FIELDS, IDENTIFIERS, Claim, Holder
+from skylight_api.identities.details import FIELDS, IDENTIFIERS, Claim, Holder, identifiers
 
 Entry = dict[str, Any]
 """The `FIELDS` that held from `start` to `end`. A vessel's first lists all its identifiers."""
@@ -79,27 +79,23 @@ def _share_out(
             owned[boat].append(claim)
         if claim["track"] is None:
             loose.append(claim)
-    known = [set().union(*map(_identifiers, own)) for own in owned]
+    known = [set().union(*map(identifiers, own)) for own in owned]
     unclear = []
     for claim in loose:
         heard = (stretches["start"] <= claim["last"] + NEARBY) & (
             stretches["end"] >= claim["first"] - NEARBY
         )
         present = set(boats[heard].tolist())
-        matching = [boat for boat, own in enumerate(known) if own & _identifiers(claim)]
+        matching = [boat for boat, own in enumerate(known) if own & identifiers(claim)]
         for boat in matching or (present if len(present) == 1 else ()):
             owned[boat].append(claim)
         if not matching and len(present) != 1:
             unclear.append(claim)
     disputed = {name: None for name in FIELDS if len({c[name] for c in unclear} - {None}) > 1}
-    for own, identifiers in zip(owned, known, strict=True):
-        if not identifiers:
-            own += [claim | disputed for claim in unclear]
+    for own, identified in zip(owned, known, strict=True):
+        if not identified:
+            own += [claim | disputed | {"doubtful": identifiers(claim)} for claim in unclear]
     return owned
-
-
-def _identifiers(claim: Claim) -> set[tuple[str, str]]:
-    return {(name, claim[name]) for name in IDENTIFIERS if claim[name]}
 
 
 def _history(holder: Holder, spans: Columns) -> list[Entry]:

@@ -56,7 +56,7 @@ SELECT dense_rank() OVER (ORDER BY sender, number) - 1 AS vessel, * FROM (
 VESSELS = f"""
 SELECT * EXCLUDE (station, still, tracker, suffix),
     coalesce(lpad(mmsi::TEXT, 9, '0'), tracker) || coalesce(suffix, '') AS vessel_id,
-    [each FOR each IN names IF each <> name] AS other_names,
+    [each FOR each IN names IF each IS DISTINCT FROM name] AS other_names,
     {stations.IS_STATION} AS station
 FROM (
     SELECT vessel, sender, bool_or(shared) AS shared, max(suffix) AS suffix,
@@ -92,11 +92,13 @@ class Register:
         return sum(table.get_total_buffer_size() for table in tables)
 
     def vessel_of(self, track: np.ndarray, time: np.ndarray) -> np.ndarray:
-        """Find the vessel that had each track at each time, or -1 if the track is not known."""
+        """Find the vessel that had each track at each time, or -1 for an unknown sender."""
         held = columns.of(self.holders)
-        return np.append(held["vessel"], -1)[
-            columns.latest(held["track"], held["since"], track, time)
-        ]
+        rows = columns.latest(held["track"], held["since"], track, time)
+        lost = rows < 0  # A track whose fixes are all suspect. Its sender's first one stands in.
+        first = track[lost] // PER_SENDER * PER_SENDER
+        rows[lost] = columns.latest(held["track"], held["since"], first, time[lost])
+        return np.asarray(np.append(held["vessel"], -1)[rows])
 
     def is_vessel(self, keys: np.ndarray) -> np.ndarray:
         """Mark the keys that stand for a vessel, and not for a station or for nothing."""
