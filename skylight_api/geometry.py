@@ -1,12 +1,13 @@
 """Areas on the globe, exactly as they were drawn. Nothing here simplifies.
 
-As in GeoJSON, an edge is straight in longitude and latitude. One that spans more than 180 degrees
-goes the short way round, and the direction of a ring means nothing.
+As in GeoJSON, an edge is straight in longitude and latitude. `longitudes` has the rule for one
+that spans more than 180 degrees.
 """
 
 import threading
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -19,7 +20,7 @@ from shapely.geometry import shape
 from shapely.geometry.base import BaseGeometry
 
 from mothership import workers
-from skylight_api import stopping
+from skylight_api import longitudes, stopping
 from skylight_api.errors import BadGeometry, TooLarge
 from skylight_api.tangles import Edges
 
@@ -55,6 +56,8 @@ class Outline:
     """Valid, and split at 180 degrees."""
     repair: str | None = None
     """What was wrong with the drawing, if it had to be repaired."""
+    ambiguous: bool = False
+    """Whether the direction of a ring decided which way round the Earth it goes."""
 
 
 def from_geojson(document: object) -> Outline:
@@ -75,23 +78,28 @@ def normalise(geometry: BaseGeometry) -> Outline:
         raise BadGeometry(
             "The coordinates must be degrees of longitude and latitude, in that order (WGS 84)."
         )
-    polygons = [_rings(each) for each in polygons_in(geometry)]
+    drawn = [_rings(each) for each in polygons_in(geometry)]
+    polygons = [longitudes.unwrap(rings) for rings in drawn]
+    outline = _outline(polygons, as_one=isinstance(geometry, MultiPolygon))
+    return replace(outline, ambiguous=any(longitudes.is_ambiguous(shell) for shell, *_ in drawn))
+
+
+def _outline(polygons: list[Rings], as_one: bool) -> Outline:
     rings = [ring for polygon in polygons for ring in polygon]
     if not rings:
         raise _no_area()
     edges = Edges(np.concatenate(rings), np.repeat(np.arange(len(rings)), list(map(len, rings))))
     edges.refuse_crowding()
-    as_one = isinstance(geometry, MultiPolygon)
     size = len(edges) + 10 * len(rings)
     hole_steps = sum(len(shell) * len(holes) for shell, *holes in filter(None, polygons))
     if len(rings) > MANY_RINGS or hole_steps > MANY_HOLE_STEPS:
         edges.count_crossings()
-        return _in_worker("Preparing the outline", size, _check_and_assemble, polygons, as_one)
+        return in_worker("Preparing the outline", size, _check_and_assemble, polygons, as_one)
     if _is_plain(polygons):
         return _assemble(polygons, as_one, plain=True)
     if edges.count_crossings() <= QUICK_CROSSINGS and len(edges) <= QUICK_EDGES:
         return _assemble(polygons, as_one, plain=False)
-    return _in_worker("Repairing the outline", size, _assemble, polygons, as_one, False)
+    return in_worker("Repairing the outline", size, _assemble, polygons, as_one, False)
 
 
 def union(outlines: Sequence[BaseGeometry]) -> BaseGeometry:
@@ -103,7 +111,7 @@ def union(outlines: Sequence[BaseGeometry]) -> BaseGeometry:
     crossings = edges.count_crossings()
     if crossings <= QUICK_CROSSINGS + len(edges) // 100 and len(edges) <= QUICK_JOIN_EDGES:
         return _union(outlines)
-    return _in_worker(
+    return in_worker(
         "Joining the outlines", len(edges) + 10 * len(rings) + crossings, _union, outlines
     )
 
@@ -175,6 +183,42 @@ def covering_boxes(geometry: BaseGeometry) -> list[Box]:
         for half in halves
         if len(half)
     ]
+
+
+def split_at_180(area: BaseGeometry) -> BaseGeometry:
+    """Cut a valid area whose longitudes run on past 180, and move the pieces onto the map."""
+    west, _, east, _ = area.bounds
+    if area.is_empty or (west >= -180 and east <= 180):
+        return area
+    turns = range(int((west + 180) // 360), int((east + 180) // 360) + 1)
+    pieces = (
+        translate(area.intersection(shapely.box(360 * n - 180, -91, 360 * n + 180, 91)), -360 * n)
+        for n in turns
+    )
+    return shapely.union_all([each for piece in pieces for each in polygons_in(piece)])
+
+
+def extent(boxes: Floats) -> Box:
+    """Return the narrowest box around boxes. West is greater than east where it crosses 180."""
+    west, south, east, north = boxes[np.argsort(boxes[:, 0])].T
+    east = np.maximum.accumulate(east)
+    # The box leaves out the widest gap. The first gap is the one across 180 degrees.
+    after = int(np.argmax(west - np.append(east[-1] - 360, east[:-1])))
+    return float(west[after]), float(south.min()), float(east[after - 1]), float(north.max())
+
+
+def describe_extent(geometry: BaseGeometry) -> str:
+    """Say how far an outline reaches, as "from 70°W eastward to 120°E, 190° wide"."""
+    west, _, east, _ = extent(shapely.bounds(shapely.get_parts(geometry)))
+    start, end = (f"{abs(lon):g}°{'W' if lon < 0 else 'E'}" for lon in (west, east))
+    return f"from {start} eastward to {end}, {east - west + 360 * (west > east):g}° wide"
+
+
+def edges_of(lines: Any) -> tuple[Floats, ...]:
+    """Return the longitudes and latitudes of where each edge of the lines starts, and ends."""
+    points, line = shapely.get_coordinates(lines, return_index=True)
+    joined = line[:-1] == line[1:]
+    return (*points[:-1][joined].T, *points[1:][joined].T)
 
 
 def metres(lon1: Floats, lat1: Floats, lon2: Floats, lat2: Floats) -> Floats:
@@ -256,7 +300,7 @@ def polygons_in(geometry: BaseGeometry) -> list[Polygon]:
     return [area for part in getattr(geometry, "geoms", ()) for area in polygons_in(part)]
 
 
-def _in_worker(work: str, size: int, function: Callable[..., T], *arguments: object) -> T:
+def in_worker(work: str, size: int, function: Callable[..., T], *arguments: object) -> T:
     """Run the function in a worker process, with limits that grow with `size`.
 
     `size` counts edges, and ten for each ring. The limits are several times what that needs.
@@ -297,7 +341,7 @@ def _rings(polygon: Polygon) -> Rings:
         moved = (ring[1:, 0] != ring[:-1, 0]) | (ring[1:, 1] != ring[:-1, 1])
         if not moved.all():
             ring = ring[np.append(True, moved)]
-        rings.append(_unwrap(ring) if len(ring) >= 4 else ring[:0])
+        rings.append(ring if len(ring) >= 4 else ring[:0])
     return rings
 
 
@@ -330,11 +374,8 @@ def _check_and_assemble(polygons: list[Rings], as_one: bool) -> Outline:
 def _assemble(polygons: list[Rings], as_one: bool, plain: bool) -> Outline:
     """Repair, split and join. Parts that overlap are a fault only if they were drawn `as_one`."""
     repairs: list[str] = []
-    parts = []
     try:
-        for rings in polygons:
-            shell, *holes = (_enclosed(ring, repairs, plain) for ring in rings)
-            parts.append(shell.difference(shapely.union_all(holes)) if holes else shell)
+        parts = [_polygon(rings, repairs, plain) for rings in polygons]
         whole = MultiPolygon([each for part in parts for each in polygons_in(part)])
         split = any(np.abs(rings[0][:, 0]).max(initial=0) > 180 for rings in polygons)
         if (split or not plain) and not whole.is_valid:
@@ -347,43 +388,54 @@ def _assemble(polygons: list[Rings], as_one: bool, plain: bool) -> Outline:
     return Outline(whole, repairs[0] if repairs else None)
 
 
+def _polygon(rings: Rings, repairs: list[str], plain: bool) -> BaseGeometry:
+    """Return the area of a shell with its holes, and add to `repairs` what was wrong with them."""
+    shell, *holes = areas = [_enclosed(ring, repairs, plain) for ring in rings]
+    if not holes:
+        return shell
+    cut_out = shapely.union_all(holes)
+    if plain or _is_plain([rings]):
+        return shell.difference(cut_out)
+    if all(len(ring) and np.abs(ring[:, 0]).max() <= 180 for ring in rings) and not _is_band(shell):
+        repairs.append(shapely.is_valid_reason(_as_drawn(rings)))
+    elif not shell.covers(cut_out) or not np.isclose(cut_out.area, shapely.area(holes).sum()):
+        repairs.append("Holes overlap, or lie outside their shell")
+    return _nested(areas)
+
+
+def _is_band(area: BaseGeometry) -> bool:
+    west, _, east, _ = area.bounds
+    return bool(east - west == 360)
+
+
+def _nested(areas: list[BaseGeometry]) -> BaseGeometry:
+    """Combine a shell and its supposed holes by how they lie in each other, so that none is lost.
+
+    A ring inside one other is a hole, and one inside two is an island in it. What a ring encloses
+    outside the shell is area too. A ring that is drawn twice counts once.
+    """
+    rings = np.array(areas)[~shapely.is_empty(areas)]
+    outer, inner = shapely.STRtree(rings).query(rings, predicate="covers").tolist()
+    pairs = set(zip(outer, inner, strict=True))
+    repeats = {b for a, b in pairs if a < b and (b, a) in pairs}
+    depths = Counter(b for a, b in pairs if a != b and a not in repeats)
+    levels: defaultdict[int, list[BaseGeometry]] = defaultdict(list)
+    for n in sorted(set(range(len(rings))) - repeats):
+        levels[depths[n]].append(rings[n])
+    first, *others = levels.pop(0, [Polygon()])
+    area = first.symmetric_difference(shapely.union_all(others)) if others else first
+    for depth in sorted(levels):
+        level = shapely.union_all(levels[depth])
+        area = area.difference(level) if depth % 2 else area.union(level)
+    return area
+
+
 def _enclosed(ring: Floats, repairs: list[str], plain: bool) -> BaseGeometry:
     if not len(ring):
         repairs.append("A ring has no area")
         return Polygon()
-    drawn = _as_drawn([ring])
-    area: BaseGeometry = drawn
-    if not plain and not drawn.is_valid:
-        repairs.append(shapely.is_valid_reason(drawn))
-        area = shapely.make_valid(drawn, method="structure", keep_collapsed=False)
-    west, _, east, _ = drawn.bounds
-    if west >= -180 and east <= 180:
-        return area
-    turns = range(int((west + 180) // 360), int((east + 180) // 360) + 1)
-    pieces = (
-        translate(area.intersection(shapely.box(360 * n - 180, -91, 360 * n + 180, 91)), -360 * n)
-        for n in turns
-    )
-    return shapely.union_all([each for piece in pieces for each in polygons_in(piece)])
-
-
-def _unwrap(ring: Floats) -> Floats:
-    """Let longitude run on past 180, so that no edge jumps across the map."""
-    lon, lat = ring.T
-    if lon.max() - lon.min() <= 180:
-        # Adding zero turns -0.0 into 0.0, as below. A region's key is a hash of these bytes.
-        return np.column_stack([lon + 0.0, lat])
-    on_seam = np.abs(lon) == 180
-    along_seam = (np.diff(lon) == 0) & on_seam[1:]
-    # A band round the world, or a cap on a pole, really has an edge from -180 to 180. What tells
-    # it from a crossing is that the ring then turns along the seam.
-    whole_width = on_seam[1:] & on_seam[:-1] & (np.roll(along_seam, 1) | np.roll(along_seam, -1))
-    jumps = np.where((np.abs(np.diff(lon)) > 180) & ~whole_width, -np.sign(np.diff(lon)), 0)
-    turns = np.append(0, np.cumsum(jumps))
-    if np.abs(turns).max() > 2:
-        raise BadGeometry("A ring winds round the Earth more than once.")
-    unwrapped = np.column_stack([lon + 360 * turns, lat])
-    if turns[-1] == 0:
-        return unwrapped
-    pole = np.copysign(90, lat.mean())
-    return np.vstack([unwrapped, [[unwrapped[-1, 0], pole], [unwrapped[0, 0], pole]]])
+    area: BaseGeometry = _as_drawn([ring])
+    if not plain and not area.is_valid:
+        repairs.append(shapely.is_valid_reason(area))
+        area = shapely.make_valid(area, method="structure", keep_collapsed=False)
+    return split_at_180(area)

@@ -10,6 +10,7 @@ from rapidfuzz import fuzz
 from skylight_api import countries, stopping
 from skylight_api.countries import fold
 from skylight_api.errors import Unresolved
+from skylight_api.reading.protection import NO_TAKE_ZONE
 from skylight_api.regions import Region
 
 MAX_CANDIDATES = 20
@@ -30,6 +31,7 @@ FILLER |= {"waters", "aguas"}
 ISLANDS = frozenset({"island", "islands"})
 # As Marine Regions writes them: "Ecuadorian Exclusive Economic Zone (Galapagos)".
 ZONE_NAME = re.compile(r"(?P<whose>.+?) (?:Exclusive Economic Zone|EEZ)(?: \((?P<part>.+)\))?")
+PART_NAME = re.compile(r"(?P<whole>.+) \((?:no-take zone|(?:no-take )?parcel .+)\)")
 SHARED = ("joint regime", "overlapping claim")
 
 
@@ -102,13 +104,34 @@ def siblings(region: Region, regions: Sequence[Region]) -> list[Region]:
 
 
 def preferred(regions: Sequence[Region]) -> list[Region]:
-    """Leave out the coarse outlines of places that also have a detailed one."""
+    """Leave out the coarse outlines of places that also have a detailed one, and parcels."""
     detailed = {name for e in regions if not e.coarse for name in (e.key, e.folded_name)}
-    return [e for e in regions if not (e.coarse and detailed & {e.key, e.folded_name})]
+    return wholes([e for e in regions if not (e.coarse and detailed & {e.key, e.folded_name})])
+
+
+def wholes(regions: Sequence[Region]) -> list[Region]:
+    """Leave out each part of a protected site whose site, or no-take zone, is there too."""
+    present = {(each.owner, each.key) for each in regions}
+    zones = {(each.owner, each.part_of) for each in regions if _is_no_take_zone(each)}
+
+    def is_covered(part: Region) -> bool:
+        site = (part.owner, part.part_of)
+        in_zone = _is_no_take(part) and not _is_no_take_zone(part)
+        return site in present or (in_zone and site in zones)
+
+    return [each for each in regions if not (each.part_of and is_covered(each))]
 
 
 def states(region: Region) -> frozenset[str]:
     return _names(region).states | frozenset(filter(None, [region.country]))
+
+
+def _is_no_take(region: Region) -> bool:
+    return region.protection is not None and region.protection.no_take == "all"
+
+
+def _is_no_take_zone(region: Region) -> bool:
+    return region.part_of is not None and region.key.endswith(f"_{NO_TAKE_ZONE}")
 
 
 def _matches(text: str, regions: Sequence[Region]) -> list[Region]:
@@ -142,10 +165,10 @@ def _describe(name: str, type: str, country: str | None, territory: str | None) 
     parts = ZONE_NAME.fullmatch(name)
     whose, part = (parts["whose"], parts["part"]) if parts else (core, None)
     owners = frozenset(filter(None, [countries.code(whose), country]))
-    wholes = _spellings(whose).union(*map(_spellings, owners))
+    nations = _spellings(whose).union(*map(_spellings, owners))
     pieces = _spellings(part) | _spellings(territory)
-    pairs = {f"{a} {b}" for one in wholes for two in pieces for a, b in ((one, two), (two, one))}
-    return Names(designations | {type}, frozenset({core, *wholes, *pieces, *pairs} - {""}), owners)
+    pairs = {f"{a} {b}" for one in nations for two in pieces for a, b in ((one, two), (two, one))}
+    return Names(designations | {type}, frozenset({core, *nations, *pieces, *pairs} - {""}), owners)
 
 
 def _names(region: Region) -> Names:
@@ -153,8 +176,20 @@ def _names(region: Region) -> Names:
     names = _described.get(region)
     if names is None:
         names = _describe(region.name, region.type, region.country, region.territory)
+        names = _as_protected(region, names) if region.protection else names
         _described[region] = names
     return names
+
+
+def _as_protected(region: Region, names: Names) -> Names:
+    """Add to a site's or a parcel's names: "Isla Clara no-take" finds its no-take part."""
+    parts = PART_NAME.fullmatch(region.name) if region.part_of else None
+    _, core = _parse(parts["whole"] if parts else region.name)
+    spellings = {core}
+    if _is_no_take(region):
+        for words in ("no take", "no take zone", "no take zones", "no take area"):
+            spellings |= {f"{core} {words}", f"{words} {core}"}
+    return Names(names.designations, names.spellings | spellings - {""})
 
 
 def _spellings(place: str | None) -> set[str]:

@@ -1,22 +1,25 @@
 """A named outline, and what can be said of its precision."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import shapely
 from cachetools import LRUCache
-from pyproj import Geod
 from shapely import MultiPolygon
 
-from skylight_api import records, stopping
+from skylight_api import buffers, records, stopping
+from skylight_api.buffers import ELLIPSOID
 from skylight_api.countries import fold
-from skylight_api.geometry import Area, Box, Floats, Outline, covering_boxes, metres
+from skylight_api.geometry import Area, Box, Floats, Outline, edges_of, extent, metres, polygons_in
 from skylight_api.reading.contents import RegionType
+from skylight_api.reading.protection import Protection
 from skylight_api.scope import PUBLIC, Owner
 
+GIVEN = "Given with the query"
 # An EEZ follows a coast and arcs drawn from it, so long edges mean that it has been simplified.
 # Other areas may be defined by a few exact corners.
 COARSE_EDGE_KM = 20
@@ -24,9 +27,9 @@ PREPARED_VERTICES = 1_500_000
 """How much of its regions' outlines an atlas keeps ready, at about 100 bytes for a vertex."""
 PAIRS_AT_ONCE = 2_000_000
 """Every box can meet every region, and the index answers with a row for each pair."""
-PIECE_DEGREES = 0.1
-MAX_PIECES = 200_000
-ELLIPSOID = Geod(ellps="WGS84")
+GAUSS_RULE = np.polynomial.legendre.leggauss(6)
+LONGEST_EDGE = 179
+"""In degrees. A client's map may draw a longer edge the other way round the Earth."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ class Measures:
     def of(cls, geometry: MultiPolygon) -> "Measures":
         vertices = int(shapely.get_num_coordinates(geometry))
         edge_km = float(np.median(metres(*_edges(geometry)))) / 1000
-        return cls(vertices, edge_km, geometry.bounds, _bounds(geometry))
+        bounds = extent(shapely.bounds(shapely.get_parts(geometry)))
+        return cls(vertices, edge_km, geometry.bounds, bounds)
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class StoredOutline:
     measures: Measures
     read: Callable[[], MultiPolygon]
     area_km2: float | None
-    """The files of format 1 do not have it."""
+    """None if it has to be measured, as for the files of format 1."""
 
 
 @dataclass(eq=False)
@@ -70,6 +74,11 @@ class Region:
     territory: str | None = None
     repair: str | None = None
     declared_coarse: bool = False
+    protection: Protection | None = None
+    part_of: str | None = None
+    """For a parcel or a no-take zone, its site's key."""
+    stated_precision: str | None = None
+    """For an outline that was computed, so that its own vertices say nothing of its precision."""
     measures: Measures = field(init=False)
     _area_km2: float | None = field(init=False, default=None)
 
@@ -83,6 +92,28 @@ class Region:
     def drawn(cls, key: str, name: str, owner: Owner, source: str, outline: Outline) -> "Region":
         """Make an area of interest from an outline that a user gave."""
         return cls(key, name, "area", owner, source, outline.geometry, repair=outline.repair)
+
+    @classmethod
+    def around(cls, lon: float, lat: float, nm: float) -> "Region":
+        """Make a query's own region of what lies within that many nautical miles of a point."""
+        circle = buffers.circle(lon, lat, nm)
+        name = f"Within {nm:g} nm of longitude {lon:.9g}, latitude {lat:.9g}"
+        precision = (
+            f"a circle on the WGS 84 ellipsoid, to within {math.ceil(circle.error_metres)} m"
+        )
+        return cls("", name, "area", PUBLIC, GIVEN, circle.geometry, stated_precision=precision)
+
+    def grown(self, nm: float) -> "Region":
+        """Return the region with what lies within that many nautical miles of it."""
+        grown = buffers.grow(self.geometry, nm)
+        margin = f"grown by {nm:g} nm, to within {math.ceil(grown.error_metres):,} m"
+        return replace(
+            self,
+            name=f"{self.name}, with {nm:g} nm around it",
+            outline=grown.geometry,
+            declared_coarse=self.coarse,
+            stated_precision=f"{self._precision}; {margin}",
+        )
 
     @cached_property
     def id(self) -> str:
@@ -113,32 +144,44 @@ class Region:
     @property
     def coarse(self) -> bool:
         simplified = self.type == "eez" and self.measures.edge_km > COARSE_EDGE_KM
-        return self.declared_coarse or simplified
+        return self.declared_coarse or (simplified and not self.stated_precision)
+
+    @property
+    def _precision(self) -> str:
+        measures = self.measures
+        drawn = f"{measures.vertices:,} vertices, typically {_rounded(measures.edge_km)} km apart"
+        repaired = f"; repaired on loading ({self.repair})" if self.repair else ""
+        return self.stated_precision or drawn + repaired
 
     def is_drawn_like(self, other: "Region | None") -> bool:
-        return other is not None and self.name == other.name and self.geometry == other.geometry
+        if other is None or (self.name, self.protection) != (other.name, other.protection):
+            return False
+        return self.geometry == other.geometry
 
     def as_boundary(self) -> records.Boundary:
-        measures = self.measures
-        precision = f"{measures.vertices:,} vertices, typically {measures.edge_km:,.3g} km apart"
-        precision += f"; repaired on loading ({self.repair})" if self.repair else ""
         return records.Boundary(
             id=self.id or None,
             name=self.name,
             source=self.source,
-            precision=("coarse: " if self.coarse else "") + precision,
+            precision=("coarse: " if self.coarse else "") + self._precision,
             coarse=self.coarse,
+            area_km2=self.area_km2,
+            bounds=list(self.measures.bounds),
         )
 
     def as_record(self, *, with_geometry: bool = False) -> records.Region:
+        protection = self.protection or Protection("")
         return records.Region(
             **self.as_boundary().model_dump(),
             type=self.type,
             flag=self.country,
             owner=str(self.owner),
-            area_km2=self.area_km2,
-            bounds=list(self.measures.bounds),
-            geometry=as_geojson(shapely.orient_polygons(self.geometry)) if with_geometry else None,
+            status=protection.status,
+            realm=protection.realm,
+            no_take=protection.no_take,
+            site_type=protection.site_type,
+            part_of=self.part_of and qualified(self.part_of, self.owner),
+            geometry=as_geojson(for_clients(self.geometry)) if with_geometry else None,
         )
 
 
@@ -187,40 +230,33 @@ def as_geojson(geometry: MultiPolygon) -> dict[str, Any]:
     return {"type": "MultiPolygon", "coordinates": polygons}
 
 
-def _bounds(geometry: MultiPolygon) -> Box:
-    west, south, east, north = geometry.bounds
-    match covering_boxes(geometry):
-        case [western, eastern] if eastern[0] - western[2] > 360 - (east - west):
-            return eastern[0], south, western[2], north
-    return west, south, east, north
+def for_clients(geometry: MultiPolygon) -> MultiPolygon:
+    """Return the outline with anticlockwise shells, and no edge that could be read two ways."""
+    west, _, east, _ = geometry.bounds
+    if east - west > LONGEST_EDGE:
+        geometry = MultiPolygon(polygons_in(shapely.segmentize(geometry, LONGEST_EDGE)))
+    return shapely.orient_polygons(geometry)
+
+
+def _rounded(number: float) -> str:
+    """Write three significant digits, with no exponent."""
+    return f"{float(f'{number:.3g}'):,g}"
 
 
 def _edges(geometry: MultiPolygon) -> tuple[Floats, ...]:
-    """The longitudes and latitudes of where each edge starts, and of where it ends."""
-    rings = shapely.get_rings(shapely.get_parts(geometry))
-    points, ring = shapely.get_coordinates(rings, return_index=True)
-    joined = ring[:-1] == ring[1:]
-    return (*points[:-1][joined].T, *points[1:][joined].T)
+    return edges_of(shapely.get_rings(shapely.get_parts(geometry)))
 
 
 def _square_metres(geometry: MultiPolygon) -> float:
-    """Measure the outline's area on the ellipsoid."""
-    oriented = shapely.orient_polygons(geometry)
-    if oriented.length > PIECE_DEGREES * MAX_PIECES:
-        return _swept(*_edges(oriented))
-    # The short pieces keep the ellipsoid's geodesics on the straight lines that were drawn.
-    return ELLIPSOID.geometry_area_perimeter(shapely.segmentize(oriented, PIECE_DEGREES))[0]
-
-
-def _swept(lon1: Floats, lat1: Floats, lon2: Floats, lat2: Floats) -> float:
-    """Measure the area within edges that are too long to cut into pieces, as those of a comb are.
+    """Measure the outline's area on the ellipsoid, even if it covers most of the Earth.
 
     Each edge sweeps out a strip down to the equator, and Gauss's rule integrates that from a few
-    points. Shells must run anticlockwise.
+    points.
     """
+    lon1, lat1, lon2, lat2 = _edges(shapely.orient_polygons(geometry))
     eccentricity = np.sqrt(ELLIPSOID.es)
     swept = 0.0
-    for node, weight in zip(*np.polynomial.legendre.leggauss(8), strict=True):
+    for node, weight in zip(*GAUSS_RULE, strict=True):
         sine = np.sin(np.radians(lat1 + (lat2 - lat1) * (node + 1) / 2))
         height = (
             sine / (1 - ELLIPSOID.es * sine**2) + np.arctanh(eccentricity * sine) / eccentricity

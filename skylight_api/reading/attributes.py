@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from skylight_api import countries
 from skylight_api.countries import fold
 from skylight_api.reading.contents import RegionType
+from skylight_api.reading.protection import NoTake, Protection, Realm
 from skylight_api.reading.values import CONTROLS
 
 Fields = Mapping[str, str]
@@ -18,6 +19,14 @@ NAME_FIELDS = (
 )  # fmt: skip
 COUNTRY_FIELDS = ("iso3", "isoa3", "iso2", "isoa2", "country", "pais")
 REGION_TYPES: dict[str, RegionType] = {"eez": "eez", "zee": "eez", "mpa": "mpa", "amp": "mpa"}
+# Older releases of the WDPA have digits in MARINE, and newer ones have words in REALM.
+REALMS: dict[str, Realm] = {
+    "0": "terrestrial", "1": "coastal", "2": "marine",
+    "terrestrial": "terrestrial", "coastal": "coastal", "partial": "coastal", "marine": "marine",
+}  # fmt: skip
+NO_TAKES: dict[str, NoTake] = {"all": "all", "part": "part", "none": "none"}
+SITE_TYPES = {"pa": "PA", "1": "PA", "oecm": "OECM", "0": "OECM"}
+"""From SITE_TYPE, or from the older PA_DEF."""
 
 _EEZ = re.compile(r"\b(exclusive economic zone|eez|200 ?nm|overlapping claim|joint regime)\b")
 _NOT_EEZ = re.compile(
@@ -33,6 +42,14 @@ class Identity:
     number: str | None = None
     country: str | None = None
     territory: str | None = None
+    protection: Protection | None = None
+
+    def texts(self) -> list[str]:
+        values = (
+            *vars(self).values(),
+            *(vars(self.protection).values() if self.protection else ()),
+        )
+        return [each for each in values if isinstance(each, str)]
 
 
 @dataclass(frozen=True)
@@ -52,7 +69,7 @@ def tidy(fields: Mapping[str, object]) -> Fields:
 
 def layout(features: Sequence[Fields]) -> Layout:
     keys = {each for fields in features for each in fields}
-    if "wdpaid" in keys or {"siteid", "desigeng"} <= keys:
+    if "wdpaid" in keys or ("siteid" in keys and keys & {"desigeng", "sitepid"}):
         return WDPA
     if "mrgid" in keys:
         return MARINE_REGIONS
@@ -108,12 +125,37 @@ def _marine_regions(fields: Fields) -> Identity:
 def _wdpa(fields: Fields) -> Identity:
     """Identify a site of the WDPA.
 
-    A park and the reserve around it often share a name, so the designation is added to it.
+    A park and the reserve around it often share a name, so the designation is added to it. An
+    inland site, and a conserved area that is not a protected one, are not of the type `mpa`.
     """
     name, designation = _first(fields, "nameeng", *NAME_FIELDS), fields.get("desigeng")
     if name and designation and fold(designation) not in f"{fold(name)} not reported":
         name = f"{name} {designation}"
-    return Identity(name, "mpa", _first(fields, "wdpaid", "siteid"), _country(fields, "iso3"))
+    number = _first(fields, "wdpaid", "siteid")
+    protection = _protection(number or "", fields)
+    is_mpa = protection.realm != "terrestrial" and protection.site_type != "OECM"
+    return Identity(
+        name=name,
+        type="mpa" if is_mpa else "area",
+        number=number,
+        country=_country(fields, "iso3"),
+        protection=protection if number else None,
+    )
+
+
+def _protection(site: str, fields: Fields) -> Protection:
+    parcel = _first(fields, "wdpapid", "sitepid")
+    if parcel and parcel != site and not parcel.startswith(f"{site}_"):
+        parcel = f"{site}_{parcel}"
+    status = fields.get("status")
+    return Protection(
+        site=site,
+        parcel=parcel,
+        status=None if fold(status or "") == "not reported" else status,
+        realm=REALMS.get(fold(_first(fields, "realm", "marine") or "")),
+        no_take=NO_TAKES.get(fold(fields.get("notake", ""))),
+        site_type=SITE_TYPES.get(fold(_first(fields, "sitetype", "padef") or "")),
+    )
 
 
 def _gfw(fields: Fields) -> Identity:

@@ -8,13 +8,15 @@ import numpy as np
 import shapely
 from shapely import MultiPolygon
 
+from skylight_api import longitudes
 from skylight_api.errors import BadFile, BadGeometry
-from skylight_api.geometry import normalise, polygons_in, union
+from skylight_api.geometry import describe_extent, normalise, polygons_in, union
 from skylight_api.reading import attributes, projections
 from skylight_api.reading.attributes import Fields, Identity
 from skylight_api.reading.contents import Boundaries, Boundary, Options
 from skylight_api.reading.findings import Tally, listed, shown
 from skylight_api.reading.layers import Layer
+from skylight_api.reading.protection import Protection
 
 MAX_NAME_CHARACTERS = 1000
 
@@ -25,6 +27,7 @@ LONG_NAME = f"A name or an id has more than {MAX_NAME_CHARACTERS:,} characters"
 HOPELESS = "The outline cannot be repaired"
 REPAIRED = "An invalid outline was repaired"
 JOINED = "Parcels of one area were joined"
+EITHER_WAY = "An outline could go either way round the Earth. Check the extent that it was given"
 
 
 def read(layer: Layer, options: Options, advance: Callable[[float], None]) -> Boundaries:
@@ -43,16 +46,19 @@ def read(layer: Layer, options: Options, advance: Callable[[float], None]) -> Bo
         if not who.name:
             unusable.add(NO_NAME, where)
             continue
-        if any(len(text or "") > MAX_NAME_CHARACTERS for text in vars(who).values()):
+        if any(len(text) > MAX_NAME_CHARACTERS for text in who.texts()):
             unusable.add(LONG_NAME, where)
             continue
         try:
-            outline = normalise(to_degrees(shape))
+            drawn = to_degrees(shape)
+            outline = normalise(_rewound(drawn) if layer.format == "Shapefile" else drawn)
         except (BadGeometry, shapely.errors.ShapelyError) as error:
             unusable.add(HOPELESS, f"{where}: {error}")
             continue
         if repair := outline.repair:
             adjusted.add(REPAIRED, f"{where}: {repair}")
+        if outline.ambiguous:
+            adjusted.add(EITHER_WAY, f"{where}: {describe_extent(outline.geometry)}")
         found.append(Boundary(**vars(who), geometry=outline.geometry, repair=repair))
     joined = _join(found, adjusted)
     return Boundaries(
@@ -129,19 +135,65 @@ def _name_lone_polygon(
     identities[areas[0]] = replace(identities[areas[0]], name=layer.title)
 
 
+def _rewound(shape: MultiPolygon) -> MultiPolygon:
+    """Turn a Shapefile's rings so that a wide box keeps its width.
+
+    Every shell in a Shapefile is clockwise, whatever was meant. So only a box that spans most of
+    the map is taken to cross 180 degrees.
+    """
+    west, _, east, _ = shape.bounds
+    if east - west <= 180:
+        return shape
+    parts = shapely.get_parts(shape)
+    west, _, east, _ = shapely.bounds(parts).T
+    clockwise = east - west >= longitudes.SURELY_CROSSING
+    return MultiPolygon(list(shapely.orient_polygons(parts, exterior_cw=clockwise)))
+
+
 def _join(boundaries: Iterable[Boundary], adjusted: Tally) -> list[Boundary]:
-    parcels: defaultdict[object, list[Boundary]] = defaultdict(list)
+    """Join the features of each area. Parcels with ids of their own are kept beside the whole."""
+    areas: defaultdict[object, list[Boundary]] = defaultdict(list)
     for each in boundaries:
-        parcels[each.type, each.number or (each.name, each.country, each.territory)].append(each)
+        kind = "site" if each.protection else each.type
+        areas[kind, each.number or (each.name, each.country, each.territory)].append(each)
     joined = []
-    for first, *rest in parcels.values():
-        if rest:
-            adjusted.add(JOINED, shown(first.name), count=1 + len(rest))
-            try:
-                whole = union([each.geometry for each in (first, *rest)])
-            except BadGeometry as error:
-                raise BadFile(f"The parcels of {shown(first.name)}: {error}") from None
-            repair = next((each.repair for each in (first, *rest) if each.repair), None)
-            first = replace(first, geometry=MultiPolygon(polygons_in(whole)), repair=repair)
-        joined.append(first)
+    for parts in areas.values():
+        if len(parts) > 1:
+            adjusted.add(JOINED, shown(parts[0].name), count=len(parts))
+        joined.append(_site(parts) if parts[0].protection else _merged(parts))
     return joined
+
+
+def _site(parts: list[Boundary]) -> Boundary:
+    by_id: defaultdict[str | None, list[Boundary]] = defaultdict(list)
+    for each in (parcel for part in parts for parcel in part.parcels or [part]):
+        assert each.protection is not None
+        by_id[each.protection.parcel].append(each)
+    number = parts[0].number
+    if len(by_id) == 1 and by_id.keys() <= {None, number}:
+        return _merged(parts, next(iter(by_id)))
+    # Among other parcels, one that has no id of its own needs one.
+    unnamed = by_id.pop(None, []) + by_id.pop(number, [])
+    if unnamed:
+        by_id[f"{number}_"] += unnamed
+    parcels = [_merged(by_id[each], each) for each in sorted(by_id, key=str)]
+    return replace(_merged(parcels, number), parcels=tuple(parcels))
+
+
+def _merged(parts: list[Boundary], parcel: str | None = None) -> Boundary:
+    """Make one boundary of several. For a protected site, `parcel` is the id that it gets."""
+    first = parts[0]
+    if protections := [each.protection for each in parts if each.protection]:
+        first = replace(first, protection=Protection.of_all(protections, parcel))
+    if len(parts) == 1:
+        return first
+    try:
+        whole = union([each.geometry for each in parts])
+    except BadGeometry as error:
+        raise BadFile(f"The parcels of {shown(first.name)}: {error}") from None
+    return replace(
+        first,
+        type="mpa" if any(each.type == "mpa" for each in parts) else first.type,
+        geometry=MultiPolygon(polygons_in(whole)),
+        repair=next((each.repair for each in parts if each.repair), None),
+    )

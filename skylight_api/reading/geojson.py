@@ -30,23 +30,28 @@ def layer(file: File, options: Options) -> Layer:
     return Layer(file.name, file.stem, "GeoJSON", crs, features)
 
 
-def _document(file: File, options: Options) -> dict[str, Any]:
+def parse(file: File, options: Options) -> Any:
+    """Parse a JSON file within the limits. A geometry's coordinates become a Shapely object."""
     if file.path.stat().st_size > MAX_BYTES:
         raise BadFile(
-            f"The file is over the limit of {MAX_BYTES // 2**20} MiB for GeoJSON. "
-            "Save it as a GeoPackage."
+            f"The file is over the limit of {MAX_BYTES // 2**20} MiB for JSON. "
+            "Save it as a GeoPackage or, if it holds positions, as CSV."
         )
     _check_values(file)
     try:
         with file.text(options) as text:
-            document = json.load(text, object_hook=_compact)
+            return json.load(text, object_hook=_compact)
     except UnicodeError:
         raise
     except (ValueError, RecursionError) as error:
         raise BadFile(f"The file is not valid JSON: {error}.") from None
+
+
+def _document(file: File, options: Options) -> dict[str, Any]:
+    document = parse(file, options)
     if isinstance(document, list):
         return {"type": "FeatureCollection", "features": document}
-    return dict(document)
+    return document if isinstance(document, dict) else {}
 
 
 def _check_values(file: File) -> None:

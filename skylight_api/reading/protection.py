@@ -7,6 +7,9 @@ from typing import Literal
 Realm = Literal["marine", "coastal", "terrestrial"]
 NoTake = Literal["all", "part", "none"]
 
+NO_TAKE_ZONE = "no-take"
+"""After a site's number, the id of all its no-take parcels together."""
+
 
 @dataclass(frozen=True)
 class Protection:

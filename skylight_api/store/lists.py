@@ -16,10 +16,11 @@ import shapely
 from skylight_api import records
 from skylight_api.errors import BadRequest, Conflict, NotFound, TooLarge, Unresolved
 from skylight_api.geometry import from_geojson
-from skylight_api.queries import MAX_LISTED_VESSELS, NewArea, Owned, Restoration, WatchlistChange
+from skylight_api.queries import NewArea, Owned, Restoration, WatchlistChange
+from skylight_api.reading.listings import ListedVessel
 from skylight_api.regions import Region, qualified
-from skylight_api.store import outlines
-from skylight_api.store.manifest import Manifest, Removed, Watchlist, as_text
+from skylight_api.store import outlines, watching
+from skylight_api.store.manifest import Manifest, Removed, Watchlist
 from skylight_api.store.partitions import Partition
 from skylight_api.store.snapshots import Snapshot
 
@@ -49,10 +50,19 @@ class Listed:
     def describe(self) -> dict[str, str]:
         return {"id": self.id, "name": self.content.name, "owner": str(self.partition.owner)}
 
-    def as_record(self) -> records.Watchlist:
-        return records.Watchlist.model_construct(
-            None, **self.describe(), mmsi=self.content.mmsi.split()
+    def entries(self) -> list[ListedVessel]:
+        return watching.read(self.content)
+
+    def as_record(self, warnings: Sequence[str] = ()) -> records.Watchlist:
+        entries = self.entries()
+        numbers = sorted({each.mmsi for each in entries if each.mmsi is not None})
+        record = records.Watchlist.model_construct(
+            None,
+            **self.describe(),
+            mmsi=[f"{each:09d}" for each in numbers],
+            entries=[watching.as_record(each) for each in entries],
         )
+        return record.model_copy(update={"warnings": list(warnings)}) if warnings else record
 
 
 def areas(snapshot: Snapshot) -> list[Region]:
@@ -82,7 +92,7 @@ def restorable(snapshot: Snapshot, kind: Kind) -> list[records.Removed]:
             owner=str(partition.owner),
             removed_at=each.at,
             kept_until=each.at + KEPT_FOR,
-            vessels=None if isinstance(each.content, str) else len(each.content.mmsi.split()),
+            vessels=None if isinstance(each.content, str) else len(watching.read(each.content)),
         )
         for partition, manifest in snapshot.manifests.items()
         for each in _unexpired(manifest)
@@ -147,34 +157,31 @@ class Editor:
 
     def watch(self, request: WatchlistChange) -> records.Watchlist:
         key = _key("watchlist", request.name)
+        new, warnings = watching.given(request)
         with self._changing() as manifest:
             _check_room(key, manifest.watchlists, "watch lists")
-            watchlist = manifest.watchlists.setdefault(key, Watchlist(name=request.name, mmsi=""))
-            vessels = watchlist.vessels().union(map(int, request.mmsi))
-            if len(vessels) > MAX_LISTED_VESSELS:
-                raise TooLarge(f"A watch list may have {MAX_LISTED_VESSELS:,} vessels.")
-            watchlist.mmsi = as_text(vessels)
-        return Listed(self.partition, key, watchlist).as_record()
+            old = manifest.watchlists.get(key) or watching.written(request.name, [])
+            vessels, cautions = watching.add(watching.read(old), new)
+            watchlist = manifest.watchlists[key] = watching.written(old.name, vessels)
+        return Listed(self.partition, key, watchlist).as_record(warnings + cautions)
 
     def unwatch(self, request: WatchlistChange) -> records.Watchlist:
         """Take vessels off a list, and return the list.
 
         A list that is removed whole is returned as it was.
         """
-        mmsi = set(map(int, request.mmsi))
+        if request.start or request.end:
+            raise BadRequest("Removing takes no dates. To end a listing, add it with its dates.")
+        gone, warnings = watching.given(request)
         with self._changing() as manifest:
             key = self._existing("watchlist", request.name, manifest.watchlists)
             watchlist = manifest.watchlists[key]
-            absent = mmsi - watchlist.vessels()
-            if absent:
-                raise NotFound(
-                    f"{min(absent):09d} is not on {watchlist.name!r}. Nothing was removed."
-                )
-            if mmsi:
-                watchlist.mmsi = as_text(watchlist.vessels() - mmsi)
+            if gone:
+                left = watching.remove(watchlist.name, watching.read(watchlist), gone)
+                watchlist = manifest.watchlists[key] = watching.written(watchlist.name, left)
             else:
                 self._discard(manifest, key)
-        return Listed(self.partition, key, watchlist).as_record()
+        return Listed(self.partition, key, watchlist).as_record(warnings)
 
     def restore_watchlist(self, request: Restoration) -> records.Watchlist:
         with self._changing() as manifest:
@@ -263,7 +270,7 @@ def _check_room(key: str, keys: Iterable[str], what: str) -> None:
 def _size(partition: Partition, content: str | Watchlist) -> int:
     """The bytes that an area's file or a watch list takes in the store."""
     if isinstance(content, Watchlist):
-        return len(content.name.encode()) + len(content.mmsi)
+        return len((content.name + content.mmsi + content.entries).encode())
     return partition.path(content).stat().st_size
 
 

@@ -7,7 +7,7 @@ and measures are read first, and an outline only when it is used.
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -20,24 +20,29 @@ from shapely import MultiPolygon
 from skylight_api import stopping
 from skylight_api.caching import Cache
 from skylight_api.countries import fold
-from skylight_api.geometry import normalise
-from skylight_api.reading.contents import Boundary
+from skylight_api.reading.contents import Boundary, Finding
+from skylight_api.reading.protection import Protection
 from skylight_api.regions import Measures, Region, StoredOutline
 from skylight_api.scope import Owner
+from skylight_api.store import sites
 from skylight_api.store.manifest import Manifest
 from skylight_api.store.partitions import Partition
 
 TEXT = ("key", "name", "type", "country", "territory", "repair")
 SCHEMA = pa.schema(
     [
-        *((name, pa.string()) for name in (*TEXT, "measures")),
+        *((name, pa.string()) for name in (*TEXT, "measures", "protection")),
         *(("area_km2", pa.float64()), ("geometry", pa.binary())),
     ]
 )
-"""The files of format 1 have neither `measures` nor `area_km2`, and one row group."""
+"""Older files have no `protection`. Those of format 1 also lack `measures` and `area_km2`, and
+have one row group."""
 ROW_GROUP_BYTES = 1 << 20
 CATALOGUE_BYTES = 96 << 20
 LARGE_OLD_FILE_BYTES = 16 << 20
+
+REPLACED = "It takes the place of an older outline"
+EXTENDED = "It was joined to the parts of its site from earlier loads"
 
 
 @dataclass(frozen=True)
@@ -67,8 +72,29 @@ class _RowGroup:
         return column
 
 
-_catalogues: Cache[dict[_File, list[Region]]] = Cache(CATALOGUE_BYTES)
-"""For each partition, the regions in each of its current files."""
+@dataclass(frozen=True)
+class _Catalogue:
+    files: dict[_File, list[Region]]
+    """The regions in each of a partition's files, oldest file first."""
+    current: dict[str, Region]
+
+    @property
+    def nbytes(self) -> int:
+        stored = (region for each in self.files.values() for region in each)
+        return sum(region.nbytes for region in {*stored, *self.current.values()})
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a load did to an owner's regions. A site that has parcels counts as its parcels."""
+
+    added: int
+    outranked: int
+    coarse: int
+    findings: list[Finding]
+
+
+_catalogues: Cache[_Catalogue] = Cache(CATALOGUE_BYTES)
 _row_groups: Cache[pa.ChunkedArray] = Cache(128 << 20)
 """Outlines as WKB, which is smaller than GEOS's form and has an exact size."""
 
@@ -78,17 +104,39 @@ def slug(name: str) -> str:
 
 
 def keyed(boundaries: Iterable[Boundary], owner: Owner, source: str, coarse: bool) -> list[Region]:
-    """Group boundaries into regions, each with a key.
+    """Make a region of each boundary, and of each of its parcels."""
+    everything = (each for whole in boundaries for each in (whole, *whole.parcels))
+    return [_region(each, owner, source, coarse) for each in everything]
 
-    Features with the same number are one region. The same name alone does not make them one.
-    """
-    groups: dict[str, list[Boundary]] = defaultdict(list)
-    for each in boundaries:
-        mark = (
-            each.number or f"{slug(each.name)}-{hashlib.sha256(each.geometry.wkb).hexdigest()[:6]}"
-        )
-        groups[f"{each.type}:{mark}"].append(each)
-    return [_region(key, parts, owner, source, coarse) for key, parts in groups.items()]
+
+def compare(
+    loaded: Sequence[Region], before: Mapping[str, Region], after: Mapping[str, Region]
+) -> Change:
+    """Say what a load's regions changed, given the owner's current regions before and after it."""
+    divided = {e.protection.site for e in loaded if e.protection and e.protection.is_part}
+    new = [each for each in loaded if not each.is_drawn_like(before.get(each.key))]
+    counted = [
+        each
+        for each in new
+        if not each.protection or each.protection.is_part or each.protection.site not in divided
+    ]
+    names: dict[str, list[str]] = {REPLACED: [], EXTENDED: []}
+    for each in new:
+        old, now = before.get(each.key), after.get(each.key)
+        if each.protection and each.protection.is_part:
+            continue
+        if now and each.coarse > now.coarse:
+            continue
+        if now is None or now.measures.vertices > each.measures.vertices:
+            names[EXTENDED].append(each.name)
+        elif old:
+            names[REPLACED].append(each.name)
+    return Change(
+        added=len(counted),
+        outranked=sum(e.key in after and e.coarse > after[e.key].coarse for e in counted),
+        coarse=sum(each.coarse for each in counted),
+        findings=[Finding(why, len(some), some[:10]) for why, some in names.items() if some],
+    )
 
 
 def write(regions: Iterable[Region], partition: Partition) -> str:
@@ -100,6 +148,7 @@ def write(regions: Iterable[Region], partition: Partition) -> str:
             row = {name: getattr(region, name) for name in (*TEXT, "area_km2")}
             row |= {
                 "measures": json.dumps(asdict(region.measures)),
+                "protection": region.protection and json.dumps(asdict(region.protection)),
                 "geometry": region.geometry.wkb,
             }
             rows.append(row)
@@ -112,28 +161,21 @@ def write(regions: Iterable[Region], partition: Partition) -> str:
     return path.name
 
 
-def current(partition: Partition, manifest: Manifest) -> dict[str, Region]:
-    """Return the regions by key.
-
-    A newer outline replaces an older one, unless only the newer is coarse.
-    """
-    regions: dict[str, Region] = {}
-    for region in _all(partition, manifest):
-        if region.key not in regions or region.coarse <= regions[region.key].coarse:
-            regions[region.key] = region
-    return regions
+def current(partition: Partition, manifest: Manifest) -> Mapping[str, Region]:
+    """Return the regions by key."""
+    return _catalogue(partition, manifest).current
 
 
 def catalogue_bytes(partition: Partition, manifest: Manifest) -> int:
     """About the memory that the names and measures of the partition's regions take in a query."""
-    return sum(region.nbytes for region in _all(partition, manifest))
+    return _catalogue(partition, manifest).nbytes
 
 
 def cite(name: str, credit: str | None) -> str:
     return f"{credit} ({name})" if credit else name
 
 
-def _all(partition: Partition, manifest: Manifest) -> list[Region]:
+def _catalogue(partition: Partition, manifest: Manifest) -> _Catalogue:
     files = [
         _File(load.regions, cite(load.name, load.credit), load.coarse)
         for load in manifest.loads
@@ -142,16 +184,48 @@ def _all(partition: Partition, manifest: Manifest) -> list[Region]:
     files += [
         _File(name, f"An area of {partition.owner}", False) for name in manifest.areas.values()
     ]
-    kept = _catalogues.get(partition) or {}
-    catalogue = {file: kept.get(file) or list(_read(partition, file)) for file in files}
-    regions = [region for each in catalogue.values() for region in each]
-    if catalogue.keys() != kept.keys():
-        _catalogues.put(
-            partition, catalogue, sum(each.nbytes for each in regions), partition.holder
-        )
-        gone = {partition.path(file.name) for file in kept.keys() - catalogue.keys()}
-        _row_groups.drop_where(lambda group, _: group.path in gone)
-    return regions
+    kept = _catalogues.get(partition) or _Catalogue({}, {})
+    if list(kept.files) == files:
+        return kept
+    stored = {file: kept.files.get(file) or list(_read(partition, file)) for file in files}
+    catalogue = _Catalogue(stored, _newest(stored.values()))
+    _catalogues.put(partition, catalogue, catalogue.nbytes, partition.holder)
+    gone = {partition.path(file.name) for file in kept.files.keys() - stored.keys()}
+    _row_groups.drop_where(lambda group, _: group.path in gone)
+    return catalogue
+
+
+def _newest(files: Iterable[list[Region]]) -> dict[str, Region]:
+    """Choose the regions in use from files that are in order of age.
+
+    A newer outline replaces an older one, unless only the newer is coarse. The parts of a protected
+    site are joined.
+    """
+    regions: dict[str, Region] = {}
+    portions: defaultdict[str, list[sites.Portion]] = defaultdict(list)
+    for file in files:
+        for whole, parcels in _with_parcels(file):
+            # Before parcels were kept, each site was stored whole, and under this key.
+            key = f"mpa:{whole.protection.site}" if whole.protection else whole.key
+            if key in regions and whole.coarse > regions[key].coarse:
+                continue
+            if whole.protection:
+                regions.pop(key, None)
+                portions[key] = sites.add(portions[key], sites.Portion(whole, parcels))
+            else:
+                regions[key] = whole
+    return regions | {each.key: each for site in portions.values() for each in sites.regions(site)}
+
+
+def _with_parcels(file: list[Region]) -> list[tuple[Region, list[Region]]]:
+    """Pair each region with its parcels, which follow it in the file."""
+    pairs: list[tuple[Region, list[Region]]] = []
+    for region in file:
+        if region.protection and region.protection.is_part:
+            pairs[-1][1].append(region)
+        else:
+            pairs.append((region, []))
+    return pairs
 
 
 def _read(partition: Partition, file: _File) -> Iterator[Region]:
@@ -176,8 +250,10 @@ def _read(partition: Partition, file: _File) -> Iterator[Region]:
                     measures = Measures.of(shapely.from_wkb(drawn[index].as_py()))
                 read = partial(group.outline, index)
                 outline = StoredOutline(measures, read, row.pop("area_km2", None))
+                protection = row.pop("protection", None)
                 yield Region(
                     **row,
+                    protection=protection and Protection(**json.loads(protection)),
                     outline=outline,
                     owner=partition.owner,
                     source=file.source,
@@ -191,18 +267,30 @@ def _parse_measures(text: str) -> Measures:
     return Measures(fields["vertices"], fields["edge_km"], box, bounds)
 
 
-def _region(key: str, parts: list[Boundary], owner: Owner, source: str, coarse: bool) -> Region:
-    first, *others = parts
-    together = shapely.GeometryCollection([part.geometry for part in parts])
+def _region(boundary: Boundary, owner: Owner, source: str, coarse: bool) -> Region:
+    name, protection = boundary.name, boundary.protection
+    if protection and protection.is_part:
+        name += f" ({'no-take ' * (protection.no_take == 'all')}parcel {protection.parcel})"
     return Region(
-        key=key,
-        name=first.name,
-        type=first.type,
+        key=_key(boundary),
+        name=name,
+        type=boundary.type,
         owner=owner,
         source=source,
-        outline=normalise(together).geometry if others else first.geometry,
-        country=first.country,
-        territory=first.territory,
-        repair=next((part.repair for part in parts if part.repair), None),
+        outline=boundary.geometry,
+        country=boundary.country,
+        territory=boundary.territory,
+        repair=boundary.repair,
         declared_coarse=coarse,
+        protection=protection,
     )
+
+
+def _key(boundary: Boundary) -> str:
+    """Return a boundary's key. The same name alone does not make two boundaries one region."""
+    if boundary.protection:
+        return sites.key(boundary.type, boundary.protection)
+    if boundary.number:
+        return f"{boundary.type}:{boundary.number}"
+    digest = hashlib.sha256(boundary.geometry.wkb).hexdigest()[:6]
+    return f"{boundary.type}:{slug(boundary.name)}-{digest}"

@@ -82,7 +82,10 @@ async def list_watchlists(caller: Calling) -> Response:
 
 @router.post("/watchlists/add", response_model=Watchlist)
 async def add_to_watchlist(caller: Calling, change: queries.WatchlistChange) -> Response:
-    """Adds vessels to a list, and makes the list if there is none of that name."""
+    """Adds vessels to a list, and makes the list if there is none of that name.
+
+    An entry replaces one of the same vessel that has the same start, or no dates.
+    """
     return await _edit(caller, lists.Editor.watch, change)
 
 

@@ -36,8 +36,10 @@ def test_an_area_across_180_has_both_sides_and_not_the_rest_of_the_world(geometr
     assert from_geojson(geometry).repair is None
 
 
-@pytest.mark.parametrize("ring", [box(0, 0, 2, 2), box(179, 0, -179, 2)])
-def test_winding_does_not_matter(ring):
+@pytest.mark.parametrize(
+    "ring", [box(0, 0, 2, 2), [[179, 0], [-179, 0], [-178, 2], [180, 2], [179, 0]]]
+)
+def test_winding_does_not_matter_except_to_a_box_across_180(ring):
     one, other = (from_geojson(polygon(each)).geometry for each in (ring, ring[::-1]))
     assert one.equals(other)
     assert one.area == 4

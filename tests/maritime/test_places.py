@@ -132,6 +132,8 @@ def test_a_result_names_its_boundarys_source_and_warns_of_a_coarse_one(api):
             "source": f"A rough atlas ({report.name})",
             "precision": "coarse: 201 vertices, typically 3.49 km apart",
             "coarse": True,
+            "area_km2": pytest.approx(math.pi * 111.32 * 110.57, rel=0.001),
+            "bounds": pytest.approx([-1, -1, 1, 1]),
         }
     ]
     assert "is coarse" in provenance["warnings"][0]
