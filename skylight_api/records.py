@@ -365,11 +365,14 @@ class Group(Marked):
     vessels: int | None = None
     """Events and tracks: the number of different vessels."""
     hours: float | None = None
-    """Events: their time inside the area and the period. Null where the live source cannot tell.
+    """The time inside the area and the period: of events, or of vessels that visit an area.
 
+    It is null where the live source cannot tell.
     Unless they are by region, the groups add up to the total. So two vessels or flags in
     different groups have half of their rendezvous each.
     """
+    hours_at_most: float | None = None
+    """Where `hours` is null: the events' time in the period, with any part outside the area."""
     hours_involved: float | None = None
     """Events by vessel or flag: the same as `hours`, but with each rendezvous in full."""
     inferred: int | None = None

@@ -1,20 +1,21 @@
-"""Answers the eight kinds of query: a search and an aggregate of each resource."""
+"""Answers queries: a search and an aggregate of each resource, and a vessel's profile."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import accumulate
 from typing import Any, Literal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 
-from skylight_api import columns, database, places, queries, records, stopping
-from skylight_api.answering import grouping, links, presence
-from skylight_api.answering.gathering import gather, in_region
+from skylight_api import places, queries, records, stopping
+from skylight_api.answering import area_visits, grouping, links, months, placing, presence, profiles
 from skylight_api.answering.selecting import Understood, select, understand
 from skylight_api.errors import BadRequest, TooManyResults, Unanswerable
-from skylight_api.regions import Atlas, Region
+from skylight_api.geometry import Area
+from skylight_api.regions import Region
 from skylight_api.source import BOUNDS, CHOSEN, EARLIEST, MAX_RESULTS, Basis, Selection, Source
 from skylight_api.store.lists import Listed
 
@@ -22,21 +23,29 @@ Resource = Literal["events", "vessels", "regions", "tracks"]
 
 OUTLINES_IN_A_PAGE = 20
 VERTICES_IN_A_PAGE = 200_000
-NOT_GROUPED = ("label", "rule", "evidence", *BOUNDS)
 
-HOURS_OUTSIDE = "Some of these events may run on outside the area, and `hours` includes that time."
 SYNTHETIC = "This rests on SYNTHETIC demo data. Whatever is marked as synthetic is made up."
 APPARENT = "Fishing is inferred from movement, so it is only apparent fishing."
 COARSE = (
     "The outline of {} is coarse. What lies within tens of miles of its edge may be wrongly"
     " included or left out."
 )
-SEEN = """
-SELECT i.* EXCLUDE (synthetic), min(first) AS first_seen, max(last) AS last_seen,
-    arg_max(lon, last) AS lon, arg_max(lat, last) AS lat, bool_or(v.synthetic) AS synthetic
-FROM visits v JOIN identities i USING (mmsi) WHERE NOT suspect
-GROUP BY ALL ORDER BY mmsi
-"""
+INFERRED = (
+    "{} that sent no position in the area, and are placed there by a straight line between two"
+    " positions: {:,}. They are marked as inferred, and may have gone another way."
+)
+HALVED = (
+    "So that the groups add up, each vessel has half of a rendezvous in `hours`. `hours_involved`"
+    " has the whole."
+)
+ENDS_INSIDE = (
+    "Skylight gives only an event's two ends. With both in the area, all of its time is counted as"
+    " inside, so hours are an upper bound."
+)
+UNMEASURED = (
+    "Events that Skylight does not show to start and end in the area: {:,}. Their hours inside are"
+    " unknown, so `hours_inside` is null, and so is the `hours` of any group that has one."
+)
 
 
 @dataclass(frozen=True)
@@ -82,32 +91,48 @@ class Answerer:
     def events(self, query: queries.EventSearch) -> Answer:
         understood = understand(query, self.source)
         selection = select(query, understood, self.watchlists)
-        rows = self.source.events(selection)
-        basis = self.source.basis(selection, for_events=True)
-        if "fishing" in rows["type"].unique().to_pylist():
-            basis.warnings.append(APPARENT)
         if not isinstance(query, queries.EventAggregate):
+            rows = placing.search(self.source, selection)
+            basis = self.source.basis(selection, for_events=True)
+            basis.warnings.extend(self._about(rows, selection))
             found = rows.drop_columns([*BOUNDS, *CHOSEN])
             return self._answer("events", found, None, understood, selection, basis)
-        atlas = Atlas(self._groups(query, understood))
-        near = atlas.near(**columns.of(rows, *BOUNDS))
+        regions = self._groups(query, understood)
+        selected = []
 
-        def in_each_region() -> Iterator[pa.Table]:
-            for region in near:
-                inside = self.source.events(replace(selection, area=atlas.area(region)))
-                yield in_region(inside.drop_columns(NOT_GROUPED), region)
+        def placed() -> Iterator[placing.Placed]:
+            for each in placing.find(self.source, selection, regions, query.cell):
+                if each.region is None:
+                    selected.append(each.events)
+                yield each
 
-        events = gather(in_region(rows.drop_columns(NOT_GROUPED), None), in_each_region())
-        if (selection.area or near) and True in events["partly_outside"].unique().to_pylist():
-            basis.warnings.append(HOURS_OUTSIDE)
-        groups, total = grouping.group(grouping.EVENTS, query.by, selection, events=events)
+        tables = grouping.tabulate(placed(), query.by, selection.tz)
+        groups, total = grouping.group(grouping.EVENTS, query.by, **tables)
+        basis = self.source.basis(selection, for_events=True)
+        basis.warnings.extend(self._about(pa.concat_tables(selected), selection))
+        if "hours_involved" in groups.column_names and groups["hours_involved"] != groups["hours"]:
+            basis.warnings.append(HALVED)
+        groups = self._with_days(groups, query, selection, basis, regions)
         return self._answer("events", groups, total, understood, selection, basis)
 
     def tracks(self, query: queries.PresenceSearch) -> Answer:
-        return self._presence("tracks", grouping.TRACKS, query)
+        return self._presence("tracks", query)
 
     def vessels(self, query: queries.PresenceSearch) -> Answer:
-        return self._presence("vessels", grouping.VESSELS, query)
+        return self._presence("vessels", query)
+
+    def profile(self, query: queries.ProfileSearch) -> Answer:
+        search = queries.EventSearch.model_validate(query.model_dump())
+        understood = understand(search, self.source)
+        selection = select(search, understood, self.watchlists)
+        found = profiles.of(self.source, selection, self.watchlists)
+        basis = self.source.basis(selection, for_events=False)
+        if any(each.fishing and each.fishing.count for each in found):
+            basis.warnings.append(APPARENT)
+        if self.source.kind == "live":
+            basis.warnings.append(profiles.LIVE_NOTE)
+        rows = pa.Table.from_pylist([each.model_dump() for each in found])
+        return self._answer("tracks", rows, None, understood, selection, basis)
 
     def regions(self, query: queries.RegionSearch | queries.RegionAggregate) -> Answer:
         understood = understand(query, self.source)
@@ -119,32 +144,92 @@ class Answerer:
             understood.warnings.append("No boundaries have been loaded.")
         if isinstance(query, queries.RegionSearch):
             return self._answer("regions", Outlines(found, query.with_geometry), None, understood)
-        rows, total = grouping.group(grouping.REGIONS, query.by, Selection(), regions=_table(found))
+        rows, total = grouping.group(grouping.REGIONS, query.by, regions=_table(found))
         return self._answer("regions", rows, total, understood)
 
-    def _presence(
-        self, resource: Resource, recipe: grouping.Recipe, query: queries.PresenceSearch
-    ) -> Answer:
+    def _about(self, events: pa.Table, selection: Selection) -> Iterator[str]:
+        """Yield what an answer must say about how these events were found and measured."""
+        if "fishing" in events["type"].unique().to_pylist():
+            yield APPARENT
+        if inferred := _count(events, "inferred"):
+            yield INFERRED.format("Events", inferred)
+        if broken := area_visits.count_broken(events):
+            yield area_visits.BROKEN.format(broken)
+        if self.source.kind == "live" and selection.area and pc.max(events["hours_inside"]).as_py():
+            yield ENDS_INSIDE
+        if unmeasured := _count(events, "unmeasured"):
+            yield UNMEASURED.format(unmeasured)
+
+    def _presence(self, resource: Resource, query: queries.PresenceSearch) -> Answer:
         understood = understand(query, self.source)
         selection = select(query, understood, self.watchlists)
-        if isinstance(query, queries.PresenceAggregate):
-            visits = presence.visits(self.source, selection, self._groups(query, understood))
-            tables = {"visits": visits, "identities": self.source.identities(selection.vessels)}
-            rows, total = grouping.group(recipe, query.by, selection, **tables)
-        elif resource == "tracks":
-            rows, total = presence.positions(self.source, selection), None
+        if not isinstance(query, queries.PresenceAggregate):
+            rows = self._search(resource, selection)
+            basis = self.source.basis(selection, for_events=False)
+            if "inferred" in rows.column_names and (inferred := _count(rows, "inferred")):
+                basis.warnings.append(INFERRED.format("Vessels", inferred))
+            return self._answer(resource, rows, None, understood, selection, basis)
+        regions = self._groups(query, understood)
+        if resource == "vessels" and self.source.kind == "local" and (selection.area or regions):
+            groups, total = self._count_visitors(query, selection, regions)
         else:
-            rows, total = self._seen(selection), None
+            groups, total = grouping.group(
+                grouping.TRACKS if resource == "tracks" else grouping.VESSELS,
+                query.by,
+                totals=presence.totals(self.source, selection, regions, query.cell),
+                identities=self.source.identities(selection.vessels),
+            )
         basis = self.source.basis(selection, for_events=False)
-        return self._answer(resource, rows, total, understood, selection, basis)
+        groups = self._with_days(groups, query, selection, basis, regions)
+        return self._answer(resource, groups, total, understood, selection, basis)
 
-    def _seen(self, selection: Selection) -> pa.Table:
+    def _search(self, resource: Resource, selection: Selection) -> pa.Table:
+        if resource == "tracks":
+            return presence.positions(self.source, selection)
         if self.source.kind == "live" and (selection.area, selection.start) == (None, EARLIEST):
             return self.source.identities(selection.vessels)  # An identity needs no track.
-        with database.connect() as db:
-            db.register("visits", presence.visits(self.source, selection))
-            db.register("identities", self.source.identities(selection.vessels))
-            return db.sql(SEEN).to_arrow_table()
+        return presence.vessels(self.source, selection)
+
+    def _count_visitors(
+        self, query: queries.PresenceAggregate, selection: Selection, regions: Sequence[Region]
+    ) -> tuple[pa.Table, records.Group]:
+        """Count vessels by their visits, which finds those that cross between two positions too."""
+        visits = placing.visits(self.source, selection, regions, query.cell)
+        tables = grouping.tabulate(visits, query.by, selection.tz)
+        groups, total = grouping.group(grouping.VISITORS, query.by, **tables)
+        if selection.area is None:  # The total has the vessels outside all regions too.
+            everyone = presence.last_fixes(self.source, selection)
+            total = records.Group(count=len(everyone), synthetic=_any_synthetic(everyone))
+        return groups, total
+
+    def _with_days(
+        self,
+        groups: pa.Table,
+        query: queries.EventAggregate | queries.PresenceAggregate,
+        selection: Selection,
+        basis: Basis,
+        regions: Sequence[Region],
+    ) -> pa.Table:
+        """Give groups by month their days with data. Each region has days of its own."""
+        if "month" not in query.by:
+            return groups
+        days: dict[Region | None, frozenset[date]] | None = {None: basis.days}
+        if self.source.kind == "live":
+            days = None
+        elif "region" in query.by:
+            found, of_events = (
+                set(groups["region"].to_pylist()),
+                isinstance(query, queries.EventSearch),
+            )
+            days = {
+                region: self.source.basis(
+                    replace(selection, area=Area(region.geometry)), for_events=of_events
+                ).days
+                for region in regions
+                if selection.area or region.id in found
+            }
+        synthetic = any(each.synthetic for each in basis.datasets)
+        return months.with_days(groups, query.by, selection, days, synthetic=synthetic)
 
     def _groups(
         self, query: queries.EventAggregate | queries.PresenceAggregate, understood: Understood
@@ -234,6 +319,10 @@ def _table(regions: Sequence[Region]) -> pa.Table:
         {"id": e.id, "type": e.type, "flag": e.country, "area_km2": e.area_km2} for e in regions
     ]
     return pa.Table.from_pylist(rows, pa.schema([*text, ("area_km2", pa.float64())]))
+
+
+def _count(rows: pa.Table, mark: str) -> int:
+    return int(pc.sum(rows[mark], min_count=0).as_py())
 
 
 def _any_synthetic(rows: pa.Table | Outlines) -> bool:

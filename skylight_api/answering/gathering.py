@@ -1,6 +1,7 @@
 """Bounds the memory of what a query collects on its way to an answer."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -11,20 +12,37 @@ from skylight_api.regions import Region
 MAX_GATHERED_BYTES = 192 << 20
 
 
-def gather(first: pa.Table, parts: Iterable[pa.Table]) -> pa.Table:
-    """Add the parts to the first table, and refuse as soon as they are too large together.
+@dataclass
+class Gathered:
+    """Collects tables, and refuses as soon as they are too large together.
 
     Regions can overlap, so grouping by them can multiply a small search many times.
     """
-    gathered, size = [first], 0
-    for part in parts:
+
+    rows: int = 0
+    _bytes: int = 0
+    _tables: list[pa.Table] = field(default_factory=list)
+
+    def add(self, table: pa.Table) -> None:
         stopping.check()
-        if len(part):
-            gathered.append(part)
-            size += part.nbytes
-        if size > MAX_GATHERED_BYTES:
+        if len(table) or not self._tables:
+            self._tables.append(table)
+            self.rows += len(table)
+            self._bytes += table.nbytes
+        if self._bytes > MAX_GATHERED_BYTES:
             raise TooManyResults("That is too much to group. Narrow the search, or name regions.")
-    return pa.concat_tables(gathered)
+
+    def table(self) -> pa.Table:
+        return pa.concat_tables(self._tables)
+
+
+def gather(first: pa.Table, parts: Iterable[pa.Table]) -> pa.Table:
+    """Add the parts to the first table, within the limit of `Gathered`."""
+    gathered = Gathered()
+    gathered.add(first)
+    for part in parts:
+        gathered.add(part)
+    return gathered.table()
 
 
 def in_region(rows: pa.Table, region: Region | None) -> pa.Table:

@@ -1,4 +1,4 @@
-"""Where vessels were: positions, and their totals for each vessel, day and region."""
+"""Where vessels were: positions, their totals for each day, cell and region, and who was there."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,34 +6,62 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skylight_api import columns
+from skylight_api import columns, database
+from skylight_api.answering import cutting, placing
 from skylight_api.answering.gathering import gather, in_region
 from skylight_api.columns import Columns
 from skylight_api.detection import rules, steps
 from skylight_api.errors import TooManyResults
 from skylight_api.geometry import Area, Mask
 from skylight_api.regions import Atlas, Region
-from skylight_api.source import FIXES, MAX_RESULTS, TIME, Selection, Source
+from skylight_api.source import FIXES, MAX_RESULTS, TIME, VESSEL, Selection, Source, within
 
-VISITS = pa.schema(
+TOTALS = pa.schema(
     [
-        *[("mmsi", pa.int32()), ("day", pa.date32()), ("first", TIME), ("last", TIME)],
-        *[("lon", pa.float64()), ("lat", pa.float64()), ("metres", pa.float64())],
-        *[("positions", pa.int64()), ("suspect", pa.bool_()), ("synthetic", pa.bool_())],
+        *VESSEL,
+        *[("day", pa.date32()), ("first", TIME), ("positions", pa.int64())],
+        *[(name, pa.float64()) for name in (*cutting.CELL, "metres")],
+        *[(name, pa.bool_()) for name in ("suspect", "station", "synthetic")],
     ]
 )
-TOTALS: dict[str, np.ufunc | str] = {
-    **dict.fromkeys(("last", "lon", "lat"), "last"),
+ADDING: dict[str, np.ufunc | str] = {
     **dict.fromkeys(("positions", "metres"), np.add),
     "synthetic": np.logical_or,
 }
+LAST_FIXES = FIXES.append(pa.field("first_seen", TIME))
+HEARD = """
+SELECT i.* EXCLUDE (synthetic), h.first_seen, h.time AS last_seen, h.lon, h.lat, h.synthetic
+FROM heard h JOIN identities i USING (vessel) ORDER BY i.vessel_id
+"""
+# Of a vessel that sent no position in the area, a visit's ends stand for first and last seen.
+VISITING = """
+WITH visiting AS (
+    SELECT vessel, count(*) AS visits, round(fsum(hours), 3) AS hours_inside,
+        min(since) AS since, max(until) AS until, arg_max_null(lon, until) AS lon,
+        arg_max_null(lat, until) AS lat
+    FROM (
+        SELECT e.vessel, fsum(p."end" - p.start) / $hour AS hours,
+            make_timestamp(min(p.start)) AS since, make_timestamp(max(p."end")) AS until,
+            CASE WHEN until = e."end" THEN e.end_lon END AS lon,
+            CASE WHEN until = e."end" THEN e.end_lat END AS lat
+        FROM parts p JOIN events e USING (event) GROUP BY event, e.vessel, e."end", end_lon, end_lat
+    )
+    GROUP BY vessel
+)
+SELECT i.* EXCLUDE (synthetic), v.visits, v.hours_inside, h.vessel IS NULL AS inferred,
+    coalesce(h.first_seen, v.since) AS first_seen, coalesce(h.time, v.until) AS last_seen,
+    coalesce(h.lon, v.lon) AS lon, coalesce(h.lat, v.lat) AS lat,
+    coalesce(h.synthetic, i.synthetic) AS synthetic
+FROM identities i LEFT JOIN heard h ON h.vessel = i.vessel LEFT JOIN visiting v ON v.vessel = i.vessel
+WHERE h.vessel IS NOT NULL OR v.vessel IS NOT NULL ORDER BY i.vessel_id
+"""
 
 
 def positions(source: Source, selection: Selection) -> pa.Table:
     found, count = [FIXES.empty_table()], 0
-    for table in source.tracks(selection, whole=False):
-        found.append(table.filter(_inside(selection.area, columns.of(table, "lon", "lat"))))
-        count += len(found[-1])
+    for table in _in_area(source, selection):
+        found.append(table)
+        count += len(table)
         if count > MAX_RESULTS:
             raise TooManyResults(
                 f"More than {MAX_RESULTS:,} positions match. Narrow the search, or aggregate."
@@ -41,18 +69,61 @@ def positions(source: Source, selection: Selection) -> pa.Table:
     return pa.concat_tables(found)
 
 
-def visits(source: Source, selection: Selection, regions: Sequence[Region] = ()) -> pa.Table:
-    """Total the positions for each vessel and day.
+def last_fixes(source: Source, selection: Selection) -> pa.Table:
+    """Return each vessel's last fix that is not suspect, with the time of its first."""
+    return gather(LAST_FIXES.empty_table(), map(_last_fixes, _in_area(source, selection)))
+
+
+def vessels(source: Source, selection: Selection) -> pa.Table:
+    """Return the vessels that were in the area in the period, with when they were."""
+    heard = last_fixes(source, selection)
+    tables = {"heard": heard, "identities": source.identities(selection.vessels)}
+    query, parameters = HEARD, {}
+    if source.kind == "local" and selection.area:
+        (placed,) = placing.visits(source, selection)
+        numbers = pa.array(np.arange(len(placed.events)))
+        tables["events"] = placed.events.append_column("event", numbers)
+        tables["parts"] = pa.table(placed.parts)
+        query, parameters = VISITING, {"hour": rules.HOUR}
+    with database.connect() as db:
+        for name, table in tables.items():
+            db.register(name, table)
+        return db.sql(query, params=parameters).to_arrow_table()
+
+
+def totals(
+    source: Source, selection: Selection, regions: Sequence[Region] = (), cell: float | None = None
+) -> pa.Table:
+    """Total the positions for each vessel and day, and each cell of that size.
 
     Rows with no region cover the whole selection. Each of `regions` has rows of its own too.
     """
-    return gather(in_region(VISITS.empty_table(), None), _visits(source, selection, regions))
+    return gather(in_region(TOTALS.empty_table(), None), _totals(source, selection, regions, cell))
 
 
-def _visits(source: Source, selection: Selection, regions: Sequence[Region]) -> Iterator[pa.Table]:
-    atlas = Atlas(regions)
+def _in_area(source: Source, selection: Selection) -> Iterator[pa.Table]:
+    for table in source.tracks(selection, whole=False):
+        yield table.filter(_inside(selection.area, columns.of(table, "lon", "lat")))
+
+
+def _last_fixes(table: pa.Table) -> pa.Table:
+    marks = columns.of(table, "vessel", "suspect", "station", "synthetic")
+    rows = np.flatnonzero(~marks["suspect"] & ~marks["station"])
+    first, last = columns.runs(columns.changes(marks["vessel"][rows]))
+    synthetic = pa.array(np.logical_or.reduceat(marks["synthetic"][rows], first))
+    found = table.take(rows[last]).append_column("first_seen", table["time"].take(rows[first]))
+    return found.set_column(FIXES.names.index("synthetic"), "synthetic", synthetic)
+
+
+def _totals(
+    source: Source, selection: Selection, regions: Sequence[Region], cell: float | None
+) -> Iterator[pa.Table]:
+    atlas, chosen = Atlas(regions), selection.vessels
+    listed = chosen.periods(source.identities(chosen)) if chosen.dated else None
     for table in source.tracks(selection, whole=True):
         fixes = _prepare(table, selection.tz)
+        fixes |= cutting.cell_of(fixes["lon"], fixes["lat"], cell) if cell else {}
+        counting = True if listed is None else within(listed, fixes["vessel"], fixes["time"])
         corners = (
             np.unique(np.floor(fixes["lon"]) + 1j * np.floor(fixes["lat"]))
             if regions
@@ -61,8 +132,7 @@ def _visits(source: Source, selection: Selection, regions: Sequence[Region]) -> 
         near = atlas.near(corners.real, corners.imag, corners.real + 1, corners.imag + 1)
         for region in [None, *near]:
             area = atlas.area(region) if region else selection.area
-            totals = _total(fixes, _inside(area, fixes))
-            yield in_region(pa.table(totals).select(VISITS.names).cast(VISITS), region)
+            yield in_region(_total(table, fixes, _inside(area, fixes) & counting), region)
 
 
 def _inside(area: Area | None, fixes: Columns) -> Mask:
@@ -70,23 +140,28 @@ def _inside(area: Area | None, fixes: Columns) -> Mask:
 
 
 def _prepare(table: pa.Table, tz: str) -> Columns:
-    """Add each fix's local day, and its distance from the fix before.
+    """Add each fix's row, its local day, and its distance from the fix before.
 
     Suspect fixes are sorted last, so that no distance is measured through them.
     """
     local = pc.local_timestamp(table["time"].cast(pa.timestamp("us", tz)))
-    fixes = columns.of(table, "mmsi", "time", "lon", "lat", "suspect", "synthetic")
-    fixes["day"] = local.cast(pa.date32()).to_numpy()
+    fixes = columns.of(table, "vessel", "time", "lon", "lat", "suspect", "station", "synthetic")
+    fixes |= {"day": local.cast(pa.date32()).to_numpy(), "row": np.arange(len(table))}
     fixes = columns.take(fixes, np.argsort(fixes["suspect"], kind="stable"))
-    length, impossible = steps.arriving(fixes | {"track": fixes["mmsi"]})
+    length, impossible = steps.arriving(fixes | {"track": fixes["vessel"]})
     unseen = np.diff(fixes["time"], prepend=0) > rules.LONGEST_DISTANCE_STEP
-    return fixes | {"metres": np.where(impossible | unseen | fixes["suspect"], 0, length)}
+    no_step = impossible | unseen | fixes["suspect"] | fixes["station"]
+    return fixes | {"metres": np.where(no_step, 0, length)}
 
 
-def _total(fixes: Columns, inside: Mask) -> Columns:
+def _total(table: pa.Table, fixes: Columns, inside: Mask) -> pa.Table:
     rows = np.flatnonzero(inside)
     kept = columns.take(fixes, rows)
     kept["metres"] = kept["metres"] * inside[rows - 1]
     kept["positions"] = np.ones(len(rows), dtype=np.int64)
-    kept["first"] = kept["last"] = kept.pop("time")
-    return columns.reduce(kept, columns.changes(kept["mmsi"], kept["day"], kept["suspect"]), TOTALS)
+    keys = [kept[name] for name in ("vessel", "day", "suspect", *cutting.CELL) if name in kept]
+    summed = columns.reduce(kept, columns.changes(*keys), ADDING)
+    named = {name: table[name].take(summed["row"]) for name in ("vessel_id", "mmsi")}
+    no_cell = dict.fromkeys(cutting.CELL, pa.nulls(len(summed["row"])))
+    every = no_cell | summed | named | {"first": summed["time"]}
+    return pa.table({name: every[name] for name in TOTALS.names}).cast(TOTALS)

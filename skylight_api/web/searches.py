@@ -12,7 +12,7 @@ from skylight_api.answering.answers import Answer, Answerer
 from skylight_api.errors import ResultsChanged
 from skylight_api.live.source import LiveSource
 from skylight_api.queries import Model
-from skylight_api.records import Event, Group, Page, Position, Region, Vessel
+from skylight_api.records import Event, Group, Page, Position, Profile, Region, Vessel
 from skylight_api.source import Source
 from skylight_api.store import lists
 from skylight_api.store.source import LocalSource
@@ -98,6 +98,7 @@ _add("/events/search", queries.EventSearch, Event, Answerer.events)
 _add("/events/aggregate", queries.EventAggregate, Group, Answerer.events)
 _add("/vessels/search", queries.PresenceSearch, Vessel, Answerer.vessels)
 _add("/vessels/aggregate", queries.PresenceAggregate, Group, Answerer.vessels)
+_add("/vessels/profile", queries.ProfileSearch, Profile, Answerer.profile)
 _add("/regions/search", queries.RegionSearch, Region, Answerer.regions)
 _add("/regions/aggregate", queries.RegionAggregate, Group, Answerer.regions)
 _add("/tracks/search", queries.PresenceSearch, Position, Answerer.tracks)

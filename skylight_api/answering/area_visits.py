@@ -1,0 +1,154 @@
+"""Area visits from the local store: each stay of a vessel in an area, from entry to exit.
+
+A visit goes on only while the track shows where the vessel is. It ends at the last position before
+a silence or an impossible jump, and another begins if the track resumes inside.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from skylight_api import columns
+from skylight_api.answering import cutting, routes, spans
+from skylight_api.answering.routes import SILENCE, Routes
+from skylight_api.columns import Columns
+from skylight_api.detection import rules
+from skylight_api.errors import TooManyResults, Unanswerable
+from skylight_api.regions import Region
+from skylight_api.source import EVENTS, EVIDENCE, MAX_RESULTS, Selection, Source
+
+RULE = (
+    "Area visit: a vessel's track is inside the area, with a straight line between positions. A"
+    f" silence of {SILENCE // rules.HOUR} h or more ends a visit."
+)
+NEEDS_AN_AREA = (
+    "Area visits need an area. Give a region, a geometry or a point, or group by region."
+)
+BROKEN = (
+    "Visits that begin or end where a track does, so that no entry or no exit was seen: {:,}. The"
+    f" vessel may have stayed longer. A silence of {SILENCE // rules.HOUR} h or more is a gap, and"
+    " no part of a visit."
+)
+WIDENING = 16
+
+
+def in_period(
+    source: Source, selection: Selection, regions: Sequence[Region], cell: float | None
+) -> Iterator[tuple[Region | None, Columns]]:
+    """Yield the stays in each region, and then with no region those in the whole selection.
+
+    A stay that reaches far outside the period is cut short there. With no area, the whole
+    selection is all of the regions together.
+    """
+    if selection.area is None and not regions:
+        raise Unanswerable(NEEDS_AN_AREA)
+    legs = source.legs(selection.vessels)
+    during = _around(selection, pc.unique(legs["vessel"]).to_numpy(), SILENCE)
+    found = Routes(source, legs, during, within=selection.area, across_silences=False, cell=cell)
+    everywhere = [found.inside(selection.area) if selection.area else routes.no_stays(cell)]
+    for region, stays in found.inside_each(regions):
+        yield region, stays
+        if selection.area is None:
+            everywhere.append(stays)
+    yield None, routes.join(columns.join(everywhere))
+
+
+def whole(source: Source, selection: Selection) -> Columns:
+    """Return the stays that meet the period, each from its entry to its exit.
+
+    The search widens only for the vessels that are still inside at its edge, so a short period
+    does not read the whole history.
+    """
+    if selection.area is None:
+        raise Unanswerable(NEEDS_AN_AREA)
+    legs = source.legs(selection.vessels)
+    vessels, margin = pc.unique(legs["vessel"]).to_numpy(), SILENCE
+    finished = [routes.no_stays(None)]
+    while len(vessels):
+        during = _around(selection, vessels, margin)
+        found = Routes(source, legs, during, within=selection.area, across_silences=False)
+        stays = found.inside(selection.area)
+        stays = columns.take(stays, spans.meeting(stays, _around(selection, vessels, 0)))
+        at_edge = (stays["start"] <= during["start"][0]) | (stays["end"] >= during["end"][0])
+        vessels, margin = np.unique(stays["vessel"][at_edge]), margin * WIDENING
+        finished.append(columns.take(stays, ~np.isin(stays["vessel"], vessels)))
+    return routes.join(columns.join(finished))
+
+
+def as_events(source: Source, selection: Selection, stays: Columns) -> pa.Table:
+    """Describe the stays that meet the period as an `EVENTS` table."""
+    start, end = spans.microseconds(selection.start), spans.microseconds(selection.end)
+    stays = columns.take(stays, (stays["end"] >= start) & (stays["start"] <= end))
+    count = len(stays["start"])
+    if not count:
+        return EVENTS.empty_table()
+    if count > MAX_RESULTS:
+        raise TooManyResults(f"More than {MAX_RESULTS:,} visits match. Narrow the search.")
+    vessels = _as_they_were(source.identities(selection.vessels), stays)
+    named = zip(vessels["vessel_id"].to_pylist(), stays["start"].tolist(), strict=True)
+    alike = {"type": "area_visit", "label": "area visit", "rule": RULE, "chosen": True}
+    alike |= dict.fromkeys(("other_chosen", "ongoing", "partly_outside"), False)
+    known = {
+        **{name: pa.repeat(value, count) for name, value in alike.items()},
+        **{name: stays[name] for name in ("vessel", "start", "end")},
+        **{name: stays[name].round(6) for name in ("lon", "lat", "end_lon", "end_lat")},
+        **cutting.bounds(stays),
+        **vessels,
+        "id": [hashlib.sha256(f"visit/{id}/{at}".encode()).hexdigest()[:20] for id, at in named],
+        "hours": ((stays["end"] - stays["start"]) / rules.HOUR).round(3),
+        "evidence": _evidence(source.legs(selection.vessels), stays),
+    }
+    return _filled(known, EVENTS, count)
+
+
+def count_broken(events: pa.Table) -> int:
+    """Count the visits whose entry or exit was not seen."""
+    seen = [pc.struct_field(events["evidence"], name) for name in ("entry_seen", "exit_seen")]
+    return len(events.filter(pc.invert(pc.and_(*seen))))
+
+
+def _around(selection: Selection, vessels: np.ndarray, margin: int) -> Columns:
+    """Return the period for each vessel, with a margin on both sides."""
+    return {
+        "vessel": vessels,
+        "start": np.full(len(vessels), spans.microseconds(selection.start) - margin),
+        "end": np.full(len(vessels), spans.microseconds(selection.end) + margin),
+    }
+
+
+def _as_they_were(identities: pa.Table, stays: Columns) -> dict[str, pa.ChunkedArray]:
+    """Return the vessel of each stay, with the details that held at its start."""
+    keys, vessel = np.unique(stays["vessel"], return_inverse=True)
+    vessels = identities.take(pc.index_in(keys, identities["vessel"].combine_chunks()))
+    histories = vessels["history"].combine_chunks()
+    history = pa.Table.from_struct_array(histories.flatten())
+    owner, since = (
+        histories.value_parent_indices().to_numpy(),
+        columns.of(history, "start")["start"],
+    )
+    row = columns.latest(owner, since, vessel, stays["start"])
+    row = np.where(row >= 0, row, np.searchsorted(owner, vessel))
+    then = history.take(pa.array(row, mask=~np.isin(vessel, owner)))
+    lasting = {name: vessels[name].take(vessel) for name in ("vessel_id", "mmsi", "flag")}
+    details = {"name": then["name"], "imo": then["imo"], "vessel_type": then["type"]}
+    return lasting | details | {"synthetic": vessels["synthetic"].take(vessel)}
+
+
+def _evidence(legs: pa.Table, stays: Columns) -> pa.ChunkedArray:
+    visitors = legs.filter(pc.is_in(legs["vessel"], pa.array(np.unique(stays["vessel"]))))
+    beginnings, endings = routes.breaks(visitors)
+    seen = {
+        "entry_seen": ~spans.meeting(stays | {"end": stays["start"]}, beginnings),
+        "exit_seen": ~spans.meeting(stays | {"start": stays["end"]}, endings),
+    }
+    return _filled(seen, pa.schema(EVIDENCE), len(stays["start"])).to_struct_array()
+
+
+def _filled(known: dict[str, object], schema: pa.Schema, count: int) -> pa.Table:
+    """Make a table of that schema, with nulls in the columns that are not known."""
+    return pa.table({e.name: known.get(e.name, pa.nulls(count, e.type)) for e in schema}).cast(
+        schema
+    )

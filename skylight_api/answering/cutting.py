@@ -1,0 +1,188 @@
+"""Cuts steps at 180 degrees, at an outline and at the lines of a grid.
+
+A step is a span with a position at each end: `lon`, `lat`, `end_lon` and `end_lat`. The vessel is
+taken to move at a steady speed along a line that is straight in longitude and latitude, as an
+outline's edges are, and to go the short way round.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from skylight_api import columns, stopping
+from skylight_api.answering import spans
+from skylight_api.columns import Columns, Indices
+from skylight_api.errors import TooManyResults
+from skylight_api.geometry import Area, Floats, Mask
+
+CELL = ("cell_lon", "cell_lat")
+BLOCK = 8
+"""The index of an outline has one box for this many consecutive edges."""
+PAIRS_AT_ONCE = 4_000_000
+BLOCKS_AT_ONCE = 25_000
+MAX_CUTS = 1_000_000
+"""For one batch of steps. An outline like a comb, or a fine grid, multiplies each step."""
+SLACK = 1e-9
+"""An edge is lengthened by this share, so that no step slips through a vertex."""
+
+
+def at_180(steps: Columns) -> Columns:
+    """Cut the steps that cross 180 degrees, so that each lies on one side."""
+    jump = steps["end_lon"] - steps["lon"]
+    crosses = np.abs(jump) > 180
+    if not crosses.any():
+        return steps
+    across = columns.take(steps, crosses)
+    seam = np.copysign(180, across["lon"])
+    across["end_lon"] = across["end_lon"] + 2 * seam
+    moving = np.flatnonzero(across["end_lon"] != across["lon"])
+    shares = (seam - across["lon"])[moving] / (across["end_lon"] - across["lon"])[moving]
+    parts = _split(across, moving, shares)
+    turns = 360 * np.round((parts["lon"] + parts["end_lon"]) / 720)
+    for name in ("lon", "end_lon"):
+        parts[name] = np.clip(parts[name] - turns, -180, 180)
+    return columns.join([columns.take(steps, ~crosses), parts])
+
+
+def bounds(steps: Columns) -> Columns:
+    """Return the box of each step. None may cross 180 degrees."""
+    return {
+        "west": np.minimum(steps["lon"], steps["end_lon"]),
+        "south": np.minimum(steps["lat"], steps["end_lat"]),
+        "east": np.maximum(steps["lon"], steps["end_lon"]),
+        "north": np.maximum(steps["lat"], steps["end_lat"]),
+    }
+
+
+def near(area: Area, boxes: Columns) -> Mask:
+    """Mark the boxes that may meet the area, by a test that is much cheaper than the exact one."""
+    marked = np.zeros(len(boxes["west"]), dtype=bool)
+    on_seam = (boxes["west"] == -180) | (boxes["east"] == 180)
+    for west, south, east, north in area.boxes:
+        beside = ((boxes["west"] <= east) & (boxes["east"] >= west)) | on_seam
+        marked |= beside & (boxes["south"] <= north) & (boxes["north"] >= south)
+    return marked
+
+
+class Cutter:
+    """Finds the parts of steps that lie in an area."""
+
+    def __init__(self, area: Area) -> None:
+        self._area = area
+        rings = shapely.get_rings(shapely.get_parts(area.geometry))
+        self._points, ring = shapely.get_coordinates(rings, return_index=True)
+        first, last = columns.runs(columns.changes(ring))
+        of_ring, nth = spans.fan_out(-((first - last) // BLOCK))
+        self._first = first[of_ring] + nth * BLOCK
+        self._edges = np.minimum(last[of_ring] - self._first, BLOCK)
+        ends = self._points[self._first + self._edges]
+        low = np.minimum(np.minimum.reduceat(self._points, self._first), ends)
+        high = np.maximum(np.maximum.reduceat(self._points, self._first), ends)
+        self._index = shapely.STRtree(shapely.box(*(low - SLACK).T, *(high + SLACK).T))
+
+    def inside(self, steps: Columns) -> Columns:
+        """Return the parts of the steps that are in the area. None may cross 180 degrees.
+
+        Between two crossings a step is wholly inside or outside, so its middle decides. That also
+        holds where it only touches a corner, or runs along an edge.
+        """
+        rows, shares = [np.array([], np.intp)], [np.array([])]
+        for row, share in self._crossings(steps):
+            rows.append(row)
+            shares.append(share)
+            if sum(map(len, rows)) > MAX_CUTS:
+                raise TooManyResults("Tracks cross this outline too often. Narrow the search.")
+        parts = _split(steps, np.concatenate(rows), np.concatenate(shares))
+        return columns.take(parts, self._area.holds(*_middles(parts)))
+
+    def _crossings(self, steps: Columns) -> Iterator[tuple[Indices, Floats]]:
+        """Yield the rows of steps that meet an edge, and at which share of their length."""
+        one = np.column_stack([steps["lon"], steps["lat"]])
+        two = np.column_stack([steps["end_lon"], steps["end_lat"]])
+        moving = np.flatnonzero((one != two).any(axis=1))
+        size = max(PAIRS_AT_ONCE // len(self._first), 50)
+        for start in range(0, len(moving), size):
+            batch = moving[start : start + size]
+            lines = shapely.linestrings(np.stack([one[batch], two[batch]], axis=1))
+            pairs = self._index.query(lines)
+            for offset in range(0, pairs.shape[1], BLOCKS_AT_ONCE):
+                stopping.check()
+                line, block = pairs[:, offset : offset + BLOCKS_AT_ONCE]
+                pair, nth = spans.fan_out(self._edges[block])
+                row, edge = batch[line][pair], self._first[block][pair] + nth
+                met, share = _meet(one[row], two[row], self._points[edge], self._points[edge + 1])
+                yield row[met], share
+
+
+def cell_of(lon: Floats, lat: Floats, size: float) -> Columns:
+    """Return the south-western corner of the cell that holds each point."""
+    lon, lat = np.where(lon == 180, -180, lon), np.minimum(lat, 90 - size / 2)
+    corners = (np.round(_cell_number(each, size) * size, 9) for each in (lon, lat))
+    return dict(zip(CELL, corners, strict=True))
+
+
+def in_one_cell(boxes: Columns, size: float) -> Mask:
+    west, south, east, north = (
+        _cell_number(boxes[side], size) for side in ("west", "south", "east", "north")
+    )
+    return np.asarray((west == east) & (south == north))
+
+
+def by_cell(steps: Columns, size: float) -> Columns:
+    """Cut steps at the lines of a grid, and give each part its cell."""
+    rows, shares = [], []
+    for one, two in ((steps["lon"], steps["end_lon"]), (steps["lat"], steps["end_lat"])):
+        first, last = _cell_number(one, size), _cell_number(two, size)
+        lines = np.abs(last - first)
+        if lines.sum() > MAX_CUTS:
+            raise TooManyResults("That grid is too fine. Use larger cells, or narrow the search.")
+        row, nth = spans.fan_out(lines)
+        line = (np.minimum(first, last)[row] + 1 + nth) * size
+        rows.append(row)
+        shares.append(np.clip((line - one[row]) / (two - one)[row], 0, 1))
+    parts = _split(steps, np.concatenate(rows), np.concatenate(shares))
+    return parts | cell_of(*_middles(parts), size)
+
+
+def _cell_number(degrees: Floats, size: float) -> NDArray[np.int64]:
+    # Without the rounding, 0.3 / 0.1 is just under 3.
+    return np.floor(np.round(degrees / size, 9)).astype(np.int64)
+
+
+def _meet(one: Floats, two: Floats, corner: Floats, next_corner: Floats) -> tuple[Mask, Floats]:
+    """Mark the steps that meet their edge, and give those the share of their length at which."""
+
+    def cross(a: Floats, b: Floats) -> Floats:
+        return a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
+
+    step, edge, apart = two - one, next_corner - corner, corner - one
+    turn = cross(step, edge)
+    with np.errstate(divide="ignore", invalid="ignore"):  # Parallel lines meet nowhere.
+        on_step, on_edge = cross(apart, edge) / turn, cross(apart, step) / turn
+    met = (np.abs(on_step - 0.5) <= 0.5 + SLACK) & (np.abs(on_edge - 0.5) <= 0.5 + SLACK)
+    return met, np.clip(on_step[met], 0, 1)
+
+
+def _middles(steps: Columns) -> tuple[Floats, Floats]:
+    return (steps["lon"] + steps["end_lon"]) / 2, (steps["lat"] + steps["end_lat"]) / 2
+
+
+def _split(steps: Columns, rows: Indices, shares: Floats) -> Columns:
+    """Cut the steps in those rows at those shares of their length."""
+    if not len(rows):
+        return steps
+    count = len(steps["start"])
+    rows, shares = np.append(np.arange(count), rows), np.append(np.zeros(count), shares)
+    order = np.lexsort((shares, rows))
+    rows, since = rows[order], shares[order]
+    until = np.append(np.where(np.diff(rows) == 0, since[1:], 1), 1)
+    parts = columns.take(steps, rows)
+    for first, last in (("start", "end"), ("lon", "end_lon"), ("lat", "end_lat")):
+        one, two = parts[first], parts[last]
+        for name, share in ((first, since), (last, until)):
+            moved = share * (two - one)
+            moved = np.rint(moved).astype(np.int64) if first == "start" else moved
+            parts[name] = np.where(share == 1, two, one + moved)
+    return parts

@@ -1,0 +1,67 @@
+"""Gives each month of an aggregate its days with data, so that a missing week is no decline."""
+
+from calendar import monthrange
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
+
+import pyarrow as pa
+
+from skylight_api.answering.grouping import KEYS
+from skylight_api.queries import Grouping
+from skylight_api.regions import Region
+from skylight_api.source import Selection
+
+ZEROS = (
+    *("count", "vessels", "hours", "partly_outside", "inferred"),
+    *("distance_nm", "suspect"),
+)
+
+
+def with_days(
+    groups: pa.Table,
+    by: Sequence[Grouping],
+    selection: Selection,
+    days: Mapping[Region | None, frozenset[date]] | None,
+    *,
+    synthetic: bool,
+) -> pa.Table:
+    """Add `days` and `days_with_data` to each group.
+
+    `days` has those with data in each region, or under None if the groups are not by region. It is
+    None if the source does not know. A month with data and no group gets one of zeros, unless there
+    are other keys, which it could not be given.
+    """
+    counts: Counter[tuple[str | None, str]] = Counter()
+    for region, heard in (days or {}).items():
+        counts.update((region and region.id, f"{day:%Y-%m}") for day in heard)
+    if days and set(by) <= {"month", "region"}:
+        names = {region.id: region.name for region in days if region}
+        zeros = dict.fromkeys(ZEROS, 0) | {"synthetic": synthetic}
+        quiet = [
+            zeros | {"month": month, "region": region, "region_name": names.get(region or "")}
+            for region, month in counts.keys() - set(_keys(groups))
+        ]
+        groups = pa.concat_tables([groups, pa.Table.from_pylist(quiet, groups.schema)])
+        groups = groups.sort_by([(key, "ascending") for each in by for key in KEYS[each]])
+    keys = _keys(groups)
+    lengths = {month: _days_in_period(month, selection) for month in {month for _, month in keys}}
+    with_data = [None if days is None else counts[key] for key in keys]
+    groups = groups.append_column("days", pa.array([lengths[m] for _, m in keys], pa.int32()))
+    return groups.append_column("days_with_data", pa.array(with_data, pa.int32()))
+
+
+def _keys(groups: pa.Table) -> list[tuple[str | None, str]]:
+    """Return each group's region, if it has one, and its month."""
+    regions = groups["region"] if "region" in groups.column_names else pa.nulls(len(groups))
+    return list(zip(regions.to_pylist(), groups["month"].to_pylist(), strict=True))
+
+
+def _days_in_period(month: str, selection: Selection) -> int:
+    def local(moment: datetime) -> date:
+        return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(selection.tz)).date()
+
+    first = date.fromisoformat(f"{month}-01")
+    last = first.replace(day=monthrange(first.year, first.month)[1])
+    return (min(last, local(selection.end)) - max(first, local(selection.start))).days + 1
