@@ -52,7 +52,8 @@ SELECT i.* EXCLUDE (synthetic), v.visits, v.hours_inside, h.vessel IS NULL AS in
     coalesce(h.first_seen, v.since) AS first_seen, coalesce(h.time, v.until) AS last_seen,
     coalesce(h.lon, v.lon) AS lon, coalesce(h.lat, v.lat) AS lat,
     coalesce(h.synthetic, i.synthetic) AS synthetic
-FROM identities i LEFT JOIN heard h ON h.vessel = i.vessel LEFT JOIN visiting v ON v.vessel = i.vessel
+FROM identities i LEFT JOIN heard h ON h.vessel = i.vessel
+LEFT JOIN visiting v ON v.vessel = i.vessel
 WHERE h.vessel IS NOT NULL OR v.vessel IS NOT NULL ORDER BY i.vessel_id
 """
 

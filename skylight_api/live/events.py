@@ -13,7 +13,7 @@ from skylight_api.errors import TooManyResults, Unanswerable
 from skylight_api.geometry import Area, Box
 from skylight_api.live import shapes
 from skylight_api.live.harvesting import NARROWEST_DEGREES, SECOND, WORLD, Window, strips
-from skylight_api.live.vessels import MAX_VESSELS, vessel_type
+from skylight_api.live.vessels import MAX_VESSELS, keyed, numbers, vessel_type
 from skylight_api.source import BOUNDS, CHOSEN, EVENTS, Selection, Vessels
 
 MAX_EVENTS = 100_000
@@ -40,7 +40,7 @@ def windows(
     selection: Selection, types: tuple[str, ...], start: datetime, end: datetime
 ) -> Iterator[Window]:
     period = (start.replace(microsecond=0), end.replace(microsecond=0) + SECOND)
-    mmsi = selection.vessels.mmsi
+    mmsi = numbers(selection.vessels)
     for box in _boxes(selection):
         if mmsi is None or len(mmsi) > MAX_VESSELS:
             yield Window(types, *period, box)
@@ -122,12 +122,16 @@ def _boxes(selection: Selection) -> list[Box | None]:
     return boxes
 
 
-def _admitted(one: shapes.Vessel | None, vessels: Vessels) -> bool:
+def _admitted(one: shapes.Vessel | None, vessels: Vessels, start: datetime, end: datetime) -> bool:
     if one is None:
         return False
     kind = vessel_type(one.vessel_type)
     flags = [*one.country_code, None]
-    return any(vessels.admit(one.mmsi, [one.imo], [one.name], flag, kind) for flag in flags)
+    known_as = keyed(one.mmsi)["vessel_id"]
+    return any(
+        vessels.admit(one.mmsi, [one.imo], [one.name], flag, kind, known_as, (), start, end)
+        for flag in flags
+    )
 
 
 def _row(event: shapes.Event, vessels: Vessels, now: datetime) -> dict[str, Any]:
@@ -143,10 +147,13 @@ def _row(event: shapes.Event, vessels: Vessels, now: datetime) -> dict[str, Any]
         **_places(event),
     }
     pair = event.vessels or shapes.Pair()
+    last = now if row["ongoing"] else row["end"] or row["start"]
     for prefix, vessel in (("", pair.vessel0), ("other_", pair.vessel1)):
-        row[f"{prefix}chosen"] = _admitted(vessel, vessels) or (not prefix and vessels == Vessels())
+        admitted = _admitted(vessel, vessels, event.start.time, last)
+        row[f"{prefix}chosen"] = admitted or (not prefix and vessels == Vessels())
         if vessel:
-            row[f"{prefix}mmsi"], row[f"{prefix}name"] = vessel.mmsi, vessel.name
+            row |= {prefix + name: value for name, value in keyed(vessel.mmsi).items()}
+            row[f"{prefix}name"], row[f"{prefix}imo"] = vessel.name, vessel.imo
             row[f"{prefix}flag"] = next(iter(vessel.country_code), None)
             row[f"{prefix}vessel_type"] = vessel_type(vessel.vessel_type)
     return row

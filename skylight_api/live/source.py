@@ -9,7 +9,7 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skylight_api import records
+from skylight_api import columns, records
 from skylight_api.errors import Unanswerable
 from skylight_api.live import events, vessels
 from skylight_api.live.areas import Areas
@@ -17,7 +17,7 @@ from skylight_api.live.graphql import Skylight, stamp
 from skylight_api.live.harvesting import Harvest
 from skylight_api.regions import Region
 from skylight_api.scope import Owner
-from skylight_api.source import EARLIEST, IDENTITIES, Basis, Selection, Source, Vessels
+from skylight_api.source import EARLIEST, IDENTITIES, Basis, Selection, Source, Vessels, within
 
 HISTORY = timedelta(days=540) - timedelta(minutes=30)  # A long query must not outrun the limit.
 TRACK_MARGIN = timedelta(days=1)
@@ -29,7 +29,12 @@ EVENTS_NOTE = (
     "From Skylight, an event is in the area if its start or its end is. Fishing and rendezvous are"
     f" found only if they began at most {events.LOOK_BACK.days} days before the period."
 )
-TYPES_NOTE = "Skylight has no loitering or gap events. The local store does: --source local."
+TYPES_NOTE = "Skylight has no loitering, gaps or port visits. The local store does: --source local."
+LISTED_NOTE = (
+    "Skylight is asked for the MMSIs on the watch list, so a listed IMO number is not found under"
+    " another MMSI."
+)
+NO_ROUTES = "Skylight does not give the routes of all vessels. Use --source local."
 SECOND_VESSEL_NOTE = (
     "Without an area, Skylight finds a rendezvous only where it lists this vessel first."
 )
@@ -84,25 +89,40 @@ class LiveSource:
 
     def tracks(self, selection: Selection, *, whole: bool) -> Iterator[pa.Table]:
         chosen = vessels.listed(selection.vessels)
-        if selection.vessels != Vessels(mmsi=selection.vessels.mmsi):
+        by_number = Vessels(mmsi=selection.vessels.mmsi)
+        if selection.vessels not in (by_number, Vessels(ids=selection.vessels.ids)):
             chosen = self.identities(selection.vessels)["mmsi"].to_pylist()
         start, end = _period(selection, TRACK_MARGIN, self._now)
         during = (pc.field("time") >= selection.start) & (pc.field("time") <= selection.end)
+        conditions = selection.vessels
+        dated = conditions.dated and not whole
+        periods = conditions.periods(self.identities(conditions)) if dated else None
         for mmsi in chosen:
-            yield self._fleet.track(mmsi, start, end + TRACK_MARGIN).filter(during)
+            fixes = self._fleet.track(mmsi, start, end + TRACK_MARGIN).filter(during)
+            if periods is not None:
+                fixes = fixes.filter(within(periods, *columns.of(fixes, "vessel", "time").values()))
+            yield fixes
+
+    def legs(self, vessels: Vessels) -> pa.Table:
+        raise Unanswerable(NO_ROUTES)
+
+    def fixes_of(self, legs: pa.Table) -> Iterator[pa.Table]:
+        raise Unanswerable(NO_ROUTES)
 
     def identities(self, conditions: Vessels) -> pa.Table:
         found = (self._fleet.identity(mmsi, conditions) for mmsi in vessels.listed(conditions))
         return pa.Table.from_pylist(list(filter(None, found)), IDENTITIES)
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis:
-        by_vessel = selection.vessels.mmsi is not None and selection.area is None
+        by_number = vessels.numbers(selection.vessels) is not None
+        by_vessel = by_number and selection.area is None
         notes = {
             EVENTS_NOTE: for_events,
             TYPES_NOTE: for_events and not selection.event_types,
             SECOND_VESSEL_NOTE: (
                 for_events and by_vessel and events.PAIRED in events.wanted_types(selection)
             ),
+            LISTED_NOTE: by_number and any(each.imo for each in selection.vessels.listed or ()),
             TRACKS_NOTE: not for_events,
             "Skylight reaches back 540 days.": selection.start == EARLIEST,
         }
@@ -140,7 +160,7 @@ class LiveSource:
 
 def _period(selection: Selection, margin: timedelta, now: datetime) -> tuple[datetime, datetime]:
     horizon = now - HISTORY
-    if selection.start == EARLIEST and selection.vessels.mmsi is None:
+    if selection.start == EARLIEST and vessels.numbers(selection.vessels) is None:
         raise Unanswerable("Skylight needs the start of a period. Give --from or --period.")
     if EARLIEST < selection.start < horizon or selection.end < horizon or selection.start > now:
         raise Unanswerable(

@@ -1,6 +1,7 @@
 """A vessel's identity and track. Skylight gives these only by MMSI."""
 
 import contextlib
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -18,18 +19,37 @@ from skylight_api.reading import vessel_types
 from skylight_api.source import EARLIEST, FIXES, Vessels
 
 MAX_VESSELS = 50
+ONLY_AN_MMSI = re.compile(r"[0-9]{1,6}|[0-9]{8,9}")
+"""Seven digits may be an IMO number too."""
 MOMENT = timedelta(seconds=2)
+TRACK = ("track", "time", "lon", "lat")
 MAX_STRETCHES = 100_000
 """The most stretches read for one vessel's track, counting repeats."""
 
 
+def numbers(vessels: Vessels) -> frozenset[int] | None:
+    """Return the MMSIs to which the conditions limit a search, or None if any could meet them."""
+    limits = [] if vessels.mmsi is None else [vessels.mmsi]
+    if vessels.ids and all(map(ONLY_AN_MMSI.fullmatch, vessels.ids)):
+        limits.append(frozenset(map(int, vessels.ids)))
+    if vessels.listed is not None and all(entry.mmsi for entry in vessels.listed):
+        limits.append(frozenset(entry.mmsi for entry in vessels.listed if entry.mmsi))
+    return frozenset.intersection(*limits) if limits else None
+
+
+def keyed(mmsi: int | None) -> dict[str, Any]:
+    """Return the columns that name a vessel. Skylight's vessels are told apart only by MMSI."""
+    return {"vessel": mmsi, "vessel_id": mmsi and f"{mmsi:09d}", "mmsi": mmsi}
+
+
 def listed(vessels: Vessels) -> list[int]:
-    if vessels.mmsi is None or len(vessels.mmsi) > MAX_VESSELS:
+    known = numbers(vessels)
+    if known is None or len(known) > MAX_VESSELS:
         raise Unanswerable(
             f"Skylight gives vessels and tracks only by MMSI, for up to {MAX_VESSELS} at once."
             " Its events can be searched by name, flag or region, and they carry the MMSI."
         )
-    return sorted(vessels.mmsi)
+    return sorted(known)
 
 
 def vessel_type(text: str | None) -> str | None:
@@ -74,14 +94,10 @@ class Fleet:
                     self._unplaced.add((mmsi, stretch.start_time))
         if fixes:
             self._tracked.add(mmsi)
-        rows = [
-            {"mmsi": mmsi, "time": time, "lon": lon, "lat": lat, "synthetic": False}
-            for time, lon, lat in sorted(fixes)
-        ]
+        alike = keyed(mmsi) | {"station": False, "synthetic": False}
+        rows = [alike | {"time": time, "lon": lon, "lat": lat} for time, lon, lat in sorted(fixes)]
         table = pa.Table.from_pylist(rows, FIXES)
-        suspect = steps.suspect(
-            columns.of(table, "time", "lon", "lat") | {"track": table["mmsi"].to_numpy()}
-        )
+        suspect = steps.suspect(columns.of(table.rename_columns({"vessel": "track"}), *TRACK))
         return table.set_column(FIXES.names.index("suspect"), "suspect", pa.array(suspect))
 
     def warnings(self) -> Iterator[str]:
@@ -139,10 +155,20 @@ def _identity(mmsi: int, entries: list[shapes.Entry], vessels: Vessels) -> dict[
     names = list(dict.fromkeys(filter(None, (entry.vessel_name for entry in entries))))
     flag = (latest("flag") or [countries.flag(mmsi)])[0]
     kind = vessel_type(latest("vessel_type"))
-    if not vessels.admit(mmsi, [each.imo for each in entries], names, flag, kind):
+    imos = list(dict.fromkeys(filter(None, (entry.imo for entry in entries))))
+    call_signs = [entry.call_sign for entry in entries]
+    if not vessels.admit(mmsi, imos, names, flag, kind, f"{mmsi:09d}", call_signs):
         return None
+    history = [
+        {"start": each.effective_from, "name": each.vessel_name, "imo": each.imo}
+        | {"call_sign": each.call_sign, "type": vessel_type(each.vessel_type)}
+        | {"length_m": each.length_meters}
+        for each in reversed(entries)
+    ]
     return {
-        **{"mmsi": mmsi, "name": latest("vessel_name"), "other_names": names[1:]},
+        **keyed(mmsi),
+        **{"name": latest("vessel_name"), "other_names": names[1:]},
+        **{"imos": imos, "history": history, "shared": False},
         **{"imo": latest("imo"), "call_sign": latest("call_sign"), "flag": flag, "type": kind},
         **{"length_m": latest("length_meters"), "synthetic": False},
     }
