@@ -256,10 +256,9 @@ class Answerer:
     ) -> Answer:
         if len(rows) > MAX_RESULTS:
             raise TooManyResults(f"More than {MAX_RESULTS:,} records match. Narrow the search.")
-        drawn = next((each.geometry for each in understood.regions if not each.id), None)
         # Otherwise its reader's own account, or lack of one, would choose the source.
         settled = understood.echo | {"source": self.source.kind}
-        link = links.to_map(self.public_url, resource, settled, drawn)
+        link = links.to_map(self.public_url, resource, settled, understood.drawn)
         datasets = basis.datasets if basis else []
         empty = not (total.count if total else len(rows))
         synthetic = any(each.synthetic for each in datasets) if empty else _any_synthetic(rows)
