@@ -13,6 +13,7 @@ from skylight_api.detection.spells import lasting, spells_of
 from skylight_api.geometry import Floats, Mask
 
 BINS_PER_KN = 4
+SLOWEST_KN = 0.5
 FASTEST_KN = 10
 """Faster spells are fitted as if at this speed, so that a dash does not make cruising look slow."""
 ROUNDING_KN = 0.05
@@ -22,27 +23,11 @@ ROUNDING_KN = 0.05
 def pieces_of(steps: Columns, midnight: int) -> Columns:
     """Return a piece for each step of the day on which a vessel seems to fish.
 
-    `steps` reach `rules.CONTEXT` into the days on either side.
+    `steps` reach at least `rules.CONTEXT` into the days on either side.
     """
     spells, opens = spells_of(steps)
-    still = harbours.still(spells)
-    in_harbour = harbours.inside(spells, still)
-    under_way = ~still & ~in_harbour
-    window = (spells["end"] > midnight - rules.CONTEXT) & (
-        spells["start"] < midnight + rules.DAY + rules.CONTEXT
-    )
-    ceiling = _ceilings(spells, under_way & window)
-    free = under_way & ~harbours.passages(spells, in_harbour)
-
-    low, high = rules.FISHING_KN
-    in_band = (spells["knots"] >= low - ROUNDING_KN) & (spells["knots"] <= high + ROUNDING_KN)
-    steady = lasting(spells, free & in_band, rules.STEADY)
-    fitted = np.isfinite(ceiling)
-    ceiling[steady | ~fitted] = high
-    floor = np.where(_may_creep(spells, free, fitted), rules.STOPPED_KN, low)
-    fishing = (
-        free & (spells["knots"] >= floor - ROUNDING_KN) & (spells["knots"] <= ceiling + ROUNDING_KN)
-    )
+    since, until = midnight - rules.CONTEXT, midnight + rules.DAY + rules.CONTEXT
+    fishing, floor, ceiling = _judge(spells, (spells["end"] > since) & (spells["start"] < until))
     fishing &= (spells["start"] >= midnight) & (spells["start"] < midnight + rules.DAY)
 
     # Back to steps, so that an event's bounds hold every one of its fixes.
@@ -50,6 +35,36 @@ def pieces_of(steps: Columns, midnight: int) -> Columns:
     rows = np.flatnonzero(fishing[spell])
     judged = {"knots": spells["knots"], "low_kn": floor, "high_kn": ceiling}
     return pieces.of_steps("fishing", columns.take(steps, rows) | columns.take(judged, spell[rows]))
+
+
+def _judge(spells: Columns, window: Mask) -> tuple[Mask, Floats, Floats]:
+    """Mark the spells of fishing, and give the least and the greatest speed that counted in each."""
+    still = harbours.still(spells)
+    in_harbour = harbours.inside(spells, still)
+    under_way = window & ~still & ~in_harbour
+    free = under_way & ~harbours.passages(spells, in_harbour)
+    ceiling = _ceilings(spells, under_way)
+    fitted = np.isfinite(ceiling)
+
+    low, high = rules.FISHING_KN
+    out_of_band = lasting(spells, ~_between(spells, low, high), rules.LAPSE)
+    towing = lasting(spells, free & ~out_of_band, rules.STEADY)
+    ceiling[towing | ~fitted] = high
+    floor = np.where(_may_creep(spells, free, fitted, towing), rules.STOPPED_KN, low)
+    fishing = free & _between(spells, floor, ceiling)
+    # With no steaming to compare it with, a short slow stretch shows too little.
+    return fishing & (fitted | (_time_of_vessel(spells, fishing) >= rules.STEADY)), floor, ceiling
+
+
+def _between(spells: Columns, low: Floats | float, high: Floats | float) -> Mask:
+    knots = spells["knots"]
+    return np.asarray((knots >= low - ROUNDING_KN) & (knots <= high + ROUNDING_KN))
+
+
+def _time_of_vessel(spells: Columns, matching: Mask) -> Floats:
+    """Add up each vessel's matching spells, and give the sum for each of its spells."""
+    vessel = np.cumsum(columns.changes(spells["track"])) - 1
+    return np.asarray(np.bincount(vessel, spells["held"] * matching)[vessel])
 
 
 def _ceilings(spells: Columns, usable: Mask) -> Floats:
@@ -71,19 +86,20 @@ def _ceilings(spells: Columns, usable: Mask) -> Floats:
     steams = (slow_time[best] > 0) & (
         fast >= np.maximum(rules.STEAMING_KN, rules.STEAMING_RATIO * slow)
     )
-    ceiling = np.minimum(slow + rules.CEILING_SHARE * (fast - slow), rules.FISHING_KN[1]).round(1)
+    between = np.maximum(slow, SLOWEST_KN) ** (1 - rules.CEILING_SHARE) * fast**rules.CEILING_SHARE
+    ceiling = np.minimum(between, rules.FISHING_KN[1]).round(1)
     return np.asarray(np.where(steams, ceiling, np.nan)[vessel])
 
 
-def _may_creep(spells: Columns, free: Mask, fitted: Mask) -> Mask:
-    """Mark the slow spells that can be work, such as hauling pots or pursing a net.
+def _may_creep(spells: Columns, free: Mask, fitted: Mask, towing: Mask) -> Mask:
+    """Mark the spells below the band that can be work, such as hauling pots or pursing a net.
 
-    Far from the coast that takes a vessel which also steams, and which is not just drifting.
+    Near the coast, all can. Further out the vessel must also steam, and one that tows its gear at
+    other times is taken to be resting if it stays slow for long.
     """
     slow = spells["knots"] < rules.FISHING_KN[0] - ROUNDING_KN
-    creeping = slow & free & fitted & ~lasting(spells, slow, rules.DRIFT)
+    resting = lasting(spells, slow, rules.REST) & (_time_of_vessel(spells, towing) >= rules.REST)
+    creeping = slow & free & fitted & ~resting
     rest = slow & free & ~creeping
-    creeping[rest] = shore().near_coast(
-        spells["lon"][rest], spells["lat"][rest], rules.OPEN_SEA_METRES
-    )
+    creeping[rest] = shore().near_coast(spells["lon"][rest], spells["lat"][rest], rules.OPEN_SEA_METRES)
     return creeping

@@ -15,23 +15,26 @@ from skylight_api.geometry import METRES_PER_NM, Mask, metres
 
 
 def still(spells: Columns) -> Mask:
-    """Mark the spells of each `rules.STILL` in which the vessel stays close to where it was."""
-    marks = np.zeros(len(spells["start"]) + 1, dtype=np.int64)
-    first = last = np.arange(len(spells["start"]))
+    """Mark the spells of each `rules.STILL` in which the vessel does not move, but for noise.
+
+    A dredger can work a patch as small as a mooring, but it keeps crossing it, and reports a speed.
+    """
+    noise = np.where(spells["reported"] < rules.UNDER_WAY_KN, *rules.NOISE_METRES)
     continued = np.append(spells["follows"][1:], False)
+    marks = np.zeros(len(noise) + 1, dtype=np.int64)
+    # A window opens at each slow spell, and takes in one more spell with each turn of the loop.
+    first = last = np.flatnonzero(spells["hop"] <= rules.STILL_METRES)
+    excess = np.zeros(len(first))
     while len(first):
-        moved = metres(
-            spells["lon"][first],
-            spells["lat"][first],
-            spells["end_lon"][last],
-            spells["end_lat"][last],
-        )
-        close = moved <= rules.STILL_METRES
-        done = close & (spells["end"][last] - spells["start"][first] >= rules.STILL)
-        np.add.at(marks, first[done], 1)
+        origin = spells["lon"][first], spells["lat"][first]
+        close = metres(*origin, spells["end_lon"][last], spells["end_lat"][last]) <= rules.STILL_METRES
+        excess = excess + spells["hop"][last] - noise[last]
+        full = spells["end"][last] - spells["start"][first] >= rules.STILL
+        done = close & full & (excess <= 0)
+        marks[first[done]] += 1
         np.add.at(marks, last[done] + 1, -1)
-        goes_on = close & ~done & continued[last]
-        first, last = first[goes_on], last[goes_on] + 1
+        goes_on = close & ~full & continued[last]
+        first, last, excess = first[goes_on], last[goes_on] + 1, excess[goes_on]
     return np.asarray(np.cumsum(marks[:-1]) > 0)
 
 
@@ -44,6 +47,22 @@ def inside(spells: Columns, lying_still: Mask) -> Mask:
     )
     unlisted = lying_still & ~found
     found[unlisted] = shore().inshore(spells["lon"][unlisted], spells["lat"][unlisted])
+    return found | _switched_off(spells)
+
+
+def _switched_off(spells: Columns) -> Mask:
+    """Mark the spells on either side of a silence at a quay, where many boats cut the power.
+
+    That is a track which starts or stops on the shore, or close to it and at the same spot.
+    """
+    first, last = columns.runs(~spells["follows"])
+    starts, stops = columns.take(spells, first), columns.take(spells, np.roll(last, 1))
+    moved = metres(starts["lon"], starts["lat"], stops["end_lon"], stops["end_lat"])
+    resumed = ~columns.changes(starts["track"]) & (moved <= rules.STILL_METRES)
+    resumed &= shore().near_coast(starts["lon"], starts["lat"], rules.SHORELINE_ERROR_METRES)
+    found = np.zeros(len(spells["follows"]), dtype=bool)
+    found[first] = resumed | shore().ashore(starts["lon"], starts["lat"])
+    found[np.roll(last, 1)] |= resumed | shore().ashore(stops["end_lon"], stops["end_lat"])
     return found
 
 
@@ -68,7 +87,7 @@ def _way_out(spells: Columns, in_harbour: Mask) -> Mask:
 
     # One short spell may round a bend or speed up without ending the passage.
     off_course = ~within & (~outward | (after["knots"] > rules.FISHING_KN[1]))
-    ended = lasting(after | {"follows": ~columns.changes(origin)}, off_course, 2 * rules.SPELL)
+    ended = lasting(after | {"follows": ~columns.changes(origin)}, off_course, rules.LAPSE)
     first, last = columns.runs(columns.changes(origin))
     endings = np.cumsum(ended)
     leaving = endings == np.repeat(endings[first] - ended[first], last - first + 1)

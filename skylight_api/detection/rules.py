@@ -54,19 +54,25 @@ FISHING_KN = (2, 5)
 STEADY = HOUR
 SPELL = 5 * MINUTE
 """Fishing is judged on spells of at least about this length, which evens out noisy speeds."""
+LAPSE = 2 * SPELL
+"""A shorter change of speed or course does not end a tow, or the way out of a harbour."""
 STEAMING_KN = 3
 STEAMING_RATIO = 1.8
 """A vessel's faster speeds are steaming if they average `STEAMING_KN`, and this times the rest."""
-CEILING_SHARE = 0.5
-"""Where fishing ends, on the way from a vessel's mean slow speed to its mean steaming speed."""
+CEILING_SHARE = 0.35
+"""Where fishing ends between a vessel's mean slow and steaming speeds, on a scale of ratios."""
 STILL_METRES = 100
 STILL = 30 * MINUTE
+UNDER_WAY_KN = 1
+NOISE_METRES = (50, 5)
+"""How far a still vessel may seem to move in a spell: if it reports less than that, and if more."""
 HARBOUR_METRES = 500
 """The reach of a harbour that no list has, from where the vessel lay still."""
+SHORELINE_ERROR_METRES = 1000
 OUTWARD_KN = 1.5
 """A vessel is still on its way out while it gains distance from the harbour this fast."""
 LONGEST_PASSAGE = CONTEXT - STILL
-DRIFT = CONTEXT
+REST = CONTEXT
 
 CELLS_PER_DEGREE = 10
 """Coverage is recorded in cells of about 11 km."""
@@ -92,9 +98,13 @@ AT_SEA = (
 RULES = {
     "fishing": Rule(
         "apparent fishing",
-        HOUR,
-        f"Apparent fishing: a vessel that declares itself a fishing vessel moves at {FISHING_KN[0]}"
-        f" to {FISHING_KN[1]} kn for 1 h or more, {AT_SEA}. Speed alone does not prove fishing.",
+        10 * MINUTE,
+        "Apparent fishing: a vessel that declares itself a fishing vessel moves at its working"
+        " speed for 10 min or more, outside harbours and not on its way in or out. That speed is"
+        " fitted to its own day, and the evidence gives the range. A steady"
+        f" {FISHING_KN[0]} to {FISHING_KN[1]} kn for 1 h also counts. Speed alone does not prove"
+        " fishing.",
+        pause=5 * MINUTE,
     ),
     "rendezvous": Rule(
         "rendezvous",

@@ -49,9 +49,14 @@ class Shore:
         lon, lat = lon[~inshore], lat[~inshore]
         # These are clear of the coast, so neighbours in a small patch are on the same side of it.
         first, patch = _patches(lon, lat, PATCH_DEGREES / 10)
-        with self._land_lock:
-            inshore[~inshore] = shapely.intersects_xy(self._land, lon[first], lat[first])[patch]
+        inshore[~inshore] = self._on_land(lon[first], lat[first])[patch]
         return inshore
+
+    def ashore(self, lon: Floats, lat: Floats) -> Mask:
+        """Mark the points just behind the shoreline, which is too coarse to show a harbour."""
+        ashore = self.near_coast(lon, lat, rules.COAST_METRES)
+        ashore[ashore] = self._on_land(lon[ashore], lat[ashore])
+        return ashore
 
     def near_coast(self, lon: Floats, lat: Floats, metres: float) -> Mask:
         return np.asarray(np.isfinite(_nearest(self._coast, lon, lat, metres)[0]))
@@ -65,6 +70,10 @@ class Shore:
 
     def past_approaches(self, lon: Floats, lat: Floats) -> Mask:
         return ~self.near_port(lon, lat, rules.APPROACH_METRES)
+
+    def _on_land(self, lon: Floats, lat: Floats) -> Mask:
+        with self._land_lock:
+            return np.asarray(shapely.intersects_xy(self._land, lon, lat))
 
 
 shore = cache(Shore)

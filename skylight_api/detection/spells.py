@@ -1,7 +1,10 @@
 """Spells: a track's steps, joined so that a fix a second and a fix every few minutes look alike.
 
-A spell has the columns of a step, and `held`, `steps` and `follows`: its length of time, its number
-of steps, and whether it starts where the spell before it ends.
+A spell has the times and positions of its ends, as a step has, and these columns:
+
+- `held` and `hop`: the time and the metres from end to end.
+- `reported`: the mean reported speed, or 0. `knots` is that or the speed made good, if higher.
+- `follows`: whether it starts where the spell before it ends.
 """
 
 import numpy as np
@@ -13,9 +16,9 @@ from skylight_api.geometry import METRES_PER_NM, Mask, metres
 
 JOINING: dict[str, np.ufunc | str] = {
     **dict.fromkeys(("end", "end_lon", "end_lat"), "last"),
-    **dict.fromkeys(("metres", "steps", "reported"), np.add),
+    "reported": np.add,
 }
-KEPT = ("track", "start", "end", "lon", "lat", "end_lon", "end_lat", "metres")
+KEPT = ("track", "start", "end", "lon", "lat", "end_lon", "end_lat")
 
 
 def spells_of(steps: Columns) -> tuple[Columns, Mask]:
@@ -28,15 +31,15 @@ def spells_of(steps: Columns) -> tuple[Columns, Mask]:
     opens = columns.changes(steps["start"] // rules.SPELL) | ~follows | (duration > rules.SPELL)
     parts = {name: steps[name] for name in KEPT} | {
         "follows": follows,
-        "steps": np.ones(len(duration), dtype=np.int64),
         "reported": np.nan_to_num(steps["reported"]) * duration,
     }
     spells = columns.reduce(parts, opens, JOINING)
     spells["held"] = spells["end"] - spells["start"]
     # From end to end, because the sum of short steps is mostly the noise of the receiver.
-    straight = metres(spells["lon"], spells["lat"], spells["end_lon"], spells["end_lat"])
-    made_good = straight / METRES_PER_NM / (spells["held"] / rules.HOUR)
-    spells["knots"] = np.maximum(made_good, spells.pop("reported") / spells["held"])
+    spells["hop"] = metres(spells["lon"], spells["lat"], spells["end_lon"], spells["end_lat"])
+    spells["reported"] = spells["reported"] / spells["held"]
+    made_good = spells["hop"] / METRES_PER_NM / (spells["held"] / rules.HOUR)
+    spells["knots"] = np.maximum(made_good, spells["reported"])
     return spells, opens
 
 
