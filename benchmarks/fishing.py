@@ -101,7 +101,9 @@ class Trial:
             reported.append(kept if way.speeds else kept.assign(sog=np.nan))
             # All labels up to a trip's last kept position count, so thinning hides no error.
             last = rows["mmsi"].map(kept.groupby("mmsi")["time"].max())
-            self._labels[fleet.name, way] = _columns(rows[rows["time"] <= last].dropna(subset="fishing"))
+            self._labels[fleet.name, way] = _columns(
+                rows[rows["time"] <= last].dropna(subset="fishing")
+            )
         self.positions = pd.concat(reported)[["mmsi", "time", "lon", "lat", "sog"]]
 
     def everything(self, fleet: str) -> Score:
@@ -117,7 +119,9 @@ class Trial:
             Loader(store, PUBLIC).load([path])
             source = LocalSource(Snapshot.take([store.partition(PUBLIC)]))
             events = source.events(Selection(event_types=frozenset({"fishing"})))
-        found = columns.of(events.sort_by([("mmsi", "ascending"), ("start", "ascending")]), "mmsi", "start", "end")
+        found = columns.of(
+            events.sort_by([("mmsi", "ascending"), ("start", "ascending")]), "mmsi", "start", "end"
+        )
         return self._scores(found["mmsi"], found)
 
     def alternatives(self) -> Iterator[tuple[Setting, Scores]]:
@@ -127,17 +131,21 @@ class Trial:
         midnights = np.unique(fixes["time"] // rules.DAY) * rules.DAY
         for share in SHARES:
             with mock.patch.object(rules, "CEILING_SHARE", share):
-                found = columns.join([fishing.pieces_of(_around(moves, each), each) for each in midnights])
+                found = columns.join(
+                    [fishing.pieces_of(_around(moves, each), each) for each in midnights]
+                )
             found = columns.take(found, np.lexsort((found["start"], found["track"])))
             for pause, least in itertools.product(PAUSES, LEASTS):
-                rule = replace(rules.RULES["fishing"], pause=pause * rules.MINUTE, least=least * rules.MINUTE)
+                rule = replace(
+                    rules.RULES["fishing"], pause=pause * rules.MINUTE, least=least * rules.MINUTE
+                )
                 with mock.patch.dict(rules.RULES, fishing=rule):
                     merged = pieces.merge(found)
                     events = columns.take(merged, pieces.long_enough(merged))
                 yield Setting(share, pause, least), self._scores(events["track"], events)
 
     def _scores(self, mmsi: np.ndarray, events: Columns) -> Scores:
-        """Compare each label with whether an event holds it. Events are in order of MMSI and time."""
+        """Compare each label with whether an event holds it. Events are sorted by MMSI and time."""
         starts, ends = _moments(mmsi, events["start"]), _moments(mmsi, events["end"])
         scores = {}
         for key, rows in self._labels.items():
@@ -152,7 +160,9 @@ def _thinned(rows: pd.DataFrame, minutes: int) -> pd.DataFrame:
     if not minutes:
         return rows
     since = rows["time"] - rows.groupby("mmsi")["time"].transform("min")
-    return rows.assign(slot=since // pd.Timedelta(minutes=minutes)).drop_duplicates(["mmsi", "slot"])
+    return rows.assign(slot=since // pd.Timedelta(minutes=minutes)).drop_duplicates(
+        ["mmsi", "slot"]
+    )
 
 
 def _columns(rows: pd.DataFrame) -> Columns:

@@ -38,7 +38,7 @@ def pieces_of(steps: Columns, midnight: int) -> Columns:
 
 
 def _judge(spells: Columns, window: Mask) -> tuple[Mask, Floats, Floats]:
-    """Mark the spells of fishing, and give the least and the greatest speed that counted in each."""
+    """Mark the spells of fishing, and give the range of speeds that counted in each."""
     still = harbours.still(spells)
     in_harbour = harbours.inside(spells, still)
     under_way = window & ~still & ~in_harbour
@@ -50,7 +50,7 @@ def _judge(spells: Columns, window: Mask) -> tuple[Mask, Floats, Floats]:
     out_of_band = lasting(spells, ~_between(spells, low, high), rules.LAPSE)
     towing = lasting(spells, free & ~out_of_band, rules.STEADY)
     ceiling[towing | ~fitted] = high
-    floor = np.where(_may_creep(spells, free, fitted, towing), rules.STOPPED_KN, low)
+    floor = np.where(_may_creep(spells, free, fitted, towing), rules.CREEP_KN, low)
     fishing = free & _between(spells, floor, ceiling)
     # With no steaming to compare it with, a short slow stretch shows too little.
     return fishing & (fitted | (_time_of_vessel(spells, fishing) >= rules.STEADY)), floor, ceiling
@@ -101,5 +101,7 @@ def _may_creep(spells: Columns, free: Mask, fitted: Mask, towing: Mask) -> Mask:
     resting = lasting(spells, slow, rules.REST) & (_time_of_vessel(spells, towing) >= rules.REST)
     creeping = slow & free & fitted & ~resting
     rest = slow & free & ~creeping
-    creeping[rest] = shore().near_coast(spells["lon"][rest], spells["lat"][rest], rules.OPEN_SEA_METRES)
+    creeping[rest] = shore().near_coast(
+        spells["lon"][rest], spells["lat"][rest], rules.OPEN_SEA_METRES
+    )
     return creeping

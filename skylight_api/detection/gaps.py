@@ -27,22 +27,23 @@ def find(stretches: Columns) -> Columns:
     found = pieces.of_steps("gap", silences) | {"shore": before["shore"]}
     real = ~np.isnan(before["shore"]) & ~steps.impossible(length, silence)
     real &= pieces.long_enough(found)
-    real &= silence <= rules.LONGEST_GAP
     return columns.take(
         found, real & ~span_missing_days(found, stretches) & ~_outage(found["start"], stretches)
     )
 
 
 def span_missing_days(gaps: Columns, stretches: Columns) -> np.ndarray:
-    """Mark the gaps that span a day without data.
+    """Mark the silences in which at least half of the whole days have no data.
 
-    A day on which no vessel was heard was not loaded, unless the data has only this vessel.
+    A day on which no vessel was heard was not loaded, unless the data has only this vessel. One
+    such day does not explain weeks of silence.
     """
     day = stretches["start"] // rules.DAY
     days, vessels = np.unique(day[columns.changes(stretches["track"], day)], return_counts=True)
     first, last = gaps["start"] // rules.DAY, gaps["end"] // rules.DAY
     opening, closing = np.searchsorted(days, first), np.searchsorted(days, last)
-    return np.asarray((closing - opening < last - first) & (vessels[opening] > 1))
+    missing = (last - first) - (closing - opening)
+    return np.asarray((missing > 0) & (2 * missing >= last - first - 1) & (vessels[opening] > 1))
 
 
 def _outage(moments: np.ndarray, stretches: Columns) -> np.ndarray:

@@ -27,7 +27,9 @@ def still(spells: Columns) -> Mask:
     excess = np.zeros(len(first))
     while len(first):
         origin = spells["lon"][first], spells["lat"][first]
-        close = metres(*origin, spells["end_lon"][last], spells["end_lat"][last]) <= rules.STILL_METRES
+        close = (
+            metres(*origin, spells["end_lon"][last], spells["end_lat"][last]) <= rules.STILL_METRES
+        )
         excess = excess + spells["hop"][last] - noise[last]
         full = spells["end"][last] - spells["start"][first] >= rules.STILL
         done = close & full & (excess <= 0)
@@ -47,7 +49,16 @@ def inside(spells: Columns, lying_still: Mask) -> Mask:
     )
     unlisted = lying_still & ~found
     found[unlisted] = shore().inshore(spells["lon"][unlisted], spells["lat"][unlisted])
-    return found | _switched_off(spells)
+    return found | _switched_off(spells) | _called_at_quay(spells)
+
+
+def _called_at_quay(spells: Columns) -> Mask:
+    """Mark the long steps with an end on the shore. A sparse track may show no more of a call."""
+    found = spells["held"] >= rules.STILL
+    long = columns.take(spells, found)
+    ends = (long["lon"], long["lat"]), (long["end_lon"], long["end_lat"])
+    found[found] = shore().ashore(*ends[0]) | shore().ashore(*ends[1])
+    return found
 
 
 def _switched_off(spells: Columns) -> Mask:

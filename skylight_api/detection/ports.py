@@ -11,7 +11,7 @@ JOINING: dict[str, np.ufunc | str] = {
     **dict.fromkeys(("end", "end_lon", "end_lat"), "last"),
     **dict.fromkeys(("west", "south"), np.minimum),
     **dict.fromkeys(("east", "north"), np.maximum),
-    **dict.fromkeys(("metres", "fixes"), np.add),
+    "metres": np.add,
     "stopped": np.logical_or,
 }
 
@@ -40,7 +40,6 @@ def stays(fixes: Columns, midnight: int) -> Columns:
         **dict.fromkeys(("lon", "end_lon", "west", "east"), here["lon"]),
         **dict.fromkeys(("lat", "end_lat", "south", "north"), here["lat"]),
         "metres": np.zeros(len(rows)),
-        "fixes": np.ones(len(rows), dtype=np.int64),
         "port": port[rows],
         "entered": entered,
         "stopped": stopped,
@@ -102,4 +101,4 @@ def _as_pieces(whole: Columns) -> Columns:
         "port_visit", whole | {"knots": whole["metres"] / METRES_PER_NM / hours}
     )
     bounds = {name: whole[name] for name in ("west", "south", "east", "north")}
-    return found | bounds | {"steps": whole["fixes"] - 1, "shore": np.full(len(hours), np.nan)}
+    return found | bounds | {"shore": np.full(len(hours), np.nan)}

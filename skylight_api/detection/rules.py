@@ -5,7 +5,7 @@ from datetime import date
 
 from skylight_api.geometry import METRES_PER_NM
 
-VERSION = 2
+VERSION = 3
 """Raise it with any change to detection. What was derived before is then derived again."""
 
 EPOCH = date(1970, 1, 1)
@@ -39,10 +39,7 @@ SAMPLE = 5 * MINUTE
 CROWD = 10
 OUTAGE_VESSELS = 10
 """If this many, and most of those heard, fall silent within an hour of a gap, the feed stopped."""
-LONGEST_GAP = 14 * DAY
 LONGEST_DISTANCE_STEP = DAY
-BEACONS = (range(940, 950), range(970, 980), range(992, 998))
-"""The first three digits of net buoys, distress beacons and aids to navigation."""
 
 PORT_ENTRY_METRES = 3000
 PORT_EXIT_METRES = 4000
@@ -50,8 +47,10 @@ STOPPED_KN = 0.2
 PORT_SILENCE = 4 * HOUR
 
 FISHING_KN = (2, 5)
-"""A fishing vessel that holds a speed in this band for `STEADY` is fishing, whatever its fit."""
+"""A fishing vessel that holds a speed in this band for `STEADY` is towing, whatever its fit."""
 STEADY = HOUR
+CREEP_KN = 0.3
+"""The least speed of any fishing. A vessel at anchor swings at less."""
 SPELL = 5 * MINUTE
 """Fishing is judged on spells of at least about this length, which evens out noisy speeds."""
 LAPSE = 2 * SPELL
@@ -122,7 +121,7 @@ RULES = {
     "gap": Rule(
         "AIS gap",
         6 * HOUR,
-        f"Gap: no position for 6 h to 14 days, after one {AT_SEA}. Poor reception makes gaps too,"
+        f"Gap: no position for 6 h or more, after one {AT_SEA}. Poor reception makes gaps too,"
         " so one does not show intent.",
     ),
     "port_visit": Rule(
@@ -133,3 +132,9 @@ RULES = {
         f" until it is {PORT_EXIT_METRES // 1000} km away. It does not show a landing.",
     ),
 }
+FISHING_ACCURACY = (
+    "On labelled tracks, apparent fishing has an F1 of 0.79 to 0.97 for small pot and dredge boats"
+    " (0.51 to 0.92 at a position every 2 h), and 0.71 for purse seiners. Trawlers and longliners"
+    " are unscored."
+)
+"""Results state this. It is the last line that `python -m benchmarks.fishing` prints."""

@@ -1,46 +1,78 @@
-"""Tells a search that found nothing from one that had nothing to search."""
+"""Tells a search that found nothing from one that had nothing to search.
 
+It rests on `detection.presence`, which says when each vessel was tracked in each small cell. A
+vessel is inside an area if its cell touches the area, and nearby if the next cell does. A track
+that passes nearby shows that a vessel in the area would have been heard.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from skylight_api import columns, database, records
 from skylight_api.database import Connection
+from skylight_api.detection import port_list, rules
+from skylight_api.geometry import METRES_PER_NM, Area, Floats, Mask
 from skylight_api.source import EARLIEST, LATEST, Basis, Selection
+from skylight_api.store import judging, overview
 from skylight_api.store.snapshots import Snapshot
 
 SLACK = timedelta(hours=3)
 """Data that ends this close to the period's end covers the period."""
+CELL = 1 / rules.CELLS_PER_DEGREE
+QUARTER = 15 * rules.MINUTE
+"""Every time zone's days start on a quarter of an hour."""
 SPARSE = (
     "Positions were heard in only {} of the {} one-degree squares that the area touches. The rest"
     " may be empty, or out of range."
 )
-OPEN_GAPS = "A vessel that has not been heard again has no gap yet. See its last_seen."
-HEARD = """
-SELECT min(time), max(time), list(DISTINCT load),
-    count(DISTINCT timezone($tz, timezone('UTC', time))::DATE)
-FROM (
-    SELECT load, unnest([greatest(first, $start), least(last, $end)]) AS time
-    FROM nearby WHERE last >= $start AND first <= $end
+NOTES = {
+    "fishing": rules.FISHING_ACCURACY,
+    "gap": "A vessel that has not been heard again has no gap yet. See its last_seen.",
+    "port_visit": (
+        "Only the ports of the World Port Index are known, each as one point. A call at a small"
+        " harbour, or at a far berth of a large port, is missed."
+    ),
+}
+CAUTION = "So an empty result does not mean that nothing happened."
+HEARD = f"""
+SELECT make_timestamp(min(since)), make_timestamp(max(until)), list(DISTINCT load),
+    count(DISTINCT 1000 * floor(x * {CELL} + {CELL / 2}) + floor(y * {CELL} + {CELL / 2}))
+        FILTER (inside)
+FROM data
+"""
+# A row can be longer than a day, but not twice as long, so three moments find each of its days.
+QUARTERS = f"""
+SELECT make_timestamp(quarter * {QUARTER}) FROM (
+    SELECT DISTINCT unnest([since, (since + until) // 2, until]) // {QUARTER} AS quarter
+    FROM (SELECT DISTINCT since // {QUARTER} * {QUARTER} AS since,
+        until // {QUARTER} * {QUARTER} AS until FROM data)
 )
 """
 
 
 def assess(
-    snapshot: Snapshot, selection: Selection, vessels: pa.Table, everyone: pa.Table, *, events: bool
+    snapshot: Snapshot, selection: Selection, chosen: pa.Table, everyone: pa.Table, *, events: bool
 ) -> Basis:
     """Say what data a selection rests on.
 
-    `vessels` are those that the selection admits, out of `everyone` in the snapshot.
+    `chosen` are the vessels that the selection admits, out of `everyone` in the snapshot.
     """
     if not snapshot.days:
-        return Basis(records.Coverage(status="none"), [], ["No AIS data has been loaded."])
+        reason = "No AIS data has been loaded."
+        return Basis(records.Coverage(status="none", reason=reason), [], [reason])
     with database.connect() as db:
-        db.register("chosen", vessels)
-        db.register("everyone", everyone)
-        return _Assessment(db, snapshot, selection).basis(events=events)
+        is_chosen = pc.is_in(everyone["vessel"], chosen["vessel"].combine_chunks())
+        db.register(
+            "vessels", everyone.select(["vessel", "type"]).append_column("chosen", is_chosen)
+        )
+        db.register("holders", overview.of(snapshot).holders)
+        return _Assessment(db, snapshot, selection, chosen, events).basis()
 
 
 @dataclass(frozen=True)
@@ -48,100 +80,167 @@ class _Assessment:
     db: Connection
     snapshot: Snapshot
     selection: Selection
+    chosen: pa.Table
+    events: bool
 
-    def basis(self, *, events: bool) -> Basis:
-        selection, particular = self.selection, self.selection.vessels.particular
-        cutoff, squares_heard = self._gather_nearby()
-        heard = self._vessels_heard() if particular else None
-        if heard == 0:
-            return _nothing("No such vessel is in the AIS data for this period", cutoff)
-        period = {"start": selection.start, "end": selection.end, "tz": selection.tz}
-        ((first, last, keys, with_data),) = self.db.sql(HEARD, params=period).fetchall()
+    def basis(self) -> Basis:
+        selection = self.selection
+        self._make_views()
+        ((cutoff,),) = self.db.sql("SELECT make_timestamp(max(last)) FROM relevant").fetchall()
+        heard = self._chosen_heard() if selection.vessels.particular else None
+        if heard is not None and not len(heard):
+            return _nothing(["No such vessel is in the AIS data for this period."], cutoff)
+        verdict = self._verdict()
+        if verdict.blind:
+            return _nothing(verdict.reasons, cutoff, verdict.warnings)
+        ((first, last, keys, squares_heard),) = self.db.sql(HEARD).fetchall()
         if first is None:
-            return _nothing("There is no AIS data for this area and period", cutoff)
+            return _nothing([self._why_no_data()], cutoff)
+
         start = first if selection.start == EARLIEST else selection.start
         end = last if selection.end == LATEST else selection.end
         days = (_local(end, selection.tz) - _local(start, selection.tz)).days + 1
+        quarters = self.db.sql(QUARTERS).fetchall()
+        with_data = frozenset(_local(moment, selection.tz) for (moment,) in quarters)
         warnings = _shortfalls(start, end, first, last)
-        if with_data < days:
-            warnings.append(f"Only {with_data} of the period's {days} days have data here.")
-        if heard and (silent := len(selection.vessels.mmsi or ()) - heard) > 0:
+        if len(with_data) < days:
+            warnings.append(f"Only {len(with_data)} of the period's {days} days have data here.")
+        if heard is not None and (silent := self._count_silent(heard)):
             warnings.append(f"{silent} of the vessels asked for have no position in this period.")
+        warnings += verdict.reasons
         coverage = records.Coverage(
             status="partial" if warnings else "covered",
             days=days,
-            days_with_data=with_data,
+            days_with_data=len(with_data),
             first=first,
             last=last,
             cutoff=cutoff,
         )
+        warnings += verdict.warnings
+        if self.events:
+            warnings += [NOTES[each] for each in self._asked or ["fishing"] if each in NOTES]
         if selection.area and 2 * squares_heard < (squares := selection.area.count_squares()):
             warnings.append(SPARSE.format(squares_heard, squares))
-        if "gap" in selection.event_types:
-            warnings.append(OPEN_GAPS)
-        if events and (not selection.event_types or "fishing" in selection.event_types):
-            warnings += self._untyped(keys)
-        return Basis(coverage, _datasets(self.snapshot, keys), warnings)
+        return Basis(coverage, _datasets(self.snapshot, keys), warnings, with_data)
 
-    def _gather_nearby(self) -> tuple[datetime | None, int]:
-        """Makes the table `nearby`: when each load that matters has positions near the area.
+    @property
+    def _asked(self) -> list[str]:
+        return sorted(self.selection.event_types)
 
-        Returns the last such moment, and how many squares have any in the period.
+    def _make_views(self) -> None:
+        """Make three views of presence, each a part of the one before.
+
+        `relevant` bears on the area and the vessels, `current` is also in the period, and `data`
+        is what the search could use.
         """
-        squares = self._derived("squares")
-        near = self.db.sql(f"SELECT DISTINCT west, south FROM {squares}").to_arrow_table()
-        if area := self.selection.area:
-            corner = columns.of(near)
-            near = near.filter(
-                area.meets(**corner, east=corner["west"] + 1, north=corner["south"] + 1)
-            )
-        self.db.register("near", near)
-        holding = f"SELECT load FROM {self._derived('identities')} SEMI JOIN chosen USING (mmsi)"
-        self.db.execute(f"""
-            CREATE VIEW nearby AS
-            SELECT load, west, south, make_timestamp(first) AS first, make_timestamp(last) AS last
-            FROM {squares} SEMI JOIN near USING (west, south)
-            WHERE {f"load IN ({holding})" if self.selection.vessels.particular else "true"}
-        """)
-        ((cutoff, heard),) = self.db.sql(
-            "SELECT max(last), count(DISTINCT 1000 * west + south)"
-            " FILTER (last >= $start AND first <= $end) FROM nearby",
-            params={"start": self.selection.start, "end": self.selection.end},
-        ).fetchall()
-        return cutoff, heard
-
-    def _vessels_heard(self) -> int:
-        """Count the chosen vessels that were heard anywhere in the period.
-
-        One that was heard elsewhere was not in the area, which is a real answer.
-        """
-        ((count,),) = self.db.sql(
-            f"SELECT count(DISTINCT mmsi) FROM {self._derived('stretches')} SEMI JOIN chosen"
-            ' USING (mmsi) WHERE "end" >= epoch_us($start) AND start <= epoch_us($end)',
-            params={"start": self.selection.start, "end": self.selection.end},
-        ).fetchall()
-        return int(count)
-
-    def _untyped(self, keys: list[int]) -> list[str]:
-        among = "chosen" if self.selection.vessels.particular else "everyone"
-        present = f"SELECT mmsi FROM {self._derived('identities')} WHERE load IN {keys}"
-        ((untyped, total),) = self.db.sql(
-            f"SELECT count(*) FILTER (type IS NULL), count(*) FROM {among}"
-            f" WHERE mmsi IN ({present})"
-        ).fetchall()
-        warning = (
-            f"{untyped:,} of the {total:,} vessels in this data declare no type. Apparent fishing"
-            " cannot be detected for them."
+        selection, particular = self.selection, self.selection.vessels.particular
+        rows = self.snapshot.derived_rows(self.db, "presence", self.snapshot.days)
+        if selection.area:
+            self.db.register("cells", self._cells_near(rows, selection.area))
+            rows = f"(FROM {rows} {'LEFT' if particular else ''} JOIN cells USING (x, y))"
+        else:
+            rows = f"(SELECT *, true AS inside FROM {rows})"
+        # One with no type may be of the type that was asked for.
+        subject = (
+            "chosen OR type IS NULL" if selection.vessels.types and not particular else "chosen"
         )
-        return [warning] if untyped else []
+        if self.events or particular:
+            rows = f"""(
+                SELECT p.*, vessel, coalesce(chosen, false) AS chosen, type IS NULL AS untyped,
+                    coalesce(type = 'fishing', true) AS may_fish,
+                    vessel IS NOT NULL AND ({subject}) AS subject
+                FROM {rows} p
+                LEFT JOIN (FROM holders JOIN vessels USING (vessel)) h
+                    ON h.track = p.track AND p.first >= h.since AND p.first < h.until
+            )"""
+        # A vessel that was tracked elsewhere was not in the area, which is a real answer.
+        own = f"chosen OR inside IS NOT NULL AND load IN (SELECT load FROM {rows} WHERE chosen)"
+        start, end = (f"epoch_us(TIMESTAMP '{each}')" for each in (selection.start, selection.end))
+        self.db.execute(f"""
+            CREATE VIEW relevant AS FROM {rows} WHERE {own if particular else "true"};
+            CREATE VIEW current AS
+                SELECT *, greatest(first, {start}) AS since, least(last, {end}) AS until
+                FROM relevant WHERE last >= {start} AND first <= {end};
+            CREATE VIEW data AS FROM current WHERE {self._usable()}
+        """)
 
-    def _derived(self, name: str) -> str:
-        return self.snapshot.derived_rows(self.db, name, self.snapshot.days)
+    def _cells_near(self, rows: str, area: Area) -> pa.Table:
+        """Find the cells with data that are `inside` the area, or else next to one that is."""
+        boxes = " OR ".join(
+            f"x BETWEEN {west - 2} AND {east + 1} AND y BETWEEN {south - 2} AND {north + 1}"
+            for west, south, east, north in np.floor(np.divide(area.boxes, CELL)).astype(int)
+        )
+        cells = columns.of(
+            self.db.sql(f"SELECT DISTINCT x, y FROM {rows} WHERE {boxes}").to_arrow_table()
+        )
+        lon, lat = (cells["x"] + 0.5) * CELL, (cells["y"] + 0.5) * CELL
+        inside = area.holds(lon, lat)  # Far quicker than a test of boxes, and it settles most.
+        near = inside.copy()
+        near[~inside] = _within(area, lon[~inside], lat[~inside], 1.5 * CELL)
+        edge = near & ~inside
+        inside[edge] = _within(area, lon[edge], lat[edge], 0.5 * CELL)
+        return pa.table(columns.take(cells | {"inside": inside}, near))
+
+    def _usable(self) -> str:
+        """Return SQL for whether a row of presence counts as data for this search."""
+        needs = [judging.NEEDS.get(each) for each in self._asked] if self.events else []
+        widest = max(
+            (each.spacing if each else rules.SINGLE_FIX for each in needs), default=rules.SINGLE_FIX
+        )
+        usable = f"spacing <= CASE WHEN inside THEN {widest} ELSE {rules.FAR_APART - 1} END"
+        if self.events and self._asked == ["fishing"]:
+            usable += " AND NOT (coalesce(inside, false) AND subject AND untyped)"
+        return usable
+
+    def _verdict(self) -> judging.Verdict:
+        """Judge the vessels that were in the area. With none there, nothing was missed."""
+        area = self.selection.area
+        if not self.events:
+            return judging.Verdict()
+        if area and self._asked == ["port_visit"] and not _has_port(area):
+            return judging.Verdict(["No port of the World Port Index is in this area."], blind=True)
+        summary = f"SELECT {judging.SUMMARY} FROM current WHERE inside AND subject GROUP BY vessel"
+        return judging.verdict(columns.of(self.db.sql(summary).to_arrow_table()), self._asked)
+
+    def _why_no_data(self) -> str:
+        ((nearby,),) = self.db.sql("SELECT count(*) FROM current").fetchall()
+        if nearby:
+            return "The only positions for this period are isolated ones, which show no track here."
+        return "There is no AIS data for this area and period."
+
+    def _chosen_heard(self) -> pa.Table:
+        """Return the chosen vessels that were heard anywhere in the period."""
+        heard = self.db.sql("SELECT DISTINCT vessel FROM current WHERE chosen").to_arrow_table()
+        return self.chosen.filter(pc.is_in(self.chosen["vessel"], heard["vessel"].combine_chunks()))
+
+    def _count_silent(self, heard: pa.Table) -> int:
+        """Count the MMSIs, or else the entries of the watch list, that match no vessel heard."""
+        asked, numbers = self.selection.vessels, set(heard["mmsi"].to_pylist()) - {None}
+        if asked.mmsi is not None:
+            return len(asked.mmsi - numbers)
+        imos = set(pc.list_flatten(heard["imos"]).to_pylist())
+        ids = {each.casefold() for each in heard["vessel_id"].to_pylist()}
+        return sum(
+            mmsi not in numbers and imo not in imos and (tracker or "").casefold() not in ids
+            for mmsi, imo, tracker in {(e.mmsi, e.imo, e.tracker) for e in asked.listed or ()}
+        )
 
 
-def _nothing(cause: str, cutoff: datetime | None) -> Basis:
-    warning = f"{cause}, so an empty result does not mean that nothing happened."
-    return Basis(records.Coverage(status="none", cutoff=cutoff), [], [warning])
+def _within(area: Area, lon: Floats, lat: Floats, degrees: float) -> Mask:
+    return area.meets(lon - degrees, lat - degrees, lon + degrees, lat + degrees)
+
+
+def _has_port(area: Area) -> bool:
+    lon, lat = columns.of(port_list.read(), "lon", "lat").values()
+    north = rules.PORT_EXIT_METRES / METRES_PER_NM / 60
+    east = north / np.cos(np.radians(lat))
+    return bool(area.meets(lon - east, lat - north, lon + east, lat + north).any())
+
+
+def _nothing(reasons: list[str], cutoff: datetime | None, warnings: Sequence[str] = ()) -> Basis:
+    reason = " ".join(reasons)
+    coverage = records.Coverage(status="none", reason=reason, cutoff=cutoff)
+    return Basis(coverage, [], [f"{reason} {CAUTION}", *warnings])
 
 
 def _shortfalls(start: datetime, end: datetime, first: datetime, last: datetime) -> list[str]:

@@ -24,7 +24,9 @@ class Need:
 
 
 def _near_land(shore_metres: int, port_metres: int) -> str:
-    return f"within {shore_metres // METRES_PER_NM} nm of shore or {port_metres // 1000} km of a port"
+    return (
+        f"within {shore_metres // METRES_PER_NM} nm of shore or {port_metres // 1000} km of a port"
+    )
 
 
 NEEDS = {
@@ -86,7 +88,9 @@ def verdict(vessels: Columns, asked: Sequence[str]) -> Verdict:
             continue
         # A well-tracked cargo ship says nothing about the boat beside it that may be fishing.
         narrowed = name == "fishing" and vessels["may_fish"].any()
-        obstacles = _obstacles(columns.take(vessels, vessels["may_fish"]) if narrowed else vessels, name)
+        obstacles = _obstacles(
+            columns.take(vessels, vessels["may_fish"]) if narrowed else vessels, name
+        )
         blind.append(bool(np.any(list(obstacles.values()), axis=0).all()))
         label = rules.RULES[name].label
         if blind[-1]:
