@@ -134,7 +134,7 @@ RULES = {
 }
 FISHING_ACCURACY = (
     "On labelled tracks, apparent fishing has an F1 of 0.79 to 0.97 for small pot and dredge boats"
-    " (0.51 to 0.92 at a position every 2 h), and 0.71 for purse seiners. Trawlers and longliners"
+    " (0.51 to 0.61 at a position every 2 h), and 0.71 for purse seiners. Trawlers and longliners"
     " are unscored."
 )
 """Results state this. It is the last line that `python -m benchmarks.fishing` prints."""
