@@ -17,11 +17,11 @@ from typing import BinaryIO
 
 from mothership import programs
 from skylight_api.errors import BadStore
-from skylight_api.scope import Owner
-from skylight_api.store.partitions import Partition, flush, locked
+from skylight_api.store import delta, formats, tables
+from skylight_api.store.disk import LABEL, OUTLINES, TABLE, entries, flush, locked
 
 PARTITION = r"public|(user|org)-\w+"
-MEMBER = rf"({PARTITION})/(files/)?\w[\w.-]*"
+MEMBER = rf"({PARTITION})/({OUTLINES}/|{TABLE}/{delta.LOG}/|{TABLE}/day=[\w-]+/)?\w[\w.-]*"
 # A failed save still leaves a valid archive, so an empty last member marks a complete one.
 LAST_MEMBER = "complete"
 
@@ -49,7 +49,9 @@ def restore(store: Path, backup: BinaryIO) -> None:
         for folder in _partitions(Path(staging)):
             if folder.name != "public":
                 folder.chmod(0o700)
+            formats.migrate(folder)  # An earlier release may have made the backup.
             flush(*folder.rglob("*"), folder)
+        for folder in _partitions(Path(staging)):
             shutil.rmtree(store / folder.name, ignore_errors=True)
             folder.rename(store / folder.name)
     flush(store)
@@ -60,8 +62,17 @@ def _partitions(store: Path) -> list[Path]:
 
 
 def _contents(folder: Path) -> Iterator[Path]:
-    partition = Partition(folder, Owner("user", folder.name))  # Only its paths are used.
-    yield from map(partition.path, sorted(partition.read().files()))
+    """Yield the files that a partition needs. One of an earlier format is saved as it is."""
+    table = folder / TABLE
+    if formats.is_old(folder):
+        old = formats.read_old(folder)
+        names = {*old.days.values(), *old.without_rows().outline_files()}
+        yield from (folder / OUTLINES / name for name in sorted(names))
+    elif (folder / LABEL).exists():
+        latest = tables.read(table, tables.Version())
+        yield from (folder / OUTLINES / name for name in sorted(latest.manifest.outline_files()))
+        yield from sorted(table / file.name for file in latest.files)
+        yield from sorted(path for path in entries(table / delta.LOG) if "#" not in path.name)
     yield from sorted(path for path in folder.iterdir() if path.is_file())
 
 

@@ -1,20 +1,36 @@
 """Runs the API until it is told to stop."""
 
 import platformdirs
+import structlog
 
 from mothership import service
 from skylight_api import demo, settings
-from skylight_api.errors import SetupError
+from skylight_api.errors import BadStore, SetupError
 from skylight_api.scope import PUBLIC
-from skylight_api.store import Store
+from skylight_api.store import Store, formats
 from skylight_api.web.app import create_app
+
+logger = structlog.get_logger()
 
 
 def serve() -> None:
     given = settings.load()
     store = open_store(given)
     store.partition(PUBLIC).read()  # A store that cannot be read stops the start, not each query.
+    migrate_private_data(store)
     service.run(create_app(given, store), given.host, given.port)
+
+
+def migrate_private_data(store: Store) -> None:
+    """Migrate before the port opens, so that no user's first request has to.
+
+    One owner's damaged data does not keep the others from being served.
+    """
+    for partition in store.private_partitions():
+        try:
+            formats.migrate(partition.folder)
+        except BadStore as error:
+            logger.warning("a partition was not migrated", error=str(error))
 
 
 def open_store(given: settings.Settings) -> Store:

@@ -1,6 +1,5 @@
 """The local store: a folder with one partition for each owner."""
 
-import json
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +7,8 @@ from pathlib import Path
 
 from skylight_api.errors import BadRequest, BadStore
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store.partitions import MANIFEST, Partition
+from skylight_api.store import formats
+from skylight_api.store.partitions import Partition
 
 LAST_ERASURE = "last-erasure"
 
@@ -29,13 +29,14 @@ class Store:
         return Partition(self.folder / f"{owner.kind}-{owner.digest}", owner)
 
     def private_partitions(self) -> Iterator[Partition]:
-        """The partition of each user and organisation that has a readable manifest."""
-        for kind in ("user", "org"):
-            for path in self.folder.glob(f"{kind}-*/{MANIFEST}"):
-                try:
-                    owner = Owner.parse(json.loads(path.read_bytes())["owner"])
-                except (OSError, ValueError, LookupError, TypeError, AttributeError, BadRequest):
-                    continue  # It was just erased, or it is damaged, which its queries report.
+        """The partition of each user and organisation that has a readable label."""
+        for folder in [*self.folder.glob("user-*"), *self.folder.glob("org-*")]:
+            try:
+                label = formats.read_label(folder)
+                owner = Owner.parse(label.owner) if label else None
+            except (BadStore, BadRequest):
+                continue  # It is damaged, which its queries report.
+            if owner:
                 yield self.partition(owner)
 
     def last_erasure(self) -> str:

@@ -5,12 +5,14 @@ import os
 import secrets
 import shutil
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from skylight_api.errors import BadRequest, BadStore
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store import Store
+from skylight_api.store import Store, derived, formats, tables
+from skylight_api.store.disk import TABLE, flush, locked
 from skylight_api.store.manifest import Manifest
-from skylight_api.store.partitions import Partition, flush, forget_derived, locked
+from skylight_api.store.partitions import Partition
 
 
 @dataclass
@@ -54,10 +56,9 @@ def _erase(store: Store, partition: Partition) -> Erased:
         return erased
     store.note_erasure()
     for folder in list(pending.iterdir()):
-        taken = Partition(folder, partition.owner)
-        days = forget_derived(store.folder, {path.name for path in taken.path("").glob("*")})
+        days = derived.forget_all_but(store.folder, folder.stem, Manifest())
         if folder.stem == partition.folder.name:
-            _count(taken, days, erased)
+            _count(Partition(folder, partition.owner), days, erased)
         shutil.rmtree(folder)
     pending.rmdir()
     flush(store.folder)
@@ -72,10 +73,20 @@ def _require_access(store: Store) -> None:
 
 
 def _count(partition: Partition, derived_elsewhere: int, erased: Erased) -> None:
-    with contextlib.suppress(BadStore):
-        erased.manifests.append(partition.read())
+    with contextlib.suppress(BadStore, OSError):
+        erased.manifests.append(_last_manifest(partition.folder))
     files = [path for path in partition.folder.rglob("*") if path.is_file()]
     erased.account |= partition.account.exists()
     erased.files += len(files)
     erased.size += sum(path.stat().st_size for path in files)
     erased.derived_elsewhere += derived_elsewhere
+
+
+def _last_manifest(folder: Path) -> Manifest:
+    """Read a partition that is about to go, without migrating or caching it."""
+    label = formats.read_label(folder)
+    if label is None:
+        return Manifest()
+    if label.format < formats.FORMAT:
+        return formats.read_old(folder).without_rows()
+    return tables.read(folder / TABLE, tables.Version()).manifest

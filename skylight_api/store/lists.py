@@ -21,7 +21,7 @@ from skylight_api.reading.listings import ListedVessel
 from skylight_api.regions import Region, qualified
 from skylight_api.store import outlines, watching
 from skylight_api.store.manifest import Manifest, Removed, Watchlist
-from skylight_api.store.partitions import Partition
+from skylight_api.store.partitions import Partition, retrying
 from skylight_api.store.snapshots import Snapshot
 
 Kind = Literal["area", "watchlist"]
@@ -120,6 +120,7 @@ class Editor:
     partition: Partition
     quota: int
 
+    @retrying
     def add_area(self, request: NewArea) -> records.Region:
         outline = from_geojson(request.geometry)
         partition, name, geometry = self.partition, request.name, outline.geometry
@@ -142,6 +143,7 @@ class Editor:
             manifest.areas[key] = outlines.write([area], partition)
             return outlines.current(partition, manifest)[key].as_record()
 
+    @retrying
     def remove_area(self, request: Owned) -> records.Region:
         """Remove an area, and return it with its outline."""
         with self._changing() as manifest:
@@ -150,11 +152,13 @@ class Editor:
             self._discard(manifest, key)
             return record
 
+    @retrying
     def restore_area(self, request: Restoration) -> records.Region:
         with self._changing() as manifest:
             key = self._restore(manifest, "area", request)
             return outlines.current(self.partition, manifest)[key].as_record()
 
+    @retrying
     def watch(self, request: WatchlistChange) -> records.Watchlist:
         key = _key("watchlist", request.name)
         new, warnings = watching.given(request)
@@ -165,6 +169,7 @@ class Editor:
             watchlist = manifest.watchlists[key] = watching.written(old.name, vessels)
         return Listed(self.partition, key, watchlist).as_record(warnings + cautions)
 
+    @retrying
     def unwatch(self, request: WatchlistChange) -> records.Watchlist:
         """Take vessels off a list, and return the list.
 
@@ -183,6 +188,7 @@ class Editor:
                 self._discard(manifest, key)
         return Listed(self.partition, key, watchlist).as_record(warnings)
 
+    @retrying
     def restore_watchlist(self, request: Restoration) -> records.Watchlist:
         with self._changing() as manifest:
             key = self._restore(manifest, "watchlist", request)
@@ -296,6 +302,7 @@ def _trim_removed(partition: Partition, manifest: Manifest, budget: int) -> None
     manifest.removed = kept[::-1]
 
 
+@retrying
 def delete_expired(partition: Partition) -> None:
     """Delete the removed items that have expired. A partition with none is not written to."""
     current = partition.read()

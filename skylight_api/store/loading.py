@@ -28,10 +28,10 @@ from skylight_api.reading.contents import (
 )
 from skylight_api.reports import FileReport
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store import Store, outlines, scanning
+from skylight_api.store import Store, delta, derived, outlines
 from skylight_api.store.manifest import Load, Manifest
-from skylight_api.store.merging import Merger
-from skylight_api.store.partitions import Partition
+from skylight_api.store.merging import Arrival, Merger
+from skylight_api.store.partitions import Partition, retrying
 from skylight_api.store.snapshots import Snapshot
 
 PLAIN, UNLABELLED = Options(), Labels()
@@ -40,6 +40,9 @@ MAX_BOUNDARY_BYTES = outlines.CATALOGUE_BYTES * 9 // 10
 """The names of an owner's boundaries must fit the cache. An EEZ has hundreds of spellings."""
 MAX_LIST_BYTES = 32 << 20
 """About 80,000 loads. Every query of the owner's reads their list."""
+BYTES_OF_A_DATE = len('"2024-01-01",')
+FEW_ROWS = 16_000
+"""Files under this size are merged first. Those of a million rows or more never are."""
 
 
 def quietly(step: str, done: float) -> None:
@@ -81,6 +84,7 @@ class Loader:
     def loads(self) -> list[Load]:
         return self.partition.read().loads
 
+    @retrying
     def load(
         self,
         paths: Sequence[Path],
@@ -89,53 +93,113 @@ class Loader:
         progress: Progress = quietly,
     ) -> list[FileReport]:
         """Load all of the files, or none. A file that was loaded before is only reported."""
-        with self.partition.changing() as manifest:
-            known = loaded_files(manifest.loads)
-            keys = _keys(manifest)
-            reports: list[FileReport] = []
-            arrivals: list[tuple[Load, Positions]] = []
-            for index, path in enumerate(paths):
-                if (digest := fingerprint(path, options, labels)) in known:
-                    reports.append(FileReport(path.name, same_as=known[digest]))
-                    continue
-                (scratch := self.partition.scratch / str(index)).mkdir()
-                found = reading.read(path, options, scratch, progress)
-                for contents in found:
-                    load = _describe(contents, next(keys), digest, labels)
-                    load.parts = len(found)
-                    if isinstance(contents, Boundaries):
-                        reports.append(self._add_boundaries(load, contents, manifest))
-                    else:
-                        arrivals.append((load, contents))
-            with _step() as db:
-                reports += _add_positions(Merger(db, self.partition, manifest, progress), arrivals)
-            grown = any(report.number for report in reports)
-            if grown:
-                self._check_quota(manifest)  # Before detection too, which takes long.
-            with _step() as db:
-                derived = self._detect(db, manifest, progress)
-            if grown:
-                self._check_quota(manifest, derived)
-        return reports
+        with self.partition.writing():
+            self._compact(progress)
+            before = self.partition.read()
+            draft = before.draft()
+            reports = self._add(paths, options, labels, progress, draft)
+            if draft == before:
+                self._detect(draft, progress)
+                return reports
+            self._check_quota(draft)  # Before detection too, which takes long.
+            committed = before
+            try:
+                committed = self._commit(before, draft, self._detect(draft, progress))
+            finally:
+                # No query needs the draft's digests if it failed, or another load came first.
+                new = derived.outdated(draft, before).items()
+                unused = new & derived.outdated(draft, committed).items()
+                derived.forget(self.partition.folder, dict(unused))
+        overtaken_by = committed.last_number - draft.last_number
+        return [_renumbered(report, overtaken_by) for report in reports]
 
     def clean_up(self) -> None:
         """Delete what a killed change has left: unpacked archives, and files that nothing uses."""
-        if self.partition.scratch.exists():
-            with self.partition.changing(erase=True):
-                pass
+        self.partition.clean_up()
 
     def remove(self, number: int) -> Load:
-        """Remove a load. A position that another load also holds stays."""
-        with self.partition.changing(erase=True) as manifest:
-            load = next((each for each in manifest.loads if each.number == number), None)
-            if load is None:
-                raise NotFound(f"{self.owner} has no load {number}.")
-            manifest.loads.remove(load)
+        """Remove a load, and each trace of it. A position that another load also holds stays."""
+        self._find(number)  # A mistake should not wait for other writers.
+        with self.partition.writing(erase=True), self.partition.changing() as manifest:
+            load = self._find(number)
             with _step() as db:
-                Merger(db, self.partition, manifest, quietly).remove(load)
-            with _step() as db:
-                self._detect(db, manifest, quietly)
+                Merger(db, self.partition, manifest).remove([load.key])
+            self._detect(manifest, quietly)
         return load
+
+    def _find(self, number: int) -> Load:
+        for load in self.loads():
+            if load.number == number:
+                return load
+        raise NotFound(f"{self.owner} has no load {number}.")
+
+    def _compact(self, progress: Progress) -> None:
+        """Merge each day's small files, where they have become many.
+
+        It comes before a load, so that one which fails here has loaded nothing. Each day has its
+        own commit, so that an interrupted attempt is not wasted.
+        """
+        before = self.partition.read()
+        crowds = [delta.crowded(files, FEW_ROWS) for files in before.row_files.values()]
+        crowds = [files for files in crowds if files]
+        for index, files in enumerate(crowds):
+            progress("Merging small files", index / len(crowds))
+            draft = before.draft()
+            with _step() as db:
+                Merger(db, self.partition, draft).rewrite(files)
+            with contextlib.suppress(delta.Overtaken):  # Another writer has merged them.
+                self._commit(before, draft)
+
+    def _add(
+        self,
+        paths: Sequence[Path],
+        options: Options,
+        labels: Labels,
+        progress: Progress,
+        draft: Manifest,
+    ) -> list[FileReport]:
+        """Read the files, write what they hold, and enter it in the draft."""
+        known, keys = loaded_files(draft.loads), _keys(draft)
+        reports: list[FileReport] = []
+        positions: list[tuple[Load, Positions]] = []
+        for index, path in enumerate(paths):
+            if (digest := fingerprint(path, options, labels)) in known:
+                reports.append(FileReport(path.name, same_as=known[digest]))
+                continue
+            (scratch := self.partition.scratch / str(index)).mkdir()
+            found = reading.read(path, options, scratch, progress)
+            for contents in found:
+                load = _describe(contents, next(keys), digest, labels)
+                load.parts = len(found)
+                if isinstance(contents, Boundaries):
+                    reports.append(self._add_boundaries(load, contents, draft))
+                else:
+                    positions.append((load, contents))
+        if positions:
+            with _step() as db:
+                reports += _add_positions(Merger(db, self.partition, draft), positions, progress)
+        return reports
+
+    def _commit(self, before: Manifest, draft: Manifest, derived_bytes: int = 0) -> Manifest:
+        """Commit what a draft changed, on top of what others have committed since it was begun.
+
+        It raises `Overtaken` if the two clash, and the work must be done again.
+        """
+
+        @retrying
+        def attempt() -> Manifest | None:
+            with self.partition.changing() as manifest:
+                if _clash(before, draft, manifest):
+                    return None
+                _carry_over(before, draft, manifest)
+                if draft.last_number > before.last_number:
+                    self._check_quota(manifest, derived_bytes)
+            return manifest
+
+        committed = attempt()
+        if committed is None:
+            raise delta.Overtaken
+        return committed
 
     def _add_boundaries(self, load: Load, contents: Boundaries, manifest: Manifest) -> FileReport:
         source = outlines.cite(load.name, load.credit)
@@ -154,32 +218,33 @@ class Loader:
             coarse=sum(each.coarse for each in new),
         )
 
-    def _detect(self, db: Connection, manifest: Manifest, progress: Progress) -> list[Path]:
-        """Derive each day's events, and return their folders.
+    def _detect(self, manifest: Manifest, progress: Progress) -> int:
+        """Derive each day's events, and return the bytes of them that count against the quota.
 
         It is done before the commit, so that no query of this owner's has to wait for it.
         """
         public = self.store.partition(PUBLIC)
         snapshot = Snapshot({public: public.read()} | {self.partition: manifest})
-        folders = []
-        for index, day in enumerate(snapshot.days):
-            progress("Detecting events", index / len(snapshot.days))
-            folders.append(snapshot.derived(db, day))
-        return folders
+        size = 0
+        with _step() as db:
+            for index, day in enumerate(snapshot.days):
+                progress("Detecting events", index / len(snapshot.days))
+                folder = snapshot.derived(db, day)
+                if self.quota_bytes is not None and folder.is_relative_to(self.partition.folder):
+                    size += sum(path.stat().st_size for path in folder.iterdir())
+        return size
 
-    def _check_quota(self, manifest: Manifest, derived: Sequence[Path] = ()) -> None:
+    def _check_quota(self, manifest: Manifest, derived_bytes: int = 0) -> None:
         """Raise if the loads in the manifest, with what was derived from them, are over a limit."""
         if self.quota_bytes is None:
             return
-        of_boundaries = {load.regions for load in manifest.loads if load.regions}
-        files = [self.partition.path(name) for name in (*manifest.days.values(), *of_boundaries)]
-        own = [folder for folder in derived if folder.is_relative_to(self.partition.folder)]
-        files += [path for folder in own for path in folder.iterdir()]
-        if sum(path.stat().st_size for path in files) > self.quota_bytes:
+        size = derived_bytes + sum(file.size for file in manifest.all_row_files())
+        size += sum(self.partition.path(name).stat().st_size for name in manifest.boundary_files())
+        if size > self.quota_bytes:
             limit = f"{self.quota_bytes / 2**20:,.0f} MiB of loaded data"
         elif outlines.catalogue_bytes(self.partition, manifest) > MAX_BOUNDARY_BYTES:
             limit = "about 30,000 loaded boundaries, or 1,800 EEZs"
-        elif len(manifest.model_dump_json(include={"loads"})) > MAX_LIST_BYTES:
+        elif _list_bytes(manifest) > MAX_LIST_BYTES:
             limit = f"a list of loads of {MAX_LIST_BYTES >> 20} MiB"
         else:
             return
@@ -221,30 +286,38 @@ def _describe(contents: Contents, key: int, digest: str, labels: Labels) -> Load
     )
 
 
-def _add_positions(merger: Merger, arrivals: list[tuple[Load, Positions]]) -> list[FileReport]:
-    """Merge the new positions into the day files.
+def _list_bytes(manifest: Manifest) -> int:
+    days = sum(map(len, manifest.load_days.values()))
+    return sum(len(load.model_dump_json()) for load in manifest.loads) + BYTES_OF_A_DATE * days
+
+
+def _add_positions(
+    merger: Merger, positions: list[tuple[Load, Positions]], progress: Progress
+) -> list[FileReport]:
+    """Store the rows of new loads.
 
     A log that has grown replaces its earlier load, or the store would grow quadratically.
     """
     manifest = merger.manifest
+    arrivals = {load.key: Arrival.of(merger.db, contents.parquet) for load, contents in positions}
     outgrown = {
         old.key: (old, load)
-        for load, contents in arrivals
+        for load, _ in positions
         for old in manifest.loads
-        if old.first and old.name == load.name and merger.is_within(old, contents.parquet)
+        if old.name == load.name and merger.is_within(old, arrivals[load.key])
     }
-    added = merger.add({load.key: contents.parquet for load, contents in arrivals}, outgrown)
-    manifest.loads = [each for each in manifest.loads if each.key not in outgrown]
-    for load, contents in arrivals:
-        span = f"SELECT min(time), max(time) FROM {scanning.parquet([contents.parquet])}"
-        ((load.first, load.last),) = merger.db.sql(span).fetchall()
+    added = merger.add(arrivals, progress)
+    if outgrown:
+        merger.remove(outgrown)
+    for load, _ in positions:
+        load.first, load.last = arrivals[load.key].first, arrivals[load.key].last
         _enter(load, manifest)
     return [
         replace(
             FileReport.of(contents, load, "positions", added=added[load.key]),
             replaces=[old.number for old, by in outgrown.values() if by is load],
         )
-        for load, contents in arrivals
+        for load, contents in positions
     ]
 
 
@@ -252,3 +325,39 @@ def _enter(load: Load, manifest: Manifest) -> None:
     manifest.last_number += 1
     load.number = manifest.last_number
     manifest.loads.append(load)
+
+
+def _since(before: Manifest, after: Manifest) -> list[Load]:
+    return [load for load in after.loads if load.number > before.last_number]
+
+
+def _clash(before: Manifest, draft: Manifest, latest: Manifest) -> bool:
+    """Whether what others have committed since a draft was begun would have changed that draft.
+
+    That is so if they replaced a file that it replaces, loaded the same file or one of the same
+    name, or loaded boundaries as it does.
+    """
+
+    def marks(loads: list[Load]) -> set[object]:
+        each = ((load.key, load.name, load.digest, bool(load.regions)) for load in loads)
+        return {(kind, mark) for marks in each for kind, mark in enumerate(marks) if mark}
+
+    replaced = before.all_row_files() - draft.all_row_files()
+    if not replaced <= latest.all_row_files():
+        return True
+    return not marks(_since(before, draft)).isdisjoint(marks(_since(before, latest)))
+
+
+def _carry_over(before: Manifest, draft: Manifest, latest: Manifest) -> None:
+    """Make in the latest manifest the changes that turned `before` into the draft."""
+    old_files, new_files = before.all_row_files(), draft.all_row_files()
+    latest.change_files(new_files - old_files, drop=old_files - new_files)
+    new = _since(before, draft)
+    for load in new:
+        _enter(load.model_copy(), latest)
+    days = {load.key: draft.load_days.get(load.key, []) for load in new}
+    latest.change_loads(days, drop=before.load_days.keys() - draft.load_days.keys())
+
+
+def _renumbered(report: FileReport, overtaken_by: int) -> FileReport:
+    return replace(report, number=report.number + overtaken_by) if report.number else report

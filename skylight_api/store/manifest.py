@@ -1,13 +1,16 @@
-"""The one mutable file of a partition. It names the immutable files that make up its data."""
+"""What one owner has at one version of their table: loads, files of rows, areas and watch lists."""
 
+import hashlib
+from collections import defaultdict
 from collections.abc import Iterable
-from datetime import UTC, date, datetime
-from typing import Annotated, Any, Literal
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, timedelta
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
-FORMAT: Literal[2] = 2
-"""Format 1 had a watch list's vessels as an array of numbers, and nothing under `removed`."""
+ONE_DAY = timedelta(days=1)
 
 PositionTime = Annotated[
     datetime,
@@ -89,26 +92,104 @@ class Removed(Stored):
     """An area's file, or the list."""
 
 
-class Manifest(Stored):
-    format: Literal[1, 2] = FORMAT
-    owner: str
-    revision: str = ""
-    """Random, and new with each change."""
-    last_number: int = 0
-    loads: list[Load] = []
-    days: dict[date, str] = {}
-    """The file of positions for each UTC day."""
-    areas: dict[str, str] = {}
-    """The file for each area of interest, by key."""
-    watchlists: dict[str, Watchlist] = {}
-    removed: list[Removed] = []
-    """Oldest first."""
+@dataclass(frozen=True)
+class DataFile:
+    """A Parquet file that the table's log names."""
 
-    def files(self) -> set[str]:
-        boundaries = {load.regions for load in self.loads if load.regions}
-        return {*self.days.values(), *self.area_files(), *boundaries}
+    name: str
+    """Its path within the table."""
+    day: date | None
+    """The UTC day of its rows. A file of records has none."""
+    size: int
+    rows: int
+    oldest: int
+    """The least key of the loads that it may hold."""
+    newest: int
+
+    def may_hold(self, keys: Iterable[int]) -> bool:
+        return any(self.oldest <= key <= self.newest for key in keys)
+
+
+@dataclass
+class Manifest:
+    revision: str = ""
+    """It changes with each commit, and is empty if the owner has nothing."""
+    last_number: int = 0
+    loads: list[Load] = field(default_factory=list)
+    """In order of their numbers. A load is never edited once it is committed."""
+    load_days: dict[int, list[date]] = field(default_factory=dict)
+    """The UTC days on which each load has rows, by its key."""
+    row_files: dict[date, frozenset[DataFile]] = field(default_factory=dict)
+    areas: dict[str, str] = field(default_factory=dict)
+    """The file for each area of interest, by key."""
+    watchlists: dict[str, Watchlist] = field(default_factory=dict)
+    removed: list[Removed] = field(default_factory=list)
+    """Oldest first."""
+    days: dict[date, str] = field(default_factory=dict)
+    """For each day with rows, a hash of the loads that have them. Compaction leaves it as it is."""
+
+    def draft(self) -> "Manifest":
+        """Return a copy that can be edited."""
+        return replace(
+            self,
+            loads=list(self.loads),
+            load_days=dict(self.load_days),
+            row_files=dict(self.row_files),
+            areas=dict(self.areas),
+            watchlists=deepcopy(self.watchlists),
+            removed=deepcopy(self.removed),
+        )
+
+    def change_loads(self, add: dict[int, list[date]], drop: Iterable[int] = ()) -> None:
+        """Note the days of new loads, and drop other loads. Both are given by their keys."""
+        dropped = set(drop)
+        self.loads = [load for load in self.loads if load.key not in dropped]
+        self.load_days = {k: v for k, v in (self.load_days | add).items() if k not in dropped}
+        keys: defaultdict[date, list[int]] = defaultdict(list)
+        for key, days in sorted(self.load_days.items()):
+            for day in days:
+                keys[day].append(key)
+        self.days = {day: hashed(keys[day]) for day in sorted(keys)}
+
+    def change_files(self, add: Iterable[DataFile], drop: Iterable[DataFile] = ()) -> None:
+        """Add and drop files of rows."""
+        for file in add:
+            assert file.day
+            self.row_files[file.day] = self.row_files.get(file.day, frozenset()) | {file}
+        for file in drop:
+            assert file.day
+            self.row_files[file.day] -= {file}
+            if not self.row_files[file.day]:
+                del self.row_files[file.day]
+
+    def files_of(self, *days: date) -> list[DataFile]:
+        """Return those days' files, in an order that is always the same."""
+        files = (file for day in days for file in self.row_files.get(day, ()))
+        return sorted(files, key=lambda file: file.name)
+
+    def all_row_files(self) -> set[DataFile]:
+        return {file for files in self.row_files.values() for file in files}
+
+    def outline_files(self) -> set[str]:
+        return self.boundary_files() | self.area_files()
+
+    def boundary_files(self) -> set[str]:
+        return {load.regions for load in self.loads if load.regions}
 
     def area_files(self) -> set[str]:
         """The files of the areas, with those that can be restored."""
         removed = {each.content for each in self.removed if isinstance(each.content, str)}
         return {*self.areas.values(), *removed}
+
+    def inputs(self, day: date) -> str:
+        """Name the rows that a day's digest takes from this owner. With none, it is empty."""
+        return "".join(f"{each}:{self.days[each]} " for each in around(day) if each in self.days)
+
+
+def around(day: date) -> tuple[date, date, date]:
+    """Return the days whose rows a day's digest rests on."""
+    return day - ONE_DAY, day, day + ONE_DAY
+
+
+def hashed(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:32]

@@ -1,99 +1,184 @@
-"""Merges new positions into an owner's day files, and removes a load's positions."""
+"""Writes an owner's files of rows: new ones for a load, and rewritten ones for the rest.
 
-import shutil
+A load only adds files. A file is rewritten to take a load out of it, or to merge it with other
+small ones.
+"""
+
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
-from pyarrow.parquet import ParquetWriter
+import pyarrow as pa
 
 from skylight_api.database import Connection
-from skylight_api.reading.contents import POSITIONS, Progress
-from skylight_api.store import scanning
-from skylight_api.store.manifest import Load, Manifest
+from skylight_api.reading.contents import Progress
+from skylight_api.store import rows, scanning
+from skylight_api.store.manifest import DataFile, Load, Manifest
 from skylight_api.store.partitions import Partition
-from skylight_api.store.rows import COLUMNS, SCHEMA, stored
 
-ROW_GROUP = 100_000
-SAME = " AND ".join(f"a.{n} IS NOT DISTINCT FROM b.{n}" for n in ("sender", "time", "lon", "lat"))
+POSITION = "sender, time, lon, lat"
+DETAILS = "sender, name, imo, call_sign, vessel_type, length_m, station"
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """The rows of one new load, as a reader left them."""
+
+    file: Path
+    days: list[date]
+    first: datetime | None
+    """The time of its first position. It has none if it only describes vessels."""
+    last: datetime | None
+
+    @classmethod
+    def of(cls, db: Connection, file: Path) -> "Arrival":
+        placed = "FILTER (lon IS NOT NULL)"
+        ((days, first, last),) = db.sql(
+            f"SELECT list(DISTINCT time::DATE), min(time) {placed}, max(time) {placed}"
+            f" FROM {scanning.parquet([file])}"
+        ).fetchall()
+        return cls(file, sorted(days or []), first, last)
+
+    def as_stored(self, key: int) -> str:
+        """Return SQL for the rows, with the columns that they are stored with."""
+        marks = f"{key}::BIGINT AS load, {rows.SENDER} AS sender"
+        return f"SELECT *, {marks} FROM {scanning.parquet([self.file])}"
 
 
 @dataclass(frozen=True)
 class Merger:
+    """Writes files, and enters them in a draft of the manifest."""
+
     db: Connection
     partition: Partition
     manifest: Manifest
-    progress: Progress
 
-    def add(self, arrivals: Mapping[int, Path], replacing: Collection[int]) -> Counter[int]:
-        """Merge in a Parquet file for each load's key, and count each load's new positions."""
+    def add(self, arrivals: Mapping[int, Arrival], progress: Progress) -> Counter[int]:
+        """Store new loads, given by their keys, and count the positions that each is first with."""
         added: Counter[int] = Counter()
-        parts = self._split_by_day(arrivals)
-        for index, (day, files) in enumerate(parts.items()):
-            self.progress("Storing positions", index / len(parts))
-            rows = f"SELECT {COLUMNS} FROM {scanning.parquet(files)}"
-            if day in self.manifest.days:
-                rows += f" UNION ALL SELECT {COLUMNS} FROM {self._stored(day)}"
-            added += self._write(day, rows, replacing)
+        parts = self._split_by_day(arrivals, progress)
+        for index, (day, sources) in enumerate(sorted(parts.items())):
+            progress("Storing positions", index / len(parts))
+            new = {key: each for key, each in arrivals.items() if day in each.days}
+            added += self._append(day, " UNION ALL ".join(sources), new)
+        self.manifest.change_loads({key: each.days for key, each in arrivals.items()})
         return added
 
-    def remove(self, load: Load) -> None:
-        for day in self._days_of(load):
-            if not self._write(day, f"FROM {self._stored(day)} WHERE load <> {load.key}"):
-                del self.manifest.days[day]
+    def remove(self, keys: Collection[int]) -> None:
+        """Take loads out of the manifest, and their rows out of the files."""
+        for file in self._files_of(keys):
+            if file.oldest < file.newest:
+                self.rewrite([file], without=keys)
+            else:
+                self.manifest.change_files([], drop=[file])
+        self.manifest.change_loads({}, drop=keys)
 
-    def is_within(self, load: Load, file: Path) -> bool:
-        """Whether the file has every position of that load."""
-        own = f"FROM {self._stored(*self._days_of(load))} WHERE load = {load.key}"
-        others = f"ANTI JOIN ({_arriving(file, 0)}) b ON {SAME}"
-        return not self.db.sql(f"SELECT 1 FROM ({own}) a {others} LIMIT 1").fetchall()
+    def rewrite(self, files: Sequence[DataFile], without: Collection[int] = ()) -> None:
+        """Replace files of one day with a single file, which leaves out the loads in `without`."""
+        kept = (
+            f"FROM {self._stored(files)} WHERE NOT list_contains({list(without)}::BIGINT[], load)"
+        )
+        assert files[0].day
+        self._write(files[0].day, scanning.by_vessel(self.db, kept))
+        self.manifest.change_files([], drop=files)
 
-    def _days_of(self, load: Load) -> list[date]:
-        if not (load.first and load.last):
-            return []
-        return [day for day in self.manifest.days if load.first.date() <= day <= load.last.date()]
+    def is_within(self, load: Load, arrival: Arrival) -> bool:
+        """Whether the new rows have each position of that load, and each of its details."""
+        if not (load.first and set(self.manifest.load_days[load.key]) <= set(arrival.days)):
+            return False
+        old = f"FROM {self._stored(self._files_of([load.key]))} WHERE load = {load.key}"
+        new = f"FROM ({arrival.as_stored(0)})"
+        lost = [
+            f"SELECT {POSITION} {old} AND lon IS NOT NULL EXCEPT SELECT {POSITION} {new}",
+            f"SELECT {DETAILS} {old} AND lon IS NULL EXCEPT SELECT {DETAILS} {new}",
+        ]
+        return not any(self.db.sql(f"SELECT 1 FROM ({each}) LIMIT 1").fetchall() for each in lost)
 
-    def _split_by_day(self, arrivals: Mapping[int, Path]) -> dict[date, list[Path]]:
-        folder = self.partition.scratch / "days"
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        for index, (key, file) in enumerate(arrivals.items()):
-            self.progress("Sorting into days", index / len(arrivals))
-            rows = f"SELECT *, time::DATE AS day FROM ({_arriving(file, key)})"
-            target = scanning.literal(str(folder / str(index)))
-            self.db.execute(f"COPY ({rows}) TO {target} (FORMAT parquet, PARTITION_BY day)")
-        parts: dict[date, list[Path]] = {}
-        for path in folder.glob("*/day=*/*.parquet"):
-            day = date.fromisoformat(path.parent.name.removeprefix("day="))
-            parts.setdefault(day, []).append(path)
-        return dict(sorted(parts.items()))
+    def _split_by_day(
+        self, arrivals: Mapping[int, Arrival], progress: Progress
+    ) -> dict[date, list[str]]:
+        """Return SQL for each day's new rows. A file of several days is read once, and split."""
+        parts: dict[date, list[str]] = {}
+        for index, (key, arrival) in enumerate(arrivals.items()):
+            progress("Sorting into days", index / len(arrivals))
+            if len(arrival.days) == 1:
+                parts.setdefault(arrival.days[0], []).append(arrival.as_stored(key))
+                continue
+            folder = self.partition.scratch / f"days-{key}"
+            dated = f"SELECT *, time::DATE AS day FROM ({arrival.as_stored(key)})"
+            target = scanning.literal(str(folder))
+            self.db.execute(f"COPY ({dated}) TO {target} (FORMAT parquet, PARTITION_BY day)")
+            for day in arrival.days:
+                files = scanning.parquet((folder / f"day={day}").iterdir())
+                parts.setdefault(day, []).append(f"SELECT {rows.COLUMNS} FROM {files}")
+        return parts
 
-    def _stored(self, *chosen: date) -> str:
-        return scanning.parquet(self.partition.path(self.manifest.days[day]) for day in chosen)
+    def _append(self, day: date, new_rows: str, arrivals: Mapping[int, Arrival]) -> Counter[int]:
+        """Write a day's new rows to one file, and count each load's new positions.
 
-    def _write(self, day: date, rows: str, without: Collection[int] = ()) -> Counter[int]:
-        """Write a day's file, and count each load's positions that no older load has.
-
-        The loads in `without` are left out.
+        Stored positions that the new ones may repeat are sorted with them, only to be counted.
         """
-        path = self.partition.new_file(day)
-        self.manifest.days[day] = path.name
         added: Counter[int] = Counter()
-        with ParquetWriter(path, SCHEMA, compression="zstd") as writer:
-            for table in scanning.by_vessel(self.db, f"SELECT {COLUMNS} FROM ({rows})", "sender"):
-                loads = table["load"].to_numpy()
-                keys, counts = np.unique(
-                    loads[scanning.firsts(table, "sender") & table["lon"].is_valid().to_numpy()],
-                    return_counts=True,
-                )
-                added.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
-                kept = table.filter(np.isin(loads, list(without), invert=True))
-                writer.write_table(kept.cast(SCHEMA), ROW_GROUP)
+
+        def counted(table: pa.Table) -> pa.Table:
+            loads = table["load"].to_numpy()
+            is_new = np.isin(loads, list(arrivals))
+            is_first = scanning.firsts(table) & table["lon"].is_valid().to_numpy()
+            keys, counts = np.unique(loads[is_new & is_first], return_counts=True)
+            added.update(dict(zip(keys.tolist(), counts.tolist(), strict=True)))
+            return table if is_new.all() else table.filter(is_new)
+
+        query = f"FROM ({new_rows})"
+        if stored := self._stored_beside(day, arrivals.values()):
+            query += f" UNION ALL BY NAME {stored} AND sender IN (SELECT sender FROM ({new_rows}))"
+        self._write(day, map(counted, scanning.by_vessel(self.db, query)))
         return added
 
+    def _stored_beside(self, day: date, arrivals: Iterable[Arrival]) -> str | None:
+        """Return SQL for the day's stored positions from the time that the new ones span, if any.
 
-def _arriving(file: Path, key: int) -> str:
-    return stored(scanning.parquet([file]), POSITIONS.names, str(key))
+        Positions that are later than all others, as from a receiver, so need no file to be read.
+        """
+        times = [time for each in arrivals for time in (each.first, each.last) if time]
+        if not times:
+            return None
+        start, end = min(times), max(times)
+        keys = [
+            load.key
+            for load in self.manifest.loads
+            if load.first and load.last and load.first <= end and load.last >= start
+        ]
+        files = [file for file in self.manifest.files_of(day) if file.may_hold(keys)]
+        if not files:
+            return None
+        return (
+            f"SELECT {POSITION}, sog, cog, load FROM {self._stored(files)}"
+            f" WHERE time BETWEEN TIMESTAMP '{start}' AND TIMESTAMP '{end}'"
+        )
+
+    def _write(self, day: date, tables: Iterable[pa.Table]) -> None:
+        """Write a new file, and enter it in the manifest unless it is empty."""
+        path = self.partition.new_row_file(day)
+        count, keys = 0, []
+        with rows.writer(path) as writer:
+            for table in filter(len, tables):
+                writer.write_table(
+                    table.select(rows.SCHEMA.names).cast(rows.SCHEMA), rows.ROW_GROUP
+                )
+                loads = table["load"].to_numpy()
+                count += len(table)
+                keys += [int(loads.min()), int(loads.max())]
+        if count:
+            name = str(path.relative_to(self.partition.table))
+            file = DataFile(name, day, path.stat().st_size, count, min(keys), max(keys))
+            self.manifest.change_files([file])
+
+    def _files_of(self, keys: Collection[int]) -> list[DataFile]:
+        days = {day for key in keys for day in self.manifest.load_days[key]}
+        return [file for file in self.manifest.files_of(*days) if file.may_hold(keys)]
+
+    def _stored(self, files: Iterable[DataFile]) -> str:
+        return scanning.parquet(self.partition.table / file.name for file in files)

@@ -1,37 +1,67 @@
-"""A partition is one owner's folder in the store.
+"""A partition is one owner's folder in the store, with their Delta table.
 
-It changes in only one way: new files are written, and then its manifest is replaced.
+It changes in only one way: new files are written, and then a commit names them. Writers work side
+by side, and one that another has overtaken tries again. They share the folder's lock, which only
+keeps out what deletes files: clean-up, removal of a load, erasure and migration.
 """
 
 import contextlib
 import fcntl
-import json
+import functools
 import os
+import random
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import date, timedelta
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
-
-from pydantic import ValidationError
+from typing import ParamSpec, TypeVar
 
 from skylight_api import stopping
 from skylight_api.caching import Cache
-from skylight_api.errors import BadStore, describe
+from skylight_api.errors import BadStore
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store.manifest import FORMAT, Manifest
+from skylight_api.store import cleaning, delta, derived, disk, formats, tables
+from skylight_api.store.disk import flush as flush
+from skylight_api.store.disk import locked as locked
+from skylight_api.store.manifest import Manifest
 
-GRACE_SECONDS = 600
-"""How long a file outlives its manifest, for the queries that began with that."""
-INPUTS = "inputs.json"
-PARTIAL = "partial"
-MANIFEST = "manifest.json"
-BYTES_OF_A_LOAD = 1500
+T = TypeVar("T")
+Arguments = ParamSpec("Arguments")
 
-# A feed makes a load a minute, and every query reads the manifest.
-_manifests: Cache[Manifest] = Cache(48 << 20)
+LONGEST_PAUSE_SECONDS = 0.05
+
+
+@dataclass
+class _Work:
+    """One writer's work on a partition."""
+
+    scratch: Path
+    made: list[Path] = field(default_factory=list)
+    """Its new files. Those that no commit names are deleted at the end."""
+
+
+_work: ContextVar[_Work] = ContextVar("work")
+_versions: Cache[tuple[object, tables.Version]] = Cache(48 << 20)
+"""Each partition's latest version, with the stamp that it was read at. Every query needs it."""
+
+
+def retrying(change: Callable[Arguments, T]) -> Callable[Arguments, T]:
+    """Run a function that changes a partition again, for as long as other writers overtake it."""
+
+    @functools.wraps(change)
+    def retried(*arguments: Arguments.args, **named: Arguments.kwargs) -> T:
+        while True:
+            try:
+                return change(*arguments, **named)
+            except delta.Overtaken:
+                stopping.check()
+                time.sleep(random.uniform(0, LONGEST_PAUSE_SECONDS))
+
+    return retried
 
 
 @dataclass(frozen=True)
@@ -40,9 +70,13 @@ class Partition:
     owner: Owner
 
     @property
+    def table(self) -> Path:
+        return self.folder / disk.TABLE
+
+    @property
     def scratch(self) -> Path:
-        """An empty folder, for the length of a change."""
-        return self.folder / "scratch"
+        """This writer's own folder, for the length of `writing` or `changing`."""
+        return _work.get().scratch
 
     @property
     def account(self) -> Path:
@@ -54,141 +88,186 @@ class Partition:
         return None if self.owner == PUBLIC else self.owner
 
     def path(self, name: str) -> Path:
-        return self.folder / "files" / name
+        """Return the path of a file of outlines."""
+        return self.folder / disk.OUTLINES / name
 
     def derived(self, day: date) -> Path:
-        return self.folder / "derived" / str(day)
+        return self.folder / disk.DERIVED / str(day)
 
-    def new_file(self, subject: date | str) -> Path:
-        return self.path(f"{subject}.{secrets.token_hex(12)}.parquet")
+    def new_file(self, subject: str) -> Path:
+        """Return the path for a new file of outlines."""
+        return _made(self.path(f"{subject}.{secrets.token_hex(12)}.parquet"))
+
+    def new_row_file(self, day: date) -> Path:
+        self.table.mkdir(exist_ok=True)
+        return _made(self.table / delta.new_name(day))
 
     def read(self) -> Manifest:
         """The current manifest. Other threads have the same object, so do not change it."""
-        path = self.folder / MANIFEST
-        try:
-            return self._parse(path)
-        except FileNotFoundError:
-            return Manifest(owner=str(self.owner))
-        except OSError as error:
-            raise BadStore(f"{path} cannot be read: {error.strerror}.") from None
-        except ValidationError as error:
-            if any(problem["loc"] == ("format",) for problem in error.errors()):
-                message = f"{path} is in a format after {FORMAT}. Upgrade Mothership to open it."
-                raise BadStore(message) from None
-            raise BadStore(f"{path} is damaged: {describe(error)}") from None
+        return self.latest().manifest
 
-    def _parse(self, path: Path) -> Manifest:
-        about = path.stat()
-        version = (about.st_ino, about.st_mtime_ns, about.st_size)
-        manifest = _manifests.get(path, version)
-        if manifest is None:
-            manifest = Manifest.model_validate_json(path.read_bytes())
-            # A list of short MMSIs in format 1 is larger in memory than in its file.
-            listed = sum(len(each.mmsi) for each in manifest.watchlists.values())
-            size = max(about.st_size, listed) + BYTES_OF_A_LOAD * len(manifest.loads)
-            _manifests.put(path, manifest, size, self.holder, version)
-        return manifest
+    def latest(self) -> tables.Version:
+        """Return the table's latest version. A partition of an earlier format is migrated first."""
+        while True:
+            stamp = self._stamp()
+            known, version = _versions.get(self.folder) or (None, tables.Version())
+            if stamp == known:
+                return version
+            try:
+                formats.migrate(self.folder)
+                if not any(stamp):
+                    return tables.Version()
+                version = tables.read(self.table, version)
+            except (BadStore, OSError) as error:
+                # A writer may have deleted a file that this read needed. Then read what it left.
+                if self._stamp() != stamp:
+                    continue
+                raise BadStore(str(error)) from None
+            _versions.put(self.folder, (stamp, version), version.size, self.holder)
+            return version
 
     @contextlib.contextmanager
-    def changing(self, *, erase: bool = False) -> Iterator[Manifest]:
+    def changing(self) -> Iterator[Manifest]:
         """Edit the manifest within the block. Readers see all of the change, or none of it.
 
-        With `erase`, what the change leaves unused is deleted at once. An area's file always is,
-        or replacing areas again and again would fill the volume.
+        It raises `Overtaken` if another writer commits first, so use it with `retrying`.
         """
-        with self._held():
-            stopping.check()  # The wait for the lock may have been long.
-            before = self.read()
-            after = before.model_copy(deep=True)
-            graced = set(self.path("").iterdir()) - set(map(self.path, before.area_files()))
+        with self.writing():
+            before = self.latest()
+            after = before.manifest.draft()
             try:
                 yield after
-                if after != before:
-                    self._commit(before, after)
-            finally:
-                self._sweep(graced, 0 if erase else GRACE_SECONDS)
+            except FileNotFoundError:
+                if self.read().revision == before.manifest.revision:
+                    raise
+                raise delta.Overtaken from None  # That writer deleted an area's file.
+            if after != before.manifest:
+                self._commit(before, after)
 
     @contextlib.contextmanager
-    def _held(self) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
+    def writing(self, *, erase: bool = False) -> Iterator[None]:
+        """Let the block write files, which are deleted unless it commits them.
+
+        With `erase` it waits until it is the only writer, and afterwards deletes at once all that
+        its change has left unused.
+        """
+        current = _work.get(None)
+        if current and current.scratch.is_relative_to(self.folder):
+            yield  # An outer block does the rest.
+            return
+        self.clean_up()
+        try:
+            with self._working(fcntl.LOCK_EX if erase else fcntl.LOCK_SH):
+                if erase:  # If the purge below is not finished, this makes the next writer do it.
+                    (self.folder / disk.SCRATCH / "purge").mkdir(exist_ok=True)
+                yield
+                if erase:
+                    cleaning.purge(self.folder, self.latest())
+        finally:
+            # The change stands or fails whatever happens here, and the next writer cleans up again.
+            with contextlib.suppress(BadStore, OSError):
+                self.clean_up()
+
+    def clean_up(self) -> None:
+        """Delete what is no longer used, and all that a killed writer has left.
+
+        While another writer is at work this does nothing, since that one cleans up when it ends.
+        """
+        with (
+            contextlib.suppress(BlockingIOError, FileNotFoundError),
+            self._explained(),
+            locked(self.folder, fcntl.LOCK_EX | fcntl.LOCK_NB) as held,
+        ):
+            if not self._is_ready(held):
+                return
+            if disk.entries(self.folder / disk.SCRATCH):
+                cleaning.purge(self.folder, self.latest())
+            else:
+                cleaning.tidy(self.folder)
+
+    def _stamp(self) -> tuple[object, ...]:
+        """Return a value that changes with the label and with the log."""
+        with self._explained():
             try:
-                while not self._lock(stack):
+                about = (self.folder / disk.LABEL).stat()
+            except FileNotFoundError:
+                return (), delta.stamp(self.table)
+            return (about.st_ino, about.st_mtime_ns, about.st_size), delta.stamp(self.table)
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (BlockingIOError, FileNotFoundError):
+            raise
+        except OSError as error:
+            raise BadStore(f"{self.folder} cannot be used: {error.strerror}.") from None
+
+    @contextlib.contextmanager
+    def _working(self, mode: int) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            work = _Work(self.folder / disk.SCRATCH / secrets.token_hex(8))
+            try:
+                while not self._lock(stack, mode):
                     stack.close()
-                self.path("").mkdir(exist_ok=True)
+                stopping.check()  # The wait for the lock may have been long.
+                work.scratch.mkdir(parents=True)
             except OSError as error:
                 raise BadStore(f"{self.folder} cannot be written to: {error.strerror}.") from None
-            shutil.rmtree(self.scratch, ignore_errors=True)  # A killed load may have left it.
-            self.scratch.mkdir()
+            token = _work.set(work)
             try:
                 yield
             finally:
-                shutil.rmtree(self.scratch)
+                _work.reset(token)
+                self._finish(work)
 
-    def _lock(self, stack: contextlib.ExitStack) -> bool:
-        """Lock the folder. Return False if the partition was erased during the wait."""
+    def _lock(self, stack: contextlib.ExitStack, mode: int) -> bool:
+        """Lock the folder. Return False if that has to be done again."""
+        formats.migrate(self.folder)
         self.folder.mkdir(0o777 if self.owner == PUBLIC else 0o700, True, exist_ok=True)
         try:
-            return os.path.samestat(stack.enter_context(locked(self.folder)), self.folder.stat())
+            return self._is_ready(stack.enter_context(locked(self.folder, mode)))
         except FileNotFoundError:
             return False
 
-    def _commit(self, before: Manifest, after: Manifest) -> None:
-        after.format, after.revision = FORMAT, secrets.token_hex(16)
-        partial = self.scratch / MANIFEST
-        partial.write_text(after.model_dump_json())
-        flush(*map(self.path, after.files() - before.files()), self.path(""), partial)
-        for name in before.files() - after.files():
-            self.path(name).touch()  # Its time of grace starts now.
-        partial.replace(self.folder / MANIFEST)
-        flush(self.folder)
+    def _is_ready(self, held: os.stat_result) -> bool:
+        """Whether the folder that was locked has not been erased since, and needs no migration."""
+        return os.path.samestat(held, self.folder.stat()) and not formats.is_old(self.folder)
 
-    def _sweep(self, graced: set[Path], grace: float) -> None:
-        """Delete the unused files, except those of `graced` that are still within their grace."""
-        used = self.read().files()
-        unused = [path for path in self.path("").iterdir() if path.name not in used]
-        past = time.time() - grace
-        dead = [path for path in unused if path not in graced or path.stat().st_mtime <= past]
-        names = {path.name for path in dead}
-        forget_derived(self.folder.parent, names)
-        for path in dead:
-            path.unlink()
-        forget_derived(self.folder.parent, names)  # A query may have derived a day meanwhile.
+    def _finish(self, work: _Work) -> None:
+        """Delete a writer's files that were not committed, and then its scratch folder."""
+        if work.made:
+            # The table decides, since a commit can stand although its caller saw an error.
+            latest = self.latest()
+            used = {self.table / file.name for file in latest.files}
+            used |= set(map(self.path, latest.manifest.outline_files()))
+            for path in set(work.made) - used:
+                path.unlink(missing_ok=True)
+        shutil.rmtree(work.scratch, ignore_errors=True)
 
+    def _commit(self, before: tables.Version, after: Manifest) -> None:
+        work, old = _work.get(), before.manifest
+        if not (self.folder / disk.LABEL).exists():
+            delta.create(self.table)
+            formats.write_label(self.folder, str(self.owner), work.scratch)
+        outlines = [self.path(name) for name in after.outline_files() - old.outline_files()]
+        if outlines:
+            flush(*outlines, self.path(""), self.folder)
+        dropped = tables.commit(self.table, before, after, work.made)
 
-def forget_derived(store: Path, names: set[str]) -> int:
-    """Delete the derived days that were made from any of those files, and count them."""
-    days = {date.fromisoformat(name[:10]) for name in names if name[0].isdigit()}
-    derived, count = list(store.glob("*/derived")) if days else [], 0
-    for day in {day + timedelta(days=shift) for day in days for shift in (-1, 0, 1)}:
-        for folder in (each / str(day) for each in derived):
-            # The lock waits for a query that is deriving the day. Most partitions do not have it.
-            with contextlib.suppress(FileNotFoundError), locked(folder):
-                shutil.rmtree(folder / PARTIAL, ignore_errors=True)
-                for inputs in list(folder.glob(f"*/{INPUTS}")):
-                    if names.intersection(json.loads(inputs.read_bytes())):
-                        # It is renamed first, so that a kill cannot leave half a day in place.
-                        shutil.rmtree(inputs.parent.rename(folder / PARTIAL))
-                        count += 1
-    return count
+        # Lists and areas go at once, or replacing them again and again would fill the volume.
+        lists = {file for file in dropped if file.newest == tables.NO_LOAD}
+        for file in lists:
+            (self.table / file.name).unlink(missing_ok=True)
+        for name in old.area_files() - after.area_files():
+            self.path(name).unlink(missing_ok=True)
+        retired = cleaning.Retired(
+            files=[file.name for file in dropped - lists], digests=derived.outdated(old, after)
+        )
+        cleaning.retire(self.folder, retired, work.scratch)
 
 
-@contextlib.contextmanager
-def locked(folder: Path) -> Iterator[os.stat_result]:
-    with _opened(folder) as descriptor:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield os.fstat(descriptor)
-
-
-def flush(*paths: Path) -> None:
-    for path in paths:
-        with _opened(path) as descriptor:
-            os.fsync(descriptor)
-
-
-@contextlib.contextmanager
-def _opened(path: Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+def _made(path: Path) -> Path:
+    path.parent.mkdir(exist_ok=True)
+    _work.get().made.append(path)
+    return path

@@ -26,7 +26,7 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def by_vessel(db: Connection, query: str, key: str = "mmsi") -> Iterator[pa.Table]:
+def by_vessel(db: Connection, query: str, key: str = "sender") -> Iterator[pa.Table]:
     """The query's rows in order, in tables that split no value of `key`, a column of integers.
 
     It holds the connection.
@@ -44,7 +44,7 @@ def by_vessel(db: Connection, query: str, key: str = "mmsi") -> Iterator[pa.Tabl
         yield pa.Table.from_batches(held)
 
 
-def firsts(table: pa.Table, key: str = "mmsi") -> Mask:
+def firsts(table: pa.Table, key: str = "sender") -> Mask:
     """Mark the first copy of each position.
 
     Each load stores its own copy, so that removing one load does not lose the position.
@@ -52,5 +52,5 @@ def firsts(table: pa.Table, key: str = "mmsi") -> Mask:
     return columns.changes(*columns.of(table, key, "time", "lon", "lat").values())
 
 
-def distinct(db: Connection, query: str, key: str = "mmsi") -> Iterator[pa.Table]:
+def distinct(db: Connection, query: str, key: str = "sender") -> Iterator[pa.Table]:
     return (table.filter(firsts(table, key)) for table in by_vessel(db, query, key))

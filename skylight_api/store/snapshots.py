@@ -1,29 +1,24 @@
-"""The partitions that one viewer sees, at one moment, and what is derived from their positions.
+"""The partitions that one viewer sees, at one moment, and what is derived from their rows.
 
 Events depend on all the positions that a viewer sees: an organisation's own receiver can fill a
-gap in the public data. So a day is digested for each set of files that somebody sees, and the
-digest is kept on the most private of their partitions, under a name that stands for those files.
+gap in the public data. So a day is digested for each set of loads that somebody sees, and the
+digest is kept on the most private of their partitions, under a name that stands for those loads.
 """
 
-import hashlib
-import json
-import shutil
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from pyarrow.parquet import write_table
+import pyarrow as pa
 
 from skylight_api import stopping
 from skylight_api.database import Connection
 from skylight_api.detection import rules
-from skylight_api.store import digests, scanning
-from skylight_api.store.manifest import Load, Manifest
-from skylight_api.store.partitions import INPUTS, PARTIAL, Partition, flush, locked
-
-ONE_DAY = timedelta(days=1)
+from skylight_api.store import derived, digests, scanning
+from skylight_api.store.manifest import Load, Manifest, around, hashed
+from skylight_api.store.partitions import Partition
 
 
 @dataclass(frozen=True)
@@ -39,7 +34,15 @@ class Snapshot:
 
     @cached_property
     def version(self) -> str:
-        return _digest([rules.VERSION, *(each.revision for each in self.manifests.values())])
+        """A value that changes with any commit."""
+        return _versioned([each.revision for each in self.manifests.values()])
+
+    @cached_property
+    def rows_version(self) -> str:
+        """A value that changes with the rows, and not with areas, watch lists or compaction."""
+        return _versioned(
+            [list(each.days.values()) for each in self.manifests.values() if each.days]
+        )
 
     @cached_property
     def loads(self) -> dict[int, tuple[Partition, Load]]:
@@ -55,10 +58,9 @@ class Snapshot:
 
     def files(self, *chosen: date) -> list[Path]:
         return [
-            partition.path(manifest.days[day])
+            partition.table / file.name
             for partition, manifest in self.manifests.items()
-            for day in chosen
-            if day in manifest.days
+            for file in manifest.files_of(*chosen)
         ]
 
     def rows(self, *chosen: date) -> str:
@@ -68,11 +70,6 @@ class Snapshot:
         a vessel's details has no `lon` and `lat`.
         """
         return scanning.parquet(self.files(*chosen))
-
-    @cached_property
-    def rows_version(self) -> str:
-        """A value that changes with the rows, and not with areas or watch lists."""
-        return _digest([path.name for path in self.files(*self.days)])
 
     def derived(self, db: Connection, day: date) -> Path:
         """The folder of that day's digest, which is made if nobody has needed it before."""
@@ -86,38 +83,19 @@ class Snapshot:
         return scanning.parquet(self.derived(db, day) / f"{table}.parquet" for day in days)
 
     def _find_or_derive(self, db: Connection, day: date) -> Path:
-        around = (day - ONE_DAY, day, day + ONE_DAY)
-        inputs = sorted(path.name for path in self.files(*around))
-        partitions = [
-            s for s, each in self.manifests.items() if not each.days.keys().isdisjoint(around)
-        ]
-        folder = partitions[-1].derived(day) / _digest([rules.VERSION, inputs])
+        taken = {partition: each.inputs(day) for partition, each in self.manifests.items()}
+        partitions = [partition for partition in taken if taken[partition]]
+        inputs = {partition.folder.name: taken[partition] for partition in partitions}
+        folder = partitions[-1].derived(day) / _versioned(inputs)
         if not folder.exists():
-            # Not `parents=True`, which would bring back a partition that was erased.
-            folder.parent.parent.mkdir(exist_ok=True)
-            folder.parent.mkdir(exist_ok=True)
-            with locked(folder.parent):
-                if not folder.exists():
-                    try:
-                        self._derive(db, day, inputs, folder)
-                    finally:
-                        shutil.rmtree(folder.with_name(PARTIAL), ignore_errors=True)
+            derived.make(folder, inputs, lambda: self._digest(db, day))
         return folder
 
-    def _derive(self, db: Connection, day: date, inputs: list[str], folder: Path) -> None:
-        partial = folder.with_name(PARTIAL)
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir()
-        (partial / INPUTS).write_text(json.dumps(inputs))
-        before, after = (
-            self.rows(each) if self.files(each) else None for each in (day - ONE_DAY, day + ONE_DAY)
-        )
-        tables = digests.make(db, digests.DayRows(day, self.rows(day), before, after))
-        for name, table in tables.items():
-            write_table(table, partial / f"{name}.parquet")
-        flush(*partial.iterdir(), partial)
-        partial.rename(folder)
+    def _digest(self, db: Connection, day: date) -> dict[str, pa.Table]:
+        before, _, after = (self.rows(each) if self.files(each) else None for each in around(day))
+        return digests.make(db, digests.DayRows(day, self.rows(day), before, after))
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
+def _versioned(value: object) -> str:
+    """Hash a value with the version of the rules."""
+    return hashed([rules.VERSION, value])

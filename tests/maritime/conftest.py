@@ -16,6 +16,13 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
+def labelled_data():
+    if "SKYLIGHT_TEST_LABELLED" not in os.environ:
+        pytest.skip("SKYLIGHT_TEST_LABELLED does not name a folder of labelled tracks")
+    return Path(os.environ["SKYLIGHT_TEST_LABELLED"])
+
+
+@pytest.fixture(scope="session")
 def jwks_url():
     with serving_issuer() as url:
         yield url

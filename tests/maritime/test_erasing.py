@@ -13,7 +13,8 @@ from typer.testing import CliRunner
 
 from skylight_api.cli import app
 from skylight_api.scope import Owner
-from skylight_api.store import Store, erasing, snapshots
+from skylight_api.store import Store, derived
+from skylight_api.store.disk import locked
 from tests.maritime.live.conftest import KEY, SECRET
 from tests.maritime.live.mock import Skylight
 from tests.maritime.support import Track, box, feature, polygon, serving_api, serving_in_thread
@@ -82,7 +83,7 @@ def test_a_user_leaves_no_byte_and_the_others_lose_none(api):
     before = seen_by(api, "ana", org="navy"), seen_by(api, "Ana", org="navy")
     files = contents(api.store.folder)
     fill(api, "user:ana", ZEBRA, "ZEBRA")
-    # This replaces a day's file, which then stays for a while.
+    # This outdates a day's digest, which then stays for a while.
     api.load(Track(ZEBRA, name="ZEBRA", hour=27).sail(1, 0), owner="user:ana")
     api.request("PUT", "/v1/account", json={"token": SECRET}).raise_for_status()
     assert "ZEBRA" in names(api, "ana", org="navy")
@@ -154,14 +155,14 @@ def until(condition):
 def test_a_query_that_is_deriving_a_day_leaves_nothing_behind(api, monkeypatch, user, erased):
     api.load(Track(ZEBRA, name="ZEBRA").sail(5, 0), owner=erased)
     api.load(Track(2).sail(5, 0), owner="user:bo" if user == "bo" else "org:navy")
-    reached, go_on, write = threading.Event(), threading.Event(), snapshots.write_table
+    reached, go_on, write = threading.Event(), threading.Event(), derived.write_table
 
     def held_up(table, path):
         reached.set()
         go_on.wait()
         write(table, path)
 
-    monkeypatch.setattr(snapshots, "write_table", held_up)
+    monkeypatch.setattr(derived, "write_table", held_up)
     with ThreadPoolExecutor() as pool:
         try:
             query = pool.submit(api.post, "/v1/vessels/search", {}, user, org="navy")
@@ -178,7 +179,7 @@ def test_a_query_that_is_deriving_a_day_leaves_nothing_behind(api, monkeypatch, 
     assert not api.store.partition(Owner.parse(erased)).folder.exists()
 
 
-def test_a_load_under_way_is_erased_and_a_change_that_waited_starts_afresh(api):
+def test_a_load_under_way_is_erased(api):
     partition = api.store.partition(Owner("user", "ana"))
     reached, go_on = threading.Event(), threading.Event()
 
@@ -193,20 +194,32 @@ def test_a_load_under_way_is_erased_and_a_change_that_waited_starts_afresh(api):
             reached.wait()
             erasure = pool.submit(erase, api.store, "user:ana")
             until(lambda: erasure.done() or waiting_for_lock(partition.folder) == 1)
-            change = pool.submit(api.post, "/v1/watchlists/add", {"name": "Later"})
-            until(lambda: change.done() or waiting_for_lock(partition.folder) == 2)
         finally:
             go_on.set()
 
-    assert (load.result().number, change.result().status_code) == (1, 200)
+    assert load.result().number == 1
     assert "1 load\n" in erasure.result()
     assert traces(api.store) == []
+
+
+def test_a_change_that_waited_for_an_erasure_starts_afresh(api):
+    partition = api.store.partition(Owner("user", "ana"))
+    api.post("/v1/watchlists/add", {"name": "ZEBRA"}).raise_for_status()
+
+    with ThreadPoolExecutor() as pool, locked(partition.folder):
+        change = pool.submit(api.post, "/v1/watchlists/add", {"name": "Later"})
+        until(lambda: change.done() or waiting_for_lock(partition.folder))
+        partition.folder.rename(api.folder / "erased")  # As an erasure does, with the lock held.
+
+    assert change.result().status_code == 200
+    assert list(partition.read().watchlists) == ["watchlist:later"]
+    assert partition.folder.stat().st_mode & 0o077 == 0
 
 
 def test_an_interrupted_erasure_is_finished_by_the_next(mixed, monkeypatch):
     names(mixed, "bo", org="navy")
     with monkeypatch.context() as patch:
-        patch.setattr(erasing, "forget_derived", lambda *_: os.close(-1))
+        patch.setattr(derived, "forget_all_but", lambda *_: os.close(-1))
         assert "erase again" in erase(mixed.store, "org:navy")
     assert names(mixed, "bo", org="navy") == ["OWN"]
     assert traces(mixed.store)

@@ -10,14 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from pyarrow.parquet import read_metadata
 from typer.testing import CliRunner
 
 from skylight_api.cli import app
 from skylight_api.errors import BadFile, BadStore
 from skylight_api.reading.contents import Labels
 from skylight_api.scope import PUBLIC
-from skylight_api.store import Store, partitions
+from skylight_api.store import Store
 from tests.maritime.support import Track, at, box, feature, polygon, serving_api, write_csv
 from tests.support.processes import clean_environment
 
@@ -128,10 +127,7 @@ def test_a_growing_log_is_stored_once_and_a_rewritten_one_loses_nothing(api):
 
     assert [load(rows[:n]) for n in (5, 15, 30)] == [(5, []), (10, [1]), (15, [2])]
     assert load(rows[:30], synthetic=True) == (0, [3])
-    partition = api.store.partition(PUBLIC)
-    assert (
-        sum(read_metadata(partition.path(name)).num_rows for name in partition.read().files()) == 30
-    )
+    assert sum(file.rows for file in api.store.partition(PUBLIC).read().all_row_files()) == 30
     assert api.skylight("events search").summary["synthetic"] is True
     assert load(rows[25:]) == (7, [])
     assert api.skylight("events search").column("hours") == [3]
@@ -226,7 +222,7 @@ def test_one_bad_file_fails_the_whole_load(api):
 
 @pytest.mark.parametrize("step", ["Storing positions", "Detecting events"])
 @pytest.mark.slow
-def test_a_killed_load_leaves_the_store_as_it_was(api, step, monkeypatch):
+def test_a_killed_load_leaves_the_store_as_it_was(api, step):
     rows = busy_days()
     api.load(rows[::2])
     before, path = everything(api), write_csv(api.folder, rows[1::2])
@@ -236,11 +232,11 @@ def test_a_killed_load_leaves_the_store_as_it_was(api, step, monkeypatch):
 
     assert killed.returncode == -signal.SIGKILL
     assert everything(api) == before
-    monkeypatch.setattr(partitions, "GRACE_SECONDS", 0)
     api.loader().load([path])
     assert api.skylight("tracks search").summary["count"] == len(rows)
     partition = api.store.partition(PUBLIC)
-    assert {each.name for each in partition.path("").iterdir()} == partition.read().files()
+    named = {partition.table / file.name for file in partition.latest().files}
+    assert set(partition.table.glob("day=*/*")) == named
 
 
 def test_loads_at_once_lose_nothing_and_a_query_sees_each_whole_or_not_at_all(api):
@@ -258,7 +254,7 @@ def test_loads_at_once_lose_nothing_and_a_query_sees_each_whole_or_not_at_all(ap
 def test_a_store_of_a_later_format_is_refused_and_left_alone(api):
     api.load(Track(1).sail(1, 9))
     manifest = api.store.folder / "public" / "manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 3}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 4}))
     before = contents(api.store.folder)
 
     with pytest.raises(BadStore, match="Upgrade Mothership"):

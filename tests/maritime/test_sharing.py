@@ -19,7 +19,7 @@ from skylight_api.answering import paging, presence
 from skylight_api.regions import Region
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store, overview
-from skylight_api.store.partitions import locked
+from skylight_api.store.disk import locked
 from tests.maritime.live.conftest import KEY
 from tests.maritime.support import (
     Track,
