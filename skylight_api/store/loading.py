@@ -20,7 +20,6 @@ from skylight_api.errors import BadFile, NotFound, TooLarge
 from skylight_api.reading.contents import (
     Boundaries,
     Contents,
-    Finding,
     Labels,
     Options,
     Positions,
@@ -207,16 +206,10 @@ class Loader:
         before = outlines.current(self.partition, manifest)
         load.regions = outlines.write(regions, self.partition)
         _enter(load, manifest)
-        new = [each for each in regions if not each.is_drawn_like(before.get(each.key))]
-        rivals = [each for each in new if each.key in before]
-        replacing = [each.name for each in rivals if each.coarse <= before[each.key].coarse]
-        replaced = Finding("It takes the place of an older outline", len(replacing), replacing[:10])
-        return replace(
-            FileReport.of(contents, load, "boundaries", added=len(new)),
-            adjusted=[*contents.adjusted, replaced] if replacing else contents.adjusted,
-            outranked=len(rivals) - len(replacing),
-            coarse=sum(each.coarse for each in new),
-        )
+        change = outlines.compare(regions, before, outlines.current(self.partition, manifest))
+        report = FileReport.of(contents, load, "boundaries", added=change.added)
+        adjusted = [*report.adjusted, *change.findings]
+        return replace(report, adjusted=adjusted, outranked=change.outranked, coarse=change.coarse)
 
     def _detect(self, manifest: Manifest, progress: Progress) -> int:
         """Derive each day's events, and return the bytes of them that count against the quota.
