@@ -41,9 +41,9 @@ def test_apparent_fishing_carries_its_rule_and_its_evidence(api):
         (Track(1).sail(55 / 60, 3), []),
         (Track(1).sail(2, 5.2), []),
         (Track(1, type=70).sail(2, 3), []),
-        (Track(1).sail(2, 3).sail(1 / 3, 9).sail(2, 3), ["fishing"]),
-        (Track(1).sail(2, 3).sail(1, 9).sail(2, 3), ["fishing", "fishing"]),
-        (Track(1, minutes=180).sail(9, 3), []),
+        (Track(1, minutes=1).sail(2, 3).sail(1 / 15, 9).sail(2, 3), ["fishing"]),
+        (Track(1).sail(2, 3).sail(1 / 3, 9).sail(2, 3), ["fishing", "fishing"]),
+        (Track(1, minutes=180).sail(9, 3), ["fishing"]),
         (Track(1).sail(4, 1), ["loitering"]),
         (Track(1).sail(3.5, 1), []),
         (Track(1, TEN_MILES_OUT).sail(6, 0.1), []),
@@ -72,7 +72,7 @@ def test_a_vessel_of_unknown_type_is_not_silently_taken_to_be_idle(api):
 
     summary = api.skylight("events search --type fishing").summary
 
-    assert summary["count"] == 0
+    assert (summary["status"], summary["count"]) == ("no_coverage", 0)
     assert any("1 of the 1 vessels in this data declare no type" in w for w in summary["warnings"])
 
 
@@ -184,7 +184,7 @@ def test_no_distance_is_made_up_for_days_of_silence(api):
     assert api.skylight("tracks aggregate").column("distance_nm") == [18]
 
 
-@pytest.mark.parametrize(("vessels", "days", "gaps"), [(1, 3, 1), (1, 15, 0), (2, 3, 0)])
+@pytest.mark.parametrize(("vessels", "days", "gaps"), [(1, 3, 1), (1, 15, 1), (2, 3, 0)])
 @pytest.mark.parametrize("files", [1, 2])
 def test_days_that_were_never_loaded_are_not_a_gap(api, vessels, days, gaps, files):
     parts = [
