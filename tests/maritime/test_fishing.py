@@ -54,8 +54,8 @@ def dredging():
 
 
 def switched_off_overnight():
-    sailed = track(COVE, hour=4).sail(1.5, 4, SOUTH).sail(1.5, 4, NORTH).sail(20, 0, heard=False)
-    return sailed.sail(1.5, 4, SOUTH).sail(1, 9, SOUTH)
+    sailed = track(COVE, hour=4).sail(0.75, 8, SOUTH).sail(1.5, 4, NORTH)
+    return sailed.sail(20, 0, heard=False).sail(1.5, 4, SOUTH).sail(1, 9, SOUTH)
 
 
 CASES = {
