@@ -12,6 +12,7 @@ from skylight_api import countries, geometry, places, stopping
 from skylight_api.errors import TooLarge, Unresolved
 from skylight_api.geometry import Area, Outline
 from skylight_api.queries import EventSearch, PresenceSearch, Query
+from skylight_api.reading import findings
 from skylight_api.reading.listings import is_imo
 from skylight_api.regions import GIVEN, Region, for_clients
 from skylight_api.scope import PUBLIC
@@ -24,9 +25,9 @@ MAX_JOINED_VERTICES = 3_000_000
 CROSSES = "The geometry crosses 180°: it reaches {}."
 WIDE = "The geometry reaches {}."
 DIRECTION = " A box is read so that it runs anticlockwise. For the other side, reverse its corners."
-PROPOSED = "{} is wholly or partly only proposed, and so may have no rules in force."
-INLAND = "{} is listed as a site on land, and not as a marine protected area."
-OECM = "{} is listed as another kind of conserved area (OECM), and not as a protected area."
+PROPOSED = "Wholly or partly only proposed, so no rules may be in force: {}."
+INLAND = "Listed as on land, and not as a marine protected area: {}."
+OECM = "Listed as another kind of conserved area (OECM), and not as a protected area: {}."
 LIKE_IMO = (
     "{} was searched as an MMSI, but it is a valid IMO number. If it is one, search with --imo or"
     " --vessel."
@@ -64,7 +65,7 @@ def understand(query: Query, source: Source) -> Understood:
         mode="json", exclude={"limit", "cursor", "geometry"}, exclude_none=True
     ) | {"regions": [region.id for region in regions], "flags": sorted(flags)}
     warnings = [each for region in regions for each in _left_out(region, regions, known)]
-    warnings += [each for region in regions for each in _standing(region)]
+    warnings += standing(regions)
     drawn = None
     if query.geometry is not None:
         outline = geometry.from_geojson(query.geometry)
@@ -159,16 +160,15 @@ def _how_it_was_read(outline: Outline, region: Region) -> list[str]:
     return warnings
 
 
-def _standing(region: Region) -> list[str]:
-    """Warn of a site in the WDPA that is not a marine protected area in force."""
-    if region.protection is None:
-        return []
-    applies = {
-        PROPOSED: "proposed" in (region.protection.status or "").casefold(),
-        INLAND: region.protection.realm == "terrestrial",
-        OECM: region.protection.site_type == "OECM",
+def standing(regions: Sequence[Region]) -> list[str]:
+    """Warn of the sites of the WDPA that are not marine protected areas in force."""
+    sites = [(each.name, each.protection) for each in regions if each.protection]
+    names = {
+        PROPOSED: [name for name, site in sites if "proposed" in (site.status or "").casefold()],
+        INLAND: [name for name, site in sites if site.realm == "terrestrial"],
+        OECM: [name for name, site in sites if site.site_type == "OECM"],
     }
-    return [text.format(region.name) for text, holds in applies.items() if holds]
+    return [text.format(findings.listed(some, most=5)) for text, some in names.items() if some]
 
 
 def _naive(moment: datetime) -> datetime:

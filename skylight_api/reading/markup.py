@@ -4,6 +4,7 @@ KML and GPX come through here and not through GDAL, which picks its driver by a 
 has XML drivers that open other files, and drops the times along a KML track.
 """
 
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator
 from typing import IO, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -33,7 +34,9 @@ def records(file: File, options: Options, tags: Collection[str]) -> Iterator[Ele
     parser.CharacterDataHandler = collector.text
     stream: IO[str] | IO[bytes] = file.text(options) if options.encoding else file.path.open("rb")
     with stream:
-        chunk = stream.read(CHUNK).lstrip()
+        # Expat allows no blank line before the declaration.
+        chunk = stream.read(CHUNK)
+        chunk = (chunk if isinstance(chunk, str) else chunk.removeprefix(BOM_UTF8)).lstrip()
         while chunk:
             following, before = stream.read(CHUNK), parser.CurrentByteIndex
             _parse(parser, chunk, last=not following)

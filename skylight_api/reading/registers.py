@@ -65,9 +65,9 @@ def read(path: Path, name: str, options: Options, most: int) -> Register:
     """Read a CSV or Excel file of up to `most` rows. A last day of listing counts in full."""
     table = cells.rows(path, options, name)
     with blaming(name):
-        headings, body = _split(table)
-        if len(body) > most:
-            raise BadFile(f"It has {len(body):,} rows, and a watch list may have {most:,}.")
+        headings, body = _split(table[: MAX_TITLE_ROWS + most + 1])
+        if len(body) > most or len(table) > MAX_TITLE_ROWS + most:
+            raise BadFile(f"It has more rows than the {most:,} that a watch list may have.")
         columns = _columns(headings)
         rows = [_row(each, columns) for each in body]
         left_out = Tally()
@@ -121,9 +121,11 @@ def _candidates(headings: Sequence[str]) -> dict[str, list[int]]:
 
 def _columns(headings: Sequence[str]) -> dict[str, int]:
     found = _candidates(headings)
-    if found.keys() & IDENTIFYING and "vessel" in found:
-        found.setdefault("name", found.pop("vessel")[:1])
-    elif found.keys().isdisjoint({"mmsi", "imo"}) and "tracker" in found:
+    if found.keys() & IDENTIFYING:
+        # Beside identifiers, "Vessel" is a name, and "ID" the number of a row.
+        named = [n for n in found.pop("vessel", []) if not fold(headings[n]).startswith("id")]
+        found = ({"name": named} if named else {}) | found
+    if found.keys().isdisjoint({"mmsi", "imo"}) and "tracker" in found:
         found["vessel"] = found.pop("tracker")
     for field, rivals in found.items():
         if len(rivals) > 1 and field != "name":

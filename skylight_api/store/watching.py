@@ -2,7 +2,7 @@
 
 import base64
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -20,6 +20,8 @@ from skylight_api.reading.listings import ListedVessel
 from skylight_api.source import EARLIEST, LATEST, Entry
 from skylight_api.store.manifest import Watchlist, as_text
 
+MAX_PERIODS = 100
+"""The entries that one list may have for one identifier."""
 _JSON = TypeAdapter(list[ListedVessel])
 
 BOTH = (
@@ -82,6 +84,7 @@ def add(
     A new entry is a further period of listing. It replaces an entry of its vessel only if that has
     the same start, or no dates at all.
     """
+    _check_size(new)
     by_identifier = defaultdict(list)
     for each in new:
         for identifier in each.identifiers:
@@ -99,8 +102,7 @@ def add(
                 still_listed.append(entry)
         elif all((each.start, each.end) != (entry.start, entry.end) for each in successors):
             redated.append(entry)
-    if len(kept) + len(new) > MAX_LISTED_VESSELS:
-        raise TooLarge(f"A watch list may have {MAX_LISTED_VESSELS:,} vessels.")
+    _check_size([*kept, *new])
     notable = {
         BOTH: [each for each in new if each.has_one_number_as_both],
         BAD_CHECK_DIGIT: [each for each in new if each.imo and not listings.is_imo(each.imo)],
@@ -132,6 +134,17 @@ def as_record(vessel: ListedVessel) -> records.WatchlistEntry:
     """Make an entry's record. What it lacks stays unset, so that a listing leaves it out."""
     fields = {"vessel_id" if k == "tracker" else k: v for k, v in vars(vessel).items()}
     return records.WatchlistEntry(**{k: v for k, v in fields.items() if v is not None})
+
+
+def _check_size(vessels: Sequence[ListedVessel]) -> None:
+    if len(vessels) > MAX_LISTED_VESSELS:
+        raise TooLarge(f"A watch list may have {MAX_LISTED_VESSELS:,} vessels.")
+    uses = Counter(identifier for each in vessels for identifier in each.identifiers)
+    for (_, value), count in uses.most_common(1):
+        if count > MAX_PERIODS:
+            raise TooLarge(
+                f"{shown(value)} would have {count:,} entries, and may have {MAX_PERIODS}."
+            )
 
 
 def _from_number(mmsi: int) -> ListedVessel:

@@ -183,6 +183,16 @@ class TestOutlines:
             boundaries.NO_NAME: 1,
         }
 
+    @pytest.mark.parametrize("suffix", ["geojson", "gpkg", "shp"])
+    def test_a_box_that_could_go_either_way_is_reported_with_its_extent(self, reader, suffix):
+        boxes = [shapely.box(-70, 0, 120, 1), shapely.box(177, 0, -178, 1)]
+        found = reader.one(reader.layer(f"boxes.{suffix}", boxes, {"name": ["Wide", "Fiji"]}))
+        assert [each.geometry.area for each in found.boundaries] == [190, 5]
+        assert found.adjusted[0].examples == [
+            "feature 1, 'Wide': from 70°W eastward to 120°E, 190° wide",
+            "feature 2, 'Fiji': from 177°E eastward to 178°W, 5° wide",
+        ]
+
     def test_no_vertex_or_hole_is_lost(self, reader):
         drawn = POINT.buffer(1, quad_segs=500).difference(POINT.buffer(0.1))
         [only] = reader.one(reader.layer("ring.shp", [drawn])).boundaries
@@ -212,6 +222,17 @@ class TestOnlyThatFileIsRead:
     def test_a_projection_may_not_name_a_grid_file(self, reader):
         crs = "+proj=longlat +ellps=clrk66 +nadgrids=grid.gsb"
         assert "refers to another file" in reader.refusal(collection(feature()), crs=crs)
+
+    @pytest.mark.parametrize("quotes", ['""', "''", "[]", "``", "  "])
+    def test_a_geopackages_spatial_index_may_quote_its_names(self, reader, quotes):
+        names = ("rtree_park_geom", "id", "minx", "maxx", "miny", "maxy")
+        table, *columns = (name.join(quotes) for name in names)
+        package = altered(
+            reader.layer("park.gpkg", [SQUARE]),
+            "DROP TABLE rtree_park_geom",
+            f"CREATE VIRTUAL TABLE {table} USING rtree(\n{', '.join(columns)})",
+        )
+        assert reader.one(package).boundaries[0].geometry.equals(SQUARE)
 
     def test_a_geopackage_may_not_compute_its_rows(self, reader):
         view = altered(
