@@ -16,6 +16,7 @@ from skylight_api.reading import (
     parquet,
     points,
     positions,
+    responses,
 )
 from skylight_api.reading.contents import Boundaries, Options, Positions, Progress
 from skylight_api.reading.files import File, NotData, blaming
@@ -39,6 +40,10 @@ def read(
                 if not file.in_zip:
                     raise
                 skipped.add("Files in the archive were skipped", f"{file.name}: {error}")
+            except BadFile as error:
+                if not (file.is_sheet and file.in_zip):
+                    raise
+                raise BadFile(f"{error} To load one sheet alone, give --layer SHEET.") from None
     tables = [each for each in found if isinstance(each, Positions)]
     layers = [each for each in found if isinstance(each, Boundaries)]
     with blaming(path.name):
@@ -66,6 +71,9 @@ def _contents(
             yield positions.read(delimited.table(file, options), options, folder, advance)
         case "parquet":
             yield positions.read(parquet.table(file, options), options, folder, advance)
+        case "json" | "xml" as kind:
+            reader = responses.of_json if kind == "json" else responses.of_xml
+            yield positions.read(reader(file, options), options, folder, advance)
         case "nmea":
             table = nmea.table(file, options, folder, lambda done: advance(0.9 * done))
             yield positions.read(table, options, folder, lambda done: advance(0.9 + done / 10))

@@ -65,17 +65,22 @@ def table(file: File, options: Options) -> Table:
     return Table(file.name, f"{columns.layout.name} {saved_as}", columns, place, batches)
 
 
+def _header(head: list[str], chosen: Mapping[str, str]) -> tuple[int, str, list[str]]:
+    """Find the first line with the most required fields: its number, delimiter and cells."""
+    best, best_score = (1, DELIMITERS[0], list[str]()), (-1, False)
+    for number, line in enumerate(head[: MAX_TITLE_LINES + 1], 1):
+        for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
+            cells = _split(line, delimiter) or []
+            score = (headings.likeness(cells[:MAX_COLUMNS], chosen), len(cells) > 1)
+            if score > best_score:
+                best, best_score = (number, delimiter, cells), score
+            if score == (len(headings.REQUIRED), True):
+                return best
+    return best
+
+
 def _dialect(head: list[str], chosen: Mapping[str, str]) -> _Dialect:
-    """Detect the delimiter, and the header: the first line with the most required fields."""
-    readings = (
-        (number, delimiter, _split(line, delimiter) or [])
-        for number, line in enumerate(head[: MAX_TITLE_LINES + 1], 1)
-        for delimiter in sorted(DELIMITERS, key=line.count, reverse=True)
-    )
-    number, delimiter, header = max(
-        readings,
-        key=lambda each: (headings.likeness(each[2][:MAX_COLUMNS], chosen), len(each[2]) > 1),
-    )
+    number, delimiter, header = _header(head, chosen)
     if len(header) > MAX_COLUMNS:
         raise BadFile(f"The header has more than the limit of {MAX_COLUMNS} columns.")
     rows = [row for line in head[number:] if any(row := _split(line, delimiter) or [])]

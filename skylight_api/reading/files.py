@@ -13,6 +13,8 @@ from skylight_api.reading.contents import Options
 HEAD_CHARACTERS = 65_536
 MAX_LINE_CHARACTERS = 1_000_000
 FORMATS = "CSV, Parquet, Excel, NMEA, GPX, KML, GeoJSON, GeoPackage or Shapefile"
+XML_RECORDS = ("vessel", "row", "POSITION")
+"""What AISHub and MarineTraffic call the element for a position."""
 SAVE_AS_UTF8 = (
     'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8"), or name its encoding, '
     "as in --encoding cp1252 or --encoding utf-16."
@@ -23,7 +25,18 @@ class NotData(BadFile):
     """The file holds neither positions nor boundaries. In an archive, it is skipped."""
 
 
-Kind = Literal["delimited", "parquet", "nmea", "geojson", "geopackage", "shapefile", "kml", "gpx"]
+Kind = Literal[
+    "delimited",
+    "parquet",
+    "nmea",
+    "geojson",
+    "geopackage",
+    "shapefile",
+    "kml",
+    "gpx",
+    "json",
+    "xml",
+]
 SIGNATURES: dict[bytes, Kind] = {
     b"PAR1": "parquet",
     b"SQLite format 3\0": "geopackage",
@@ -73,9 +86,12 @@ class File:
         if head.startswith("<"):
             if root := re.search(r"<(?:\w+:)?(gpx|kml|Document|Folder|Placemark)[\s>]", head):
                 return "gpx" if root[1] == "gpx" else "kml"
+            if re.search(rf"<({'|'.join(XML_RECORDS)})\s[^<>]{{0,999}}\b(MMSI|mmsi)=", head):
+                return "xml"
             raise NotData(f"Other XML, such as VRT, is not read. Save the data as {FORMATS}.")
         if re.match(r"\{|\[\s*[{\[\]]", head) or self.name.lower().endswith("json"):
-            return "geojson"
+            is_map = re.search(r'"(features|geometry|properties|coordinates)"\s*:', head)
+            return "json" if re.search(r'(?i)"mmsi"\s*:', head) and not is_map else "geojson"
         if re.search(r"!..VD[MO],\d,\d,", head):
             return "nmea"
         if head.count("\0") > len(head) / 1000 + 1:

@@ -145,7 +145,7 @@ def identify(headings: Sequence[str], options: Options) -> Columns:
     _check_chosen(headings, chosen)
     layout = _layout(headings)
     found = {field: _candidates(field, headings, chosen) for field in SPELLINGS}
-    if "vessel" not in chosen and (found["mmsi"] or options.vessel or _mentions_mmsi(headings)):
+    if "vessel" not in chosen and (found["mmsi"] or _mentions_mmsi(headings)):
         found["vessel"] = []
     if layout is AISHUB:
         found |= {"to_bow": _named("A", headings), "to_stern": _named("B", headings)}

@@ -1,17 +1,15 @@
 """Reads a layer of points or of timed tracks as a table of positions."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import pyarrow as pa
 
-from skylight_api.reading import headings, vertices
+from skylight_api.reading import headings, tables, vertices
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import NotData
-from skylight_api.reading.findings import Tally, listed
+from skylight_api.reading.findings import listed
 from skylight_api.reading.layers import TRACK, Layer
-from skylight_api.reading.tables import BATCH_ROWS, Batch, Table
+from skylight_api.reading.tables import Table
 
 CHOOSE_VESSEL = "Name the field of ids with --column vessel=FIELD, or the vessel with --vessel ID."
 
@@ -49,12 +47,20 @@ def table(layer: Layer, options: Options) -> Table:
     if layer.format == "GPX":
         columns = replace(columns, speed_unit="ms")
     wanted = pa.table({field: cells.column(n) for field, n in columns.indexes.items()})
-    layout = f"{columns.layout.name} {layer.format}"
-    return Table(layer.name, layout, columns, "point", partial(_batches, wanted))
+    if _names_label_points(wanted):
+        wanted = wanted.drop_columns("name")
+    return tables.in_memory(layer.name, layer.format, columns, "point", wanted)
 
 
 def _has_ids(fields: list[str], options: Options) -> bool:
     return "vessel" in options.columns or headings.has("mmsi", fields, options.columns)
+
+
+def _names_label_points(cells: pa.Table) -> bool:
+    """Whether the names are such as "Fix 1" and "Fix 2", which would read as changes of name."""
+    distinct = {field: len(cells[field].unique()) for field in cells.column_names}
+    vessels = max(distinct.get("mmsi", 1), distinct.get("vessel", 1))
+    return distinct.get("name", 0) > max(vessels, len(cells) / 2)
 
 
 def _naming_field(layer: Layer, cells: pa.Table) -> str | None:
@@ -64,9 +70,3 @@ def _naming_field(layer: Layer, cells: pa.Table) -> str | None:
     field = next((each for each in cells.column_names if each.casefold() == "name"), None)
     names = cells[field].drop_null() if field else []
     return field if field and 0 < len(cells[field].unique()) <= len(names) / 2 else None
-
-
-def _batches(cells: pa.Table, unusable: Tally) -> Iterator[Batch]:
-    numbered = cells.append_column("place", pa.arange(1, len(cells) + 1))
-    for start in range(0, len(cells), BATCH_ROWS):
-        yield Batch(numbered.slice(start, BATCH_ROWS), min(1, (start + BATCH_ROWS) / len(cells)))

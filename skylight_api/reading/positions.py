@@ -17,7 +17,7 @@ from skylight_api.reading.contents import POSITIONS, Options, Positions
 from skylight_api.reading.files import NotData
 from skylight_api.reading.findings import MAX_EXAMPLES, Tally, nothing_usable, shown
 from skylight_api.reading.senders import Senders
-from skylight_api.reading.tables import Batch, Table, show_cells
+from skylight_api.reading.tables import NUMBERS, Batch, Table, show_cells
 from skylight_api.reading.vessel_types import vessel_type
 
 FIRST_YEAR = 1990
@@ -135,28 +135,35 @@ _VERDICTS = f"""
 """
 
 
-def _values(scale: units.Units) -> str:
-    """Return SQL that reads the view `cells` as values, and keeps the texts for reports."""
+def _values(scale: units.Units, present: list[str], plain: set[str]) -> str:
+    """Return SQL that reads the view `cells` as values, and keeps the texts that rules need."""
+    numbers = {
+        "lat": "latitude(lat, north_south)",
+        "lon": "longitude(lon, east_west)",
+        **{field: f"number({field})" for field in ("sog", "cog", "length_m")},
+    }
+    if "north_south" in present or "east_west" in present:
+        plain = plain - {"lat", "lon"}
+    numbers |= {field: f"{field}_number" for field in plain}
+    texts = (f"{'NULL::TEXT' if field in plain else field} AS {field}_text" for field in numbers)
     return rf"""
         WITH texts AS (
             SELECT * REPLACE ({"message" if scale.ais_messages else "NULL::TEXT"} AS message),
-                try_cast(digits(mmsi) AS INTEGER) AS id, number(sog) AS speed
+                try_cast(digits(mmsi) AS INTEGER) AS id, {numbers["sog"]} AS speed
             FROM cells
         )
-        SELECT place, {times.WHOLE_TIME} AS time_text,
-            mmsi AS mmsi_text, vessel AS vessel_text, lat AS lat_text, lon AS lon_text,
-            sog AS sog_text, cog AS cog_text, length_m AS length_m_text,
+        SELECT place, {times.WHOLE_TIME} AS time_text, {", ".join(texts)},
+            mmsi AS mmsi_text, vessel AS vessel_text,
             vessel_type AS type_text, station AS station_text, message AS message_text,
             try_cast(message AS INTEGER) AS message,
             if(id BETWEEN 1 AND 999999999, id, NULL) AS mmsi,
             CASE WHEN id BETWEEN 1 AND 999999999 OR says_nothing(vessel) THEN NULL
                 ELSE text_id(vessel) END AS tracker,
-            {scale.degrees("latitude(lat, north_south)")} AS lat,
-            {scale.degrees("longitude(lon, east_west)")} AS lon,
-            speed AS sog, {scale.course("number(cog)")} AS cog,
+            {scale.degrees(numbers["lat"])} AS lat, {scale.degrees(numbers["lon"])} AS lon,
+            speed AS sog, {scale.course(numbers["cog"])} AS cog,
             -- A long-range message sends 63 for no speed.
             nullif({scale.knots("speed")}, if(message = '27', 63, NULL)) AS knots,
-            coalesce(number(length_m), number(to_bow) + number(to_stern)) AS length_m,
+            coalesce({numbers["length_m"]}, number(to_bow) + number(to_stern)) AS length_m,
             unpadded(name) AS name, imo_number(imo) AS imo, unpadded(call_sign) AS call_sign
         FROM texts
     """
@@ -209,9 +216,10 @@ class _Judge:
         verdicts = self._verdicts(parsed)
         usable = pc.is_null(verdicts["fault"])
         for n, rule in enumerate(UNUSABLE):
-            self._count(self.unusable, rule, parsed, pc.equal(verdicts["fault"], n))
+            self._count(self.unusable, rule, batch, parsed, pc.equal(verdicts["fault"], n))
         for n, rule in enumerate(ADJUSTED):
-            self._count(self.adjusted, rule, parsed, pc.and_(usable, verdicts[f"change_{n}"]))
+            changed = pc.and_(usable, verdicts[f"change_{n}"])
+            self._count(self.adjusted, rule, batch, parsed, changed)
         if verdicts["station"].null_count < len(verdicts):
             self._saw_stations = True
             marks = pc.and_(pc.is_valid(verdicts["station"]), verdicts["sound"])
@@ -260,8 +268,9 @@ class _Judge:
 
         Times and types are slow to parse and often repeat, so each is parsed once.
         """
-        show_cells(self.connection, self._with_vessel(batch))
-        rows = self.connection.sql(_values(self._units)).to_arrow_table()
+        plain = show_cells(self.connection, self._with_vessel(batch))
+        query = _values(self._units, batch.cells.column_names, plain)
+        rows = self.connection.sql(query).to_arrow_table()
         texts = rows["time_text"].combine_chunks().dictionary_encode()
         spelling = self._spelling(texts.dictionary)
         moments = times.parse(self.connection, texts.dictionary, spelling).take(texts.indices)
@@ -309,11 +318,15 @@ class _Judge:
         self.connection.register("parsed", parsed)
         return self.connection.sql(_VERDICTS, params=parameters).to_arrow_table()
 
-    def _count(self, tally: Tally, rule: Rule, parsed: pa.Table, applies: pa.ChunkedArray) -> None:
+    def _count(
+        self, tally: Tally, rule: Rule, batch: Batch, parsed: pa.Table, applies: pa.ChunkedArray
+    ) -> None:
         reason, cell, _ = rule
         if count := pc.sum(applies).as_py():
-            first = parsed.take(pc.indices_nonzero(applies)[:MAX_EXAMPLES]).to_pylist()
-            for row in first:
+            chosen = pc.indices_nonzero(applies)[:MAX_EXAMPLES]
+            first = parsed.take(chosen).to_pylist()
+            for row, written in zip(first, batch.cells.take(chosen).to_pylist(), strict=True):
+                row |= {f"{field}_text": written.get(field) for field in NUMBERS}
                 row["position_text"] = f"lat {row['lat_text']}, lon {row['lon_text']}"
                 row["sender_text"] = f"{row['mmsi_text'] or row['vessel_text']}, {row['station']}"
             examples = (f"{self.table.place} {row['place']}: {shown(row[cell])}" for row in first)

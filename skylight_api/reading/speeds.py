@@ -67,7 +67,7 @@ class _Comparison:
             # A winding track raises the multiple, so only its lower quartile says anything.
             return abs(self.low / multiple - 1) < 0.25 and self.usual_knots >= 15
         if abs(multiple - 1) < 0.25:
-            margin = 0.03 if self.varied else 0
+            margin = 0.05 if self.varied else 0
         else:
             margin = 0.15 if self.varied or multiple < 0.2 else 0.015
         return 1 - margin < self.low / multiple and self.high / multiple < 1 + margin

@@ -9,11 +9,6 @@ CONTROLS = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f]"
 """A terminal's colour codes, and control characters other than white space."""
 
 MACROS = r"""
--- The test comes first because it is far quicker than trimming, which few cells need.
-CREATE MACRO trimmed(t) AS
-    CASE WHEN ascii(t) BETWEEN 33 AND 126 AND ascii(t[-1]) BETWEEN 33 AND 126 THEN t
-    ELSE trim(t, e' \t\n' || chr(160) || chr(65279)) END;
-
 CREATE MACRO says_nothing(t) AS
     t IS NULL OR lower(t) IN ('unknown', 'undefined', 'na', 'n/a', '#n/a', 'nan', 'null', 'none',
                               '-', '\n');

@@ -82,3 +82,20 @@ def test_an_uploads_name_is_only_a_name_and_its_size_is_limited(api, monkeypatch
 def test_the_demos_public_data_cannot_be_changed(demo_api):
     refusal = run(demo_api, "remove", "1", "--public", roles="skylight-public-loader")
     assert "Set SKYLIGHT_DB" in refusal
+
+
+def test_a_tracker_table_is_uploaded_with_its_ids_type_and_unit(api):
+    fixes = (f"PANGA-07,2024-03-10T{6 + n:02}:00,3,{n / 20 - 84},5.556" for n in range(3))
+    (path := api.folder / "trackers.csv").write_text(
+        "\n".join(["Unidad,time,lat,lon,speed", *fixes])
+    )
+    flags = ["--column", "vessel=Unidad", "--vessel-type", "fishing", "--speed-unit", "kmh"]
+
+    report = run(api, "load", path, "--owner", "org:navy", *flags, **LOADER)
+
+    assert "3 positions added" in report and "Times with no zone were taken as UTC" in report
+    found = api.post("/v1/vessels/search", {}, org="navy").json()["items"]
+    assert [(e["vessel_id"], e["mmsi"], e["type"]) for e in found] == [
+        ("PANGA-07", None, "fishing")
+    ]
+    assert api.skylight("tracks search", org="navy").column("sog") == [3] * 3

@@ -5,7 +5,9 @@ import json
 import tempfile
 import zipfile
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
+from xml.sax.saxutils import escape
 
 import geopandas
 import pyarrow.parquet as pq
@@ -20,6 +22,8 @@ HEADER = "mmsi,time,lat,lon"
 ROW = "351000001,2024-03-05T08:15:00,8.5,-79.5"
 TRACK = f"{HEADER}\n{ROW}\n"
 SQUARE = shapely.box(-80, 7, -79, 8)
+OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
 
 
 @dataclass
@@ -123,3 +127,39 @@ def feature(geometry=SQUARE, **fields):
 
 def collection(*features, **members):
     return json.dumps({"type": "FeatureCollection", "features": features, **members})
+
+
+def workbook(**sheets):
+    """An Excel file with a sheet for each list of rows. A name that starts with _ is hidden."""
+    listed, links, members = "", "", {}
+    for n, (name, cells) in enumerate(sheets.items(), 1):
+        state = "hidden" if name.startswith("_") else "visible"
+        listed += f'<sheet name="{name}" sheetId="{n}" state="{state}" r:id="r{n}"/>'
+        links += f'<Relationship Id="r{n}" Type="{OFFICE}/worksheet" Target="worksheets/{n}.xml"/>'
+        lines = cells if isinstance(cells, str) else "".join(map(_sheet_row, cells))
+        members[f"xl/worksheets/{n}.xml"] = f"<worksheet><sheetData>{lines}</sheetData></worksheet>"
+    styles = '<xf numFmtId="0"/><xf numFmtId="22"/><xf numFmtId="21"/>'
+    return zipped(
+        members
+        | {
+            "_rels/.rels": f'<Relationships><Relationship Id="r" Type="{OFFICE}/officeDocument"'
+            ' Target="xl/workbook.xml"/></Relationships>',
+            "xl/workbook.xml": f'<workbook xmlns:r="{OFFICE}"><sheets>{listed}</sheets></workbook>',
+            "xl/_rels/workbook.xml.rels": f"<Relationships>{links}</Relationships>",
+            "xl/styles.xml": f"<styleSheet><cellXfs>{styles}</cellXfs></styleSheet>",
+        }
+    )
+
+
+def _sheet_row(cells):
+    return f"<row>{''.join(map(_sheet_cell, cells))}</row>"
+
+
+def _sheet_cell(value):
+    if isinstance(value, datetime):
+        return f'<c s="1"><v>{(value - EXCEL_EPOCH) / timedelta(days=1)}</v></c>'
+    if isinstance(value, timedelta):
+        return f'<c s="2"><v>{value / timedelta(days=1)}</v></c>'
+    if isinstance(value, str):
+        return f'<c t="inlineStr"><is><t>{escape(value)}</t></is></c>'
+    return "<c/>" if value is None else f"<c><v>{value}</v></c>"

@@ -1,13 +1,21 @@
+import bz2
 import gzip
 
+import pyarrow as pa
 import pytest
 
 from skylight_api.reading import archives
 from tests.maritime.reading.samples import TRACK, collection, column, feature, zipped
 
 
-def test_gzip_is_told_by_its_content(reader):
-    assert reader.rows(gzip.compress(TRACK.encode())) == reader.rows(TRACK, "not-packed.csv.gz")
+def zstd(data):
+    return pa.compress(data, "zstd", asbytes=True)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, bz2.compress])
+def test_compression_is_told_by_its_content_and_may_come_in_parts(reader, pack):
+    parts = pack(TRACK[:30].encode()) + pack(TRACK[30:].encode())
+    assert reader.rows(parts) == reader.rows(TRACK, "not-packed.csv.gz")
 
 
 def test_each_member_is_read_and_what_is_skipped_is_reported(reader):
@@ -39,7 +47,7 @@ def test_members_cannot_choose_where_they_are_written(reader):
     assert not list(reader.folder.parent.rglob("*escaped*"))
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, lambda data: zipped({"a.csv": data})])
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, lambda data: zipped({"a.csv": data})])
 def test_a_bomb_is_refused_before_it_is_unpacked(reader, monkeypatch, pack):
     monkeypatch.setattr(archives, "ALWAYS_ALLOWED_BYTES", 2**20)
     assert "unpacks to more than" in reader.refusal(pack(b"0" * 2**24))
@@ -69,11 +77,12 @@ def test_members_and_nesting_are_limited(reader):
     [
         (gzip.compress(TRACK.encode())[:-9], "damaged or incomplete"),
         (zipped({"a.csv": TRACK})[:-9], "damaged or incomplete"),
+        (zstd(TRACK.encode())[:-9], "damaged or incomplete"),
         (zipped({}), "holds no positions or boundaries"),
         (zipped({"notes.txt": "Hello"}), "upload/notes.txt: No column"),
         (zipped({"xl/workbook.xml": "<workbook/>"}), 'Save the sheet as "CSV UTF-8"'),
     ],
-    ids=["cut gzip", "cut zip", "empty", "no data", "workbook"],
+    ids=["cut gzip", "cut zip", "cut zstd", "empty", "no data", "workbook"],
 )
 def test_an_archive_that_cannot_be_used_says_why(reader, content, words):
     assert words in reader.refusal(content)
