@@ -12,8 +12,8 @@ import pytest
 from mothership.errors import TooLarge
 from skylight_api.scope import Owner
 from skylight_api.store import Store, loading
+from skylight_api.store.disk import locked
 from skylight_api.store.loading import Loader
-from skylight_api.store.partitions import locked
 from skylight_api.web import loads
 from tests.maritime.support import Track, box, feature, polygon, serving_api, token, write_csv
 

@@ -1,9 +1,7 @@
 """Providers' units are converted, and a unit that cannot be right is refused."""
 
 import json
-import os
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import pytest
 
@@ -135,13 +133,10 @@ def test_the_report_says_when_times_were_taken_as_utc(reader, text, options, not
 
 
 @pytest.mark.slow
-def test_real_trackers_load_with_no_flag_unless_their_speeds_are_not_knots(reader):
-    if "SKYLIGHT_TEST_LABELLED" not in os.environ:
-        pytest.skip("SKYLIGHT_TEST_LABELLED does not name a folder of labelled tracks")
-    folder = Path(os.environ["SKYLIGHT_TEST_LABELLED"])
-    portuguese = reader.one(folder / "PT_IPM_2017_GP2.csv")
+def test_real_trackers_load_with_no_flag_unless_their_speeds_are_not_knots(reader, labelled_data):
+    portuguese = reader.one(labelled_data / "PT_IPM_2017_GP2.csv")
     assert (portuguese.usable, len(set(column(portuguese, "tracker")))) == (9115, 8)
     assert set(column(portuguese, "vessel_type")) == {"fishing"}
-    irish = (folder / "IRL_FPO_WKSSFGEO2_Anon.csv").read_text().replace(",197", ",201")
+    irish = (labelled_data / "IRL_FPO_WKSSFGEO2_Anon.csv").read_text().replace(",197", ",201")
     assert "--speed-unit ms." in reader.refusal(irish)
     assert reader.one(irish, speed_unit="ms").usable == 332
