@@ -29,7 +29,9 @@ def of_sender(stretches: Columns, claims: Sequence[Claim]) -> tuple[list[list[En
             names[rows] = claim["name"]
     parts = stretches | {"name": names}
     simple = not _overlap_or_jump(parts) and len(set(names) - {None}) < 2
-    boats = np.zeros(len(names), dtype=np.intp) if simple else separating.boats(parts)
+    boats = (
+        np.zeros(len(names), dtype=np.intp) if simple else separating.boats(parts, detailed=False)
+    )
     found: list[tuple[np.ndarray, list[Entry]]] = []
     for boat, own in enumerate(_share_out(claims, carried, stretches, boats)):
         rows = np.flatnonzero(boats == boat)

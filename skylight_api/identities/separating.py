@@ -12,11 +12,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import shapely
 
 from skylight_api import columns
 from skylight_api.columns import Columns, Indices
 from skylight_api.detection import rules, steps
-from skylight_api.geometry import METRES_PER_NM, Floats, Mask, in_space, metres
+from skylight_api.geometry import METRES_PER_NM, Floats, Mask, in_space, metres, wrapped
 from skylight_api.identities.details import same_name
 
 MOST_CHAINS = 64
@@ -30,16 +31,27 @@ LEAST_SHARE = 0.1
 """A second boat with no name of its own needs `SURE_FIXES`, or this share of the first one's."""
 LEAST_TIME = 30 * rules.MINUTE
 ALTERNATIONS = 3
+ECHO = 2 * rules.HOUR
+"""A receiver whose clock is out by up to this makes a second track, along the first."""
+ECHO_METRES = ORDINARY_KN * METRES_PER_NM * ECHO / rules.HOUR
+ECHO_SAMPLES = 16
 
 
-def boats(parts: Columns) -> Indices:
-    """Number each part's boat. The one with the most fixes is 0."""
+def boats(parts: Columns, *, detailed: bool) -> Indices:
+    """Number each part's boat. The one with the most fixes is 0.
+
+    Parts are `detailed` if they are short enough for their ends to trace the track.
+    """
     chains = _Chains(parts).string()
     chains.sort(key=lambda rows: (-parts["fixes"][rows].sum(), rows[0]))
     found: list[Indices] = []
     for chain in chains:
         mixes = [_Mix.of(parts, boat, chain) for boat in found]
-        fitting = [(mix.jumps.sum(), n) for n, mix in enumerate(mixes) if not mix.is_two_boats()]
+        fitting = [
+            (mix.jumps.sum(), number)
+            for number, mix in enumerate(mixes)
+            if not mix.is_two_boats(detailed=detailed)
+        ]
         if fitting:
             _, number = min(fitting)
             found[number] = mixes[number].rows
@@ -145,7 +157,7 @@ class _Mix:
         length, impossible = links(mixed)
         return cls(rows, mixed, minor, length, impossible & columns.changes(minor))
 
-    def is_two_boats(self) -> bool:
+    def is_two_boats(self, *, detailed: bool) -> bool:
         parts = self.parts
         if np.any((parts["start"][1:] < parts["end"][:-1]) & columns.changes(self.minor)[1:]):
             return True
@@ -153,7 +165,33 @@ class _Mix:
         one, two = _usual_name(major), _usual_name(minor)
         if one and two and not same_name(one, two):
             return minor["fixes"].sum() > 1 and (self.jumps.any() or self._zigzags(major, minor))
-        return _is_a_track(minor, major) and (self.jumps.sum() >= ALTERNATIONS or self._encloses())
+        if not _is_a_track(minor, major):
+            return False
+        if self.jumps.sum() < ALTERNATIONS and not self._encloses():
+            return False
+        near = np.median(self.length[self.jumps]) <= ECHO_METRES
+        return not near or (detailed and not self._echoes())
+
+    def _echoes(self) -> bool:
+        """Whether most jumps are along one path, with an end that the other side also passes."""
+        rows = np.flatnonzero(self.jumps)
+        rows = rows[:: math.ceil(len(rows) / ECHO_SAMPLES)]
+        along = [self._is_passed(row, "") or self._is_passed(row - 1, "end_") for row in rows]
+        return 2 * sum(along) > len(along)
+
+    def _is_passed(self, row: int, end: str) -> bool:
+        """Whether the other side passes one end of a part within `ECHO` of it."""
+        parts = self.parts
+        lon, lat, time = parts[f"{end}lon"][row], parts[f"{end}lat"][row], parts["start"][row]
+        recent = (parts["end"] >= time - ECHO) & (parts["start"] <= time + ECHO)
+        other = columns.take(parts, recent & (self.minor != self.minor[row]))
+        if not len(other["lon"]):
+            return False
+        east = wrapped(np.column_stack([other["lon"], other["end_lon"]]).ravel() - lon)
+        north = np.column_stack([other["lat"], other["end_lat"]]).ravel() - lat
+        path = shapely.linestrings(east * math.cos(math.radians(lat)), north)
+        miles = 60 * shapely.distance(path, shapely.Point(0, 0))
+        return bool(miles * METRES_PER_NM <= rules.JITTER_METRES)
 
     def _zigzags(self, major: Columns, minor: Columns) -> bool:
         """Whether going to and fro between the two is much longer than sailing both."""

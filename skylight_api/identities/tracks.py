@@ -15,6 +15,7 @@ from skylight_api.identities import details, separating
 from skylight_api.identities.details import Claim
 
 PER_SENDER = 256
+LONGEST_PART = 15 * rules.MINUTE
 
 
 def plain(fixes: Columns) -> Columns:
@@ -49,12 +50,13 @@ def untangled(fixes: Columns, claims: Mapping[int, Sequence[Claim]]) -> Columns:
 
 
 def _numbers(fixes: Columns, claims: Sequence[Claim]) -> np.ndarray:
-    """Number one sender's tracks: one for each boat, or else for each vessel that follows another."""
+    """Number one sender's tracks: one for each boat, or else for each vessel in turn."""
     length, _ = steps.arriving(fixes)
-    first, last = columns.runs(columns.changes(fixes["name"]) | (length > rules.JITTER_METRES))
+    opens = columns.changes(fixes["name"], fixes["time"] // LONGEST_PART)
+    first, last = columns.runs(opens | (length > rules.JITTER_METRES))
     parts = steps.spans(columns.take(fixes, first), columns.take(fixes, last))
     parts |= {"fixes": last - first + 1, "name": fixes["name"][first]}
-    boats = np.repeat(separating.boats(parts), parts["fixes"])
+    boats = np.repeat(separating.boats(parts, detailed=True), parts["fixes"])
     if boats.any() or len(claims) < 2:
         return boats
     rows = np.flatnonzero(~steps.stray(fixes))

@@ -107,7 +107,7 @@ class _Reader:
             yield sound | {"station": np.isin(sound["sender"], no_vessels)}
 
     def details(self, marks: pa.Table) -> pa.Table:
-        """Return the day's details. A stray fix may be another boat's, so its details are dropped."""
+        """Return the day's details, without those of stray fixes, which may be another boat's."""
         if not self.tangled:
             return self.db.table("day_details").to_arrow_table()
         self.db.register("marks", marks)
