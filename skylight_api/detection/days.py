@@ -44,7 +44,6 @@ def _digest(fixes: Columns, midnight: int) -> dict[str, Columns]:
         "legs": legs.of(heard, "track", jump),
         "port_stays": ports.stays(fixes, midnight),
         "presence": presence.of_day(fixes, moves, midnight),
-        "squares": _squares(heard),
     }
 
 
@@ -78,19 +77,7 @@ def _stretches(fixes: Columns, jump: Mask) -> Columns:
     from_shore[at_sea] = shore().metres(two["lon"][at_sea], two["lat"][at_sea])
     lon, lat = fixes["lon"], fixes["lat"]
     return steps.spans(one, two) | {
-        **{"shore": from_shore, "fixes": last - first + 1, "mmsi": one["sender"]},
+        **{"shore": from_shore, "fixes": last - first + 1},
         **{"west": np.minimum.reduceat(lon, first), "east": np.maximum.reduceat(lon, first)},
         **{"south": np.minimum.reduceat(lat, first), "north": np.maximum.reduceat(lat, first)},
     }
-
-
-def _squares(fixes: Columns) -> Columns:
-    """When each load has positions in each one-degree square, hour by hour."""
-    corners = {"west": np.floor(fixes["lon"]), "south": np.floor(fixes["lat"])}
-    keys = {"load": fixes["load"], "hour": fixes["time"] // rules.HOUR, **corners}
-    spans = (
-        pa.table({"time": fixes["time"], **keys})
-        .group_by(list(keys), use_threads=False)
-        .aggregate([("time", "min"), ("time", "max")])
-    )
-    return columns.of(spans.rename_columns({"time_min": "first", "time_max": "last"}))

@@ -82,7 +82,8 @@ def stray(fixes: Columns) -> Mask:
 def between(fixes: Columns) -> Columns:
     """The steps that are possible, and short enough in time to say what the vessel did.
 
-    `reported` is the mean of the speeds that were sent, and `fix` the row of the first fix.
+    `reported` is the mean of the two speeds that were sent, and `slowest` the lesser. `fix` is the
+    row of the first fix.
     """
     length, jump = arriving(fixes)
     duration = np.diff(fixes["time"], prepend=0)
@@ -96,7 +97,7 @@ def between(fixes: Columns) -> Columns:
     brief = (duration[end] < rules.MINUTE) & ~np.isnan(reported)
     knots = np.where(brief, reported, np.fmax(made_good, reported))
     measured = {"metres": length[end], "knots": knots, "reported": reported, "fix": end - 1}
-    return spans(one, two) | measured
+    return spans(one, two) | measured | {"slowest": np.minimum(one["sog"], two["sog"])}
 
 
 def spans(one: Columns, two: Columns) -> Columns:

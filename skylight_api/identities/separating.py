@@ -31,9 +31,11 @@ LEAST_SHARE = 0.1
 """A second boat with no name of its own needs `SURE_FIXES`, or this share of the first one's."""
 LEAST_TIME = 30 * rules.MINUTE
 ALTERNATIONS = 3
-ECHO = 2 * rules.HOUR
+ECHO = 9 * rules.HOUR
 """A receiver whose clock is out by up to this makes a second track, along the first."""
-ECHO_METRES = ORDINARY_KN * METRES_PER_NM * ECHO / rules.HOUR
+ECHO_AT_REST = 3 * rules.HOUR
+ECHO_METRES = 200 * METRES_PER_NM
+"""Longer jumps are not an echo's."""
 ECHO_SAMPLES = 16
 
 
@@ -174,15 +176,23 @@ class _Mix:
 
     def _echoes(self) -> bool:
         """Whether most jumps are along one path, with an end that the other side also passes."""
-        rows = np.flatnonzero(self.jumps)
+        parts, rows = self.parts, np.flatnonzero(self.jumps)
         rows = rows[:: math.ceil(len(rows) / ECHO_SAMPLES)]
-        along = [self._is_passed(row, "") or self._is_passed(row - 1, "end_") for row in rows]
-        return 2 * sum(along) > len(along)
+        passed = []
+        for row in rows:
+            arrival = (row, parts["lon"][row], parts["lat"][row])
+            departure = (row - 1, parts["end_lon"][row - 1], parts["end_lat"][row - 1])
+            passed += [end for end in (arrival, departure) if self._is_passed(*end)][:1]
+        if 2 * len(passed) <= len(rows):
+            return False
+        # A boat that stays in a port is no echo of another that has been there.
+        row, lon, lat = map(np.array, zip(*passed, strict=True))
+        travels = metres(lon[:1], lat[:1], lon, lat).max() > rules.JITTER_METRES
+        return bool(travels or np.ptp(parts["start"][row]) < ECHO_AT_REST)
 
-    def _is_passed(self, row: int, end: str) -> bool:
-        """Whether the other side passes one end of a part within `ECHO` of it."""
-        parts = self.parts
-        lon, lat, time = parts[f"{end}lon"][row], parts[f"{end}lat"][row], parts["start"][row]
+    def _is_passed(self, row: int, lon: float, lat: float) -> bool:
+        """Whether the other side passes a point of a part within `ECHO` of the part's time."""
+        parts, time = self.parts, self.parts["start"][row]
         recent = (parts["end"] >= time - ECHO) & (parts["start"] <= time + ECHO)
         other = columns.take(parts, recent & (self.minor != self.minor[row]))
         if not len(other["lon"]):

@@ -18,16 +18,22 @@ PER_SENDER = 256
 LONGEST_PART = 15 * rules.MINUTE
 
 
-def plain(fixes: Columns) -> Columns:
-    """Give each sender's fixes one track, and mark as `suspect` those that are not positions."""
-    tracked = fixes | {"track": fixes["sender"] * PER_SENDER}
-    return tracked | {"suspect": steps.unfixed(tracked)}
+def plain(fixes: Columns) -> tuple[Columns, np.ndarray]:
+    """Give each sender's fixes one track, and mark the `suspect` ones.
 
-
-def jumping(fixes: Columns) -> np.ndarray:
-    """Return the senders that make an impossible step, in fixes that `plain` has marked."""
-    placed = columns.without(fixes, fixes["suspect"])
-    return np.unique(placed["sender"][steps.arriving(placed)[1]])
+    Also returns the senders that this may be wrong for: those with jumps that a few stray fixes
+    do not explain.
+    """
+    marked = _one_track_each(fixes)
+    placed = columns.without(marked, marked["suspect"])
+    jumping = placed["sender"][steps.arriving(placed)[1]]
+    rows = np.flatnonzero(np.isin(fixes["sender"], jumping) & ~marked["suspect"])
+    astray = steps.stray(columns.take(marked, rows))
+    marked["suspect"][rows] = astray
+    rest = columns.take(marked, rows[~astray])
+    senders, strays = np.unique(fixes["sender"][rows[astray]], return_counts=True)
+    unexplained = rest["sender"][steps.arriving(rest)[1]]
+    return marked, np.union1d(unexplained, senders[strays > rules.STRAY_FIXES])
 
 
 def untangled(fixes: Columns, claims: Mapping[int, Sequence[Claim]]) -> Columns:
@@ -36,7 +42,7 @@ def untangled(fixes: Columns, claims: Mapping[int, Sequence[Claim]]) -> Columns:
     The fixes are in order of sender and time, and have the `name` that came with each. `claims`
     are the day's, by sender.
     """
-    marked = plain(fixes)
+    marked = _one_track_each(fixes)
     placed = np.flatnonzero(~marked["suspect"])
     for first, last in zip(*columns.runs(columns.changes(fixes["sender"][placed])), strict=True):
         stopping.check()
@@ -47,6 +53,11 @@ def untangled(fixes: Columns, claims: Mapping[int, Sequence[Claim]]) -> Columns:
     placed = np.flatnonzero(~marked["suspect"])
     marked["suspect"][placed] = steps.stray(columns.take(marked, placed))
     return marked
+
+
+def _one_track_each(fixes: Columns) -> Columns:
+    tracked = fixes | {"track": fixes["sender"] * PER_SENDER}
+    return tracked | {"suspect": steps.unfixed(tracked)}
 
 
 def _numbers(fixes: Columns, claims: Sequence[Claim]) -> np.ndarray:

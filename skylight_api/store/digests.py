@@ -129,12 +129,13 @@ class _Reader:
         query = self._fixes(FIX, "day_senders", rules.CONTEXT_FIXES)
         empty = True
         for table in scanning.distinct(self.db, query, "sender"):
-            fixes, empty = tracks.plain(columns.of(table)), False
-            odd = np.isin(fixes["sender"], np.union1d(tracks.jumping(fixes), changing))
+            empty = False
+            fixes, jumping = tracks.plain(columns.of(table))
+            odd = np.isin(fixes["sender"], np.union1d(jumping, changing))
             self.tangled += np.unique(fixes["sender"][odd]).tolist()
             yield columns.without(fixes, odd)
         if empty:  # The day has only details, and its tables still need their columns.
-            yield tracks.plain(columns.of(self.db.sql(query).to_arrow_table()))
+            yield tracks.plain(columns.of(self.db.sql(query).to_arrow_table()))[0]
         if self.tangled:
             yield from self._untangled()
 

@@ -10,7 +10,7 @@ from skylight_api import columns, database
 from skylight_api.caching import Cache
 from skylight_api.columns import Columns
 from skylight_api.database import Connection
-from skylight_api.detection import pieces, port_list, rules, stitching
+from skylight_api.detection import alongside, pieces, port_list, rules, stitching
 from skylight_api.geometry import METRES_PER_NM
 from skylight_api.identities import register
 from skylight_api.identities.register import Register
@@ -109,6 +109,7 @@ def _make(snapshot: Snapshot) -> Overview:
             _by_vessel(stretches, known),
             _by_vessel(read("port_stays"), known),
         )
+        found = alongside.cut_out(found, known.details_at)
         legs = _by_vessel(read("legs"), known)
         legs = {"vessel": legs.pop("track"), **legs}
         return Overview(known, _describe(db, found, known), pa.table(legs))
