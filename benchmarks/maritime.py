@@ -1,4 +1,4 @@
-"""Loading, a region search and the CLI's start, at one and at ten million positions."""
+"""Loading, a search, hours inside and the CLI's start, at one and at ten million positions."""
 
 import os
 import statistics
@@ -10,16 +10,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import geopandas
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import shapely
 
 from benchmarks import traffic
 from benchmarks.figures import HEADING, Figure
 from skylight_api import stopping
-from skylight_api.answering.answers import Answerer
-from skylight_api.queries import PresenceSearch
+from skylight_api.answering.answers import Answer, Answerer
+from skylight_api.queries import EventAggregate, PresenceSearch
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
+from skylight_api.store.loading import Loader
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.store.source import LocalSource
 
@@ -52,11 +55,14 @@ def load(folder: Path) -> tuple[float, float]:
     return time.perf_counter() - began, int(kibibytes) * 1024 / 1e9
 
 
-def search(folder: Path) -> pa.Table:
+def ask(folder: Path, question: Callable[[Answerer], Answer]) -> pa.Table:
     """All that the API does for a query, short of writing JSON."""
     source = LocalSource(Snapshot.take([Store(folder / "db").partition(PUBLIC)]))
-    query = PresenceSearch(regions=["Zone"])
-    return stopping.Job().run(lambda: Answerer(source, [], "").tracks(query).rows)
+    return stopping.Job().run(lambda: question(Answerer(source, [], "")).rows)
+
+
+def search(folder: Path) -> pa.Table:
+    return ask(folder, lambda answerer: answerer.tracks(PresenceSearch(regions=["Zone"])))
 
 
 def spatial_join(folder: Path, zone: geopandas.GeoDataFrame) -> pd.DataFrame:
@@ -72,6 +78,43 @@ def compare_searches(folder: Path, size: int) -> Figure:
     pd.testing.assert_frame_equal(ours, theirs.sort_values(KEY).reset_index(drop=True))
     seconds, baseline = medians(5, lambda: search(folder), lambda: spatial_join(folder, zone))
     return Figure(f"Search: {len(ours):,} of {size:,} / GeoPandas", seconds, baseline, "s", 1 / 3)
+
+
+def hours_inside(folder: Path) -> pa.Table:
+    query = EventAggregate(regions=["Isthmus"], types=["area_visit"], by=["vessel"])
+    return ask(folder, lambda answerer: answerer.events(query))
+
+
+def clipped_hours(folder: Path, waters: geopandas.GeoDataFrame) -> pd.Series:
+    """Each vessel's hours inside. Only steps near the outline become lines, and few are cut."""
+    rows = pd.read_parquet(folder / "positions.parquet", columns=KEY).sort_values(KEY[:2])
+    mmsi, times, points = rows["mmsi"].to_numpy(), rows["time"].to_numpy(), rows[KEY[2:]].to_numpy()
+    one, two, hours = points[:-1], points[1:], np.diff(times) / np.timedelta64(1, "h")
+    low, high = waters.total_bounds.reshape(2, 2)
+    near = ((np.maximum(one, two) >= low) & (np.minimum(one, two) <= high)).all(axis=1)
+    near &= (mmsi[:-1] == mmsi[1:]) & (hours < 6)
+    lines = shapely.linestrings(np.stack([one[near], two[near]], axis=1))
+    steps = geopandas.GeoDataFrame({"mmsi": mmsi[1:][near], "hours": hours[near]}, geometry=lines)
+    (outline,) = waters.geometry
+    # The index prepares the outline that it is given.
+    meeting, inside = (steps.sindex.query(outline, test) for test in ("intersects", "covers"))
+    crossing = steps.iloc[np.setdiff1d(meeting, inside)]
+    shares = crossing.intersection(outline).length / crossing.length
+    parts = pd.concat([steps.iloc[inside], crossing.assign(hours=crossing["hours"] * shares)])
+    return parts.groupby("mmsi")["hours"].sum()
+
+
+def compare_hours(folder: Path, size: int, outline: Path) -> Figure:
+    Loader(Store(folder / "db"), PUBLIC).load([outline])
+    waters = geopandas.read_file(outline)
+    ours = hours_inside(folder).to_pandas().set_index("mmsi")["hours"]
+    theirs = clipped_hours(folder, waters)
+    # Ours are rounded to hundredths.
+    pd.testing.assert_series_equal(ours, theirs, check_index_type=False, rtol=0, atol=0.01)
+    seconds, baseline = medians(
+        3, lambda: hours_inside(folder), lambda: clipped_hours(folder, waters)
+    )
+    return Figure(f"Hours inside: {size:,} positions / GeoPandas", seconds, baseline, "s", 1 / 10)
 
 
 def compare_starts(folder: Path) -> Figure:
@@ -94,11 +137,13 @@ def measure(scratch: Path) -> Sequence[Figure]:
         folder.mkdir()
         traffic.write_positions(folder / "positions.parquet", size)
         traffic.write_zone(folder / "zone.geojson")
+    traffic.write_waters(scratch / "waters.geojson")
     (small, _), (large, peak) = map(load, folders.values())
     return [
         Figure("Load and detection: 10 million / 1 million", large, small, "s", 12),
         Figure("Its peak memory / 2 GB", peak, 2, "GB", 1),
         *(compare_searches(folder, size) for size, folder in folders.items()),
+        compare_hours(folders[SIZES[-1]], SIZES[-1], scratch / "waters.geojson"),
         compare_starts(scratch),
     ]
 

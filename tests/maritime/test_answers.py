@@ -70,15 +70,6 @@ def test_hours_are_those_within_the_period_and_each_day(api):
     ]
 
 
-def test_hours_that_reach_outside_the_area_come_with_a_warning(api):
-    api.load(Track(1).sail(8, 3))
-    part = api.geojson(polygon(box(-101, -1, -99.9, 1)))
-    assert (
-        "`hours` includes"
-        in api.skylight("events aggregate --geometry", part).summary["warnings"][-1]
-    )
-
-
 def test_a_filter_on_vessels_does_not_count_those_that_they_met(api):
     api.load(Track(351000001).sail(1, 0), Track(412000002).sail(1, 0))
 

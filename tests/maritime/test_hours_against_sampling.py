@@ -7,6 +7,7 @@ longitudes that run on past 180 degrees, and counts a ray's crossings of the rin
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, timedelta
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -81,7 +82,7 @@ def star(dice, centre, least, most):
 def within(rings, lon, lat):
     odd = np.zeros(len(lon), dtype=bool)
     for ring in rings:
-        for (x1, y1), (x2, y2) in zip(ring[:-1], ring[1:], strict=True):
+        for (x1, y1), (x2, y2) in pairwise(ring):
             odd ^= ((y1 > lat) != (y2 > lat)) & (lon < x1 + (lat - y1) * (x2 - x1) / (y2 - y1))
     return odd
 

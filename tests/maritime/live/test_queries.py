@@ -89,6 +89,50 @@ def test_vessel_filters_and_aggregates(api, skylight):
     assert any("lists this vessel first" in each for each in worldwide["warnings"])
 
 
+def test_hours_inside_are_unknown_where_an_event_has_an_end_outside(api, skylight):
+    area = ["--geometry", api.geojson(polygon(box(0, 0, 1, 1)))]
+    skylight.events = [
+        event("left", START, 0.5, 0.5, end=(START + 3 * HOUR, 1.5, 0.5)),
+        event("stayed", START + 24 * HOUR, 0.5, 0.5),
+    ]
+
+    search = api.skylight(f"events search {PERIOD}", *area)
+    by_day = api.skylight(f"events aggregate --by day {PERIOD}", *area).result
+
+    assert search.column("hours_inside") == [None, 1]
+    assert api.skylight(f"events search {PERIOD}").column("hours_inside") == [3, 1]
+    figures = [
+        (e.get("hours"), e.get("hours_at_most")) for e in (*by_day["records"], by_day["total"])
+    ]
+    assert figures == [(None, 3), (1, None), (None, 4)]
+    for words in ("upper bound", "hours inside are unknown"):
+        assert any(words in each for each in by_day["provenance"]["warnings"])
+
+
+def test_a_profile_leaves_out_what_skylight_does_not_have(api, skylight):
+    skylight.histories["351000001"] = [
+        {"vesselName": "NEW", "effectiveFrom": stamp(START), "isMostRecent": True},
+        {"vesselName": "OLD", "effectiveFrom": stamp(START - 99 * HOUR)},
+    ]
+    skylight.events = [event("fished", START, 0.5, 0.5, vessels=(ALBATROSS, None))]
+
+    (profile,) = api.post("/v1/vessels/profile", {"vessels": ["351000001"]}).json()["items"]
+
+    assert [each["name"] for each in profile["identities"]] == ["OLD", "NEW"]
+    assert (profile["fishing"]["hours"], profile["gaps"], profile["ports"]) == (1, None, None)
+
+
+def test_a_dated_watch_list_divides_an_events_hours(api, skylight):
+    skylight.events = [event("fished", START, 0.5, 0.5, vessels=(ALBATROSS, None))]
+    listing = {"name": "Licensed", "imo": ["9074729"], "to": stamp(START + HOUR / 4)}
+    api.post("/v1/watchlists/add", listing)
+
+    def hours(flag):
+        return api.skylight(f"events search {PERIOD} {flag} Licensed").column("hours_inside")
+
+    assert (hours("--watchlist"), hours("--not-on")) == ([0.25], [0.75])
+
+
 def test_a_long_track_comes_whole_with_no_invented_time(api, skylight):
     times = [START + n * timedelta(minutes=7) for n in range(1301)]
     skylight.subpaths["351000001"] = [
@@ -129,6 +173,7 @@ def test_a_vessels_identity_comes_from_its_history(api, skylight):
         ("events search", "needs the start of a period"),
         (f"events search --type gap {PERIOD}", "no gap events"),
         (f"events aggregate --by region {PERIOD}", "needs the regions named"),
+        (f"events aggregate --by cell {PERIOD}", "only the two ends"),
         ("vessels search --name albatross", "only by MMSI"),
         (f"tracks search --flag PAN {PERIOD}", "only by MMSI"),
     ],
