@@ -187,9 +187,9 @@ class Boundary(Model):
     """How detailed the outline is. A query uses all of that detail."""
     coarse: bool
     """Whether it is too rough to tell on which side something near the edge lies."""
-    area_km2: float | None = None
+    area_km2: float
     """The outline's area on the ellipsoid, with any land that it encloses."""
-    bounds: list[float] | None = None
+    bounds: list[float]
     """West, south, east and north. West is greater than east where it crosses 180 degrees."""
 
 

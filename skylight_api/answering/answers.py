@@ -144,7 +144,8 @@ class Answerer:
             understood.warnings.append("No boundaries have been loaded.")
         if isinstance(query, queries.RegionSearch):
             return self._answer("regions", Outlines(found, query.with_geometry), None, understood)
-        rows, total = grouping.group(grouping.REGIONS, query.by, regions=_table(found))
+        counted = found if query.regions else places.wholes(found)
+        rows, total = grouping.group(grouping.REGIONS, query.by, regions=_table(counted))
         return self._answer("regions", rows, total, understood)
 
     def _about(self, events: pa.Table, selection: Selection) -> Iterator[str]:

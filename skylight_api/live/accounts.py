@@ -13,7 +13,7 @@ from skylight_api.errors import NotLinked
 from skylight_api.scope import Owner
 from skylight_api.settings import Settings
 from skylight_api.store import Store
-from skylight_api.store.partitions import flush, locked
+from skylight_api.store.disk import flush, locked
 
 HOW_TO_LINK = (
     "Link an account with the key button above the map, or with `skylight-api link` on your own"

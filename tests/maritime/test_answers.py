@@ -10,6 +10,7 @@ from skylight_api import database
 from skylight_api.answering import paging, presence
 from skylight_api.scope import PUBLIC
 from skylight_api.store import scanning
+from skylight_api.store.snapshots import Snapshot
 from skylight_cli import arguments
 from tests.maritime.support import Track, at, box, feature, polygon
 from tests.maritime.test_places import disc
@@ -205,7 +206,8 @@ def test_results_do_not_depend_on_how_many_rows_are_read_at_once(api, monkeypatc
     api.load(*(Track(n, (-100, n // 2)).sail(2 + n, 1) for n in range(1, 5)))
 
     with database.connect() as db:
-        stored = scanning.parquet(api.store.partition(PUBLIC).path("").iterdir())
+        snapshot = Snapshot.take([api.store.partition(PUBLIC)])
+        stored = snapshot.rows(*snapshot.days)
         assert [len(each) for each in scanning.by_vessel(db, f"FROM {stored}")] == [37, 49, 61, 73]
     assert api.skylight("tracks aggregate --by vessel").column("distance_nm") == [3, 4, 5, 6]
     by_type = api.skylight("events aggregate --by type").records
