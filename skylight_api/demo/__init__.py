@@ -17,8 +17,8 @@ from skylight_api.demo import fleet, inshore, plan
 from skylight_api.reading.contents import POSITIONS, Labels
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
+from skylight_api.store.disk import locked
 from skylight_api.store.loading import Loader
-from skylight_api.store.partitions import locked
 
 DAYS = 90
 OUTLINES = Path(__file__).with_name("coarse-eez.geojson")
