@@ -16,7 +16,16 @@ from skylight_api.answering.selecting import Understood, select, understand
 from skylight_api.errors import BadRequest, TooManyResults, Unanswerable
 from skylight_api.geometry import Area
 from skylight_api.regions import Region
-from skylight_api.source import BOUNDS, CHOSEN, EARLIEST, MAX_RESULTS, Basis, Selection, Source
+from skylight_api.source import (
+    BOUNDS,
+    CHOSEN,
+    EARLIEST,
+    FIXES,
+    MAX_RESULTS,
+    Basis,
+    Selection,
+    Source,
+)
 from skylight_api.store.lists import Listed
 
 Resource = Literal["events", "vessels", "regions", "tracks"]
@@ -131,7 +140,7 @@ class Answerer:
             basis.warnings.append(APPARENT)
         if self.source.kind == "live":
             basis.warnings.append(profiles.LIVE_NOTE)
-        rows = pa.Table.from_pylist([each.model_dump() for each in found])
+        rows = pa.Table.from_pylist([each.model_dump() for each in found], None if found else FIXES)
         return self._answer("tracks", rows, None, understood, selection, basis)
 
     def regions(self, query: queries.RegionSearch | queries.RegionAggregate) -> Answer:
