@@ -123,7 +123,7 @@ def _without_small_holes(outline: MultiPolygon, metres: float) -> NDArray[np.obj
 def _plan(rings: NDArray[np.object_], nm: float) -> tuple[Floats, Indices, _Reach]:
     """Cut the rings into pieces, as finely as is quick. Return their points and piece numbers."""
     corners, ring = shapely.get_coordinates(rings, return_index=True)
-    lines = shapely.linestrings(corners, indices=ring)
+    lines = np.asarray(shapely.linestrings(corners, indices=ring))
     for share in ERRORS:
         reach = _Reach.of(nm, share)
         most = (MAX_POINTS if share == ERRORS[-1] else USUAL_POINTS) // (4 * reach.quarter_points)
@@ -169,9 +169,9 @@ def _grow_pieces(points: Floats, piece: Indices, reach: _Reach) -> BaseGeometry:
     hulls = shapely.convex_hull(shapely.multipoints(flat, indices=piece))
     grown = shapely.buffer(hulls, reach.metres, quad_segs=reach.quarter_points)
     flat, ring = shapely.get_coordinates(shapely.get_exterior_ring(grown), return_index=True)
-    lon, lat, _ = ELLIPSOID.fwd(
-        *centres[ring].T, np.degrees(np.arctan2(*flat.T)), np.hypot(*flat.T)
-    )
+    x, y = flat.T
+    start_lon, start_lat = centres[ring].T
+    lon, lat, _ = ELLIPSOID.fwd(start_lon, start_lat, np.degrees(np.arctan2(x, y)), np.hypot(x, y))
     return shapely.union_all(_as_polygons(*_follow_globe(lon, lat, ring, reach.slack), centres))
 
 

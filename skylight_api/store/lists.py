@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 import shapely
 
@@ -56,13 +56,13 @@ class Listed:
     def as_record(self, warnings: Sequence[str] = ()) -> records.Watchlist:
         entries = self.entries()
         numbers = sorted({each.mmsi for each in entries if each.mmsi is not None})
-        record = records.Watchlist.model_construct(
-            None,
+        fields: dict[str, Any] = {
             **self.describe(),
-            mmsi=[f"{each:09d}" for each in numbers],
-            entries=[watching.as_record(each) for each in entries],
-        )
-        return record.model_copy(update={"warnings": list(warnings)}) if warnings else record
+            "mmsi": [f"{each:09d}" for each in numbers],
+            "entries": [watching.as_record(each) for each in entries],
+            "warnings": list(warnings),
+        }
+        return records.Watchlist.model_construct(None, **fields)
 
 
 def areas(snapshot: Snapshot) -> list[Region]:

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+import pandas
+import pyogrio
 import pytest
 
 from skylight_api.errors import BadFile
@@ -55,6 +57,12 @@ def test_dates_are_in_the_given_zone_unless_they_name_their_own(read):
     text = f"mmsi,from,to\n{MMSI},2024-03-01,2024-03-02T00:00:00Z\n"
     (vessel,) = read(text, tz="America/Panama").vessels
     assert (str(vessel.start), str(vessel.end)) == ("2024-03-01 05:00:00", "2024-03-02 00:00:00")
+
+
+def test_a_workbook_has_numbers_and_dates_in_its_cells(read, reader):
+    row = {"MMSI": [MMSI], "From": [MARCH["start"]], "To": [datetime.fromisoformat("2024-03-31")]}
+    pyogrio.write_dataframe(pandas.DataFrame(row), reader.folder / "list.xlsx")
+    assert read(reader.folder / "list.xlsx").vessels == [ListedVessel(mmsi=MMSI, **MARCH)]
 
 
 def test_what_is_not_used_is_reported(read):
