@@ -39,11 +39,13 @@ def read(
             except NotData as error:
                 if not file.in_zip:
                     raise
-                skipped.add("Files in the archive were skipped", f"{file.name}: {error}")
+                what = "Sheets" if file.is_sheet else "Files in the archive"
+                skipped.add(f"{what} were skipped", f"{file.name}: {error}")
             except BadFile as error:
                 if not (file.is_sheet and file.in_zip):
                     raise
                 raise BadFile(f"{error} To load one sheet alone, give --layer SHEET.") from None
+        progress(f"Reading {file.name}", 1)
     tables = [each for each in found if isinstance(each, Positions)]
     layers = [each for each in found if isinstance(each, Boundaries)]
     with blaming(path.name):
@@ -80,7 +82,6 @@ def _contents(
         case kind:
             for layer in features.layers(file, kind, options, folder):
                 yield _of_layer(layer, options, Path(tempfile.mkdtemp(dir=scratch)), advance)
-    advance(1)
 
 
 def _of_layer(

@@ -18,6 +18,7 @@ from skylight_api.errors import BadFile
 from skylight_api.reading import workbooks
 from skylight_api.reading.contents import Options, Progress
 from skylight_api.reading.files import File, NotData, blaming
+from skylight_api.reading.findings import printable
 
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_EXPANSION = 200
@@ -99,7 +100,7 @@ class _Unpacker:
             sheets = workbooks.sheets(file, self.sheet, self._folder(), room)
         except NotData as error:
             return [replace(file, unreadable=str(error))]
-        self.written += sum(sheet.path.stat().st_size for sheet in sheets)
+        self.written += sum(sheet.path.stat().st_size for sheet in sheets if not sheet.unreadable)
         return sheets
 
     def _decompress(self, file: File, opener: Callable[[IO[bytes]], Stream]) -> File:
@@ -168,8 +169,7 @@ class _Unpacker:
 
 
 def _path(member: zipfile.ZipInfo) -> PurePosixPath:
-    printable = "".join(filter(str.isprintable, member.filename))
-    return PurePosixPath(printable.replace("\\", "/").lstrip("/"))
+    return PurePosixPath(printable(member.filename).replace("\\", "/").lstrip("/"))
 
 
 def _may_be_data(member: zipfile.ZipInfo) -> bool:

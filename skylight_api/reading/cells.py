@@ -37,9 +37,8 @@ def rows(path: Path, options: Options = AS_WRITTEN, name: str | None = None) -> 
         with reporting_damage():
             is_workbook = workbooks.is_workbook(file)
         if is_workbook:
-            file, *others = workbooks.sheets(
-                file, options.layer, Path(folder), MAX_BYTES, WORKBOOK_LIMITS
-            )
+            sheets = workbooks.sheets(file, options.layer, Path(folder), MAX_BYTES, WORKBOOK_LIMITS)
+            file, *others = (sheet for sheet in sheets if not sheet.unreadable)
             if others:
                 raise BadFile("The workbook has several sheets. Save the list's sheet by itself.")
         elif file.kind(options) != "delimited":

@@ -54,6 +54,12 @@ class _Dialect:
         cell = f'(?:"(?:[^"]|"")*"| *(?:[^ "{gap}][^{gap}]*)?)'
         return f"^{cell}(?:{gap}{cell}){{{self.width - 1}}}$"
 
+    @property
+    def closing_pattern(self) -> str:
+        """Matches the last line of a quoted first cell, which has as many cells as a whole row."""
+        gap = f"\\x{ord(self.delimiter):02x}"
+        return f'^[^"{gap}]+"{gap}'
+
 
 def table(file: File, options: Options) -> Table:
     with file.text(options, errors="replace" if file.in_zip else "strict") as text:
@@ -114,6 +120,8 @@ def _batches(
             first += len(lines)
             # A line with no digit is blank or another header, whatever its number of cells.
             regular = pc.and_(_matching(lines, dialect.row_pattern), _matching(lines, r"\d"))
+            if not pc.all(regular).as_py():
+                regular = pc.and_not(regular, _matching(lines, dialect.closing_pattern))
             odd = (each.filter(pc.invert(regular)).to_pylist() for each in (places, lines))
             rows = _odd_rows(dict(zip(*odd, strict=True)), dialect, options, unusable)
             parts = [

@@ -37,6 +37,10 @@ def shown(value: object) -> str:
     return repr(text[:MAX_VALUE_CHARACTERS] + "…" * (len(text) > MAX_VALUE_CHARACTERS))
 
 
+def printable(name: str) -> str:
+    return "".join(filter(str.isprintable, name))
+
+
 def listed(values: Iterable[object], most: int = 30) -> str:
     names = [shown(value) for value in values]
     return ", ".join(names[:most] + ["…"] * (len(names) > most)) or "none"

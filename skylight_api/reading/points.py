@@ -39,7 +39,7 @@ def table(layer: Layer, options: Options) -> Table:
             )
         notes.append(
             f"There is no MMSI, so vessels are known as {listed(ids, most=5)}. Tracks of one name"
-            " are one vessel, in any file. For another id, load the file with --vessel ID."
+            " are one vessel, in any file. For another id, remove this load and give --vessel ID."
         )
     located = options.columns | {"lon": vertices.LON, "lat": vertices.LAT}
     columns = headings.identify(cells.column_names, replace(options, columns=located))

@@ -28,7 +28,9 @@ MAX_NAME_CHARACTERS = 200
 NO_MMSI = "The MMSI is missing or invalid"
 NO_TIME = "The time is missing"
 TEXT_IDS = "If the vessels have ids that are no MMSIs, name them with --column vessel=HEADING."
-TAKEN_AS_UTC = "Times with no zone were taken as UTC. If they are local, load the file with --tz."
+TAKEN_AS_UTC = (
+    "Times with no zone were taken as UTC. If they are local, remove this load and give --tz."
+)
 
 # Each is a reason, the cell to show for it, and its condition. A row gets the first that holds.
 Rule = tuple[str, str, str]
@@ -112,8 +114,8 @@ _CLEANED = f"""
         abs(lat - 91) <= 0.0001 OR abs(lon - 181) <= 0.0001 AS unavailable,
         -- Some exports fill the position of a static message with zeros.
         CASE WHEN unavailable OR (message IN (5, 24) AND lat = 0 AND lon = 0)
-            OR (NOT coalesce(isfinite(lat), false) AND says_nothing(lat_text)
-                AND says_nothing(lon_text))
+            OR (coalesce(isnan(lat), true) AND says_nothing(lat_text)
+                AND coalesce(isnan(lon), true) AND says_nothing(lon_text))
         THEN coalesce(known_name, imo, known_call_sign, vessel_type) IS NOT NULL
             OR known_length IS NOT NULL
         ELSE false END AS describes
@@ -130,8 +132,11 @@ _VERDICTS = f"""
         coalesce(year(moment) >= {FIRST_YEAR} AND moment <= $latest
             AND (mmsi IS NOT NULL OR length(tracker) <= {MAX_NAME_CHARACTERS}), false) AS sound,
         CASE {" ".join(f"WHEN {rule[2]} THEN {n}" for n, rule in enumerate(UNUSABLE))} END AS fault,
+        station IS NULL AND NOT describes
+            AND (cleaned.lat IS NOT NULL OR cleaned.lon IS NOT NULL OR lat_text IS NOT NULL)
+            AS meant_as_position,
         {", ".join(f"{rule[2]} AS change_{n}" for n, rule in enumerate(ADJUSTED))}
-    FROM ({_CLEANED})
+    FROM ({_CLEANED}) AS cleaned
 """
 
 
@@ -185,7 +190,9 @@ def read(
     unusable = judge.unusable.findings()
     lack_mmsi = sum(finding.count for finding in unusable if finding.reason == NO_MMSI)
     advice = [TEXT_IDS] if lack_mmsi > judge.kept / 10 and table.columns.indexes else []
-    if not judge.kept:
+    # A few rows of details must not pass off a file whose positions have all been lost.
+    all_lost = judge.kept == judge.details and judge.meant_as_positions > judge.kept / 10
+    if all_lost or not judge.kept:
         if not unusable:
             raise NotData("The file has no rows.")
         raise BadFile(" ".join([str(nothing_usable(unusable)), *advice]))
@@ -206,7 +213,7 @@ class _Judge:
     def __init__(self, connection: database.Connection, table: Table, options: Options) -> None:
         self.connection, self.table, self.options = connection, table, options
         self.unusable, self.adjusted = Tally(), Tally()
-        self.kept = self.details = 0
+        self.kept = self.details = self.meant_as_positions = 0
         self._senders = Senders(connection)
         self._undated: list[pa.Table] = []
         self._saw_stations = self._took_utc = False
@@ -220,6 +227,7 @@ class _Judge:
         for n, rule in enumerate(ADJUSTED):
             changed = pc.and_(usable, verdicts[f"change_{n}"])
             self._count(self.adjusted, rule, batch, parsed, changed)
+        self.meant_as_positions += pc.sum(verdicts["meant_as_position"]).as_py()
         if verdicts["station"].null_count < len(verdicts):
             self._saw_stations = True
             marks = pc.and_(pc.is_valid(verdicts["station"]), verdicts["sound"])

@@ -63,7 +63,7 @@ CREATE MACRO unpadded(t) AS nullif(rtrim(regexp_replace(t, '{CONTROLS}', '', 'g'
 -- A column of numbers writes the id 280 as 280.0, and a spreadsheet guards 007 as '007 or ="007".
 CREATE MACRO text_id(t) AS CASE
     WHEN regexp_full_match(t, '\d+[.,]0|''\d+|="\d+"') THEN regexp_extract(t, '\d+')
-    ELSE unpadded(regexp_replace(t, '[\s\xa0]+', ' ', 'g')) END;
+    ELSE unpadded(regexp_replace(nfc_normalize(t), '[\s\xa0]+', ' ', 'g')) END;
 """
 
 

@@ -16,7 +16,7 @@ def table(heading, *ids):
 
 
 def test_text_ids_are_kept_as_written_and_are_never_mmsis(reader):
-    ids = ["PANGA-07", "Niña  2", "007", "280.0", "351000001", "", "NA", "3.8E+13", "x" * 201]
+    ids = ["PANGA-07", "Nin\u0303a  2", "007", "280.0", "351000001", "", "NA", "3.8E+13", "x" * 201]
     found = reader.one(table("Unidad", *ids), columns={"vessel": "Unidad"})
     assert column(found, "tracker") == ["PANGA-07", "Niña 2", "007", "280", "351000001"]
     assert set(column(found, "mmsi")) == {None}
@@ -67,6 +67,16 @@ def test_a_static_message_gives_details_and_no_position(reader, nowhere):
     [row] = details(found)
     assert list(row.values())[6:11] == ["MAREA SIETE", "9074729", None, "fishing", 24]
     assert (found.layout, found.details, column(found, "sog")) == ("exactEarth CSV", 1, [None])
+
+
+def test_half_a_position_is_a_fault_and_details_do_not_hide_the_loss_of_all(reader):
+    text = f"{MESSAGES}1,5,20260310_055900,LUNA,,,,,,,\n1,1,20260310_060000,LUNA,,,,,3,-82,\n"
+    assert "The position is missing or cannot be read (1," in reader.refusal(text)
+
+
+def test_a_line_break_in_an_id_does_not_make_another_vessel(reader):
+    found = reader.one(table("boat", '"PANGA\n07"', "PANGA 07"))
+    assert (column(found, "tracker"), found.unusable) == (["PANGA 07"] * 2, [])
 
 
 def test_details_with_no_time_take_that_of_their_vessels_first_row(reader):

@@ -49,7 +49,8 @@ def test_each_visible_sheet_of_positions_is_read_unless_one_is_chosen(reader):
     book = workbook(Notes=[["By Ana"]], March=[HEADER, FIX], April=other, Empty=[], _Old=other)
     march, april = reader.all(book, "b.xlsx")
     assert (march.name, column(april, "mmsi")) == ("b.xlsx/March", [351000002])
-    assert march.adjusted[0].examples[0].startswith("b.xlsx/Notes: No column")
+    notes, old = march.adjusted[0].examples
+    assert notes.startswith("b.xlsx/Notes: No column") and old == f"b.xlsx/_Old: {workbooks.HIDDEN}"
     assert column(reader.one(book, layer="_old"), "mmsi") == [351000002]
     assert "'March', 'April'" in reader.refusal(book, layer="May")
 
