@@ -33,7 +33,8 @@ LEAST_TIME = 30 * rules.MINUTE
 ALTERNATIONS = 3
 ECHO = 9 * rules.HOUR
 """A receiver whose clock is out by up to this makes a second track, along the first."""
-ECHO_AT_REST = 3 * rules.HOUR
+BRIEF = 3 * rules.HOUR
+"""Jumps that are over within this time are an echo if even a few are along the track."""
 ECHO_METRES = 200 * METRES_PER_NM
 """Longer jumps are not an echo's."""
 ECHO_SAMPLES = 16
@@ -175,7 +176,7 @@ class _Mix:
         return not near or (detailed and not self._echoes())
 
     def _echoes(self) -> bool:
-        """Whether most jumps are along one path, with an end that the other side also passes."""
+        """Whether the jumps are along one path, with an end that the other side also passes."""
         parts, rows = self.parts, np.flatnonzero(self.jumps)
         rows = rows[:: math.ceil(len(rows) / ECHO_SAMPLES)]
         passed = []
@@ -183,12 +184,13 @@ class _Mix:
             arrival = (row, parts["lon"][row], parts["lat"][row])
             departure = (row - 1, parts["end_lon"][row - 1], parts["end_lat"][row - 1])
             passed += [end for end in (arrival, departure) if self._is_passed(*end)][:1]
+        if np.ptp(parts["start"][self.jumps]) < BRIEF:
+            return len(passed) > 1
         if 2 * len(passed) <= len(rows):
             return False
         # A boat that stays in a port is no echo of another that has been there.
-        row, lon, lat = map(np.array, zip(*passed, strict=True))
-        travels = metres(lon[:1], lat[:1], lon, lat).max() > rules.JITTER_METRES
-        return bool(travels or np.ptp(parts["start"][row]) < ECHO_AT_REST)
+        _, lon, lat = map(np.array, zip(*passed, strict=True))
+        return bool(metres(lon[:1], lat[:1], lon, lat).max() > rules.JITTER_METRES)
 
     def _is_passed(self, row: int, lon: float, lat: float) -> bool:
         """Whether the other side passes a point of a part within `ECHO` of the part's time."""

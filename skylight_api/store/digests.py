@@ -128,7 +128,7 @@ class _Reader:
     def _tracks(self, changing: np.ndarray) -> Iterator[Columns]:
         query = self._fixes(FIX, "day_senders", rules.CONTEXT_FIXES)
         empty = True
-        for table in scanning.distinct(self.db, query, "sender"):
+        for table in scanning.distinct(self.db, query):
             empty = False
             fixes, jumping = tracks.plain(columns.of(table))
             odd = np.isin(fixes["sender"], np.union1d(jumping, changing))
@@ -149,7 +149,7 @@ class _Reader:
             SELECT {FIX}, max(name) OVER (PARTITION BY sender, time, lon, lat) AS name
             FROM ({copies})
         """
-        for table in scanning.distinct(self.db, named, "sender"):
+        for table in scanning.distinct(self.db, named):
             yield tracks.untangled(columns.of(table), claims)
 
     def _fixes(self, names: str, senders: str, slots: int) -> str:

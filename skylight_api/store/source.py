@@ -103,7 +103,7 @@ class LocalSource:
                 SELECT *, list_contains({synthetic}::BIGINT[], load) AS synthetic
                 FROM ({self._marked(db, days, digests.FIX, wanted)})
             """
-            for table in scanning.distinct(db, query, "sender"):
+            for table in scanning.distinct(db, query):
                 fixes = self._with_vessels(table, chosen["vessel"])
                 if periods is not None:
                     keys = columns.of(fixes, "vessel", "time")
@@ -148,7 +148,7 @@ class LocalSource:
             marked = self._marked(db, days, "sender, time, lon, lat", wanted)
             constants = "NULL::BOOL AS sog, NULL::BOOL AS cog, NULL::BOOL AS load"
             query = f"SELECT * EXCLUDE (suspect), {constants} FROM ({marked}) WHERE NOT suspect"
-            for table in scanning.distinct(db, query, "sender"):
+            for table in scanning.distinct(db, query):
                 fixes = self._with_vessels(table, legs["vessel"])
                 if len(fixes):
                     yield fixes.select(["vessel", "time", "lon", "lat"])

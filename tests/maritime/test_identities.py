@@ -7,6 +7,7 @@ import random
 from datetime import timedelta
 
 import pyarrow as pa
+import pyarrow.csv
 import pytest
 
 from skylight_api.countries import holds_name
@@ -339,3 +340,20 @@ def test_the_order_and_the_batching_of_loads_do_not_matter(source, tmp_path):
 )
 def test_names_match_whatever_their_spacing(name, sought, found):
     assert holds_name(name, sought) == found
+
+
+@pytest.mark.slow
+def test_real_vessels_are_neither_dropped_nor_split(real_data, tmp_path):
+    """Late receivers echo 249014000 off Busan, so that it seems to be in two places for hours."""
+    paths = [*real_data.glob("noaa_*"), *real_data.glob("gfw_3_vessels*")]
+    tables = map(pyarrow.csv.read_csv, paths)
+    read = [each["MMSI" if "MMSI" in each.schema.names else "ssvid"].to_pylist() for each in tables]
+    senders = {mmsi for column in read for mmsi in column if mmsi < 10**9}
+    # A distress beacon, and coast stations with no name that never move.
+    stations = {972971214, 3669881, 3669882, 3669884, 7751005}
+    store = Store(tmp_path / "store")
+    Loader(store, PUBLIC).load(paths)
+
+    found = LocalSource(Snapshot.take([store.partition(PUBLIC)])).identities(Vessels())
+
+    assert found["vessel_id"].to_pylist() == [f"{each:09d}" for each in sorted(senders - stations)]
