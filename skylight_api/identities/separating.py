@@ -28,7 +28,9 @@ STALE_KN, STALE_METRES = 5, 10 * METRES_PER_NM
 ORDINARY_KN = 30
 SURE_FIXES = 20
 LEAST_SHARE = 0.1
-"""A second boat with no name of its own needs `SURE_FIXES`, or this share of the first one's."""
+"""A chain that looks garbled needs `SURE_FIXES`, or this share of the main boat's fixes."""
+SHADOW_DEGREES = 0.1
+STUCK_METRES = 100
 LEAST_TIME = 30 * rules.MINUTE
 ALTERNATIONS = 3
 ECHO = 9 * rules.HOUR
@@ -168,12 +170,23 @@ class _Mix:
         one, two = _usual_name(major), _usual_name(minor)
         if one and two and not same_name(one, two):
             return minor["fixes"].sum() > 1 and (self.jumps.any() or self._zigzags(major, minor))
-        if not _is_a_track(minor, major):
+        if not _is_a_track(minor) or (self.jumps.sum() < ALTERNATIONS and not self._encloses()):
             return False
-        if self.jumps.sum() < ALTERNATIONS and not self._encloses():
+        few = minor["fixes"].sum() < min(SURE_FIXES, LEAST_SHARE * major["fixes"].sum())
+        if few and self._looks_garbled(minor):
             return False
         near = np.median(self.length[self.jumps]) <= ECHO_METRES
         return not near or (detailed and not self._echoes())
+
+    def _looks_garbled(self, minor: Columns) -> bool:
+        """Whether a chain stays on one spot, or is the track with one coordinate wrong."""
+        parts, rows = self.parts, np.flatnonzero(self.jumps)
+        east, north = (
+            parts[name][rows] - parts[f"end_{name}"][rows - 1] for name in ("lon", "lat")
+        )
+        shadows = np.median(np.minimum(np.abs(east), np.abs(north))) < SHADOW_DEGREES
+        moved = metres(minor["lon"][:1], minor["lat"][:1], minor["end_lon"], minor["end_lat"])
+        return bool(shadows or moved.max() < STUCK_METRES)
 
     def _echoes(self) -> bool:
         """Whether the jumps are along one path, with an end that the other side also passes."""
@@ -225,13 +238,10 @@ def _usual_name(parts: Columns) -> str | None:
     return max(counts, key=lambda name: (counts[name], name), default=None)
 
 
-def _is_a_track(chain: Columns, beside: Columns) -> bool:
+def _is_a_track(chain: Columns) -> bool:
     """Whether a chain is a boat's track, and not some stray fixes that happen to be in reach."""
     fixes = chain["fixes"].sum()
-    enough = fixes > rules.STRAY_FIXES and fixes >= min(
-        SURE_FIXES, LEAST_SHARE * beside["fixes"].sum()
-    )
     hours = (chain["start"][1:] - chain["end"][:-1]) / rules.HOUR
     fast = links(chain)[0][1:] > ORDINARY_KN * METRES_PER_NM * hours + rules.JITTER_METRES
     lasting = chain["end"][-1] - chain["start"][0] >= LEAST_TIME
-    return bool(enough and lasting and 4 * fast.sum() < fixes)
+    return bool(fixes > rules.STRAY_FIXES and lasting and 4 * fast.sum() < fixes)

@@ -34,8 +34,8 @@ SLOT = rules.CONTEXT // rules.CONTEXT_FIXES
 
 That takes in all of `rules.CONTEXT`, and that many fixes, without sorting the adjacent days.
 """
-WIDER = 4
-"""A tangled sender gets this many times the context, since one boat can drown out another."""
+ALL_SLOTS = rules.DAY // SLOT
+"""A tangled sender's context is both days whole, since one boat can drown out another."""
 
 DETAILS = """
 SELECT p.sender, mmsi, tracker, station, load, name, imo, call_sign, vessel_type AS type, length_m,
@@ -144,7 +144,7 @@ class _Reader:
         claims: defaultdict[int, list[Claim]] = defaultdict(list)
         for claim in self.db.sql(CLAIMS).to_arrow_table().to_pylist():
             claims[claim["sender"]].append(claim)
-        copies = self._fixes(f"{FIX}, name", "tangled", WIDER * rules.CONTEXT_FIXES)
+        copies = self._fixes(f"{FIX}, name", "tangled", ALL_SLOTS)
         named = f"""
             SELECT {FIX}, max(name) OVER (PARTITION BY sender, time, lon, lat) AS name
             FROM ({copies})

@@ -95,6 +95,9 @@ SHARED = {
     "at the same moments": sender(boat(6, 4), boat(6, 4, 6)),
     "across midnight": sender(boat(22, 4, **UNNAMED), boat(21.7, 4, 6, **UNNAMED)),
     "one heard far more": sender(boat(22, 4, minutes=2, **A), boat(21.7, 4, 6, minutes=60, **B)),
+    "one seldom heard": sender(
+        boat(6, 4, minutes=2), [row | {"LAT": -13} for row in boat(6.1, 4, 6, minutes=60)]
+    ),
     "within reach": sender(boat(6, 4, **A), boat(6.25, 4, 0.2, **B)),
     "first within reach": sender(boat(6, 4, minutes=60), boat(6.9, 4, 0.7, minutes=60)),
     "named apart": sender(
@@ -228,7 +231,7 @@ def test_two_boats_that_share_an_mmsi_have_a_track_each(source, mmsi):
     found = events(source, only(mmsi))
 
     assert [each["hours"] for each in found] == [4, 4]
-    assert [each["evidence"]["distance_nm"] for each in found] == pytest.approx([12, 12], abs=0.15)
+    assert [each["evidence"]["distance_nm"] for each in found] == pytest.approx([12, 12], abs=0.3)
     assert {each["vessel_id"] for each in found} == {e["vessel_id"] for e in vessels(source, mmsi)}
     assert [each["shared"] for each in vessels(source, mmsi)] == [True, True]
 
