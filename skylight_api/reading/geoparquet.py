@@ -14,6 +14,7 @@ from skylight_api.reading.contents import Options
 from skylight_api.reading.findings import shown
 
 DEFAULT_CRS = "OGC:CRS84"
+UNKNOWN_CRS = "srid:0"
 HEADINGS = ("geometry", "geom")
 
 
@@ -31,7 +32,10 @@ class Points:
             shapes = shapely.from_wkb(column.to_numpy(zero_copy_only=False), on_invalid="ignore")
             shapes[shapely.is_empty(shapes)] = None
             x, y = shapely.get_x(shapes), shapely.get_y(shapes)
-        lon, lat = projections.points_to_degrees(self.crs, np.column_stack([x, y])).T
+        points = np.column_stack([x, y])
+        if np.isfinite(points).any():  # With no point, the projection cannot be checked.
+            points = projections.points_to_degrees(self.crs, points)
+        lon, lat = points.T
         return {"lon": pa.array(lon, from_pandas=True), "lat": pa.array(lat, from_pandas=True)}
 
 
@@ -67,11 +71,13 @@ def _declared(metadata: bytes | None, options: Options) -> Points | None:
 
 def _undeclared(source: pq.ParquetFile, options: Options) -> Points | None:
     """Find a column of Parquet's own geometry type, or else one with the usual heading."""
+    assumed = options.crs or DEFAULT_CRS
     for column in map(source.schema.column, range(len(source.schema))):
         about = json.loads(column.logical_type.to_json())
         if about["Type"] in ("Geometry", "Geography"):
+            crs = str(about.get("crs") or UNKNOWN_CRS)
             return Points(
-                column.path, about.get("crs", "").replace("srid:", "EPSG:") or DEFAULT_CRS
+                column.path, assumed if crs == UNKNOWN_CRS else crs.replace("srid:", "EPSG:")
             )
     heading = next((each for each in source.schema_arrow.names if each.lower() in HEADINGS), None)
-    return Points(heading, options.crs or DEFAULT_CRS) if heading else None
+    return Points(heading, assumed) if heading else None

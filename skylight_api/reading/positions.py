@@ -297,7 +297,7 @@ class _Judge:
     def _with_vessel(self, batch: Batch) -> Batch:
         """Add a column for the id that was given for the whole file. Nine digits are an MMSI."""
         vessel = self.table.columns.vessel
-        if vessel is None:
+        if not vessel:
             return batch
         field = "mmsi" if re.fullmatch("[0-9]{9}", vessel) else "vessel"
         ids = pa.repeat(vessel[: MAX_NAME_CHARACTERS + 1], len(batch.cells))

@@ -66,6 +66,7 @@ def test_geoparquet_needs_a_projection_and_points(reader):
     shapes = [HERE, None, Point(), SQUARE]
     found = reader.one(geoparquet(shapes, fields={k: v * 4 for k, v in FIELDS.items()}))
     assert counts(found.unusable) == {"The position is missing or cannot be read": 3}
+    assert "position is missing" in reader.refusal(geoparquet([None]))
     huge = geoparquet([LineString([(0, n) for n in range(999)])])
     assert "the limit is 4,096" in reader.refusal(huge)
 
