@@ -77,7 +77,7 @@ class FileReport:
             "of them are not used, since a more detailed outline is loaded": self.outranked,
             "are coarse outlines, and results that use them will say so": self.coarse,
             "repeated what is already there": self.repeated,
-            "give a vessel's details, with no position": self.details,
+            "kept as details of a vessel, with no position": self.details,
         }
         span = (
             f", {self.first:%Y-%m-%d %H:%M} to {self.last:%Y-%m-%d %H:%M} UTC" if self.first else ""

@@ -60,4 +60,6 @@ def account_of(owner: Owner, erased: Erased) -> list[str]:
 
 
 def _holds(load: Load) -> str:
-    return f"{load.first:%Y-%m-%d} to {load.last:%Y-%m-%d}" if load.first else "boundaries"
+    if load.first:
+        return f"{load.first:%Y-%m-%d} to {load.last:%Y-%m-%d}"
+    return "boundaries" if load.rows else "no positions"

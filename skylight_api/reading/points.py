@@ -44,7 +44,7 @@ def table(layer: Layer, options: Options) -> Table:
     located = options.columns | {"lon": vertices.LON, "lat": vertices.LAT}
     columns = headings.identify(cells.column_names, replace(options, columns=located))
     columns = replace(columns, notes=(*columns.notes, *notes))
-    if layer.format == "GPX":
+    if layer.format == "GPX" and cells["speed"].null_count < len(cells):
         columns = replace(columns, speed_unit="ms")
     wanted = pa.table({field: cells.column(n) for field, n in columns.indexes.items()})
     if _names_label_points(wanted):

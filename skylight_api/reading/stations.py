@@ -10,14 +10,14 @@ MESSAGES: dict[int, Station] = {4: "base_station", 9: "aircraft", 21: "aid_to_na
 
 # Each must match the whole text, less its spaces: a buoy tender and an aircraft carrier are ships.
 WORDS: dict[Station, str] = {
-    "base_station": r"(ais)?(base|coast|shore)station(report)?|base|estacion(base|costera)",
+    "base_station": r"(ais)?(base|coast|shore)station(report)?|estacion(base|costera)",
     "aid_to_navigation": r"(ais|virtual|physical|synthetic)?aton|aids?tonavigation(report)?"
-    r"|nav(igation(al)?)?aids?|ayudaalanavegacion|lighthouse|faro|baliza",
+    r"|nav(igation(al)?)?aids?|ayudaalanavegacion|lighthouse|faro",
     "aircraft": r"(sar|(standard)?searchandrescue)?(aircraft|airborne)(report)?"
     r"|(sar)?helicopter|aeronave",
     "beacon": r"(ais)?(sart|mob|epirb)|searchandrescuetransponder|manoverboard(device)?"
     r"|emergencypirb",
-    "buoy": r"(ais|net|fishing)?buoys?|boya|(fishing)?gear|netmarker|fad",
+    "buoy": r"(ais|net|fishing)?buoys?|boya|(fishing)?gear|netmarker",
 }
 
 

@@ -104,6 +104,10 @@ def test_stations_are_marked_by_their_message_class_or_type(reader):
     assert counts(found.unusable) == {"The sender is not a vessel": 5}
 
 
+def test_a_file_may_have_only_stations(reader):
+    assert stations(reader.one(table("mmsi,type", "7,AtoN"))) == {7: "aid_to_navigation"}
+
+
 def test_a_stray_message_or_a_serial_number_does_not_make_a_vessel_a_station(reader):
     assert stations(reader.one(table("mmsi,message_id", "7,1", "7,4", "7,1"))) == {}
     numbered = reader.one(table("mmsi,message_id", *(f"{n},{n}" for n in range(1, 60))))
