@@ -4,7 +4,9 @@ import itertools
 
 import pytest
 
+from skylight_api.errors import TooLarge
 from skylight_api.reading.contents import Options
+from skylight_api.reading.listings import ListedVessel
 from skylight_api.store import Store, watching
 from skylight_api.store.manifest import Watchlist
 from tests.maritime.support import Track, at, serving_api
@@ -86,6 +88,11 @@ def test_new_dates_end_a_listing_or_say_why_they_do_not(sea):
     assert "no end keeps" in add(sea, "ended", f"--mmsi {SOL} --to {at(2)}")["warnings"][0]
     record = add(sea, "ended", f"--mmsi {SOL} --from {at(1)} --to {at(3)}")
     assert [(e["from"], e["to"]) for e in record["entries"]] == [(None, at(2)), (at(1), at(3))]
+
+
+def test_one_identifier_has_a_limited_number_of_entries():
+    with pytest.raises(TooLarge, match="would have 101 entries, and may have 100"):
+        watching.add([], [ListedVessel(mmsi=n + 1, imo="1111111") for n in range(101)])
 
 
 def test_a_register_of_licences_shows_who_had_none(sea):
