@@ -92,15 +92,13 @@ class _Chains:
 
     def string(self) -> list[Indices]:
         for part, name in enumerate(self._names):
-            allowed = [
-                number
-                for number, held in enumerate(self._chain_names)
-                if name is None or held is None or self._same_name(held, name)
-            ]
-            cost, number = min(
-                ((self._cost(self._chains[each][-1], part), each) for each in allowed),
-                default=(math.inf, 0),
-            )
+            allowed, cost, number = [], math.inf, 0
+            for each, held in enumerate(self._chain_names):
+                if name is None or held is None or self._same_name(held, name):
+                    allowed.append(each)
+                    offer = self._cost(self._chains[each][-1], part)
+                    if offer < cost:
+                        cost, number = offer, each
             if cost == math.inf:
                 if len(self._chains) == MOST_CHAINS:
                     continue

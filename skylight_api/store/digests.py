@@ -34,8 +34,6 @@ SLOT = rules.CONTEXT // rules.CONTEXT_FIXES
 
 That takes in all of `rules.CONTEXT`, and that many fixes, without sorting the adjacent days.
 """
-ALL_SLOTS = rules.DAY // SLOT
-"""A tangled sender's context is both days whole, since one boat can drown out another."""
 
 DETAILS = """
 SELECT p.sender, mmsi, tracker, station, load, name, imo, call_sign, vessel_type AS type, length_m,
@@ -80,7 +78,7 @@ def make(db: Connection, rows: DayRows) -> dict[str, pa.Table]:
     db.execute(SENDERS)
     midnight = (rows.day - rules.EPOCH).days * rules.DAY
     reader = _Reader(db, rows)
-    tables = days.digest(reader.batches(), midnight)
+    tables = days.digest(_gathered(reader.batches()), midnight)
     marks = columns.join(reader.marks)
     tables["marks"] = pa.table(columns.take(marks, days.on_day(marks["time"], midnight)))
     tables["identities"] = reader.details(tables["marks"])
@@ -126,7 +124,7 @@ class _Reader:
         """).to_arrow_table()
 
     def _tracks(self, changing: np.ndarray) -> Iterator[Columns]:
-        query = self._fixes(FIX, "day_senders", rules.CONTEXT_FIXES)
+        query = self._with_context()
         empty = True
         for table in scanning.distinct(self.db, query):
             empty = False
@@ -140,33 +138,53 @@ class _Reader:
             yield from self._untangled()
 
     def _untangled(self) -> Iterator[Columns]:
+        """Read the tangled senders again, with names, and with both adjacent days whole.
+
+        In the usual context, a boat that is heard often would drown out one that is not.
+        """
         self.db.register("tangled", pa.table({"sender": pa.array(self.tangled, pa.int64())}))
         claims: defaultdict[int, list[Claim]] = defaultdict(list)
         for claim in self.db.sql(CLAIMS).to_arrow_table().to_pylist():
             claims[claim["sender"]].append(claim)
-        copies = self._fixes(f"{FIX}, name", "tangled", ALL_SLOTS)
-        named = f"""
-            SELECT {FIX}, max(name) OVER (PARTITION BY sender, time, lon, lat) AS name
-            FROM ({copies})
-        """
-        for table in scanning.distinct(self.db, named):
-            yield tracks.untangled(columns.of(table), claims)
+        days = filter(None, (self.rows.before, self.rows.today, self.rows.after))
+        stored = " UNION ALL ".join(f"SELECT {FIX}, name FROM {rows}" for rows in days)
+        query = f"FROM ({stored}) SEMI JOIN tangled USING (sender) WHERE lon IS NOT NULL"
+        for table in scanning.by_vessel(self.db, query):
+            copies, opens = columns.of(table), scanning.firsts(table)
+            # Only one load's copy of a fix may have the name.
+            copies["name"] = table["name"].fill_null("").to_numpy()
+            fixes = columns.reduce(copies, opens, {"name": np.maximum})
+            fixes["name"][fixes["name"] == ""] = None
+            marked = tracks.untangled(fixes, claims)
+            del marked["name"]
+            yield marked
 
-    def _fixes(self, names: str, senders: str, slots: int) -> str:
-        """Return SQL for the fixes of the senders in a table, with `slots` of context each side."""
-
-        def placed(rows: str) -> str:
-            return f"(FROM {rows} SEMI JOIN {senders} USING (sender) WHERE lon IS NOT NULL)"
-
-        parts = [f"SELECT {names} FROM {placed(self.rows.today)}"]
+    def _with_context(self) -> str:
+        """Return SQL for the day's fixes, with their senders' context from the adjacent days."""
+        parts = [f"SELECT {FIX} FROM {self.rows.today} WHERE lon IS NOT NULL"]
         for rows, sign in ((self.rows.before, "-"), (self.rows.after, "")):
             if rows:
                 distance = f"{sign}(epoch_us(time) // {SLOT})"
                 parts.append(f"""
-                    SELECT {names} FROM {placed(rows)} JOIN (
-                        SELECT sender, min(distance, {slots})[-1] AS reach
-                        FROM (SELECT DISTINCT sender, {distance} AS distance FROM {placed(rows)})
-                        GROUP BY sender
-                    ) USING (sender) WHERE {distance} <= reach
+                    SELECT {FIX} FROM {rows} JOIN (
+                        SELECT sender, min(distance, {rules.CONTEXT_FIXES})[-1] AS reach
+                        FROM (
+                            SELECT DISTINCT sender, {distance} AS distance
+                            FROM {rows} WHERE lon IS NOT NULL
+                        )
+                        SEMI JOIN day_senders USING (sender) GROUP BY sender
+                    ) USING (sender) WHERE lon IS NOT NULL AND {distance} <= reach
                 """)
         return " UNION ALL ".join(parts)
+
+
+def _gathered(batches: Iterator[Columns]) -> Iterator[Columns]:
+    """Join each small batch to the next, since detection has a fixed cost for every batch."""
+    held = next(batches)
+    for batch in batches:
+        if len(held["time"]) + len(batch["time"]) <= scanning.ROWS_AT_ONCE:
+            held = columns.join([held, batch])
+        else:
+            yield held
+            held = batch
+    yield held

@@ -98,10 +98,11 @@ class LocalSource:
                 wanted += f" AND sender IN (SELECT sender FROM {near})"
             elif selection.area:
                 wanted += f" AND {_near(selection.area)}"
+            stored = f"SELECT {digests.FIX} FROM {self.snapshot.rows(*days)} WHERE {wanted}"
             synthetic = overview.synthetic_keys(self.snapshot)
             query = f"""
                 SELECT *, list_contains({synthetic}::BIGINT[], load) AS synthetic
-                FROM ({self._marked(db, days, digests.FIX, wanted)})
+                FROM ({self._marked(db, days, stored)})
             """
             for table in scanning.distinct(db, query):
                 fixes = self._with_vessels(table, chosen["vessel"])
@@ -136,16 +137,20 @@ class LocalSource:
         with database.connect() as db:
             db.register("spans", spans)
             # A leg lies within one day.
-            wanted = f"""lon IS NOT NULL AND EXISTS (
-                FROM (
-                    SELECT sender, make_timestamp(min(start)) AS since,
-                        make_timestamp(max("end")) AS until
-                    FROM spans GROUP BY sender, start // {rules.DAY}
-                ) s
-                WHERE s.sender = r.sender AND since::DATE = r.time::DATE
-                    AND r.time BETWEEN since AND until
-            )"""
-            marked = self._marked(db, days, "sender, time, lon, lat", wanted)
+            db.execute(f"""
+                CREATE TABLE wanted AS
+                SELECT sender AS who, start // {rules.DAY} AS day, min(start) AS since,
+                    max("end") AS until
+                FROM spans GROUP BY ALL
+            """)
+            # DuckDB pushes only the join on the sender alone into the scan, to skip others' pages.
+            rows = f"""
+                (FROM {self.snapshot.rows(*days)} SEMI JOIN wanted ON sender = who)
+                SEMI JOIN wanted ON sender = who AND epoch_us(time) // {rules.DAY} = day
+                    AND epoch_us(time) BETWEEN since AND until
+                WHERE lon IS NOT NULL
+            """
+            marked = self._marked(db, days, f"SELECT sender, time, lon, lat FROM {rows}")
             constants = "NULL::BOOL AS sog, NULL::BOOL AS cog, NULL::BOOL AS load"
             query = f"SELECT * EXCLUDE (suspect), {constants} FROM ({marked}) WHERE NOT suspect"
             for table in scanning.distinct(db, query):
@@ -198,11 +203,11 @@ class LocalSource:
         times = (start.view(np.int64), end.view(np.int64))
         return marked & within(vessels.periods(admitted), keys.fill_null(-1).to_numpy(), *times)
 
-    def _marked(self, db: Connection, days: list[date], names: str, wanted: str) -> str:
-        """Return SQL for some columns of the rows `r` that meet a condition, with their marks."""
+    def _marked(self, db: Connection, days: list[date], fixes: str) -> str:
+        """Return SQL that adds `track` and `suspect` to a query for some of those days' fixes."""
         return f"""
             SELECT p.*, {digests.TRACK} AS track, coalesce(m.suspect, false) AS suspect
-            FROM (SELECT {names} FROM {self.snapshot.rows(*days)} r WHERE {wanted}) p
+            FROM ({fixes}) p
             LEFT JOIN {self.snapshot.derived_rows(db, "marks", days)} m ON {digests.SAME_FIX}
         """
 

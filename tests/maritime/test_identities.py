@@ -360,3 +360,9 @@ def test_real_vessels_are_neither_dropped_nor_split(real_data, tmp_path):
     found = LocalSource(Snapshot.take([store.partition(PUBLIC)])).identities(Vessels())
 
     assert found["vessel_id"].to_pylist() == [f"{each:09d}" for each in sorted(senders - stations)]
+
+
+def test_legs_lead_to_the_fixes_of_one_of_two_boats(source):
+    chosen = only(SHARED["named"], name="LUNA B")
+    (found,) = source.fixes_of(source.legs(chosen))
+    assert found["lon"].to_pylist() == fixes(source, chosen)["lon"]
