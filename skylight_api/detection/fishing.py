@@ -44,7 +44,7 @@ def _judge(spells: Columns, window: Mask) -> tuple[Mask, Floats, Floats]:
     under_way = window & ~still & ~in_harbour
     free = under_way & ~harbours.passages(spells, in_harbour)
     ceiling = _ceilings(spells, under_way)
-    fitted = np.isfinite(ceiling)
+    fitted = np.isfinite(ceiling) & (_time_of_vessel(spells, window) >= rules.STEADY)
 
     low, high = rules.FISHING_KN
     out_of_band = lasting(spells, ~_between(spells, low, high), rules.LAPSE)

@@ -16,7 +16,8 @@ def of_day(fixes: Columns, steps: Columns, midnight: int) -> Columns:
     """Reduce the day's fixes to a row for each time that a vessel is in a cell, `x` and `y`.
 
     A row has the `first` and `last` moment, the `load`, the `ZONES` that the vessel was in, and
-    the `spacing` of its fixes, as an index into `rules.SPACINGS`.
+    the `spacing` of its fixes, as an index into `rules.SPACINGS`. `tracked` is the time in all of
+    the vessel's steps on and around the day.
     """
     spans = _spans(fixes, steps, midnight)
     spans["x"], spans["y"] = (
@@ -28,7 +29,11 @@ def of_day(fixes: Columns, steps: Columns, midnight: int) -> Columns:
     hourly["at_sea"], hourly["open_sea"] = shore().zones(lon, lat)
     hourly["past_approaches"] = shore().past_approaches(lon, lat)
     hourly["in_port"] = shore().near_port(lon, lat, rules.PORT_ENTRY_METRES)
-    return _joined(hourly, [hourly[name] for name in (*KEYS, *ZONES)])
+    rows = _joined(hourly, [hourly[name] for name in (*KEYS, *ZONES)])
+    elapsed = np.append(0, np.cumsum(steps["end"] - steps["start"]))
+    first = np.searchsorted(steps["track"], rows["track"])
+    last = np.searchsorted(steps["track"], rows["track"], "right")
+    return rows | {"tracked": elapsed[last] - elapsed[first]}
 
 
 def _spans(fixes: Columns, steps: Columns, midnight: int) -> Columns:

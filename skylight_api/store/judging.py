@@ -17,6 +17,8 @@ class Need:
 
     spacing: int
     """The widest spacing of fixes that it can use, as `detection.presence` records it."""
+    tracked: int
+    """For how long the vessel must have been tracked."""
     zone: str
     """A condition on a row of presence, in SQL."""
     left_out: str
@@ -32,20 +34,23 @@ def _near_land(shore_metres: int, port_metres: int) -> str:
 NEEDS = {
     "fishing": Need(
         rules.SPACINGS.index(rules.LONGEST_JUDGED_STEP),
+        rules.STEADY,
         "NOT in_port",
         f"within {rules.PORT_ENTRY_METRES // 1000} km of a port",
     ),
     "rendezvous": Need(
         rules.SPACINGS.index(rules.MEETING_STEP),
+        rules.RULES["rendezvous"].least,
         "at_sea AND past_approaches",
         _near_land(rules.COAST_METRES, rules.APPROACH_METRES),
     ),
     "loitering": Need(
         rules.SPACINGS.index(rules.LONGEST_STEP),
+        rules.RULES["loitering"].least,
         "open_sea",
         f"within {rules.OPEN_SEA_METRES // METRES_PER_NM} nm of shore",
     ),
-    "gap": Need(rules.SINGLE_FIX, "at_sea", _near_land(rules.COAST_METRES, rules.PORT_METRES)),
+    "gap": Need(rules.SINGLE_FIX, 0, "at_sea", _near_land(rules.COAST_METRES, rules.PORT_METRES)),
 }
 """Visits need only a position, so they are not here."""
 
@@ -55,6 +60,7 @@ SUMMARY = ", ".join(
         "bool_or(may_fish) AS may_fish",
         f"min(spacing) = {rules.SINGLE_FIX} AND min(first) = max(last) AS single",
         "min(spacing) AS spacing",
+        "max(tracked) AS tracked",
         *(
             f"bool_or(spacing <= {need.spacing} AND {need.zone}) AS {name}"
             for name, need in NEEDS.items()
@@ -62,7 +68,8 @@ SUMMARY = ", ".join(
     ]
 )
 """SQL that reduces a vessel's rows of presence to what `verdict` needs."""
-SPARSE = SINGLE, FAR_APART = "only a single position", "positions too far apart"
+SINGLE, FAR_APART, BRIEF = "only a single position", "positions too far apart", "too short a track"
+SPARSE = (SINGLE, FAR_APART, BRIEF)
 UNTYPED = (
     "{:,} of the {:,} vessels in this data declare no type. Apparent fishing cannot be detected"
     " for them."
@@ -99,7 +106,7 @@ def verdict(vessels: Columns, asked: Sequence[str]) -> Verdict:
             # Only the sparse tracks: that some vessels are in port is no news.
             sparse = {words: each for words, each in obstacles.items() if words.startswith(SPARSE)}
             if counted := _counted(sparse):
-                found.warnings.append(f"The rule for {label} could not judge all: {counted}.")
+                found.warnings.append(f"The rule for {label} could not judge every vessel: {counted}.")
         if name == "fishing" and (untyped := int(vessels["untyped"].sum())):
             found.warnings.append(UNTYPED.format(untyped, len(vessels["untyped"])))
     found.blind = all(blind)
@@ -119,6 +126,9 @@ def _obstacles(vessels: Columns, name: str) -> dict[str, Mask]:
     if name == "fishing":
         tests["no declared type"] = vessels["untyped"]
     tests[f"positions only {need.left_out}, which the rule leaves out"] = ~vessels[name]
+    tests[f"{BRIEF} (the rule needs {need.tracked / rules.HOUR:g} h)"] = (
+        vessels["tracked"] < need.tracked
+    )
     obstacles, explained = {}, np.zeros(len(vessels["single"]), dtype=bool)
     for words, stopped in tests.items():
         obstacles[words] = stopped & ~explained

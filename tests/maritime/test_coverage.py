@@ -6,8 +6,8 @@ from skylight_api.store import Store
 from tests.maritime.support import Track, box, polygon, serving_api
 
 # Each group of vessels has a place of its own.
-UNTYPED, SPARSE, SINGLE, STEAMING, CARGO, MIXED, HOURS_APART, BUOY = (
-    (-100.95 - 2 * n, 0.05) for n in range(8)
+UNTYPED, SPARSE, SINGLE, STEAMING, CARGO, MIXED, HOURS_APART, BUOY, BRIEF = (
+    (-100.95 - 2 * n, 0.05) for n in range(9)
 )
 INSHORE, IN_PORT = (-80.62, 7.225), (-79.6667, 8.8667)
 
@@ -17,7 +17,7 @@ def sea(jwks_url, tmp_path_factory):
     folder = tmp_path_factory.mktemp("coverage")
     with serving_api(Store(folder / "store"), jwks_url, folder) as api:
         api.load(
-            Track(1, UNTYPED, type="").sail(2, 3),
+            Track(1, UNTYPED, type="").sail(4, 3),
             Track(2, SPARSE, minutes=420).sail(14, 0.1),
             Track(3, SINGLE).sail(0, 3),
             Track(4, STEAMING).sail(2, 9),
@@ -28,6 +28,7 @@ def sea(jwks_url, tmp_path_factory):
             Track(9, INSHORE, type=70).sail(6, 0),
             Track(10, IN_PORT).sail(2, 0),
             Track(11, BUOY, type=70).sail(2, 9),
+            Track(12, BRIEF).sail(0.5, 3),
             Track(941_000_001, BUOY, type="").sail(2, 0.5),
         )
         yield api
@@ -47,6 +48,8 @@ def around(sea, place, east=0, north=0):
         (HOURS_APART, "rendezvous", "positions too far apart (the limit is 1 h)"),
         (SINGLE, "fishing", "only a single position"),
         (SINGLE, "gap", "only a single position"),
+        (BRIEF, "fishing", "too short a track (the rule needs 1 h)"),
+        (STEAMING, "loitering", "too short a track (the rule needs 4 h)"),
         (INSHORE, "loitering", "within 20 nm of shore"),
         (INSHORE, "rendezvous", "within 2 nm of shore"),
         (IN_PORT, "fishing", "within 3 km of a port"),
