@@ -95,11 +95,13 @@ def _may_creep(spells: Columns, free: Mask, fitted: Mask, towing: Mask) -> Mask:
     """Mark the spells below the band that can be work, such as hauling pots or pursing a net.
 
     Near the coast, all can. Further out the vessel must also steam, and one that tows its gear at
-    other times is taken to be resting if it stays slow for long.
+    other times is taken to be resting if it stays slow for long. A long step with no reported
+    speed needs no steaming: a vessel that tows to and fro gets nowhere, and so looks slow.
     """
     slow = spells["knots"] < rules.FISHING_KN[0] - ROUNDING_KN
     resting = lasting(spells, slow, rules.REST) & (_time_of_vessel(spells, towing) >= rules.REST)
-    creeping = slow & free & fitted & ~resting
+    unmeasured = (spells["held"] >= rules.LONG_STEP) & np.isnan(spells["slowest"])
+    creeping = slow & free & (fitted | unmeasured) & ~resting
     rest = slow & free & ~creeping
     creeping[rest] = shore().near_coast(
         spells["lon"][rest], spells["lat"][rest], rules.OPEN_SEA_METRES

@@ -53,12 +53,18 @@ def inside(spells: Columns, lying_still: Mask) -> Mask:
 
 
 def _called_at_quay(spells: Columns) -> Mask:
-    """Mark the long steps with an end on the shore. A sparse track may show no more of a call."""
-    found = spells["held"] >= rules.STILL
+    """Mark the long steps with an end at a quay. A sparse track may show no more of a call.
+
+    That end is on the shore or, if the vessel reports that it has stopped, close to it.
+    """
+    found = (spells["held"] >= rules.STILL) & ~(spells["slowest"] >= rules.CREEP_KN)
     long = columns.take(spells, found)
-    ends = (long["lon"], long["lat"]), (long["end_lon"], long["end_lat"])
-    found[found] = shore().ashore(*ends[0]) | shore().ashore(*ends[1])
-    return found
+    at_quay = np.zeros(len(long["held"]), dtype=bool)
+    for lon, lat in ((long["lon"], long["lat"]), (long["end_lon"], long["end_lat"])):
+        close = shore().near_coast(lon, lat, rules.SHORELINE_ERROR_METRES)
+        at_quay |= shore().ashore(lon, lat) | (close & (long["slowest"] < rules.CREEP_KN))
+    found[found] = at_quay
+    return np.asarray(found)
 
 
 def _switched_off(spells: Columns) -> Mask:

@@ -53,6 +53,7 @@ CREEP_KN = 0.3
 """The least speed of any fishing. A vessel at anchor swings at less."""
 SPELL = 5 * MINUTE
 """Fishing is judged on spells of at least about this length, which evens out noisy speeds."""
+LONG_STEP = 45 * MINUTE
 LAPSE = 2 * SPELL
 """A shorter change of speed or course does not end a tow, or the way out of a harbour."""
 STEAMING_KN = 3

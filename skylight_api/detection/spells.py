@@ -3,7 +3,8 @@
 A spell has the times and positions of its ends, as a step has, and these columns:
 
 - `held` and `hop`: the time and the metres from end to end.
-- `reported`: the mean reported speed, or 0. `knots` is that or the speed made good, if higher.
+- `reported`: the mean reported speed, or 0. `slowest` is the least, or NaN.
+- `knots`: that, or the speed made good if it is higher.
 - `follows`: whether it starts where the spell before it ends.
 """
 
@@ -17,8 +18,9 @@ from skylight_api.geometry import METRES_PER_NM, Mask, metres
 JOINING: dict[str, np.ufunc | str] = {
     **dict.fromkeys(("end", "end_lon", "end_lat"), "last"),
     "reported": np.add,
+    "slowest": np.fmin,
 }
-KEPT = ("track", "start", "end", "lon", "lat", "end_lon", "end_lat")
+KEPT = ("track", "start", "end", "lon", "lat", "end_lon", "end_lat", "slowest")
 
 
 def spells_of(steps: Columns) -> tuple[Columns, Mask]:

@@ -58,6 +58,13 @@ def switched_off_overnight():
     return sailed.sail(20, 0, heard=False).sail(1.5, 4, SOUTH).sail(1, 9, SOUTH)
 
 
+def one_fix_at_the_quay():
+    """Each step averages 4 kn, between a fix at full speed and one at rest."""
+    sailed = track((COVE[0], COVE[1] - 8 / 60), minutes=120).sail(2, 4, NORTH).sail(2, 4, SOUTH)
+    sailed.rows = [row | {"SOG": knots} for row, knots in zip(sailed.rows, (8, 0, 8), strict=True)]
+    return sailed
+
+
 CASES = {
     "steady at 2 kn": (track().sail(6, 2), [(0, 6)]),
     "steady at 5 kn": (track().sail(6, 5), [(0, 6)]),
@@ -82,10 +89,8 @@ CASES = {
     "a noisy quay, no speed": (without_speeds(with_noise(track(COVE, minutes=1).sail(9, 0), 20)), []),
     "switched on at the beach": (track(BEACH).sail(1.5, 4, SOUTH).sail(1, 9, SOUTH), []),
     "switched off overnight": (switched_off_overnight(), []),
-    "one fix at the quay": (
-        track((-80.62, 6.961), minutes=120).sail(2, 8, NORTH).sail(2, 0).sail(2, 8, SOUTH),
-        [],
-    ),
+    "one fix at the quay": (one_fix_at_the_quay(), []),
+    "to and fro, every 2 h, no speed": (without_speeds(track(minutes=120).sail(6, 0.8)), [(0, 6)]),
     "a tow straight from the quay": (track(COVE).sail(1, 0).sail(8, 3, SOUTH), [(2.85, 9)]),
     "across 180 degrees": (track((179.95, 5)).sail(3, 3), [(0, 3)]),
 }

@@ -4,11 +4,14 @@ import csv
 import gzip
 import itertools
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from skylight_api.demo import plan
+from skylight_api.detection import rules
+from skylight_api.detection.shore import shore
 from skylight_api.store import Store
 from tests.maritime.support import serving_api
 
@@ -100,6 +103,32 @@ def test_ships_moored_in_new_york_harbour_are_not_rendezvous(real):
 
     assert pairs > 100
     assert (summary["status"], summary["count"]) == ("nothing_found", 0)
+
+
+def test_fishing_boats_in_harbour_or_on_their_way_in_and_out_are_not_fishing(real):
+    boats = real.skylight("tracks search --period 2020 --vessel-type fishing").records
+    at_fishing_speed = {each["mmsi"] for each in boats if 2 <= (each["sog"] or 0) <= 5}
+
+    events = real.skylight("events search --type fishing --from 2020 --to 2022").records
+
+    assert len(at_fishing_speed) >= 3
+    assert all(each["evidence"]["from_shore_nm"] >= 2 for each in events)
+
+
+def test_a_real_voyage_has_its_port_calls(real):
+    visits = real.skylight("events search --type port_visit --mmsi 220413000").records
+    assert [each["evidence"]["port"] for each in visits] == ["Los Angeles", "Alameda"]
+
+
+def test_the_share_of_anchorages_near_a_listed_port_is_as_the_docs_say(labelled_data):
+    with gzip.open(labelled_data / "gfw_anchorages.csv.gz", "rt", newline="") as file:
+        points = [(float(row["longitude"]), float(row["latitude"])) for row in csv.DictReader(file)]
+    lon, lat = np.array(points).T
+    docs = " ".join((Path(__file__).parents[2] / "docs/analysts/events.md").read_text().split())
+
+    near = shore().near_port(lon, lat, rules.PORT_ENTRY_METRES).sum()
+
+    assert f"{near:,} of {len(points):,}" in docs
 
 
 def test_sentinels_in_real_files_are_null(real):
