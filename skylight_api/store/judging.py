@@ -106,7 +106,9 @@ def verdict(vessels: Columns, asked: Sequence[str]) -> Verdict:
             # Only the sparse tracks: that some vessels are in port is no news.
             sparse = {words: each for words, each in obstacles.items() if words.startswith(SPARSE)}
             if counted := _counted(sparse):
-                found.warnings.append(f"The rule for {label} could not judge every vessel: {counted}.")
+                found.warnings.append(
+                    f"The rule for {label} could not judge every vessel: {counted}."
+                )
         if name == "fishing" and (untyped := int(vessels["untyped"].sum())):
             found.warnings.append(UNTYPED.format(untyped, len(vessels["untyped"])))
     found.blind = all(blind)

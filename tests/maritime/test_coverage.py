@@ -76,7 +76,11 @@ def test_no_fishing_is_a_finding_among_vessels_that_were_judged(sea, place):
         ("--mmsi 1 --type fishing", "no_coverage", "none"),
         ("--mmsi 1 --type fishing --type loitering", "nothing_found", "partial"),
         ("--mmsi 1 --type fishing --near 20 -40 --radius 5", "nothing_found", "covered"),
-        (f"--vessel-type fishing --type fishing --near {UNTYPED[0]} 0 --radius 5", "no_coverage", "none"),
+        (
+            f"--vessel-type fishing --type fishing --near {UNTYPED[0]} 0 --radius 5",
+            "no_coverage",
+            "none",
+        ),
     ],
 )
 def test_coverage_is_that_of_the_vessels_and_types_asked_for(sea, flags, status, coverage):

@@ -86,7 +86,10 @@ CASES = {
     "the way in at midnight": (day_trip(COVE, hour=14.5, minutes=1), [(18.5, 22.5)]),
     "a listed port": (track(VACAMONTE).sail(2, 4, SOUTH).sail(1, 9, SOUTH), []),
     "a noisy quay": (with_noise(track(COVE, minutes=1).sail(9, 0).sail(1, 8, SOUTH), 20, 0.4), []),
-    "a noisy quay, no speed": (without_speeds(with_noise(track(COVE, minutes=1).sail(9, 0), 20)), []),
+    "a noisy quay, no speed": (
+        without_speeds(with_noise(track(COVE, minutes=1).sail(9, 0), 20)),
+        [],
+    ),
     "switched on at the beach": (track(BEACH).sail(1.5, 4, SOUTH).sail(1, 9, SOUTH), []),
     "switched off overnight": (switched_off_overnight(), []),
     "one fix at the quay": (one_fix_at_the_quay(), []),

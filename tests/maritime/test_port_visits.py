@@ -56,7 +56,9 @@ NUMBERS = {name: 351_000_100 + index for index, name in enumerate(CASES)}
 def port(jwks_url, tmp_path_factory):
     folder = tmp_path_factory.mktemp("port")
     with serving_api(Store(folder / "store"), jwks_url, folder) as api:
-        api.load(*([row | {"MMSI": NUMBERS[name]} for row in CASES[name][0].rows] for name in CASES))
+        api.load(
+            *([row | {"MMSI": NUMBERS[name]} for row in CASES[name][0].rows] for name in CASES)
+        )
         yield api
 
 

@@ -4,6 +4,7 @@ import csv
 import gzip
 import itertools
 import json
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pytest
 from skylight_api.demo import plan
 from skylight_api.detection import rules
 from skylight_api.detection.shore import shore
+from skylight_api.reading.contents import Options
 from skylight_api.store import Store
 from tests.maritime.support import serving_api
 
@@ -20,10 +22,11 @@ pytestmark = pytest.mark.slow
 ZONES = "eez_focus_sea_only.geojson"
 HARBOUR = "noaa_nyharbor_2020-06-30_1h.csv"
 GAP = "gfw_gap_example_2018-12.csv.gz"
+VOYAGES = "gfw_3_vessels_2018-01_antimeridian.csv.gz"
 PERIODS = {
     "noaa_2022-01-03_first100k.csv.gz": "2022",
     HARBOUR: "2020",
-    "gfw_3_vessels_2018-01_antimeridian.csv.gz": "2018-01",
+    VOYAGES: "2018-01",
     GAP: "2018-12",
 }
 
@@ -105,14 +108,27 @@ def test_ships_moored_in_new_york_harbour_are_not_rendezvous(real):
     assert (summary["status"], summary["count"]) == ("nothing_found", 0)
 
 
-def test_fishing_boats_in_harbour_or_on_their_way_in_and_out_are_not_fishing(real):
+def test_fishing_boats_that_move_about_new_york_harbour_are_not_fishing(real):
     boats = real.skylight("tracks search --period 2020 --vessel-type fishing").records
     at_fishing_speed = {each["mmsi"] for each in boats if 2 <= (each["sog"] or 0) <= 5}
 
-    events = real.skylight("events search --type fishing --from 2020 --to 2022").records
-
     assert len(at_fishing_speed) >= 3
-    assert all(each["evidence"]["from_shore_nm"] >= 2 for each in events)
+    assert real.skylight("events search --type fishing --period 2020").records == []
+
+
+def test_real_ways_in_and_out_of_port_are_not_fishing(api, real_data):
+    """Three ships make many calls, and are taken for fishing vessels."""
+    api.loader().load([real_data / VOYAGES], Options(vessel_type="fishing"))
+
+    def spans(kind):
+        found = api.skylight(f"events search --type {kind}").records
+        return [(e["mmsi"], *map(datetime.fromisoformat, (e["start"], e["end"]))) for e in found]
+
+    calls, fishing, margin = spans("port_visit"), spans("fishing"), timedelta(hours=1)
+    assert len(calls) > 10
+    assert fishing  # Where they drift at sea.
+    for (ship, entry, leaving), (mmsi, start, end) in itertools.product(calls, fishing):
+        assert mmsi != ship or end < entry - margin or start > leaving + margin
 
 
 def test_a_real_voyage_has_its_port_calls(real):
