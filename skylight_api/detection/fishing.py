@@ -52,8 +52,13 @@ def _judge(spells: Columns, window: Mask) -> tuple[Mask, Floats, Floats]:
     ceiling[towing | ~fitted] = high
     floor = np.where(_may_creep(spells, free, fitted, towing), rules.CREEP_KN, low)
     fishing = free & _between(spells, floor, ceiling)
-    # With no steaming to compare it with, a short slow stretch shows too little.
-    return fishing & (fitted | (_time_of_vessel(spells, fishing) >= rules.STEADY)), floor, ceiling
+
+    # A short slow stretch shows too little with no steaming to compare it with. Nor does it off
+    # a port, where vessels wait for a pilot or a berth.
+    brief = fishing & (_time_of_vessel(spells, fishing) < rules.STEADY)
+    off_port = shore().near_port(spells["lon"][brief], spells["lat"][brief], rules.PORT_METRES)
+    fishing[brief] = fitted[brief] & ~off_port
+    return fishing, floor, ceiling
 
 
 def _between(spells: Columns, low: Floats | float, high: Floats | float) -> Mask:

@@ -118,7 +118,8 @@ def _read(name: str) -> np.ndarray:
 
 
 def _index(lon: Floats, lat: Floats) -> KDTree:
-    return KDTree(in_space(lon, lat), balanced_tree=False)
+    # Every process builds this, and searches it little. These settings halve the building.
+    return KDTree(in_space(lon, lat), leafsize=64, compact_nodes=False, balanced_tree=False)
 
 
 def _nearest(index: KDTree, lon: Floats, lat: Floats, metres: float) -> tuple[Floats, Indices]:

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skylight_api import columns, database, records
+from skylight_api.columns import Columns
 from skylight_api.database import Connection
 from skylight_api.detection import port_list, rules
 from skylight_api.geometry import METRES_PER_NM, Area, Floats, Mask
@@ -40,19 +41,17 @@ NOTES = {
     ),
 }
 CAUTION = "So an empty result does not mean that nothing happened."
+FEW_ROWS = 500_000
+"""Up to this many rows of presence are read once and held. More are read for each question."""
+# A row can be longer than a day, but not twice as long, so three moments find each of its days.
 HEARD = f"""
 SELECT make_timestamp(min(since)), make_timestamp(max(until)), list(DISTINCT load),
-    count(DISTINCT 1000 * floor(x * {CELL} + {CELL / 2}) + floor(y * {CELL} + {CELL / 2}))
-        FILTER (inside)
+    count(DISTINCT 1000 * floor((x + 0.5) * {CELL}) + floor((y + 0.5) * {CELL})) FILTER (inside),
+    list_distinct(
+        list(DISTINCT since // {QUARTER}) || list(DISTINCT until // {QUARTER})
+        || list(DISTINCT (since + until) // {2 * QUARTER})
+    )
 FROM data
-"""
-# A row can be longer than a day, but not twice as long, so three moments find each of its days.
-QUARTERS = f"""
-SELECT make_timestamp(quarter * {QUARTER}) FROM (
-    SELECT DISTINCT unnest([since, (since + until) // 2, until]) // {QUARTER} AS quarter
-    FROM (SELECT DISTINCT since // {QUARTER} * {QUARTER} AS since,
-        until // {QUARTER} * {QUARTER} AS until FROM data)
-)
 """
 
 
@@ -93,15 +92,15 @@ class _Assessment:
         verdict = self._verdict()
         if verdict.blind:
             return _nothing(verdict.reasons, cutoff, verdict.warnings)
-        ((first, last, keys, squares_heard),) = self.db.sql(HEARD).fetchall()
+        ((first, last, keys, squares_heard, quarters),) = self.db.sql(HEARD).fetchall()
         if first is None:
             return _nothing([self._why_no_data()], cutoff)
 
         start = first if selection.start == EARLIEST else selection.start
         end = last if selection.end == LATEST else selection.end
         days = (_local(end, selection.tz) - _local(start, selection.tz)).days + 1
-        quarters = self.db.sql(QUARTERS).fetchall()
-        with_data = frozenset(_local(moment, selection.tz) for (moment,) in quarters)
+        moments = (np.array(quarters) * QUARTER).astype("datetime64[us]").tolist()
+        with_data = frozenset(_local(moment, selection.tz) for moment in moments)
         warnings = _shortfalls(start, end, first, last)
         if len(with_data) < days:
             warnings.append(f"Only {len(with_data)} of the period's {days} days have data here.")
@@ -135,8 +134,11 @@ class _Assessment:
         """
         selection, particular = self.selection, self.selection.vessels.particular
         rows = self.snapshot.derived_rows(self.db, "presence", self.snapshot.days)
+        few = False
         if selection.area:
-            self.db.register("cells", self._cells_near(rows, selection.area))
+            cells = self._cells_near(rows, selection.area)
+            few = not particular and cells["rows"].sum() <= FEW_ROWS
+            self.db.register("cells", pa.table(cells).drop_columns("rows"))
             rows = f"(FROM {rows} {'LEFT' if particular else ''} JOIN cells USING (x, y))"
         else:
             rows = f"(SELECT *, true AS inside FROM {rows})"
@@ -157,29 +159,29 @@ class _Assessment:
         own = f"chosen OR inside IS NOT NULL AND load IN (SELECT load FROM {rows} WHERE chosen)"
         start, end = (f"epoch_us(TIMESTAMP '{each}')" for each in (selection.start, selection.end))
         self.db.execute(f"""
-            CREATE VIEW relevant AS FROM {rows} WHERE {own if particular else "true"};
+            CREATE {"TABLE" if few else "VIEW"} relevant AS
+                FROM {rows} WHERE {own if particular else "true"};
             CREATE VIEW current AS
                 SELECT *, greatest(first, {start}) AS since, least(last, {end}) AS until
                 FROM relevant WHERE last >= {start} AND first <= {end};
             CREATE VIEW data AS FROM current WHERE {self._usable()}
         """)
 
-    def _cells_near(self, rows: str, area: Area) -> pa.Table:
+    def _cells_near(self, rows: str, area: Area) -> Columns:
         """Find the cells with data that are `inside` the area, or else next to one that is."""
         boxes = " OR ".join(
             f"x BETWEEN {west - 2} AND {east + 1} AND y BETWEEN {south - 2} AND {north + 1}"
             for west, south, east, north in np.floor(np.divide(area.boxes, CELL)).astype(int)
         )
-        cells = columns.of(
-            self.db.sql(f"SELECT DISTINCT x, y FROM {rows} WHERE {boxes}").to_arrow_table()
-        )
+        counted = f"SELECT x, y, count(*) AS rows FROM {rows} WHERE {boxes} GROUP BY x, y"
+        cells = columns.of(self.db.sql(counted).to_arrow_table())
         lon, lat = (cells["x"] + 0.5) * CELL, (cells["y"] + 0.5) * CELL
         inside = area.holds(lon, lat)  # Far quicker than a test of boxes, and it settles most.
         near = inside.copy()
         near[~inside] = _within(area, lon[~inside], lat[~inside], 1.5 * CELL)
         edge = near & ~inside
         inside[edge] = _within(area, lon[edge], lat[edge], 0.5 * CELL)
-        return pa.table(columns.take(cells | {"inside": inside}, near))
+        return columns.take(cells | {"inside": inside}, near)
 
     def _usable(self) -> str:
         """Return SQL for whether a row of presence counts as data for this search."""

@@ -109,7 +109,7 @@ def test_ships_moored_in_new_york_harbour_are_not_rendezvous(real):
 
 
 def test_fishing_boats_that_move_about_new_york_harbour_are_not_fishing(real):
-    boats = real.skylight("tracks search --period 2020 --vessel-type fishing").records
+    boats = real.skylight("tracks search --period 2020 --type fishing").records
     at_fishing_speed = {each["mmsi"] for each in boats if 2 <= (each["sog"] or 0) <= 5}
 
     assert len(at_fishing_speed) >= 3
@@ -132,7 +132,7 @@ def test_real_ways_in_and_out_of_port_are_not_fishing(api, real_data):
 
 
 def test_a_real_voyage_has_its_port_calls(real):
-    visits = real.skylight("events search --type port_visit --mmsi 220413000").records
+    visits = real.skylight("events search --type port_visit --mmsi 220413000 --period 2018").records
     assert [each["evidence"]["port"] for each in visits] == ["Los Angeles", "Alameda"]
 
 
