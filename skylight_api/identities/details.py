@@ -60,7 +60,7 @@ class Statement:
             value = claim[name]
             if value is None:
                 continue
-            held, last = self.values.get(name), self.last.get(name, claim["last"])
+            held, last = self.values.get(name), self.last.get(name, int(claim["last"]))
             if held is None or _rank(name, value, claim["last"]) > _rank(name, held, last):
                 self.values[name] = value
             if self.values[name] == value or not _grace(name, value):
@@ -86,22 +86,26 @@ def holders(claims: Iterable[Claim], spans: Columns) -> tuple[list[Holder], np.n
     `spans` are its parts in order of time, with `start`, `end`, and `jump` where a part cannot be
     reached from the one before. Returns the vessels, and the index of each span's vessel.
     """
-    found, owner = [Holder()], np.zeros(len(spans["start"]), dtype=np.int64)
-    current = 0
+    found, current = [Holder()], 0
+    earlier: dict[tuple[str, str], int] = {}
+    takeovers = {0: 0}  # The vessel that takes over at each span.
     for statement, after in _statements(claims):
         span, silence, jump = _likeliest_break(spans, after, statement.first)
         broken = jump or silence >= rules.RULES["gap"].least
         statement.since = int(spans["start"][span]) if broken else statement.first
+        keys = _keys(statement.values)
         if _is_another(found[current].values, statement.values, silence, jump):
-            returning = (n for n, each in enumerate(found) if _is_same(each, statement))
-            current = next(returning, len(found))
+            # A vessel can come back. It is known by its IMO number, or if it gives none by name.
+            current = earlier.get(keys[0], len(found)) if keys else len(found)
             if current == len(found):
                 found.append(Holder())
-            owner[span:] = current
-            if span < len(owner):
+            takeovers[span] = current
+            if span < len(spans["start"]):
                 statement.since = int(spans["start"][span])
         found[current].add(statement)
-    return found, owner
+        earlier |= dict.fromkeys(keys, current)
+    at, owner = np.array(sorted(takeovers.items())).T
+    return found, owner[np.searchsorted(at, np.arange(len(spans["start"])), "right") - 1]
 
 
 def identifiers(claim: Claim) -> set[tuple[str, str]]:
@@ -202,12 +206,8 @@ def _is_another(old: dict[str, Any], new: dict[str, Any], silence: int, jump: bo
     return away or rebuilt
 
 
-def _is_same(holder: Holder, statement: Statement) -> bool:
-    """Whether the details are those of a vessel that had the sender earlier."""
-    old, new = holder.values, statement.values
-    if "imo" in old and "imo" in new:
-        return bool(old["imo"] == new["imo"])
-    return "name" in old and "name" in new and same_name(old["name"], new["name"])
+def _keys(values: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(name, squeeze(values[name])) for name in ("imo", "name") if name in values]
 
 
 def _checks_out(imo: str) -> bool:

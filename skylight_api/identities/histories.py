@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skylight_api import columns
-from skylight_api.columns import Columns
+from skylight_api import columns, stopping
+from skylight_api.columns import Columns, Indices
 from skylight_api.detection import rules
 from skylight_api.identities import details, separating
 from skylight_api.identities.details import FIELDS, IDENTIFIERS, Claim, Holder, identifiers
@@ -14,6 +14,7 @@ from skylight_api.identities.details import FIELDS, IDENTIFIERS, Claim, Holder, 
 Entry = dict[str, Any]
 """The `FIELDS` that held from `start` to `end`. A vessel's first lists all its identifiers."""
 NEARBY = rules.HOUR
+NO_ROWS = np.zeros(0, dtype=np.intp)
 
 
 def of_sender(stretches: Columns, claims: Sequence[Claim]) -> tuple[list[list[Entry]], np.ndarray]:
@@ -22,7 +23,7 @@ def of_sender(stretches: Columns, claims: Sequence[Claim]) -> tuple[list[list[En
     The stretches are in order of time. A claim has the `track` of the positions that it came
     with, or None if it came alone.
     """
-    carried = [_carriers(stretches, claim) for claim in claims]
+    carried = _carriers(stretches, claims)
     names = np.full(len(stretches["start"]), None, dtype=object)
     for claim, rows in zip(claims, carried, strict=True):
         if claim["name"]:
@@ -37,8 +38,7 @@ def of_sender(stretches: Columns, claims: Sequence[Claim]) -> tuple[list[list[En
         rows = np.flatnonzero(boats == boat)
         spans = columns.take(stretches, rows)
         holders, owner = details.holders(own, spans | {"jump": separating.links(spans)[1]})
-        for number in np.unique(owner):
-            held = owner == number
+        for number, held in _groups(owner).items():
             found.append((rows[held], _history(holders[number], columns.take(spans, held))))
     found.sort(key=lambda each: each[0][0])
     vessel = np.zeros(len(boats), dtype=np.int64)
@@ -51,21 +51,30 @@ def _overlap_or_jump(parts: Columns) -> bool:
     return bool(np.any(parts["start"][1:] < parts["end"][:-1]) or separating.links(parts)[1].any())
 
 
-def _carriers(stretches: Columns, claim: Claim) -> list[int]:
-    """Find the stretches whose positions a claim came with. They start on the claim's day."""
-    if claim["track"] is None:
-        return []
-    midnight = claim["first"] // rules.DAY * rules.DAY
-    low, high = np.searchsorted(stretches["start"], (midnight, claim["last"] + 1))
-    return [
-        row
-        for row in range(low, high)
-        if stretches["track"][row] == claim["track"] and stretches["end"][row] >= claim["first"]
-    ]
+def _groups(keys: np.ndarray) -> dict[int, Indices]:
+    """Map each key to its rows, in order."""
+    order = np.argsort(keys, kind="stable")
+    distinct, first = np.unique(keys[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, first[1:]), strict=True))
+
+
+def _carriers(stretches: Columns, claims: Sequence[Claim]) -> list[Indices]:
+    """Find for each claim the stretches whose positions it came with."""
+    tracks = {
+        track: (rows, stretches["start"][rows], stretches["end"][rows])
+        for track, rows in _groups(stretches["track"]).items()
+    }
+    found = []
+    for claim in claims:
+        rows, start, end = tracks.get(claim["track"], (NO_ROWS,) * 3)
+        found.append(
+            rows[end.searchsorted(claim["first"]) : start.searchsorted(claim["last"], "right")]
+        )
+    return found
 
 
 def _share_out(
-    claims: Sequence[Claim], carried: list[list[int]], stretches: Columns, boats: np.ndarray
+    claims: Sequence[Claim], carried: list[Indices], stretches: Columns, boats: np.ndarray
 ) -> list[list[Claim]]:
     """Give each boat its claims.
 
@@ -84,6 +93,7 @@ def _share_out(
     known = [set().union(*map(identifiers, own)) for own in owned]
     unclear = []
     for claim in loose:
+        stopping.check()
         heard = (stretches["start"] <= claim["last"] + NEARBY) & (
             stretches["end"] >= claim["first"] - NEARBY
         )

@@ -102,7 +102,7 @@ class Register:
 
     def is_vessel(self, keys: np.ndarray) -> np.ndarray:
         """Mark the keys that stand for a vessel, and not for a station or for nothing."""
-        return np.append(~self.vessels["station"].to_numpy(), False)[keys]
+        return np.asarray(np.append(~self.vessels["station"].to_numpy(), False)[keys])
 
     def details_at(self, vessel: np.ndarray, time: np.ndarray) -> pa.Table:
         """Return a row of `history` for each vessel and time. It is null for a key of -1."""
@@ -155,21 +155,24 @@ def _entries(sender: int, vessels: list[list[histories.Entry]]) -> list[dict[str
 
     A suffix is made from the vessel's own details, so that another vessel's data does not move it.
     """
-    spans = [(history[0]["start"], history[-1]["end"]) for history in vessels]
+    start = np.array([history[0]["start"] for history in vessels])
+    end = np.array([history[-1]["end"] for history in vessels])
+    shared = np.zeros(len(vessels), dtype=bool)  # They are in order of their start.
+    shared[1:] = start[1:] <= np.maximum.accumulate(end)[:-1]
+    shared[:-1] |= end[:-1] >= start[1:]
     used: Counter[str] = Counter()
     rows = []
-    for number, (history, (start, end)) in enumerate(zip(vessels, spans, strict=True)):
-        day = rules.EPOCH + timedelta(days=start // rules.DAY)
+    for number, history in enumerate(vessels):
+        day = rules.EPOCH + timedelta(days=history[0]["start"] // rules.DAY)
         label = countries.squeeze(history[0]["name"] or "").upper()
         label = label or history[0]["imo"] or f"{day:%Y%m%d}"
         used[label] += 1
         suffix = SUFFIX + label + (f"-{used[label]}" if used[label] > 1 else "")
-        others = (span for index, span in enumerate(spans) if index != number)
         own = {
             "sender": sender,
             "number": number,
             "suffix": suffix if len(vessels) > 1 else None,
-            "shared": any(since <= end and start <= until for since, until in others),
+            "shared": bool(shared[number]),
         }
         rows += [entry | own for entry in history]
     return rows

@@ -167,7 +167,8 @@ class _Mix:
         major, minor = columns.take(parts, ~self.minor), columns.take(parts, self.minor)
         one, two = _usual_name(major), _usual_name(minor)
         if one and two and not same_name(one, two):
-            return minor["fixes"].sum() > 1 and (self.jumps.any() or self._zigzags(major, minor))
+            apart = self.jumps.any() or self._zigzags(major, minor)
+            return bool(apart and minor["fixes"].sum() > 1)
         if not _is_a_track(minor) or (self.jumps.sum() < ALTERNATIONS and not self._encloses()):
             return False
         few = minor["fixes"].sum() < min(SURE_FIXES, LEAST_SHARE * major["fixes"].sum())
@@ -191,7 +192,7 @@ class _Mix:
         parts, rows = self.parts, np.flatnonzero(self.jumps)
         rows = rows[:: math.ceil(len(rows) / ECHO_SAMPLES)]
         passed = []
-        for row in rows:
+        for row in rows.tolist():
             arrival = (row, parts["lon"][row], parts["lat"][row])
             departure = (row - 1, parts["end_lon"][row - 1], parts["end_lat"][row - 1])
             passed += [end for end in (arrival, departure) if self._is_passed(*end)][:1]

@@ -70,6 +70,7 @@ REASSIGNED = {
     ),
 }  # fmt: skip
 SUCCESSOR = sender(boat(6, 3, name="ALBA"), boat(YEAR + 6, 3, name="BRISA"))
+RETURNED = sender(boat(6, 3, **VIEJO), boat(30, 3, **NUEVO), boat(54, 3, **VIEJO))
 RENAMED = sender(boat(6, 3, name="ALBA"), boat(30, 3, name="BRISA"))
 CONVERTED = sender(boat(6, 3, imo="9321483"), boat(YEAR + 6, 3, imo="9321483", type=CARGO))
 ONE_VESSEL = {
@@ -205,6 +206,13 @@ def test_a_tug_is_not_blamed_for_the_boat_that_had_its_mmsi(source, mmsi):
 def test_a_new_name_after_a_long_absence_is_another_vessel(source):
     assert [each["start"] for each in events(source, only(SUCCESSOR, name="alba"))] == [moment(6)]
     assert "has belonged to 2 vessels in turn: ALBA" in warnings(source, only(SUCCESSOR))
+
+
+def test_a_vessel_that_has_its_mmsi_back_is_the_same_vessel(source):
+    assert [each["name"] for each in vessels(source, RETURNED)] == ["VIEJO", "NUEVO"]
+    assert [each["vessel_id"] for each in events(source, only(RETURNED))] == [
+        f"{RETURNED}~VIEJO"
+    ] * 2
 
 
 @pytest.mark.parametrize("mmsi", ONE_VESSEL.values(), ids=ONE_VESSEL)
