@@ -80,8 +80,8 @@ def compare_searches(folder: Path, size: int) -> Figure:
     return Figure(f"Search: {len(ours):,} of {size:,} / GeoPandas", seconds, baseline, "s", 1 / 3)
 
 
-def hours_inside(folder: Path) -> pa.Table:
-    query = EventAggregate(regions=["Isthmus"], types=["area_visit"], by=["vessel"])
+def hours_inside(folder: Path, region: str) -> pa.Table:
+    query = EventAggregate(regions=[region], types=["area_visit"], by=["vessel"])
     return ask(folder, lambda answerer: answerer.events(query))
 
 
@@ -104,17 +104,19 @@ def clipped_hours(folder: Path, waters: geopandas.GeoDataFrame) -> pd.Series:
     return parts.groupby("mmsi")["hours"].sum()
 
 
-def compare_hours(folder: Path, size: int, outline: Path) -> Figure:
+def compare_hours(folder: Path, size: int, region: str) -> Figure:
+    outline = folder.parent / f"{region}.geojson"
+    traffic.write_waters(outline, region)
     Loader(Store(folder / "db"), PUBLIC).load([outline])
     waters = geopandas.read_file(outline)
-    ours = hours_inside(folder).to_pandas().set_index("mmsi")["hours"]
+    ours = hours_inside(folder, region).to_pandas().set_index("mmsi")["hours"]
     theirs = clipped_hours(folder, waters)
     # Ours are rounded to hundredths.
     pd.testing.assert_series_equal(ours, theirs, check_index_type=False, rtol=0, atol=0.01)
     seconds, baseline = medians(
-        3, lambda: hours_inside(folder), lambda: clipped_hours(folder, waters)
+        3, lambda: hours_inside(folder, region), lambda: clipped_hours(folder, waters)
     )
-    return Figure(f"Hours inside: {size:,} positions / GeoPandas", seconds, baseline, "s", 1 / 10)
+    return Figure(f"Hours in the {region}: {size:,} / GeoPandas", seconds, baseline, "s", 1 / 10)
 
 
 def compare_starts(folder: Path) -> Figure:
@@ -137,13 +139,12 @@ def measure(scratch: Path) -> Sequence[Figure]:
         folder.mkdir()
         traffic.write_positions(folder / "positions.parquet", size)
         traffic.write_zone(folder / "zone.geojson")
-    traffic.write_waters(scratch / "waters.geojson")
     (small, _), (large, peak) = map(load, folders.values())
     return [
         Figure("Load and detection: 10 million / 1 million", large, small, "s", 12),
         Figure("Its peak memory / 2 GB", peak, 2, "GB", 1),
         *(compare_searches(folder, size) for size, folder in folders.items()),
-        compare_hours(folders[SIZES[-1]], SIZES[-1], scratch / "waters.geojson"),
+        *(compare_hours(folders[SIZES[-1]], SIZES[-1], name) for name in traffic.WATERS),
         compare_starts(scratch),
     ]
 

@@ -438,25 +438,29 @@ class Provenance(Marked):
     """What would mislead if the answer left it out."""
 
 
-class Listing(Model, Generic[R]):
+# For docstrings, pydantic would search all modules for each `Page[...]`, which slows the start.
+class Listing(Model, Generic[R], use_attribute_docstrings=False):
     """Records, in pages."""
 
-    items: list[R]
-    """This page."""
-    next: str | None = None
-    """The cursor of the next page, or null after the last."""
+    items: list[R] = Field(description="This page.")
+    next: str | None = Field(
+        default=None, description="The cursor of the next page, or null after the last."
+    )
 
 
 class Page(Listing[R], Generic[R]):
     """One page of a result. All its pages come from the same state of the data."""
 
-    count: int
-    """The number of items in all pages."""
-    total: Group | None = None
-    """For an aggregate, the figures without grouping. Groups that overlap add up to more."""
-    query: dict[str, Any]
-    """The query as it was understood, with ids and codes in place of names."""
-    provenance: Provenance
-    """What the result rests on."""
-    link: str | None
-    """The same query on the map. Null if its geometry is too large for a link."""
+    count: int = Field(description="The number of items in all pages.")
+    total: Group | None = Field(
+        default=None,
+        description="For an aggregate, the figures without grouping."
+        " Groups that overlap add up to more.",
+    )
+    query: dict[str, Any] = Field(
+        description="The query as it was understood, with ids and codes in place of names."
+    )
+    provenance: Provenance = Field(description="What the result rests on.")
+    link: str | None = Field(
+        description="The same query on the map. Null if its geometry is too large for a link."
+    )

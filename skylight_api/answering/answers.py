@@ -1,18 +1,17 @@
 """Answers queries: a search and an aggregate of each resource, and a vessel's profile."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from itertools import accumulate
 from typing import Any, Literal
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import shapely
 
 from skylight_api import places, queries, records, stopping
-from skylight_api.answering import area_visits, grouping, links, months, placing, presence, profiles
-from skylight_api.answering.selecting import Understood, select, understand
+from skylight_api.answering import caveats, grouping, links, months, placing, presence, profiles
+from skylight_api.answering.selecting import Understood, select, standing, understand
 from skylight_api.errors import BadRequest, TooManyResults, Unanswerable
 from skylight_api.geometry import Area
 from skylight_api.regions import Region
@@ -34,26 +33,9 @@ OUTLINES_IN_A_PAGE = 20
 VERTICES_IN_A_PAGE = 200_000
 
 SYNTHETIC = "This rests on SYNTHETIC demo data. Whatever is marked as synthetic is made up."
-APPARENT = "Fishing is inferred from movement, so it is only apparent fishing."
 COARSE = (
     "The outline of {} is coarse. What lies within tens of miles of its edge may be wrongly"
     " included or left out."
-)
-INFERRED = (
-    "{} that sent no position in the area, and are placed there by a straight line between two"
-    " positions: {:,}. They are marked as inferred, and may have gone another way."
-)
-HALVED = (
-    "So that the groups add up, each vessel has half of a rendezvous in `hours`. `hours_involved`"
-    " has the whole."
-)
-ENDS_INSIDE = (
-    "Skylight gives only an event's two ends. With both in the area, all of its time is counted as"
-    " inside, so hours are an upper bound."
-)
-UNMEASURED = (
-    "Events that Skylight does not show to start and end in the area: {:,}. Their hours inside are"
-    " unknown, so `hours_inside` is null, and so is the `hours` of any group that has one."
 )
 
 
@@ -100,46 +82,58 @@ class Answerer:
     def events(self, query: queries.EventSearch) -> Answer:
         understood = understand(query, self.source)
         selection = select(query, understood, self.watchlists)
+        by_their_ends = self.source.kind == "live" and selection.area is not None
         if not isinstance(query, queries.EventAggregate):
             rows = placing.search(self.source, selection)
             basis = self.source.basis(selection, for_events=True)
-            basis.warnings.extend(self._about(rows, selection))
+            basis.warnings.extend(caveats.of_events(rows, by_their_ends=by_their_ends))
             found = rows.drop_columns([*BOUNDS, *CHOSEN])
             return self._answer("events", found, None, understood, selection, basis)
         regions = self._groups(query, understood)
-        selected = []
-
-        def placed() -> Iterator[placing.Placed]:
-            for each in placing.find(self.source, selection, regions, query.cell):
-                if each.region is None:
-                    selected.append(each.events)
-                yield each
-
-        tables = grouping.tabulate(placed(), query.by, selection.tz)
-        groups, total = grouping.group(grouping.EVENTS, query.by, **tables)
+        placed = placing.find(self.source, selection, regions, query.cell)
+        events, parts = grouping.tabulate(placed, query.by, selection.tz)
+        groups, total = grouping.group(grouping.EVENTS, query.by, parts=parts)
         basis = self.source.basis(selection, for_events=True)
-        basis.warnings.extend(self._about(pa.concat_tables(selected), selection))
-        if "hours_involved" in groups.column_names and groups["hours_involved"] != groups["hours"]:
-            basis.warnings.append(HALVED)
-        groups = self._with_days(groups, query, selection, basis, regions)
+        basis.warnings.extend(caveats.of_events(events, by_their_ends=by_their_ends))
+        basis.warnings.extend(caveats.of_groups(groups, events))
+        groups = self._complete(groups, query, selection, basis, regions)
         return self._answer("events", groups, total, understood, selection, basis)
 
     def tracks(self, query: queries.PresenceSearch) -> Answer:
-        return self._presence("tracks", query)
+        understood = understand(query, self.source)
+        selection = select(query, understood, self.watchlists)
+        if not isinstance(query, queries.PresenceAggregate):
+            rows = presence.positions(self.source, selection)
+            basis = self.source.basis(selection, for_events=False)
+            return self._answer("tracks", rows, None, understood, selection, basis)
+        regions = self._groups(query, understood)
+        groups, total = self._count_positions(grouping.TRACKS, query, selection, regions)
+        basis = self.source.basis(selection, for_events=False)
+        groups = self._complete(groups, query, selection, basis, regions)
+        return self._answer("tracks", groups, total, understood, selection, basis)
 
     def vessels(self, query: queries.PresenceSearch) -> Answer:
-        return self._presence("vessels", query)
+        """Answer by the vessels' visits where it can, since some cross between two positions."""
+        understood = understand(query, self.source)
+        selection = select(query, understood, self.watchlists)
+        if not isinstance(query, queries.PresenceAggregate):
+            rows, notes = self._list_vessels(selection)
+            basis = self.source.basis(selection, for_events=False)
+            basis.warnings.extend(notes)
+            return self._answer("vessels", rows, None, understood, selection, basis)
+        regions = self._groups(query, understood)
+        groups, total, notes = self._count_vessels(query, selection, regions)
+        basis = self.source.basis(selection, for_events=False)
+        basis.warnings.extend(notes)
+        groups = self._complete(groups, query, selection, basis, regions)
+        return self._answer("vessels", groups, total, understood, selection, basis)
 
     def profile(self, query: queries.ProfileSearch) -> Answer:
         search = queries.EventSearch.model_validate(query.model_dump())
         understood = understand(search, self.source)
         selection = select(search, understood, self.watchlists)
         found = profiles.of(self.source, selection, self.watchlists)
-        basis = self.source.basis(selection, for_events=False)
-        if any(each.fishing and each.fishing.count for each in found):
-            basis.warnings.append(APPARENT)
-        if self.source.kind == "live":
-            basis.warnings.append(profiles.LIVE_NOTE)
+        basis = profiles.basis(self.source, selection, found)
         rows = pa.Table.from_pylist([each.model_dump() for each in found], None if found else FIXES)
         return self._answer("tracks", rows, None, understood, selection, basis)
 
@@ -157,62 +151,39 @@ class Answerer:
         rows, total = grouping.group(grouping.REGIONS, query.by, regions=_table(counted))
         return self._answer("regions", rows, total, understood)
 
-    def _about(self, events: pa.Table, selection: Selection) -> Iterator[str]:
-        """Yield what an answer must say about how these events were found and measured."""
-        if "fishing" in events["type"].unique().to_pylist():
-            yield APPARENT
-        if inferred := _count(events, "inferred"):
-            yield INFERRED.format("Events", inferred)
-        if broken := area_visits.count_broken(events):
-            yield area_visits.BROKEN.format(broken)
-        if self.source.kind == "live" and selection.area and pc.max(events["hours_inside"]).as_py():
-            yield ENDS_INSIDE
-        if unmeasured := _count(events, "unmeasured"):
-            yield UNMEASURED.format(unmeasured)
-
-    def _presence(self, resource: Resource, query: queries.PresenceSearch) -> Answer:
-        understood = understand(query, self.source)
-        selection = select(query, understood, self.watchlists)
-        if not isinstance(query, queries.PresenceAggregate):
-            rows = self._search(resource, selection)
-            basis = self.source.basis(selection, for_events=False)
-            if "inferred" in rows.column_names and (inferred := _count(rows, "inferred")):
-                basis.warnings.append(INFERRED.format("Vessels", inferred))
-            return self._answer(resource, rows, None, understood, selection, basis)
-        regions = self._groups(query, understood)
-        if resource == "vessels" and self.source.kind == "local" and (selection.area or regions):
-            groups, total = self._count_visitors(query, selection, regions)
-        else:
-            groups, total = grouping.group(
-                grouping.TRACKS if resource == "tracks" else grouping.VESSELS,
-                query.by,
-                totals=presence.totals(self.source, selection, regions, query.cell),
-                identities=self.source.identities(selection.vessels),
-            )
-        basis = self.source.basis(selection, for_events=False)
-        groups = self._with_days(groups, query, selection, basis, regions)
-        return self._answer(resource, groups, total, understood, selection, basis)
-
-    def _search(self, resource: Resource, selection: Selection) -> pa.Table:
-        if resource == "tracks":
-            return presence.positions(self.source, selection)
+    def _list_vessels(self, selection: Selection) -> tuple[pa.Table, Iterable[str]]:
         if self.source.kind == "live" and (selection.area, selection.start) == (None, EARLIEST):
-            return self.source.identities(selection.vessels)  # An identity needs no track.
-        return presence.vessels(self.source, selection)
+            return self.source.identities(selection.vessels), []  # An identity needs no track.
+        if self.source.kind == "live" or selection.area is None:
+            return presence.vessels(self.source, selection, None), []
+        (visits,) = placing.visits(self.source, selection)
+        return presence.vessels(self.source, selection, visits), caveats.of_visitors(visits.events)
 
-    def _count_visitors(
+    def _count_vessels(
         self, query: queries.PresenceAggregate, selection: Selection, regions: Sequence[Region]
-    ) -> tuple[pa.Table, records.Group]:
-        """Count vessels by their visits, which finds those that cross between two positions too."""
-        visits = placing.visits(self.source, selection, regions, query.cell)
-        tables = grouping.tabulate(visits, query.by, selection.tz)
-        groups, total = grouping.group(grouping.VISITORS, query.by, **tables)
+    ) -> tuple[pa.Table, records.Group, Iterable[str]]:
+        if self.source.kind == "live" or not (selection.area or regions):
+            return *self._count_positions(grouping.VESSELS, query, selection, regions), []
+        placed = placing.visits(self.source, selection, regions, query.cell)
+        visits, parts = grouping.tabulate(placed, query.by, selection.tz)
+        groups, total = grouping.group(grouping.VISITORS, query.by, parts=parts)
         if selection.area is None:  # The total has the vessels outside all regions too.
             everyone = presence.last_fixes(self.source, selection)
             total = records.Group(count=len(everyone), synthetic=_any_synthetic(everyone))
-        return groups, total
+        return groups, total, caveats.of_visitors(visits)
 
-    def _with_days(
+    def _count_positions(
+        self,
+        recipe: grouping.Recipe,
+        query: queries.PresenceAggregate,
+        selection: Selection,
+        regions: Sequence[Region],
+    ) -> tuple[pa.Table, records.Group]:
+        totals = presence.totals(self.source, selection, regions, query.cell)
+        identities = self.source.identities(selection.vessels)
+        return grouping.group(recipe, query.by, totals=totals, identities=identities)
+
+    def _complete(
         self,
         groups: pa.Table,
         query: queries.EventAggregate | queries.PresenceAggregate,
@@ -220,24 +191,22 @@ class Answerer:
         basis: Basis,
         regions: Sequence[Region],
     ) -> pa.Table:
-        """Give groups by month their days with data. Each region has days of its own."""
+        """Give months their days with data, and warn of the standing of regions not asked for."""
+        by_region = "region" in query.by
+        if by_region and not query.regions:
+            found = set(groups["region"].to_pylist())
+            regions = [region for region in regions if region.id in found]
+            basis.warnings.extend(standing(regions))
         if "month" not in query.by:
             return groups
-        days: dict[Region | None, frozenset[date]] | None = {None: basis.days}
-        if self.source.kind == "live":
-            days = None
-        elif "region" in query.by:
-            found, of_events = (
-                set(groups["region"].to_pylist()),
-                isinstance(query, queries.EventSearch),
-            )
-            days = {
-                region: self.source.basis(
-                    replace(selection, area=Area(region.geometry)), for_events=of_events
-                ).days
-                for region in regions
-                if selection.area or region.id in found
-            }
+
+        def days_in(region: Region) -> frozenset[date]:
+            there = replace(selection, area=Area(region.geometry))
+            return self.source.basis(there, for_events=isinstance(query, queries.EventSearch)).days
+
+        days: dict[Region | None, frozenset[date]] | None = None
+        if self.source.kind == "local":
+            days = {each: days_in(each) for each in regions} if by_region else {None: basis.days}
         synthetic = any(each.synthetic for each in basis.datasets)
         return months.with_days(groups, query.by, selection, days, synthetic=synthetic)
 
@@ -246,8 +215,10 @@ class Answerer:
     ) -> list[Region]:
         if "region" not in query.by:
             return []
-        if query.geometry is not None:
-            raise BadRequest("To group by region, name regions or none, and give no geometry.")
+        if query.geometry is not None or query.near:
+            raise BadRequest(
+                "To group by region, name regions or none, and give no geometry or point."
+            )
         if self.source.kind == "live" and not understood.regions:
             raise Unanswerable("To group by region, the live source needs the regions named.")
         regions = understood.regions or places.preferred(self.source.regions())
@@ -292,10 +263,13 @@ class Answerer:
         return Answer(rows, total, understood.echo, provenance, link)
 
     def _namesakes(self, selection: Selection) -> list[str]:
-        if self.source.kind != "local" or not (selection.vessels.name or selection.vessels.imo):
+        vessels = selection.vessels
+        if self.source.kind != "local" or not (
+            vessels.name or vessels.imo or len(vessels.ids) == 1
+        ):
             return []
-        count = len(self.source.identities(selection.vessels))
-        return [f"{count:,} different vessels fit that name or IMO number."] if count > 1 else []
+        count = len(self.source.identities(vessels))
+        return [f"{count:,} different vessels fit that name or number."] if count > 1 else []
 
 
 def _matching(
@@ -328,10 +302,6 @@ def _table(regions: Sequence[Region]) -> pa.Table:
         {"id": e.id, "type": e.type, "flag": e.country, "area_km2": e.area_km2} for e in regions
     ]
     return pa.Table.from_pylist(rows, pa.schema([*text, ("area_km2", pa.float64())]))
-
-
-def _count(rows: pa.Table, mark: str) -> int:
-    return int(pc.sum(rows[mark], min_count=0).as_py())
 
 
 def _any_synthetic(rows: pa.Table | Outlines) -> bool:

@@ -27,11 +27,6 @@ RULE = (
 NEEDS_AN_AREA = (
     "Area visits need an area. Give a region, a geometry or a point, or group by region."
 )
-BROKEN = (
-    "Visits that begin or end where a track does, so that no entry or no exit was seen: {:,}. The"
-    f" vessel may have stayed longer. A silence of {SILENCE // rules.HOUR} h or more is a gap, and"
-    " no part of a visit."
-)
 WIDENING = 16
 
 
@@ -102,12 +97,6 @@ def as_events(source: Source, selection: Selection, stays: Columns) -> pa.Table:
         "evidence": _evidence(source.legs(selection.vessels), stays),
     }
     return _filled(known, EVENTS, count)
-
-
-def count_broken(events: pa.Table) -> int:
-    """Count the visits whose entry or exit was not seen."""
-    seen = [pc.struct_field(events["evidence"], name) for name in ("entry_seen", "exit_seen")]
-    return len(events.filter(pc.invert(pc.and_(*seen))))
 
 
 def _around(selection: Selection, vessels: np.ndarray, margin: int) -> Columns:

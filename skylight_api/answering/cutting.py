@@ -5,27 +5,19 @@ taken to move at a steady speed along a line that is straight in longitude and l
 outline's edges are, and to go the short way round.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
-from skylight_api import columns, stopping
+from skylight_api import columns
 from skylight_api.answering import spans
+from skylight_api.answering.edges import EdgeIndex
 from skylight_api.columns import Columns, Indices
 from skylight_api.errors import TooManyResults
 from skylight_api.geometry import Area, Floats, Mask
 
 CELL = ("cell_lon", "cell_lat")
-BLOCK = 8
-"""The index of an outline has one box for this many consecutive edges."""
-PAIRS_AT_ONCE = 4_000_000
-BLOCKS_AT_ONCE = 25_000
 MAX_CUTS = 1_000_000
 """For one batch of steps. An outline like a comb, or a fine grid, multiplies each step."""
-SLACK = 1e-9
-"""An edge is lengthened by this share, so that no step slips through a vertex."""
 
 
 def at_180(steps: Columns) -> Columns:
@@ -70,17 +62,19 @@ class Cutter:
     """Finds the parts of steps that lie in an area."""
 
     def __init__(self, area: Area) -> None:
-        self._area = area
-        rings = shapely.get_rings(shapely.get_parts(area.geometry))
-        self._points, ring = shapely.get_coordinates(rings, return_index=True)
-        first, last = columns.runs(columns.changes(ring))
-        of_ring, nth = spans.fan_out(-((first - last) // BLOCK))
-        self._first = first[of_ring] + nth * BLOCK
-        self._edges = np.minimum(last[of_ring] - self._first, BLOCK)
-        ends = self._points[self._first + self._edges]
-        low = np.minimum(np.minimum.reduceat(self._points, self._first), ends)
-        high = np.maximum(np.maximum.reduceat(self._points, self._first), ends)
-        self._index = shapely.STRtree(shapely.box(*(low - SLACK).T, *(high + SLACK).T))
+        self.area, self._edges = area, EdgeIndex(area.geometry)
+
+    def sort(self, boxes: Columns) -> tuple[Mask, Mask]:
+        """Mark the boxes that lie wholly in the area, and those that may lie partly in it."""
+        inside = np.zeros(len(boxes["west"]), dtype=bool)
+        # The area may have the other side of 180 degrees.
+        on_seam = (boxes["west"] == -180) | (boxes["east"] == 180)
+        clear = ~self._edges.may_touch(boxes) & ~on_seam
+        inside[clear] = self.area.holds(boxes["west"][clear], boxes["south"][clear])
+        met = np.zeros(len(inside), dtype=bool)
+        met[~clear] = self.area.meets(**columns.take(boxes, ~clear))
+        inside[met] = self.area.covers(**columns.take(boxes, met))
+        return inside, (met | on_seam) & ~inside
 
     def inside(self, steps: Columns) -> Columns:
         """Return the parts of the steps that are in the area. None may cross 180 degrees.
@@ -88,32 +82,15 @@ class Cutter:
         Between two crossings a step is wholly inside or outside, so its middle decides. That also
         holds where it only touches a corner, or runs along an edge.
         """
+        close = np.flatnonzero(self._edges.may_touch(bounds(steps)))
         rows, shares = [np.array([], np.intp)], [np.array([])]
-        for row, share in self._crossings(steps):
+        for row, share in self._edges.crossings(steps, close):
             rows.append(row)
             shares.append(share)
             if sum(map(len, rows)) > MAX_CUTS:
                 raise TooManyResults("Tracks cross this outline too often. Narrow the search.")
         parts = _split(steps, np.concatenate(rows), np.concatenate(shares))
-        return columns.take(parts, self._area.holds(*_middles(parts)))
-
-    def _crossings(self, steps: Columns) -> Iterator[tuple[Indices, Floats]]:
-        """Yield the rows of steps that meet an edge, and at which share of their length."""
-        one = np.column_stack([steps["lon"], steps["lat"]])
-        two = np.column_stack([steps["end_lon"], steps["end_lat"]])
-        moving = np.flatnonzero((one != two).any(axis=1))
-        size = max(PAIRS_AT_ONCE // len(self._first), 50)
-        for start in range(0, len(moving), size):
-            batch = moving[start : start + size]
-            lines = shapely.linestrings(np.stack([one[batch], two[batch]], axis=1))
-            pairs = self._index.query(lines)
-            for offset in range(0, pairs.shape[1], BLOCKS_AT_ONCE):
-                stopping.check()
-                line, block = pairs[:, offset : offset + BLOCKS_AT_ONCE]
-                pair, nth = spans.fan_out(self._edges[block])
-                row, edge = batch[line][pair], self._first[block][pair] + nth
-                met, share = _meet(one[row], two[row], self._points[edge], self._points[edge + 1])
-                yield row[met], share
+        return columns.take(parts, self.area.holds(*_middles(parts)))
 
 
 def cell_of(lon: Floats, lat: Floats, size: float) -> Columns:
@@ -149,20 +126,6 @@ def by_cell(steps: Columns, size: float) -> Columns:
 def _cell_number(degrees: Floats, size: float) -> NDArray[np.int64]:
     # Without the rounding, 0.3 / 0.1 is just under 3.
     return np.floor(np.round(degrees / size, 9)).astype(np.int64)
-
-
-def _meet(one: Floats, two: Floats, corner: Floats, next_corner: Floats) -> tuple[Mask, Floats]:
-    """Mark the steps that meet their edge, and give those the share of their length at which."""
-
-    def cross(a: Floats, b: Floats) -> Floats:
-        return a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
-
-    step, edge, apart = two - one, next_corner - corner, corner - one
-    turn = cross(step, edge)
-    with np.errstate(divide="ignore", invalid="ignore"):  # Parallel lines meet nowhere.
-        on_step, on_edge = cross(apart, edge) / turn, cross(apart, step) / turn
-    met = (np.abs(on_step - 0.5) <= 0.5 + SLACK) & (np.abs(on_edge - 0.5) <= 0.5 + SLACK)
-    return met, np.clip(on_step[met], 0, 1)
 
 
 def _middles(steps: Columns) -> tuple[Floats, Floats]:

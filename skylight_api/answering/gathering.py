@@ -19,7 +19,6 @@ class Gathered:
     Regions can overlap, so grouping by them can multiply a small search many times.
     """
 
-    rows: int = 0
     _bytes: int = 0
     _tables: list[pa.Table] = field(default_factory=list)
 
@@ -27,7 +26,6 @@ class Gathered:
         stopping.check()
         if len(table) or not self._tables:
             self._tables.append(table)
-            self.rows += len(table)
             self._bytes += table.nbytes
         if self._bytes > MAX_GATHERED_BYTES:
             raise TooManyResults("That is too much to group. Narrow the search, or name regions.")

@@ -1,22 +1,24 @@
 """Computes aggregates. Each resource supplies rows with the keys below, and names its figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from skylight_api import database, records
+from skylight_api import columns, database, records
 from skylight_api.answering import spans
 from skylight_api.answering.cutting import CELL
 from skylight_api.answering.gathering import Gathered, gather, in_region
 from skylight_api.answering.placing import Placed
+from skylight_api.columns import Columns
 from skylight_api.detection import rules
-from skylight_api.geometry import METRES_PER_NM
+from skylight_api.geometry import METRES_PER_NM, Mask
 from skylight_api.queries import Grouping
-from skylight_api.source import CHOSEN
 
 ROWS_AT_ONCE = 20_000
+PARTS_AT_ONCE = 50_000
 KEYS: dict[Grouping, tuple[str, ...]] = {
     "day": ("day",),
     "month": ("month",),
@@ -26,47 +28,29 @@ KEYS: dict[Grouping, tuple[str, ...]] = {
     "region": ("region", "region_name"),
     "cell": CELL,
 }
+OF_AN_EVENT = ("type", "partly_outside", "inferred", "unmeasured", "synthetic")
 OF_A_VESSEL = ("vessel_id", "mmsi", "name", "flag", "vessel_type")
-OF_AN_EVENT = (
-    *("type", "partly_outside", "inferred", "unmeasured", "synthetic"),
-    *(prefix + name for prefix in ("", "other_") for name in OF_A_VESSEL),
-)
 
 
 @dataclass(frozen=True)
 class Recipe:
     rows: str
-    """SQL over the given tables. Rows with no region stand for the whole selection.
-
-    `{place}` stands for the keys that are not a time.
-    """
+    """SQL over the given tables. Rows with no region stand for the whole selection."""
     figures: str
 
 
-# A part of an event has a row for each chosen vessel, and they share its time equally.
-PARTS = " UNION ALL ".join(
-    f"""SELECT p.* EXCLUDE (chosen, other_chosen), e.type, e.partly_outside, e.inferred,
-        e.unmeasured, e.synthetic, e.region, e.region_name,
-        p.chosen::INT + p.other_chosen::INT AS sharers, p.start AS time,
-        {", ".join(f"e.{prefix}{name} AS {name}" for name in OF_A_VESSEL)}
-    FROM parts p JOIN events e USING (event) WHERE p.{prefix}chosen"""
-    for prefix in ("", "other_")
-)
-HOURS = "coalesce(fsum(hours / sharers), 0)"
-# An event counts on the first day on which it is in the group's place.
+HOURS = "coalesce(fsum(hours), 0)"
 EVENTS = Recipe(
-    f"""SELECT *, day = min(day) OVER (PARTITION BY {{place}} event) AS opening,
-        count(*) OVER (PARTITION BY {{place}} part) < sharers AS shared
-    FROM ({PARTS})""",
+    "FROM parts",
     f"""count(DISTINCT event) FILTER (opening) AS count, count(DISTINCT vessel_id) AS vessels,
     CASE WHEN count(*) FILTER (unmeasured) = 0 THEN {HOURS} END AS hours,
     CASE WHEN count(*) FILTER (unmeasured) > 0 THEN round({HOURS}, 2) END AS hours_at_most,
-    coalesce(fsum(hours / sharers) FILTER (shared), 0) AS shared_hours,
+    coalesce(fsum(hours) FILTER (shared), 0) AS shared_hours,
     count(DISTINCT event) FILTER (opening AND partly_outside) AS partly_outside,
     count(DISTINCT event) FILTER (opening AND inferred) AS inferred""",
 )
 VISITORS = Recipe(
-    f"SELECT * REPLACE (vessel_type AS type) FROM ({PARTS})",
+    "SELECT * REPLACE (vessel_type AS type) FROM parts",
     f"count(DISTINCT vessel_id) AS count, {HOURS} AS hours",
 )
 PRESENCE = """
@@ -87,27 +71,62 @@ REGIONS = Recipe(
 )
 
 
-def tabulate(found: Iterable[Placed], by: Sequence[Grouping], tz: str) -> dict[str, pa.Table]:
-    """Make the tables `events` and `parts`, which the recipes `EVENTS` and `VISITORS` read."""
-    events, parts = Gathered(), Gathered()
+def tabulate(found: Iterable[Placed], by: Sequence[Grouping], tz: str) -> tuple[pa.Table, pa.Table]:
+    """Return the events of the whole selection, and the table `parts`.
+
+    That has a row for each chosen vessel in each part of an event.
+    """
+    selected, gathered, numbered = [], Gathered(), 0
     for placed in found:
-        cut = placed.parts
+        if placed.region is None:
+            selected.append(placed.events)
+        parts = placed.parts
         if "day" in by or "month" in by:
-            cut = spans.by_day(cut, tz)
-        count = len(cut["start"])
-        numbered = {
-            "event": events.rows + cut["event"],
-            "part": parts.rows + np.arange(count),
-            "day": cut.get("day", np.zeros(count, "datetime64[D]")),
-            "hours": (cut["end"] - cut["start"]) / rules.HOUR,
-            **{name: cut[name] for name in ("start", *CHOSEN)},
-            **{name: cut.get(name, np.zeros(0)) for name in CELL if "cell" in by},
-        }
-        parts.add(pa.table(numbered))
-        numbers = pa.array(events.rows + np.arange(len(placed.events)))
-        described = placed.events.select(OF_AN_EVENT).append_column("event", numbers)
-        events.add(in_region(described, placed.region))
-    return {"events": events.table(), "parts": parts.table()}
+            parts = spans.by_day(parts, tz)
+        for prefix in ("", "other_"):
+            own = columns.take(parts, parts[f"{prefix}chosen"])
+            for table in _rows(placed.events, own, prefix, by, numbered):
+                gathered.add(in_region(table, placed.region))
+        numbered += len(placed.events)
+    return pa.concat_tables(selected), gathered.table()
+
+
+def _rows(
+    events: pa.Table, parts: Columns, prefix: str, by: Sequence[Grouping], first_number: int
+) -> Iterator[pa.Table]:
+    """Yield the rows of the events' first or other vessels, in at least one batch.
+
+    Two chosen vessels have half of a part's time each. It is `shared` if they are in different
+    groups.
+    """
+    count, both = len(parts["start"]), parts["chosen"] & parts["other_chosen"]
+    flags = [events[name].fill_null("") for name in ("flag", "other_flag")]
+    apart = pc.not_equal(*flags).to_numpy()[parts["event"]] | ("vessel" in by)
+    figures = {
+        "event": first_number + parts["event"],
+        "time": parts["start"],
+        "day": parts.get("day", np.zeros(count, "datetime64[D]")),
+        **{name: parts.get(name, np.zeros(count)) for name in CELL},
+        "hours": (parts["end"] - parts["start"]) / rules.HOUR / np.where(both, 2, 1),
+        "shared": both & apart,
+        "opening": _on_first_day(parts) if "day" in parts else np.ones(count, dtype=bool),
+    }
+    described = events.select([*OF_AN_EVENT, *(prefix + name for name in OF_A_VESSEL)])
+    for start in range(0, max(count, 1), PARTS_AT_ONCE):
+        batch = slice(start, start + PARTS_AT_ONCE)
+        taken = described.take(parts["event"][batch]).columns
+        named = dict(zip((*OF_AN_EVENT, *OF_A_VESSEL), taken, strict=True))
+        yield pa.table(named | columns.take(figures, batch))
+
+
+def _on_first_day(parts: Columns) -> Mask:
+    """Mark the parts on their event's first day, or on its first day in their cell."""
+    keys = [parts[name] for name in ("event", *CELL) if name in parts]
+    order = np.lexsort((parts["day"], *keys))
+    first, last = columns.runs(columns.changes(*(key[order] for key in keys)))
+    marked = np.zeros(len(order), dtype=bool)
+    marked[order] = parts["day"][order] == np.repeat(parts["day"][order[first]], last - first + 1)
+    return marked
 
 
 def group(
@@ -160,14 +179,13 @@ def _fetch(db: database.Connection, query: str) -> pa.Table:
 
 def _sql(recipe: Recipe, by: Sequence[Grouping]) -> str:
     keys = [key for grouping in dict.fromkeys(by) for key in KEYS[grouping]]
-    place = "".join(f"{key}, " for key in keys if key not in ("day", "month"))
     listed = "".join(f"{key}, " for key in keys)
     # A vessel that was renamed is one group, under its last name.
     name = "arg_max(name, time) AS name," if "vessel" in by else ""
     return f"""
         SELECT {listed} {name} {recipe.figures}, coalesce(bool_or(synthetic), false) AS synthetic
         FROM (
-            SELECT *, strftime(day, '%Y-%m') AS month FROM ({recipe.rows.format(place=place)})
+            SELECT *, strftime(day, '%Y-%m') AS month FROM ({recipe.rows})
             WHERE region IS {"NOT" if "region" in by else ""} NULL
         )
         GROUP BY ALL ORDER BY ALL

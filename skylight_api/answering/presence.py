@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skylight_api import columns, database
-from skylight_api.answering import cutting, placing
+from skylight_api.answering import cutting
 from skylight_api.answering.gathering import gather, in_region
+from skylight_api.answering.placing import Placed
 from skylight_api.columns import Columns
 from skylight_api.detection import rules, steps
 from skylight_api.errors import TooManyResults
@@ -75,16 +76,15 @@ def last_fixes(source: Source, selection: Selection) -> pa.Table:
     return gather(LAST_FIXES.empty_table(), map(_last_fixes, _in_area(source, selection)))
 
 
-def vessels(source: Source, selection: Selection) -> pa.Table:
-    """Return the vessels that were in the area in the period, with when they were."""
+def vessels(source: Source, selection: Selection, visits: Placed | None) -> pa.Table:
+    """Return the vessels that sent a position in the area and the period, or made those visits."""
     heard = last_fixes(source, selection)
     tables = {"heard": heard, "identities": source.identities(selection.vessels)}
     query, parameters = HEARD, {}
-    if source.kind == "local" and selection.area:
-        (placed,) = placing.visits(source, selection)
-        numbers = pa.array(np.arange(len(placed.events)))
-        tables["events"] = placed.events.append_column("event", numbers)
-        tables["parts"] = pa.table(placed.parts)
+    if visits:
+        numbers = pa.array(np.arange(len(visits.events)))
+        tables["events"] = visits.events.append_column("event", numbers)
+        tables["parts"] = pa.table(visits.parts)
         query, parameters = VISITING, {"hour": rules.HOUR}
     with database.connect() as db:
         for name, table in tables.items():

@@ -8,11 +8,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skylight_api import records
-from skylight_api.answering import placing, presence
+from skylight_api import records, stopping
+from skylight_api.answering import caveats, placing, presence
 from skylight_api.errors import TooManyResults
 from skylight_api.queries import Model
-from skylight_api.source import EARLIEST, Selection, Source, Vessels
+from skylight_api.source import EARLIEST, Basis, Selection, Source, Vessels
+from skylight_api.store import watching
 from skylight_api.store.lists import Listed
 
 MAX_PROFILES = 20
@@ -33,10 +34,6 @@ LIVE_NOTE = (
 )
 
 
-def event_types(source: Source) -> frozenset[str]:
-    return frozenset(HISTORIES[source.kind].values())
-
-
 def of(source: Source, selection: Selection, watchlists: Sequence[Listed]) -> list[records.Profile]:
     """Make a profile of each selected vessel. The one that was heard last comes first."""
     vessels = source.identities(selection.vessels)
@@ -47,7 +44,7 @@ def of(source: Source, selection: Selection, watchlists: Sequence[Listed]) -> li
         )
     if not len(vessels):
         return []
-    events = placing.search(source, replace(selection, event_types=event_types(source)))
+    events = placing.search(source, replace(selection, event_types=_event_types(source)))
     last_fixes = {fix["vessel"]: fix for fix in _last_fixes(source, selection)}
     profiles = []
     for vessel in vessels.to_pylist():
@@ -65,6 +62,24 @@ def of(source: Source, selection: Selection, watchlists: Sequence[Listed]) -> li
         profiles.append(records.Profile(**_fields(records.Vessel, vessel) | details))
     never = EARLIEST.replace(tzinfo=UTC)
     return sorted(profiles, key=lambda each: each.last_seen or never, reverse=True)
+
+
+def basis(source: Source, selection: Selection, found: Sequence[records.Profile]) -> Basis:
+    """Return the coverage of the vessel's positions, with the warnings about its events too."""
+    heard = source.basis(selection, for_events=False)
+    if not found:
+        return heard
+    judged = source.basis(replace(selection, event_types=_event_types(source)), for_events=True)
+    warnings = [*heard.warnings, *judged.warnings]
+    if any(each.fishing and each.fishing.count for each in found):
+        warnings.append(caveats.APPARENT)
+    if source.kind == "live":
+        warnings.append(LIVE_NOTE)
+    return replace(heard, warnings=list(dict.fromkeys(warnings)))
+
+
+def _event_types(source: Source) -> frozenset[str]:
+    return frozenset(HISTORIES[source.kind].values())
 
 
 def _last_fixes(source: Source, selection: Selection) -> list[dict[str, Any]]:
@@ -109,18 +124,16 @@ def _identities(source: Source, vessel: dict[str, Any]) -> list[records.Identity
 
 
 def _lists(vessel: dict[str, Any], watchlists: Sequence[Listed]) -> list[records.ListedOn]:
-    def names_it(entry: records.WatchlistEntry) -> bool:
-        return (
-            (entry.mmsi is not None and int(entry.mmsi) == vessel["mmsi"])
-            or (entry.imo is not None and entry.imo in (vessel["imos"] or ()))
-            or (entry.vessel_id or "").casefold() == vessel["vessel_id"].casefold()
-        )
-
-    return [
-        records.ListedOn(id=watchlist.id, name=watchlist.name, entry=entry)
-        for watchlist in (each.as_record() for each in watchlists)
-        for entry in filter(names_it, watchlist.entries)
-    ]
+    mmsi, imos, vessel_id = vessel["mmsi"], vessel["imos"] or (), vessel["vessel_id"].casefold()
+    found = []
+    for watchlist in watchlists:
+        stopping.check()
+        for entry in watchlist.entries():
+            by_number = (entry.mmsi and entry.mmsi == mmsi) or (entry.imo and entry.imo in imos)
+            if by_number or (entry.tracker or "").casefold() == vessel_id:
+                name, record = watchlist.content.name, watching.as_record(entry)
+                found.append(records.ListedOn(id=watchlist.id, name=name, entry=record))
+    return found
 
 
 def _fields(record: type[Model], row: dict[str, Any]) -> dict[str, Any]:

@@ -36,11 +36,15 @@ class _Place:
     _stays: list[Columns] = field(default_factory=list)
     _cutter: cutting.Cutter | None = None
 
+    def cutter(self, area: Area) -> cutting.Cutter:
+        """Index the outline on first use, since many regions have no route near them."""
+        self._cutter = self._cutter or cutting.Cutter(area)
+        return self._cutter
+
     def cut(self, moves: Columns) -> None:
         """Keep the parts of these steps that are inside."""
         if self.area and len(moves["start"]):
-            self._cutter = self._cutter or cutting.Cutter(self.area)
-            moves = self._cutter.inside(moves)
+            moves = self.cutter(self.area).inside(moves)
         self.keep(moves)
 
     def keep(self, inside: Columns) -> None:
@@ -83,9 +87,10 @@ class Routes:
         rows = rows[spans.meeting(columns.take(every, rows), during)]
         self._table, self._legs = legs.take(rows), columns.take(every, rows)
         links = _between(every, "end", "end_lon", "end_lat")
-        links = cutting.at_180(links if across_silences else columns.take(links, ~_unseen(links)))
         if within:
-            links = columns.take(links, cutting.near(within, cutting.bounds(links)))
+            across_180 = np.abs(links["end_lon"] - links["lon"]) > 180
+            links = columns.take(links, across_180 | cutting.near(within, cutting.bounds(links)))
+        links = cutting.at_180(links if across_silences else columns.take(links, ~_unseen(links)))
         # A link that only touches a span adds nothing: its ends belong to legs.
         interior = links | {"start": links["start"] + 1, "end": links["end"] - 1}
         self._links = columns.take(links, spans.meeting(interior, during))
@@ -135,14 +140,12 @@ class Routes:
             links = columns.take(links, cutting.near(area, self._link_bounds))
             rows = rows[cutting.near(area, self._legs)]
         boxes = {side: self._legs[side][rows] for side in BOUNDS}
-        plain = cutting.in_one_cell(boxes, self._cell) if self._cell else np.ones(len(rows), bool)
-        met = np.ones(len(rows), dtype=bool)
-        if area:
-            met = area.meets(**boxes) | (boxes["west"] == -180) | (boxes["east"] == 180)
-            plain &= met
-            plain[plain] = area.covers(**columns.take(boxes, plain))
+        inside, partly = np.ones(len(rows), dtype=bool), np.zeros(len(rows), dtype=bool)
+        if area and len(rows):
+            inside, partly = place.cutter(area).sort(boxes)
+        plain = inside & cutting.in_one_cell(boxes, self._cell) if self._cell else inside
         place.keep(self._as_steps(rows[plain]))
-        rest = rows[met & ~plain]
+        rest = rows[(inside | partly) & ~plain]
         instant = self._legs["start"][rest] == self._legs["end"][rest]
         place.cut(columns.join([links, self._as_steps(rest[instant])]))
         place.doubtful = rest[~instant]

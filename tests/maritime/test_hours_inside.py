@@ -141,6 +141,7 @@ def test_a_silence_ends_a_visit_and_the_result_says_which_ends_were_seen(sea):
     assert warned(page, "no entry or no exit was seen: 2")
     vessels = ask(sea, "vessels/search", regions=["Bank"], mmsi=[SILENT])
     assert column(vessels, "visits", "hours_inside") == [(2, 3)]
+    assert warned(vessels, "next heard in it: 1")
 
 
 def test_a_visit_keeps_its_ends_and_its_id_whatever_the_period(sea):
