@@ -180,11 +180,12 @@ def test_each_events_hours_inside_are_those_of_the_samples(answerer, scene):
     found = {each["id"]: each for each in search(answerer, types=types, **scene.query)}
 
     assert any(0 < each["hours_inside"] < each["hours"] for each in found.values())
-    for track in scene.tracks:
-        for event in search(answerer, types=types, mmsi=[track.mmsi]):
-            during = (track.second > second(event["start"])) & (track.second < second(event["end"]))
-            counted = during & track.inside & scene.in_period(track)
-            assert found.pop(event["id"], {"hours_inside": 0})["hours_inside"] == about(counted)
+    tracks = {track.mmsi: track for track in scene.tracks}
+    for event in search(answerer, types=types, mmsi=list(tracks)):
+        track = tracks[event["vessel_id"]]
+        during = (track.second > second(event["start"])) & (track.second < second(event["end"]))
+        counted = during & track.inside & scene.in_period(track)
+        assert found.pop(event["id"], {"hours_inside": 0})["hours_inside"] == about(counted)
     assert not found
 
 
@@ -212,8 +213,9 @@ def test_hours_by_day_and_cell_are_those_of_the_samples(answerer, scene):
     assert found == {key: pytest.approx(expected[key] * SAMPLE / 3600, abs=0.013) for key in found}
 
 
-@pytest.mark.parametrize("types", [["area_visit"], []])
-def test_hours_by_day_by_cell_and_by_vessel_add_up_to_the_total(answerer, scene, types):
+@pytest.mark.parametrize(("number", "types"), [(0, ["area_visit"]), (1, ["fishing"]), (3, [])])
+def test_hours_by_day_by_cell_and_by_vessel_add_up_to_the_total(answerer, scenes, number, types):
+    scene = scenes[number]
     each_event = sum(e["hours_inside"] for e in search(answerer, types=types, **scene.query))
 
     for by in (["day"], ["cell"], ["vessel"]):
