@@ -17,20 +17,22 @@ def serve() -> None:
     given = settings.load()
     store = open_store(given)
     store.partition(PUBLIC).read()  # A store that cannot be read stops the start, not each query.
-    migrate_private_data(store)
+    prepare(store)
     service.run(create_app(given, store), given.host, given.port)
 
 
-def migrate_private_data(store: Store) -> None:
-    """Migrate before the port opens, so that no user's first request has to.
+def prepare(store: Store) -> None:
+    """Migrate each owner's data, and delete what a killed process has left.
 
-    One owner's damaged data does not keep the others from being served.
+    It is done before the port opens, so that no user's first request has to wait for it. One
+    owner's damaged data does not keep the others from being served.
     """
-    for partition in store.private_partitions():
+    for partition in [store.partition(PUBLIC), *store.private_partitions()]:
         try:
             formats.migrate(partition.folder)
+            partition.clean_up()
         except BadStore as error:
-            logger.warning("a partition was not migrated", error=str(error))
+            logger.warning("a partition was not migrated or cleaned up", error=str(error))
 
 
 def open_store(given: settings.Settings) -> Store:

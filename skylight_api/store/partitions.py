@@ -113,10 +113,12 @@ class Partition:
             known, version = _versions.get(self.folder) or (None, tables.Version())
             if stamp == known:
                 return version
-            try:
+            if formats.is_old(self.folder):
                 formats.migrate(self.folder)
-                if not any(stamp):
-                    return tables.Version()
+                continue
+            if not any(stamp):
+                return tables.Version()
+            try:
                 version = tables.read(self.table, version)
             except (BadStore, OSError) as error:
                 # A writer may have deleted a file that this read needed. Then read what it left.

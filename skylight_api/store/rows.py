@@ -19,5 +19,12 @@ That is above any MMSI, and still exact as a float.
 
 
 def writer(path: Path) -> ParquetWriter:
-    """Open a file of rows for writing."""
-    return ParquetWriter(path, SCHEMA, compression="zstd")
+    """Open a file of rows for writing. They should come in order of sender and time.
+
+    Small pages then let a query skip other vessels' rows. Coordinates hardly ever repeat, so a
+    dictionary of them would only cost time and space.
+    """
+    repeating = [name for name in SCHEMA.names if name not in ("lon", "lat")]
+    return ParquetWriter(
+        path, SCHEMA, compression="zstd", use_dictionary=repeating, max_rows_per_page=2048
+    )

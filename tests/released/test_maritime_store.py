@@ -22,6 +22,14 @@ def restore(folder):
         backup.restore(folder / "store", saved)
 
 
+def expected(item):
+    """A rule's wording is that of today's rule. Areas are now measured exactly, not in pieces."""
+    kept = {key: value for key, value in item.items() if key != "rule"}
+    if "area_km2" in kept:
+        kept["area_km2"] = pytest.approx(kept["area_km2"], rel=1e-6)
+    return kept
+
+
 @pytest.mark.parametrize("bring_back", [unpack, restore])
 def test_it_answers_as_it_did_and_its_linked_account_works(bring_back, tmp_path):
     bring_back(tmp_path)
@@ -40,7 +48,8 @@ def test_it_answers_as_it_did_and_its_linked_account_works(bring_back, tmp_path)
         for then in THEN["answers"]:
             asked = then["method"], then["path"], then["user"], then["claims"]
             now = api.request(*asked, json=then["body"]).raise_for_status().json()["items"]
-            assert narrowed(now, then["items"]) == then["items"], asked
+            items = list(map(expected, then["items"]))
+            assert narrowed(now, items) == items, asked
 
         assert api.request("GET", "/v1/account", "bo").json()["linked"] is False
         assert api.skylight("events search --period yesterday").code == 0
