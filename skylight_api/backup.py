@@ -68,7 +68,7 @@ def _contents(folder: Path) -> Iterator[Path]:
         old = formats.read_old(folder)
         names = {*old.days.values(), *old.without_rows().outline_files()}
         yield from (folder / OUTLINES / name for name in sorted(names))
-    elif (folder / LABEL).exists():
+    elif (folder / LABEL).exists() or delta.stamp(table):
         latest = tables.read(table, tables.Version())
         yield from (folder / OUTLINES / name for name in sorted(latest.manifest.outline_files()))
         yield from sorted(table / file.name for file in latest.files)

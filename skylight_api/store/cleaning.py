@@ -40,7 +40,7 @@ def retire(partition: Path, retired: Retired, scratch: Path) -> None:
 
 def tidy(partition: Path) -> None:
     """Delete what was retired long enough ago, and keep the log short."""
-    for note in entries(partition / RETIRED):
+    for note in (partition / RETIRED).glob("[0-9]*"):
         if int(note.stem) + GRACE_SECONDS <= time.time():
             retired = Retired.model_validate_json(note.read_bytes())
             for name in retired.files:

@@ -6,6 +6,7 @@ table should not pay for the library's memory and threads.
 
 import contextlib
 import json
+import os
 import secrets
 import time
 from collections import defaultdict
@@ -56,18 +57,21 @@ def crowded(files: Iterable[DataFile], small: int) -> list[DataFile]:
 
 
 def stamp(table: Path) -> tuple[object, ...]:
-    """Return a value that changes with each commit. It costs far less than opening the table."""
+    """Return a value that changes with the log, at far less cost than opening the table.
+
+    It is empty if there is no table.
+    """
     try:
-        newest = max(_commits(table))
-        about = (table / LOG / newest).stat()
-    except (FileNotFoundError, ValueError):
+        names = _log_files(table)
+        about = (table / LOG / names[-1]).stat()
+    except (FileNotFoundError, IndexError):
         return ()
-    return newest, about.st_ino, about.st_mtime_ns, about.st_size
+    return hash(tuple(names)), about.st_ino, about.st_mtime_ns, about.st_size
 
 
 def length(table: Path) -> int:
     """Count the commits that the log still holds."""
-    return len(_commits(table))
+    return sum(name.endswith(".json") for name in _log_files(table))
 
 
 def create(table: Path) -> None:
@@ -175,9 +179,10 @@ def _uri(table: Path) -> str:
     return table.absolute().as_uri()
 
 
-def _commits(table: Path) -> list[str]:
-    names = (path.name for path in (table / LOG).iterdir())
-    return [name for name in names if name.endswith(".json") and name[:-5].isdigit()]
+def _log_files(table: Path) -> list[str]:
+    """List the commits and checkpoints, oldest first. One that is being written has a `#`."""
+    names = os.listdir(table / LOG)  # noqa: PTH208 - Every query pays for this, and paths are slow.
+    return sorted(name for name in names if name[0].isdigit() and "#" not in name)
 
 
 def _commit_file(table: Path, version: int) -> Path:

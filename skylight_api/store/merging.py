@@ -4,7 +4,7 @@ A load only adds files. A file is rewritten to take a load out of it, or to merg
 small ones.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -28,7 +28,7 @@ class Arrival:
     """The rows of one new load, as a reader left them."""
 
     file: Path
-    days: list[date]
+    days: frozenset[date]
     first: datetime | None
     """The time of its first position. It has none if it only describes vessels."""
     last: datetime | None
@@ -40,7 +40,7 @@ class Arrival:
             f"SELECT list(DISTINCT time::DATE), min(time) {placed}, max(time) {placed}"
             f" FROM {scanning.parquet([file])}"
         ).fetchall()
-        return cls(file, sorted(days or []), first, last)
+        return cls(file, frozenset(days or ()), first, last)
 
     def as_stored(self, key: int) -> str:
         """Return SQL for the rows, with the columns that they are stored with."""
@@ -60,11 +60,11 @@ class Merger:
         """Store new loads, given by their keys, and count the positions that each is first with."""
         added: Counter[int] = Counter()
         parts = self._split_by_day(arrivals, progress)
-        for index, (day, sources) in enumerate(sorted(parts.items())):
+        for index, (day, new_rows) in enumerate(sorted(parts.items())):
             progress("Storing positions", index / len(parts))
             new = {key: each for key, each in arrivals.items() if day in each.days}
-            added += self._append(day, " UNION ALL ".join(sources), new)
-        self.manifest.change_loads({key: each.days for key, each in arrivals.items()})
+            added += self._append(day, new_rows, new)
+        self.manifest.change_loads({key: sorted(each.days) for key, each in arrivals.items()})
         return added
 
     def remove(self, keys: Collection[int]) -> None:
@@ -87,7 +87,7 @@ class Merger:
 
     def is_within(self, load: Load, arrival: Arrival) -> bool:
         """Whether the new rows have each position of that load, and each of its details."""
-        if not (load.first and set(self.manifest.load_days[load.key]) <= set(arrival.days)):
+        if not (load.first and set(self.manifest.load_days[load.key]) <= arrival.days):
             return False
         old = f"FROM {self._stored(self._files_of([load.key]))} WHERE load = {load.key}"
         new = f"FROM ({arrival.as_stored(0)})"
@@ -97,24 +97,20 @@ class Merger:
         ]
         return not any(self.db.sql(f"SELECT 1 FROM ({each}) LIMIT 1").fetchall() for each in lost)
 
-    def _split_by_day(
-        self, arrivals: Mapping[int, Arrival], progress: Progress
-    ) -> dict[date, list[str]]:
-        """Return SQL for each day's new rows. A file of several days is read once, and split."""
-        parts: dict[date, list[str]] = {}
+    def _split_by_day(self, arrivals: Mapping[int, Arrival], progress: Progress) -> dict[date, str]:
+        """Return SQL for each day's new rows. The files are split, so that each is read once."""
+        if sum(len(each.days) for each in arrivals.values()) == 1:  # There is nothing to split.
+            return {day: each.as_stored(key) for key, each in arrivals.items() for day in each.days}
+        parts: defaultdict[date, list[Path]] = defaultdict(list)
         for index, (key, arrival) in enumerate(arrivals.items()):
             progress("Sorting into days", index / len(arrivals))
-            if len(arrival.days) == 1:
-                parts.setdefault(arrival.days[0], []).append(arrival.as_stored(key))
-                continue
             folder = self.partition.scratch / f"days-{key}"
             dated = f"SELECT *, time::DATE AS day FROM ({arrival.as_stored(key)})"
             target = scanning.literal(str(folder))
             self.db.execute(f"COPY ({dated}) TO {target} (FORMAT parquet, PARTITION_BY day)")
             for day in arrival.days:
-                files = scanning.parquet((folder / f"day={day}").iterdir())
-                parts.setdefault(day, []).append(f"SELECT {rows.COLUMNS} FROM {files}")
-        return parts
+                parts[day] += (folder / f"day={day}").iterdir()
+        return {day: f"SELECT {rows.COLUMNS} FROM {scanning.parquet(parts[day])}" for day in parts}
 
     def _append(self, day: date, new_rows: str, arrivals: Mapping[int, Arrival]) -> Counter[int]:
         """Write a day's new rows to one file, and count each load's new positions.

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pytest
 from deltalake import DeltaTable
 from pyarrow.parquet import write_table
@@ -82,14 +81,19 @@ def test_the_librarys_own_reader_finds_the_rows_and_the_list_of_loads(loader, fi
     loader.load([file("a", 0, 1, 1500), file("b", 2, mmsi=None, tracker="Boat 7")])
     loader.load([file("c", 3, lon=None, lat=None, name="ALBATROSS")])
 
-    table = DeltaTable(loader.partition.table).to_pyarrow_table(engine="datafusion")
+    found = DeltaTable(loader.partition.table).to_pyarrow_table(engine="datafusion").to_pylist()
 
-    placed = table.filter(pc.field("lon").is_valid()).sort_by("time")
-    assert [str(day) for day in placed["day"].to_pylist()] == [*["2024-03-10"] * 3, "2024-03-11"]
-    assert placed["time"][0].as_py() == MIDNIGHT
-    # 2^48, plus the first twelve hex digits of `printf 'Boat 7' | md5sum`.
-    assert placed["sender"].to_pylist() == [1, 1, 0x184D8DCEE660E, 1]
-    records = [json.loads(text) for text in table["record"].drop_null().to_pylist()]
+    placed = sorted(
+        (row["time"], str(row["day"]), row["sender"]) for row in found if row["lat"] == 0
+    )
+    assert placed == [
+        (MIDNIGHT, "2024-03-10", 1),
+        (MIDNIGHT + timedelta(minutes=1), "2024-03-10", 1),
+        # 2^48, plus the first twelve hex digits of `printf 'Boat 7' | md5sum`.
+        (MIDNIGHT + timedelta(minutes=2), "2024-03-10", 0x184D8DCEE660E),
+        (MIDNIGHT + timedelta(minutes=1500), "2024-03-11", 1),
+    ]
+    records = [json.loads(row["record"]) for row in found if row["record"]]
     assert sorted(each["load"]["name"] for each in records) == ["a", "b", "c"]
 
 
@@ -268,6 +272,19 @@ def test_a_reader_that_a_writer_overtakes_reads_the_new_version(loader, monkeypa
 
     monkeypatch.setattr(delta, "read", overtaken)
     assert list(loader.partition.read().watchlists) == ["watchlist:old", "watchlist:new"]
+
+
+def test_a_reader_whose_log_is_shortened_meanwhile_reads_it_again(loader, file, monkeypatch):
+    loader.load([file("a", 0)])
+    monkeypatch.setattr("skylight_api.store.partitions._versions.get", lambda _: None)
+
+    def shortened(table):
+        monkeypatch.undo()
+        delta.shorten(table)
+        raise BadStore("A commit that was listed is gone.")
+
+    monkeypatch.setattr(delta, "read", shortened)
+    assert len(loader.loads()) == 1
 
 
 def test_a_query_opens_no_table_until_something_is_committed(loader, file, monkeypatch):
