@@ -1,20 +1,38 @@
 """Runs the API until it is told to stop."""
 
 import platformdirs
+import structlog
 
 from mothership import service
 from skylight_api import demo, settings
-from skylight_api.errors import SetupError
+from skylight_api.errors import BadStore, SetupError
 from skylight_api.scope import PUBLIC
-from skylight_api.store import Store
+from skylight_api.store import Store, formats
 from skylight_api.web.app import create_app
+
+logger = structlog.get_logger()
 
 
 def serve() -> None:
     given = settings.load()
     store = open_store(given)
     store.partition(PUBLIC).read()  # A store that cannot be read stops the start, not each query.
+    prepare(store)
     service.run(create_app(given, store), given.host, given.port)
+
+
+def prepare(store: Store) -> None:
+    """Migrate each owner's data, and delete what a killed process has left.
+
+    It is done before the port opens, so that no user's first request has to wait for it. One
+    owner's damaged data does not keep the others from being served.
+    """
+    for partition in [store.partition(PUBLIC), *store.private_partitions()]:
+        try:
+            formats.migrate(partition.folder)
+            partition.clean_up()
+        except BadStore as error:
+            logger.warning("a partition was not migrated or cleaned up", error=str(error))
 
 
 def open_store(given: settings.Settings) -> Store:

@@ -1,42 +1,42 @@
-"""Answers the eight kinds of query: a search and an aggregate of each resource."""
+"""Answers queries: a search and an aggregate of each resource, and a vessel's profile."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import accumulate
 from typing import Any, Literal
 
 import pyarrow as pa
 import shapely
 
-from skylight_api import columns, database, places, queries, records, stopping
-from skylight_api.answering import grouping, links, presence
-from skylight_api.answering.gathering import gather, in_region
-from skylight_api.answering.selecting import Understood, select, understand
+from skylight_api import places, queries, records, stopping
+from skylight_api.answering import caveats, grouping, links, months, placing, presence, profiles
+from skylight_api.answering.selecting import Understood, select, standing, understand
 from skylight_api.errors import BadRequest, TooManyResults, Unanswerable
-from skylight_api.regions import Atlas, Region
-from skylight_api.source import BOUNDS, CHOSEN, EARLIEST, MAX_RESULTS, Basis, Selection, Source
+from skylight_api.geometry import Area
+from skylight_api.regions import Region
+from skylight_api.source import (
+    BOUNDS,
+    CHOSEN,
+    EARLIEST,
+    FIXES,
+    MAX_RESULTS,
+    Basis,
+    Selection,
+    Source,
+)
 from skylight_api.store.lists import Listed
 
 Resource = Literal["events", "vessels", "regions", "tracks"]
 
 OUTLINES_IN_A_PAGE = 20
 VERTICES_IN_A_PAGE = 200_000
-NOT_GROUPED = ("label", "rule", "evidence", *BOUNDS)
 
-HOURS_OUTSIDE = "Some of these events may run on outside the area, and `hours` includes that time."
 SYNTHETIC = "This rests on SYNTHETIC demo data. Whatever is marked as synthetic is made up."
-APPARENT = "Fishing is inferred from movement, so it is only apparent fishing."
 COARSE = (
     "The outline of {} is coarse. What lies within tens of miles of its edge may be wrongly"
     " included or left out."
 )
-SEEN = """
-SELECT i.* EXCLUDE (synthetic), min(first) AS first_seen, max(last) AS last_seen,
-    arg_max(lon, last) AS lon, arg_max(lat, last) AS lat, bool_or(v.synthetic) AS synthetic
-FROM visits v JOIN identities i USING (mmsi) WHERE NOT suspect
-GROUP BY ALL ORDER BY mmsi
-"""
 
 
 @dataclass(frozen=True)
@@ -82,32 +82,60 @@ class Answerer:
     def events(self, query: queries.EventSearch) -> Answer:
         understood = understand(query, self.source)
         selection = select(query, understood, self.watchlists)
-        rows = self.source.events(selection)
-        basis = self.source.basis(selection, for_events=True)
-        if "fishing" in rows["type"].unique().to_pylist():
-            basis.warnings.append(APPARENT)
+        by_their_ends = self.source.kind == "live" and selection.area is not None
         if not isinstance(query, queries.EventAggregate):
+            rows = placing.search(self.source, selection)
+            basis = self.source.basis(selection, for_events=True)
+            basis.warnings.extend(caveats.of_events(rows, by_their_ends=by_their_ends))
             found = rows.drop_columns([*BOUNDS, *CHOSEN])
             return self._answer("events", found, None, understood, selection, basis)
-        atlas = Atlas(self._groups(query, understood))
-        near = atlas.near(**columns.of(rows, *BOUNDS))
-
-        def in_each_region() -> Iterator[pa.Table]:
-            for region in near:
-                inside = self.source.events(replace(selection, area=atlas.area(region)))
-                yield in_region(inside.drop_columns(NOT_GROUPED), region)
-
-        events = gather(in_region(rows.drop_columns(NOT_GROUPED), None), in_each_region())
-        if (selection.area or near) and True in events["partly_outside"].unique().to_pylist():
-            basis.warnings.append(HOURS_OUTSIDE)
-        groups, total = grouping.group(grouping.EVENTS, query.by, selection, events=events)
+        regions = self._groups(query, understood)
+        placed = placing.find(self.source, selection, regions, query.cell)
+        events, parts = grouping.tabulate(placed, query.by, selection.tz)
+        groups, total = grouping.group(grouping.EVENTS, query.by, parts=parts)
+        basis = self.source.basis(selection, for_events=True)
+        basis.warnings.extend(caveats.of_events(events, by_their_ends=by_their_ends))
+        basis.warnings.extend(caveats.of_groups(groups, events))
+        groups = self._complete(groups, query, selection, basis, regions)
         return self._answer("events", groups, total, understood, selection, basis)
 
     def tracks(self, query: queries.PresenceSearch) -> Answer:
-        return self._presence("tracks", grouping.TRACKS, query)
+        understood = understand(query, self.source)
+        selection = select(query, understood, self.watchlists)
+        if not isinstance(query, queries.PresenceAggregate):
+            rows = presence.positions(self.source, selection)
+            basis = self.source.basis(selection, for_events=False)
+            return self._answer("tracks", rows, None, understood, selection, basis)
+        regions = self._groups(query, understood)
+        groups, total = self._count_positions(grouping.TRACKS, query, selection, regions)
+        basis = self.source.basis(selection, for_events=False)
+        groups = self._complete(groups, query, selection, basis, regions)
+        return self._answer("tracks", groups, total, understood, selection, basis)
 
     def vessels(self, query: queries.PresenceSearch) -> Answer:
-        return self._presence("vessels", grouping.VESSELS, query)
+        """Answer by the vessels' visits where it can, since some cross between two positions."""
+        understood = understand(query, self.source)
+        selection = select(query, understood, self.watchlists)
+        if not isinstance(query, queries.PresenceAggregate):
+            rows, notes = self._list_vessels(selection)
+            basis = self.source.basis(selection, for_events=False)
+            basis.warnings.extend(notes)
+            return self._answer("vessels", rows, None, understood, selection, basis)
+        regions = self._groups(query, understood)
+        groups, total, notes = self._count_vessels(query, selection, regions)
+        basis = self.source.basis(selection, for_events=False)
+        basis.warnings.extend(notes)
+        groups = self._complete(groups, query, selection, basis, regions)
+        return self._answer("vessels", groups, total, understood, selection, basis)
+
+    def profile(self, query: queries.ProfileSearch) -> Answer:
+        search = queries.EventSearch.model_validate(query.model_dump())
+        understood = understand(search, self.source)
+        selection = select(search, understood, self.watchlists)
+        found = profiles.of(self.source, selection, self.watchlists)
+        basis = profiles.basis(self.source, selection, found)
+        rows = pa.Table.from_pylist([each.model_dump() for each in found], None if found else FIXES)
+        return self._answer("tracks", rows, None, understood, selection, basis)
 
     def regions(self, query: queries.RegionSearch | queries.RegionAggregate) -> Answer:
         understood = understand(query, self.source)
@@ -119,40 +147,78 @@ class Answerer:
             understood.warnings.append("No boundaries have been loaded.")
         if isinstance(query, queries.RegionSearch):
             return self._answer("regions", Outlines(found, query.with_geometry), None, understood)
-        rows, total = grouping.group(grouping.REGIONS, query.by, Selection(), regions=_table(found))
+        counted = found if query.regions else places.wholes(found)
+        rows, total = grouping.group(grouping.REGIONS, query.by, regions=_table(counted))
         return self._answer("regions", rows, total, understood)
 
-    def _presence(
-        self, resource: Resource, recipe: grouping.Recipe, query: queries.PresenceSearch
-    ) -> Answer:
-        understood = understand(query, self.source)
-        selection = select(query, understood, self.watchlists)
-        if isinstance(query, queries.PresenceAggregate):
-            visits = presence.visits(self.source, selection, self._groups(query, understood))
-            tables = {"visits": visits, "identities": self.source.identities(selection.vessels)}
-            rows, total = grouping.group(recipe, query.by, selection, **tables)
-        elif resource == "tracks":
-            rows, total = presence.positions(self.source, selection), None
-        else:
-            rows, total = self._seen(selection), None
-        basis = self.source.basis(selection, for_events=False)
-        return self._answer(resource, rows, total, understood, selection, basis)
-
-    def _seen(self, selection: Selection) -> pa.Table:
+    def _list_vessels(self, selection: Selection) -> tuple[pa.Table, Iterable[str]]:
         if self.source.kind == "live" and (selection.area, selection.start) == (None, EARLIEST):
-            return self.source.identities(selection.vessels)  # An identity needs no track.
-        with database.connect() as db:
-            db.register("visits", presence.visits(self.source, selection))
-            db.register("identities", self.source.identities(selection.vessels))
-            return db.sql(SEEN).to_arrow_table()
+            return self.source.identities(selection.vessels), []  # An identity needs no track.
+        if self.source.kind == "live" or selection.area is None:
+            return presence.vessels(self.source, selection, None), []
+        (visits,) = placing.visits(self.source, selection)
+        return presence.vessels(self.source, selection, visits), caveats.of_visitors(visits.events)
+
+    def _count_vessels(
+        self, query: queries.PresenceAggregate, selection: Selection, regions: Sequence[Region]
+    ) -> tuple[pa.Table, records.Group, Iterable[str]]:
+        if self.source.kind == "live" or not (selection.area or regions):
+            return *self._count_positions(grouping.VESSELS, query, selection, regions), []
+        placed = placing.visits(self.source, selection, regions, query.cell)
+        visits, parts = grouping.tabulate(placed, query.by, selection.tz)
+        groups, total = grouping.group(grouping.VISITORS, query.by, parts=parts)
+        if selection.area is None:  # The total has the vessels outside all regions too.
+            everyone = presence.last_fixes(self.source, selection)
+            total = records.Group(count=len(everyone), synthetic=_any_synthetic(everyone))
+        return groups, total, caveats.of_visitors(visits)
+
+    def _count_positions(
+        self,
+        recipe: grouping.Recipe,
+        query: queries.PresenceAggregate,
+        selection: Selection,
+        regions: Sequence[Region],
+    ) -> tuple[pa.Table, records.Group]:
+        totals = presence.totals(self.source, selection, regions, query.cell)
+        identities = self.source.identities(selection.vessels)
+        return grouping.group(recipe, query.by, totals=totals, identities=identities)
+
+    def _complete(
+        self,
+        groups: pa.Table,
+        query: queries.EventAggregate | queries.PresenceAggregate,
+        selection: Selection,
+        basis: Basis,
+        regions: Sequence[Region],
+    ) -> pa.Table:
+        """Give months their days with data, and warn of the standing of regions not asked for."""
+        by_region = "region" in query.by
+        if by_region and not query.regions:
+            found = set(groups["region"].to_pylist())
+            regions = [region for region in regions if region.id in found]
+            basis.warnings.extend(standing(regions))
+        if "month" not in query.by:
+            return groups
+
+        def days_in(region: Region) -> frozenset[date]:
+            there = replace(selection, area=Area(region.geometry))
+            return self.source.basis(there, for_events=isinstance(query, queries.EventSearch)).days
+
+        days: dict[Region | None, frozenset[date]] | None = None
+        if self.source.kind == "local":
+            days = {each: days_in(each) for each in regions} if by_region else {None: basis.days}
+        synthetic = any(each.synthetic for each in basis.datasets)
+        return months.with_days(groups, query.by, selection, days, synthetic=synthetic)
 
     def _groups(
         self, query: queries.EventAggregate | queries.PresenceAggregate, understood: Understood
     ) -> list[Region]:
         if "region" not in query.by:
             return []
-        if query.geometry is not None:
-            raise BadRequest("To group by region, name regions or none, and give no geometry.")
+        if query.geometry is not None or query.near:
+            raise BadRequest(
+                "To group by region, name regions or none, and give no geometry or point."
+            )
         if self.source.kind == "live" and not understood.regions:
             raise Unanswerable("To group by region, the live source needs the regions named.")
         regions = understood.regions or places.preferred(self.source.regions())
@@ -171,10 +237,9 @@ class Answerer:
     ) -> Answer:
         if len(rows) > MAX_RESULTS:
             raise TooManyResults(f"More than {MAX_RESULTS:,} records match. Narrow the search.")
-        drawn = next((each.geometry for each in understood.regions if not each.id), None)
         # Otherwise its reader's own account, or lack of one, would choose the source.
         settled = understood.echo | {"source": self.source.kind}
-        link = links.to_map(self.public_url, resource, settled, drawn)
+        link = links.to_map(self.public_url, resource, settled, understood.drawn)
         datasets = basis.datasets if basis else []
         empty = not (total.count if total else len(rows))
         synthetic = any(each.synthetic for each in datasets) if empty else _any_synthetic(rows)
@@ -198,10 +263,13 @@ class Answerer:
         return Answer(rows, total, understood.echo, provenance, link)
 
     def _namesakes(self, selection: Selection) -> list[str]:
-        if self.source.kind != "local" or not (selection.vessels.name or selection.vessels.imo):
+        vessels = selection.vessels
+        if self.source.kind != "local" or not (
+            vessels.name or vessels.imo or len(vessels.ids) == 1
+        ):
             return []
-        count = len(self.source.identities(selection.vessels))
-        return [f"{count:,} different vessels fit that name or IMO number."] if count > 1 else []
+        count = len(self.source.identities(vessels))
+        return [f"{count:,} different vessels fit that name or number."] if count > 1 else []
 
 
 def _matching(

@@ -5,7 +5,7 @@ from datetime import date
 
 from skylight_api.geometry import METRES_PER_NM
 
-VERSION = 2
+VERSION = 5
 """Raise it with any change to detection. What was derived before is then derived again."""
 
 EPOCH = date(1970, 1, 1)
@@ -20,8 +20,12 @@ JITTER_METRES = METRES_PER_NM
 STRAY_FIXES = 3
 CONTEXT_FIXES = 12
 """Enough of a neighbouring day to judge the fixes at the edge of this one."""
+CONTEXT = 3 * HOUR
+"""A day is judged with every fix this close to it, however many those are."""
 
 LONGEST_STEP = 2 * HOUR
+LONGEST_JUDGED_STEP = 6 * HOUR
+"""Fishing is judged on steps shorter than this. A longer silence is a gap."""
 PAUSE = 30 * MINUTE
 COAST_METRES = 2 * METRES_PER_NM
 PORT_METRES = 10_000
@@ -29,17 +33,52 @@ APPROACH_METRES = 30_000
 """Within this of a port, ships lie together at pilot stations and in outer anchorages."""
 OPEN_SEA_METRES = 20 * METRES_PER_NM
 SLOW_KN = 2
-FISHING_KN = (2, 5)
 MEETING_METRES = 250
 MEETING_STEP = HOUR
 SAMPLE = 5 * MINUTE
 CROWD = 10
 OUTAGE_VESSELS = 10
 """If this many, and most of those heard, fall silent within an hour of a gap, the feed stopped."""
-LONGEST_GAP = 14 * DAY
 LONGEST_DISTANCE_STEP = DAY
-BEACONS = (range(940, 950), range(970, 980), range(992, 998))
-"""The first three digits of net buoys, distress beacons and aids to navigation."""
+
+PORT_ENTRY_METRES = 3000
+PORT_EXIT_METRES = 4000
+STOPPED_KN = 0.2
+PORT_SILENCE = 4 * HOUR
+
+FISHING_KN = (2, 5)
+"""A fishing vessel that holds a speed in this band for `STEADY` is towing, whatever its fit."""
+STEADY = HOUR
+CREEP_KN = 0.3
+"""The least speed of any fishing. A vessel at anchor swings at less."""
+SPELL = 5 * MINUTE
+"""Fishing is judged on spells of at least about this length, which evens out noisy speeds."""
+LONG_STEP = 45 * MINUTE
+LAPSE = 2 * SPELL
+"""A shorter change of speed or course does not end a tow, or the way out of a harbour."""
+STEAMING_KN = 3
+STEAMING_RATIO = 1.8
+"""A vessel's faster speeds are steaming if they average `STEAMING_KN`, and this times the rest."""
+CEILING_SHARE = 0.35
+"""Where fishing ends between a vessel's mean slow and steaming speeds, on a scale of ratios."""
+STILL_METRES = 100
+STILL = 30 * MINUTE
+UNDER_WAY_KN = 1
+NOISE_METRES = (50, 5)
+"""How far a still vessel may seem to move in a spell: if it reports less than that, and if more."""
+HARBOUR_METRES = 500
+"""The reach of a harbour that no list has, from where the vessel lay still."""
+SHORELINE_ERROR_METRES = 1000
+OUTWARD_KN = 1.5
+"""A vessel is still on its way out while it gains distance from the harbour this fast."""
+LONGEST_PASSAGE = CONTEXT - STILL
+REST = CONTEXT
+
+CELLS_PER_DEGREE = 10
+"""Coverage is recorded in cells of about 11 km."""
+SPACINGS = (MEETING_STEP, LONGEST_STEP, LONGEST_JUDGED_STEP)
+"""The longest steps that the rules can use. Coverage records the first that a step is within."""
+FAR_APART, SINGLE_FIX = len(SPACINGS), len(SPACINGS) + 1
 
 
 @dataclass(frozen=True)
@@ -48,6 +87,8 @@ class Rule:
     least: int
     """How long it must hold."""
     text: str
+    pause: int = PAUSE
+    """How long it may stop holding, within one event."""
 
 
 AT_SEA = (
@@ -57,9 +98,13 @@ AT_SEA = (
 RULES = {
     "fishing": Rule(
         "apparent fishing",
-        HOUR,
-        f"Apparent fishing: a vessel that declares itself a fishing vessel moves at {FISHING_KN[0]}"
-        f" to {FISHING_KN[1]} kn for 1 h or more, {AT_SEA}. Speed alone does not prove fishing.",
+        10 * MINUTE,
+        "Apparent fishing: a vessel that declares itself a fishing vessel moves at its working"
+        " speed for 10 min or more, outside harbours and not on its way in or out. That speed is"
+        " fitted to its own day, and the evidence gives the range. A steady"
+        f" {FISHING_KN[0]} to {FISHING_KN[1]} kn for 1 h also counts. Speed alone does not prove"
+        " fishing.",
+        pause=5 * MINUTE,
     ),
     "rendezvous": Rule(
         "rendezvous",
@@ -77,7 +122,20 @@ RULES = {
     "gap": Rule(
         "AIS gap",
         6 * HOUR,
-        f"Gap: no position for 6 h to 14 days, after one {AT_SEA}. Poor reception makes gaps too,"
+        f"Gap: no position for 6 h or more, after one {AT_SEA}. Poor reception makes gaps too,"
         " so one does not show intent.",
     ),
+    "port_visit": Rule(
+        "port visit",
+        0,
+        f"Port visit: a vessel comes within {PORT_ENTRY_METRES // 1000} km of a listed port, slows"
+        f" to under {STOPPED_KN} kn or is silent for {PORT_SILENCE // HOUR} h there, and stays"
+        f" until it is {PORT_EXIT_METRES // 1000} km away. It does not show a landing.",
+    ),
 }
+FISHING_ACCURACY = (
+    "On labelled tracks, apparent fishing has an F1 of 0.79 to 0.97 for small pot and dredge boats"
+    " (0.51 to 0.61 at a position every 2 h), and 0.71 for purse seiners. Trawlers and longliners"
+    " are unscored."
+)
+"""Results state this. It is the last line that `python -m benchmarks.fishing` prints."""

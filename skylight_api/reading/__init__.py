@@ -1,15 +1,27 @@
 """Turns the files that people have into positions and boundaries."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from skylight_api.errors import BadFile
-from skylight_api.reading import archives, boundaries, delimited, geojson, nmea, parquet, positions
+from skylight_api.geometry import polygons_in
+from skylight_api.reading import (
+    archives,
+    boundaries,
+    delimited,
+    features,
+    nmea,
+    parquet,
+    points,
+    positions,
+    responses,
+)
 from skylight_api.reading.contents import Boundaries, Options, Positions, Progress
 from skylight_api.reading.files import File, NotData, blaming
 from skylight_api.reading.findings import Tally, nothing_usable
+from skylight_api.reading.layers import Layer
 
 __all__ = ["read"]
 
@@ -27,15 +39,22 @@ def read(
             except NotData as error:
                 if not file.in_zip:
                     raise
-                skipped.add("Files in the archive were skipped", f"{file.name}: {error}")
+                what = "Sheets" if file.is_sheet else "Files in the archive"
+                skipped.add(f"{what} were skipped", f"{file.name}: {error}")
+            except BadFile as error:
+                if not (file.is_sheet and file.in_zip):
+                    raise
+                raise BadFile(f"{error} To load one sheet alone, give --layer SHEET.") from None
+        progress(f"Reading {file.name}", 1)
     tables = [each for each in found if isinstance(each, Positions)]
     layers = [each for each in found if isinstance(each, Boundaries)]
     with blaming(path.name):
         if not found:
             reasons = [example for finding in skipped.findings() for example in finding.examples]
-            raise BadFile(" ".join(["The archive holds no positions or boundaries.", *reasons]))
+            raise BadFile(" ".join(["The file holds no positions or boundaries.", *reasons]))
         if not tables and not any(each.boundaries for each in layers):
-            raise nothing_usable([finding for each in layers for finding in each.unusable])
+            refusal = nothing_usable([finding for each in layers for finding in each.unusable])
+            raise BadFile(" ".join([str(refusal), *layers[0].notes]))
         found = [*tables, *boundaries.combine(path.name, layers)]
     first, *rest = found
     return [replace(first, adjusted=first.adjusted + skipped.findings()), *rest]
@@ -54,17 +73,27 @@ def _contents(
             yield positions.read(delimited.table(file, options), options, folder, advance)
         case "parquet":
             yield positions.read(parquet.table(file, options), options, folder, advance)
+        case "json" | "xml" as kind:
+            reader = responses.of_json if kind == "json" else responses.of_xml
+            yield positions.read(reader(file, options), options, folder, advance)
         case "nmea":
             table = nmea.table(file, options, folder, lambda done: advance(0.9 * done))
             yield positions.read(table, options, folder, lambda done: advance(0.9 + done / 10))
-        case "geojson":
-            yield boundaries.read(geojson.layer(file, options), options, advance)
-        case "shapefile" | "geopackage" as kind:
-            from skylight_api.reading import gdal  # GDAL is slow to import, and seldom needed.
+        case kind:
+            for layer in features.layers(file, kind, options, folder):
+                yield _of_layer(layer, options, Path(tempfile.mkdtemp(dir=scratch)), advance)
 
-            if kind == "shapefile":
-                yield boundaries.read(gdal.shapefile(file, options, folder), options, advance)
-            else:
-                for layer in gdal.geopackage(file, options, folder):
-                    yield boundaries.read(layer, options, advance)
-    advance(1)
+
+def _of_layer(
+    layer: Layer, options: Options, folder: Path, advance: Callable[[float], None]
+) -> Positions | Boundaries:
+    """Read a layer as positions, or else as boundaries, which counts its points as left out."""
+    if any(polygons_in(each.geometry) for each in layer.features if each.geometry is not None):
+        return boundaries.read(layer, options, advance)
+    try:
+        table = points.table(layer, options)
+    except NotData as reason:
+        found = boundaries.read(layer, options, advance)
+        # A provider's sites that have no outline are no mistake of the user's.
+        return found if found.credit or not found.rows else replace(found, notes=[str(reason)])
+    return positions.read(table, options, folder, advance)

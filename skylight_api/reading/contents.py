@@ -9,16 +9,21 @@ import pyarrow as pa
 from pydantic import with_config
 from shapely import MultiPolygon
 
+from skylight_api.reading.protection import Protection
+
 RegionType = Literal["eez", "mpa", "area"]
 VesselType = Literal[
     "fishing", "cargo", "tanker", "passenger", "tug", "pleasure", "military", "other"
 ]  # fmt: skip
+SpeedUnit = Literal["kn", "tenths", "kmh", "ms", "mph", "ignore"]
+Station = Literal["base_station", "aid_to_navigation", "aircraft", "beacon", "buoy"]
+"""What a sender is, where a file shows that it is no vessel."""
 
 POSITIONS = pa.schema(
     [
-        ("mmsi", pa.int32()),
+        ("mmsi", pa.int32()),  # Null where `tracker` is set, and only there.
         ("time", pa.timestamp("us")),  # UTC
-        ("lon", pa.float64()),
+        ("lon", pa.float64()),  # Both are null in a row that only describes its sender.
         ("lat", pa.float64()),
         # Any of the rest may be null, and is so where AIS says "not available".
         ("sog", pa.float64()),
@@ -28,6 +33,8 @@ POSITIONS = pa.schema(
         ("call_sign", pa.string()),
         ("vessel_type", pa.string()),
         ("length_m", pa.float64()),
+        ("tracker", pa.string()),  # The id of a vessel that has no MMSI, as the file writes it.
+        ("station", pa.string()),  # A `Station`, in a row with no position.
     ]
 )
 
@@ -43,12 +50,18 @@ class Options:
     tz: str = "UTC"
     """The zone of times that name none."""
     crs: str | None = None
-    """The projection of a boundary file that declares none."""
+    """The projection of a layer that declares none."""
     layer: str | None = None
+    """A layer of a GeoPackage, a Shapefile in a zip, or a sheet of a workbook."""
     name_field: str | None = None
     region_type: RegionType | None = None
     columns: dict[str, str] = field(default_factory=dict)
-    """From a name in `POSITIONS` to the file's own heading."""
+    """From a field, such as "lon" or "vessel", to the file's own heading."""
+    vessel: str | None = None
+    """The MMSI or the text id of the one vessel in a file that has no column for it."""
+    vessel_type: VesselType | None = None
+    """The type of the vessels that declare none in the file."""
+    speed_unit: SpeedUnit | None = None
     encoding: str | None = None
     """Of text that is not UTF-8, such as "cp1252"."""
     max_unpacked_bytes: int | None = None
@@ -92,12 +105,24 @@ class Contents:
     """The number of rows that were read, usable or not."""
     unusable: list[Finding]
     adjusted: list[Finding]
+    details: int = field(default=0, kw_only=True)
+    """The rows that describe a vessel and have no position."""
+    notes: list[str] = field(default_factory=list, kw_only=True)
+    """What was assumed about the whole file."""
+
+    @property
+    def usable(self) -> int:
+        """The number of rows that gave a position or a boundary."""
+        return self.rows - self.details - sum(finding.count for finding in self.unusable)
 
 
 @dataclass(frozen=True)
 class Positions(Contents):
     parquet: Path
-    """The usable rows, with the schema `POSITIONS`, in any order, repeats included."""
+    """The rows to store, with the schema `POSITIONS`, in any order, repeats included.
+
+    They are the positions, the details, and a few rows that mark each station.
+    """
 
 
 @dataclass(frozen=True)
@@ -113,6 +138,10 @@ class Boundary:
     geometry: MultiPolygon
     """From `skylight_api.geometry.normalise`."""
     repair: str | None
+    protection: Protection | None = None
+    """For a site of the WDPA, or a parcel of one."""
+    parcels: tuple["Boundary", ...] = ()
+    """The parcels that a site was joined from, where they have ids of their own."""
 
 
 @dataclass(frozen=True)

@@ -54,27 +54,39 @@ class _Dialect:
         cell = f'(?:"(?:[^"]|"")*"| *(?:[^ "{gap}][^{gap}]*)?)'
         return f"^{cell}(?:{gap}{cell}){{{self.width - 1}}}$"
 
+    @property
+    def closing_pattern(self) -> str:
+        """Matches the last line of a quoted first cell, which has as many cells as a whole row."""
+        gap = f"\\x{ord(self.delimiter):02x}"
+        return f'^[^"{gap}]+"{gap}'
+
 
 def table(file: File, options: Options) -> Table:
     with file.text(options, errors="replace" if file.in_zip else "strict") as text:
         head = (text.read(HEAD_CHARACTERS) + read_line(text)).split("\n")
     dialect = _dialect(head, options.columns)
-    columns = headings.identify(dialect.header, options.columns)
+    columns = headings.identify(dialect.header, options)
     batches = partial(_batches, file, options, dialect, columns.indexes)
-    return Table(file.name, f"{columns.layout.name} CSV", columns, "line", batches)
+    saved_as, place = ("workbook", "row") if file.is_sheet else ("CSV", "line")
+    return Table(file.name, f"{columns.layout.name} {saved_as}", columns, place, batches)
+
+
+def _header(head: list[str], chosen: Mapping[str, str]) -> tuple[int, str, list[str]]:
+    """Find the first line with the most required fields: its number, delimiter and cells."""
+    best, best_score = (1, DELIMITERS[0], list[str]()), (-1, False)
+    for number, line in enumerate(head[: MAX_TITLE_LINES + 1], 1):
+        for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
+            cells = _split(line, delimiter) or []
+            score = (headings.likeness(cells[:MAX_COLUMNS], chosen), len(cells) > 1)
+            if score > best_score:
+                best, best_score = (number, delimiter, cells), score
+            if score == (len(headings.REQUIRED), True):
+                return best
+    return best
 
 
 def _dialect(head: list[str], chosen: Mapping[str, str]) -> _Dialect:
-    """Detect the delimiter, and the header: the first line with the most required fields."""
-    readings = (
-        (number, delimiter, _split(line, delimiter) or [])
-        for number, line in enumerate(head[: MAX_TITLE_LINES + 1], 1)
-        for delimiter in sorted(DELIMITERS, key=line.count, reverse=True)
-    )
-    number, delimiter, header = max(
-        readings,
-        key=lambda each: (headings.likeness(each[2][:MAX_COLUMNS], chosen), len(each[2]) > 1),
-    )
+    number, delimiter, header = _header(head, chosen)
     if len(header) > MAX_COLUMNS:
         raise BadFile(f"The header has more than the limit of {MAX_COLUMNS} columns.")
     rows = [row for line in head[number:] if any(row := _split(line, delimiter) or [])]
@@ -108,6 +120,8 @@ def _batches(
             first += len(lines)
             # A line with no digit is blank or another header, whatever its number of cells.
             regular = pc.and_(_matching(lines, dialect.row_pattern), _matching(lines, r"\d"))
+            if not pc.all(regular).as_py():
+                regular = pc.and_not(regular, _matching(lines, dialect.closing_pattern))
             odd = (each.filter(pc.invert(regular)).to_pylist() for each in (places, lines))
             rows = _odd_rows(dict(zip(*odd, strict=True)), dialect, options, unusable)
             parts = [

@@ -12,7 +12,7 @@ from skylight_api.errors import BadFile
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import File, NotData
 from skylight_api.reading.findings import shown
-from skylight_api.reading.layers import Feature, Layer, check_size
+from skylight_api.reading.layers import TIME, Feature, Layer, check_size
 
 MAX_BYTES = 512 * 2**20
 MAX_OBJECTS = 2_500_000
@@ -30,23 +30,28 @@ def layer(file: File, options: Options) -> Layer:
     return Layer(file.name, file.stem, "GeoJSON", crs, features)
 
 
-def _document(file: File, options: Options) -> dict[str, Any]:
+def parse(file: File, options: Options) -> Any:
+    """Parse a JSON file within the limits. A geometry's coordinates become a Shapely object."""
     if file.path.stat().st_size > MAX_BYTES:
         raise BadFile(
-            f"The file is over the limit of {MAX_BYTES // 2**20} MiB for GeoJSON. "
-            "Save it as a GeoPackage."
+            f"The file is over the limit of {MAX_BYTES // 2**20} MiB for JSON. "
+            "Save it as a GeoPackage or, if it holds positions, as CSV."
         )
     _check_values(file)
     try:
         with file.text(options) as text:
-            document = json.load(text, object_hook=_compact)
+            return json.load(text, object_hook=_compact)
     except UnicodeError:
         raise
     except (ValueError, RecursionError) as error:
         raise BadFile(f"The file is not valid JSON: {error}.") from None
+
+
+def _document(file: File, options: Options) -> dict[str, Any]:
+    document = parse(file, options)
     if isinstance(document, list):
         return {"type": "FeatureCollection", "features": document}
-    return dict(document)
+    return document if isinstance(document, dict) else {}
 
 
 def _check_values(file: File) -> None:
@@ -91,7 +96,21 @@ def _feature(node: object) -> Feature:
     if not isinstance(node, dict):
         return Feature({}, None)
     fields = node.get("properties")
-    return Feature(fields if isinstance(fields, dict) else {}, _geometry(node.get("geometry")))
+    fields = fields if isinstance(fields, dict) else {}
+    return Feature(fields, _geometry(node.get("geometry")), _times_along(fields))
+
+
+def _times_along(fields: dict[str, Any]) -> dict[str, list[object]]:
+    """Find the times of a line's vertices, where converters of GPX and KML put them."""
+    match fields:
+        case (
+            {"coordinateProperties": {"times": list(times)}}
+            | {"coordTimes": list(times)}
+            | {"times": list(times)}
+        ):
+            lines = (each if isinstance(each, list) else [each] for each in times)
+            return {TIME: [time for line in lines for time in line]}
+    return {}
 
 
 def _geometry(node: object) -> BaseGeometry | None:

@@ -9,11 +9,6 @@ CONTROLS = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f]"
 """A terminal's colour codes, and control characters other than white space."""
 
 MACROS = r"""
--- The test comes first because it is far quicker than trimming, which few cells need.
-CREATE MACRO trimmed(t) AS
-    CASE WHEN ascii(t) BETWEEN 33 AND 126 AND ascii(t[-1]) BETWEEN 33 AND 126 THEN t
-    ELSE trim(t, e' \t\n' || chr(160) || chr(65279)) END;
-
 CREATE MACRO says_nothing(t) AS
     t IS NULL OR lower(t) IN ('unknown', 'undefined', 'na', 'n/a', '#n/a', 'nan', 'null', 'none',
                               '-', '\n');
@@ -62,8 +57,13 @@ CREATE MACRO imo_number(t) AS CASE
     ELSE nullif(regexp_extract(digits(ltrim(t, 'IMOimo :')), '^\d{7}$'), '')
     END;
 """
-MACROS += f"""
+MACROS += rf"""
 CREATE MACRO unpadded(t) AS nullif(rtrim(regexp_replace(t, '{CONTROLS}', '', 'g'), '@ '), '');
+
+-- A column of numbers writes the id 280 as 280.0, and a spreadsheet guards 007 as '007 or ="007".
+CREATE MACRO text_id(t) AS CASE
+    WHEN regexp_full_match(t, '\d+[.,]0|''\d+|="\d+"') THEN regexp_extract(t, '\d+')
+    ELSE unpadded(regexp_replace(nfc_normalize(t), '[\s\xa0]+', ' ', 'g')) END;
 """
 
 

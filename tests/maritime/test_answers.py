@@ -10,6 +10,7 @@ from skylight_api import database
 from skylight_api.answering import paging, presence
 from skylight_api.scope import PUBLIC
 from skylight_api.store import scanning
+from skylight_api.store.snapshots import Snapshot
 from skylight_cli import arguments
 from tests.maritime.support import Track, at, box, feature, polygon
 from tests.maritime.test_places import disc
@@ -68,15 +69,6 @@ def test_hours_are_those_within_the_period_and_each_day(api):
     assert rows("--by day --tz America/Panama") == [
         *(("2024-03-10", 1, 9), ("2024-03-11", 0, 24), ("2024-03-12", 0, 1))
     ]
-
-
-def test_hours_that_reach_outside_the_area_come_with_a_warning(api):
-    api.load(Track(1).sail(8, 3))
-    part = api.geojson(polygon(box(-101, -1, -99.9, 1)))
-    assert (
-        "`hours` includes"
-        in api.skylight("events aggregate --geometry", part).summary["warnings"][-1]
-    )
 
 
 def test_a_filter_on_vessels_does_not_count_those_that_they_met(api):
@@ -214,7 +206,8 @@ def test_results_do_not_depend_on_how_many_rows_are_read_at_once(api, monkeypatc
     api.load(*(Track(n, (-100, n // 2)).sail(2 + n, 1) for n in range(1, 5)))
 
     with database.connect() as db:
-        stored = scanning.parquet(api.store.partition(PUBLIC).path("").iterdir())
+        snapshot = Snapshot.take([api.store.partition(PUBLIC)])
+        stored = snapshot.rows(*snapshot.days)
         assert [len(each) for each in scanning.by_vessel(db, f"FROM {stored}")] == [37, 49, 61, 73]
     assert api.skylight("tracks aggregate --by vessel").column("distance_nm") == [3, 4, 5, 6]
     by_type = api.skylight("events aggregate --by type").records

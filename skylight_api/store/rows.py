@@ -1,0 +1,30 @@
+"""The columns of stored rows: those that a file gave, with their load and their sender."""
+
+from pathlib import Path
+
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
+
+from skylight_api.reading.contents import POSITIONS
+
+SCHEMA = pa.schema([*POSITIONS, ("load", pa.int64()), ("sender", pa.int64())])
+COLUMNS = ", ".join(SCHEMA.names)
+ROW_GROUP = 100_000
+
+SENDER = "coalesce(mmsi, ('0x1' || md5(tracker)[:12])::BIGINT)"
+"""SQL for a row's sender: its MMSI, or 2^48 plus 48 bits of the hash of its text id.
+
+That is above any MMSI, and still exact as a float.
+"""
+
+
+def writer(path: Path) -> ParquetWriter:
+    """Open a file of rows for writing. They should come in order of sender and time.
+
+    Small pages then let a query skip other vessels' rows. Coordinates hardly ever repeat, so a
+    dictionary of them would only cost time and space.
+    """
+    repeating = [name for name in SCHEMA.names if name not in ("lon", "lat")]
+    return ParquetWriter(
+        path, SCHEMA, compression="zstd", use_dictionary=repeating, max_rows_per_page=2048
+    )
