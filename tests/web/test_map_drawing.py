@@ -1,7 +1,9 @@
 """What the map draws, and what it says when it draws nothing or only a part."""
 
+import base64
 import io
 import json
+import zlib
 from itertools import pairwise
 
 import pytest
@@ -56,6 +58,36 @@ async def test_a_vessel_named_with_markup_is_text_and_leads_to_its_track(analyst
     await analyst.sees_events(1)
     await analyst.button("Back to the previous search").click()
     await analyst.sees_events(2)
+
+
+async def test_a_tracker_with_no_mmsi_is_named_by_its_id_and_leads_to_its_own_track(analyst):
+    boats = {"PANGA-07": Track(0, name=""), "PANGA-08": Track(0, (-99.9, 0.1), name="")}
+    for name, boat in boats.items():
+        rows = boat.sail(3, 3).rows
+        boat.rows = [{"vessel_id": name} | {k: e[k] for k in e if k != "MMSI"} for e in rows]
+    analyst.load(*boats.values())
+    await analyst.open(f"show=events&near=-100&near=0&radius=20&{SAILING_DAYS}")
+    await analyst.sees_events(2)
+    await expect(analyst.panel).to_contain_text("Within 20 nm of 0.0000° N, 100.0000° W")
+    assert await analyst.rendered("drawn-edge")
+
+    await analyst.click(*OPEN_SEA)
+
+    await expect(analyst.sheet("Details")).to_contain_text("PANGA-07")
+    await analyst.button("Show track").click()
+    await analyst.reads("Positions", len(boats["PANGA-07"].rows))
+
+
+async def test_a_box_wider_than_180_is_drawn_where_it_is_searched(analyst):
+    analyst.load(Track(1, (20, -40)).sail(3, 3), Track(2, (-150, -40)).sail(3, 3))
+    packed = zlib.compress(json.dumps(polygon(box(-70, -50, 120, -30))).encode())
+    outline = base64.urlsafe_b64encode(packed).decode()
+
+    await analyst.open(f"show=events&geometry={outline}&{SAILING_DAYS}")
+
+    await analyst.sees_events(1)
+    west, _, east, _ = await analyst.bounds()
+    assert 0 < (west + east) / 2 % 360 < 50
 
 
 async def test_a_track_crosses_180_and_joins_only_what_was_sailed(analyst):

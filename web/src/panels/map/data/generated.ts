@@ -87,6 +87,7 @@ export interface Group {
   count: number;
   vessels?: number | null;
   hours?: number | null;
+  hours_at_most?: number | null;
   hours_involved?: number | null;
   inferred?: number | null;
   days?: number | null;
@@ -111,8 +112,8 @@ export interface Boundary {
   source: string;
   precision: string;
   coarse: boolean;
-  area_km2?: number | null;
-  bounds?: number[] | null;
+  area_km2: number;
+  bounds: number[];
 }
 export interface Dataset {
   synthetic: boolean;
@@ -165,8 +166,8 @@ export interface Region {
   source: string;
   precision: string;
   coarse: boolean;
-  area_km2?: number | null;
-  bounds?: number[] | null;
+  area_km2: number;
+  bounds: number[];
   type: "eez" | "mpa" | "area";
   flag: string | null;
   owner: string;

@@ -8,6 +8,7 @@ import {
   type Area,
   asDrawn,
   edgesOf,
+  isWide,
   polygonsOf,
   spansTheWorld,
   unwrappedPolygon,
@@ -64,7 +65,14 @@ export function ofRegions(regions: Region[]): Feature[] {
 }
 
 export function ofDrawing(area: Area): Feature[] {
-  const polygons = polygonsOf(area).map((rings) => unwrappedPolygon(rings, spansTheWorld));
+  const polygons = polygonsOf(area).map((rings) => {
+    const [shell = []] = rings;
+    const wide = isWide(shell);
+    return unwrappedPolygon(
+      rings,
+      (ring, index) => (wide && ring === shell) || spansTheWorld(ring, index),
+    );
+  });
   return filledAndEdged(polygons, {});
 }
 

@@ -1,4 +1,4 @@
-/** Areas as the API reads them: an edge is straight in degrees, and goes the short way round. */
+/** Areas as the API reads them: an edge is straight in degrees, and mostly goes the short way round. */
 
 import type { MultiPolygon, Polygon } from "geojson";
 import { type Box, divided, nearest, type Point, pairs, rounded, wrapped } from "./longitudes";
@@ -9,6 +9,8 @@ export type Area = Polygon | MultiPolygon;
 const DRAWN_DEGREES = 0.5;
 // Well short of 180, beyond which an edge would be taken to go round the other way.
 const LONGEST_DEGREES = 120;
+// Outside a box, an edge of this many degrees always crosses 180.
+const WIDE_DEGREES = 270;
 
 const onSeam = (point?: Point) => point !== undefined && Math.abs(point[0]) === 180;
 const alongSeam = (a?: Point, b?: Point) => onSeam(a) && a?.[0] === b?.[0];
@@ -39,6 +41,14 @@ function unwrapped(ring: Point[], isLong: LongEdge, near = ring[0]?.[0] ?? 0): P
 export function spansTheWorld(ring: Point[], index: number): boolean {
   const [before, from, to, after] = [-2, -1, 0, 1].map((offset) => ring[index + offset]);
   return onSeam(from) && onSeam(to) && (alongSeam(before, from) || alongSeam(to, after));
+}
+
+/** Whether a shell keeps its edges of over 180 degrees, because it runs anticlockwise as written. */
+export function isWide(shell: Point[]): boolean {
+  const edges = [...pairs(shell)];
+  const isBox = edges.length === 4 && edges.every(([a, b]) => a[0] === b[0] || a[1] === b[1]);
+  const doubtful = isBox || edges.every(([a, b]) => Math.abs(a[0] - b[0]) < WIDE_DEGREES);
+  return doubtful && edges.reduce((sum, [a, b]) => sum + a[0] * b[1] - b[0] * a[1], 0) > 0;
 }
 
 export function unwrappedPolygon([shell = [], ...holes]: Point[][], isLong: LongEdge): Point[][] {
