@@ -52,7 +52,7 @@ lock: | $(UV)  ## Pin what pyproject.toml allows; ARGS=--upgrade moves the pins
 .PHONY: test test-local test-fast test-cluster test-openclaw cluster-up cluster-down
 
 test:  ## Every test but those of OpenClaw. The two suites run at once, since each often waits
-	@+$(TOGETHER) --keep-going test-cluster test-local
+	@+$(TOGETHER) --keep-going test-cluster test-local $(ALSO)
 
 test-local: $(DEV) $(PAGE) harbor test-programs  ## Every test that needs no cluster
 	$(BIN)/pytest $(PARALLEL) -m "not cluster" $(ARGS)
@@ -97,10 +97,12 @@ score-fishing: $(DEV)  ## Precision, recall and F1 of apparent fishing: make sco
 # Linters
 
 LINTERS := lint-types lint-harbor-types lint-web lint-imports lint-style lint-chart
-.PHONY: lint $(LINTERS)
+.PHONY: lint linters $(LINTERS)
 
 lint:  ## Every linter, even if one fails
-	@+$(TOGETHER) --keep-going --output-sync $(LINTERS)
+	@+$(TOGETHER) --keep-going --output-sync linters
+
+linters: $(LINTERS)
 
 lint-style: $(DEV)
 	$(BIN)/ruff check .
