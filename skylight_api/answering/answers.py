@@ -168,7 +168,7 @@ class Answerer:
         visits, parts = grouping.tabulate(placed, query.by, selection.tz)
         groups, total = grouping.group(grouping.VISITORS, query.by, parts=parts)
         if selection.area is None:  # The total has the vessels outside all regions too.
-            everyone = presence.last_fixes(self.source, selection)
+            everyone = presence.heard(self.source, selection)
             total = records.Group(count=len(everyone), synthetic=_any_synthetic(everyone))
         return groups, total, caveats.of_visitors(visits)
 

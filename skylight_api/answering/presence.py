@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skylight_api import columns, database
-from skylight_api.answering import cutting
+from skylight_api.answering import cutting, spans
 from skylight_api.answering.gathering import gather, in_region
 from skylight_api.answering.placing import Placed
 from skylight_api.columns import Columns
@@ -29,6 +29,7 @@ ADDING: dict[str, np.ufunc | str] = {
     **dict.fromkeys(("positions", "metres"), np.add),
     "synthetic": np.logical_or,
 }
+LAST_PLACE = ("end_lon", "end_lat")
 LAST_FIXES = FIXES.append(pa.field("first_seen", TIME))
 HEARD = """
 SELECT i.* EXCLUDE (synthetic), h.first_seen, h.time AS last_seen, h.lon, h.lat, h.synthetic
@@ -76,10 +77,37 @@ def last_fixes(source: Source, selection: Selection) -> pa.Table:
     return gather(LAST_FIXES.empty_table(), map(_last_fixes, _in_area(source, selection)))
 
 
+def heard(source: Source, selection: Selection) -> pa.Table:
+    """Return `vessel`, `first_seen`, `time`, `lon`, `lat` and `synthetic` of `last_fixes`.
+
+    With no area, legs give these, and only those at the period's edges are read. Legs do not show
+    which fixes are synthetic, or fall between dates of listing.
+    """
+    chosen = selection.vessels
+    if source.kind == "live" or selection.area or chosen.dated:
+        return last_fixes(source, selection)
+    if pc.any(source.identities(chosen)["synthetic"]).as_py():
+        return last_fixes(source, selection)
+    start, end = spans.microseconds(selection.start), spans.microseconds(selection.end)
+    legs = source.legs(chosen).filter((pc.field("end") >= start) & (pc.field("start") <= end))
+    whole = (pc.field("start") >= start) & (pc.field("end") <= end)
+    found = [_outermost(columns.of(legs.filter(whole), "vessel", "start", "end", *LAST_PLACE))]
+    for table in source.fixes_of(legs.filter(~whole)):
+        vessel, time, lon, lat = columns.of(table, "vessel", "time", "lon", "lat").values()
+        fixes = {"vessel": vessel, "start": time, "end": time, "end_lon": lon, "end_lat": lat}
+        found.append(_outermost(spans.clip(fixes, start, end)))
+    ends = _outermost(columns.join(found))
+    times = [pa.array(ends[name], TIME) for name in ("start", "end")]
+    real = np.zeros(len(ends["vessel"]), dtype=bool)
+    return pa.table(
+        [ends["vessel"], *times, ends["end_lon"], ends["end_lat"], real],
+        ["vessel", "first_seen", "time", "lon", "lat", "synthetic"],
+    )
+
+
 def vessels(source: Source, selection: Selection, visits: Placed | None) -> pa.Table:
     """Return the vessels that sent a position in the area and the period, or made those visits."""
-    heard = last_fixes(source, selection)
-    tables = {"heard": heard, "identities": source.identities(selection.vessels)}
+    tables = {"heard": heard(source, selection), "identities": source.identities(selection.vessels)}
     query, parameters = HEARD, {}
     if visits:
         numbers = pa.array(np.arange(len(visits.events)))
@@ -105,6 +133,13 @@ def totals(
 def _in_area(source: Source, selection: Selection) -> Iterator[pa.Table]:
     for table in source.tracks(selection, whole=False):
         yield table.filter(_inside(selection.area, columns.of(table, "lon", "lat")))
+
+
+def _outermost(legs: Columns) -> Columns:
+    """Reduce each vessel's legs to its first start, and its last end with the place."""
+    ordered = columns.take(legs, np.lexsort((legs["end"], legs["vessel"])))
+    ways: dict[str, np.ufunc | str] = dict.fromkeys(("end", *LAST_PLACE), "last")
+    return columns.reduce(ordered, columns.changes(ordered["vessel"]), ways | {"start": np.minimum})
 
 
 def _last_fixes(table: pa.Table) -> pa.Table:

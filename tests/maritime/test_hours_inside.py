@@ -120,6 +120,16 @@ def test_a_step_across_a_small_reserve_counts_for_its_share_and_finds_the_vessel
     assert (total["count"], total["hours"]) == (1, 0.5)
 
 
+def test_with_no_area_a_vessel_is_seen_from_its_first_to_its_last_position_in_the_period(sea):
+    def seen(mmsi, start, end):
+        page = ask(sea, "vessels/search", mmsi=[mmsi], **period(start, end))
+        return column(page, "first_seen", "last_seen", "lon")
+
+    assert seen(MOORED, 2.5, 50) == [(at(3), at(47), -130)]
+    assert seen(TOWING, -1, 4.2) == [(at(0), at(4), -99.81)]
+    assert seen(TOWING, 4.1, 4.2) == []
+
+
 def test_a_gap_across_an_area_is_found_there_as_inferred_and_is_no_visit(sea):
     page = ask(sea, "events/search", regions=["Dark"], types=["gap", "area_visit"])
 
