@@ -5,7 +5,7 @@ a silence or an impossible jump, and another begins if the track resumes inside.
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -136,7 +136,7 @@ def _evidence(legs: pa.Table, stays: Columns) -> pa.ChunkedArray:
     return _filled(seen, pa.schema(EVIDENCE), len(stays["start"])).to_struct_array()
 
 
-def _filled(known: dict[str, object], schema: pa.Schema, count: int) -> pa.Table:
+def _filled(known: Mapping[str, object], schema: pa.Schema, count: int) -> pa.Table:
     """Make a table of that schema, with nulls in the columns that are not known."""
     return pa.table({e.name: known.get(e.name, pa.nulls(count, e.type)) for e in schema}).cast(
         schema

@@ -35,7 +35,7 @@ def with_days(
     """
     counts: Counter[tuple[str | None, str]] = Counter()
     for region, heard in (days or {}).items():
-        counts.update((region and region.id, f"{day:%Y-%m}") for day in heard)
+        counts.update((region.id if region else None, f"{day:%Y-%m}") for day in heard)
     if days and set(by) <= {"month", "region"}:
         names = {region.id: region.name for region in days if region}
         zeros = dict.fromkeys(ZEROS, 0) | {"synthetic": synthetic}
