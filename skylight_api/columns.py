@@ -67,13 +67,20 @@ def latest(
 
     The rows must be sorted by key and time.
     """
-    first, stop = np.searchsorted(keys, sought), np.searchsorted(keys, sought, "right")
-    low, high = first.copy(), stop
-    open_ = np.flatnonzero(low < high)
-    while len(open_):  # A binary search in each key's rows, all at once.
-        middle = (low[open_] + high[open_]) // 2
-        reached = times[middle] <= moments[open_]
-        low[open_[reached]] = middle[reached] + 1
-        high[open_[~reached]] = middle[~reached]
-        open_ = open_[low[open_] < high[open_]]
-    return np.where(low > first, low - 1, -1)
+    if not len(keys):
+        return np.full(len(sought), -1, dtype=np.intp)
+    opening, closing = runs(changes(sought))  # Sought keys mostly come in long runs.
+    first, stop = (
+        np.repeat(np.searchsorted(keys, sought[opening], side), closing - opening + 1)
+        for side in ("left", "right")
+    )
+    found = np.where((first < stop) & (times.take(first, mode="clip") <= moments), first, -1)
+    # A binary search in each key's later rows, all at once.
+    rows = np.flatnonzero((found >= 0) & (stop - first > 1))
+    while len(rows):
+        middle = (found[rows] + stop[rows]) // 2
+        reached = times[middle] <= moments[rows]
+        found[rows[reached]] = middle[reached]
+        stop[rows[~reached]] = middle[~reached]
+        rows = rows[stop[rows] - found[rows] > 1]
+    return found

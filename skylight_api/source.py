@@ -149,7 +149,10 @@ class Vessels:
             and (self.imo is None or self.imo in imos)
             and (self.name is None or any(self._names(each) for each in names if each))
             and (not self.ids or self._identifies(mmsi, imos, vessel_id, [*names, *call_signs]))
-            and any(a <= end and start <= b for a, b in self._periods(mmsi, imos, vessel_id))
+            and (
+                (self.listed is None and not self.unlisted)
+                or any(a <= end and start <= b for a, b in self._periods(mmsi, imos, vessel_id))
+            )
         )
 
     def periods(self, identities: pa.Table) -> pa.Table:
@@ -192,8 +195,6 @@ class Vessels:
     def _periods(
         self, mmsi: int | None, imos: Sequence[str | None], vessel_id: str | None
     ) -> list[Period]:
-        if self.listed is None and not self.unlisted:
-            return [(EARLIEST, LATEST)]
         own = _identifiers(mmsi, imos, vessel_id)
         on, off = (_joined(p for each in own for p in index.get(each, ())) for index in self._lists)
         return _without([(EARLIEST, LATEST)] if self.listed is None else on, off)

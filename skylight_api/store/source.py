@@ -226,7 +226,12 @@ def _admit(known: pa.Table, vessels: Vessels) -> pa.Table:
         known = known.filter(pc.is_in(known["mmsi"], pa.array(vessels.mmsi, pa.int32())))
     if vessels.keys is not None:
         known = known.filter(pc.is_in(known["vessel"], pa.array(vessels.keys, pa.int64())))
-    if vessels == Vessels(mmsi=vessels.mmsi, keys=vessels.keys):
+    for name, values in (("flag", vessels.flags), ("type", vessels.types)):
+        if values:
+            known = known.filter(pc.is_in(known[name], pa.array(values, pa.string())))
+    if vessels == Vessels(
+        mmsi=vessels.mmsi, keys=vessels.keys, flags=vessels.flags, types=vessels.types
+    ):
         return known
     admitted: list[bool] = []
     for batch in known.to_batches(VESSELS_AT_ONCE):
