@@ -29,7 +29,8 @@ def cut_out(events: Columns, details_at: Callable[[np.ndarray, np.ndarray], pa.T
             if kind not in (None, "fishing"):
                 meetings[met[own][row]].append(_row(met, row))
 
-    stays, parts = np.ones(len(events["type"]), dtype=bool), []
+    stays = np.ones(len(events["type"]), dtype=bool)
+    parts: list[Row] = []
     fishing = np.flatnonzero(events["type"] == FISHING)
     tracks = events["track"][fishing]
     for track, own_meetings in meetings.items():

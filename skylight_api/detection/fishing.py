@@ -14,6 +14,7 @@ from skylight_api.geometry import Floats, Mask
 
 BINS_PER_KN = 4
 SLOWEST_KN = 0.5
+"""The least mean of a slow class. Some trackers report 0 kn all through a haul."""
 FASTEST_KN = 10
 """Faster spells are fitted as if at this speed, so that a dash does not make cruising look slow."""
 ROUNDING_KN = 0.05
@@ -91,6 +92,8 @@ def _ceilings(spells: Columns, usable: Mask) -> Floats:
     steams = (slow_time[best] > 0) & (
         fast >= np.maximum(rules.STEAMING_KN, rules.STEAMING_RATIO * slow)
     )
+    # One that spends most of its time within the band is towing, and slows down to haul.
+    steams &= (fast > rules.FISHING_KN[1]) | (fast_time[best] <= slow_time[best])
     between = np.maximum(slow, SLOWEST_KN) ** (1 - rules.CEILING_SHARE) * fast**rules.CEILING_SHARE
     ceiling = np.minimum(between, rules.FISHING_KN[1]).round(1)
     return np.asarray(np.where(steams, ceiling, np.nan)[vessel])

@@ -11,7 +11,7 @@ from skylight_api.columns import Columns
 from skylight_api.detection import rules
 from skylight_api.detection.shore import shore
 from skylight_api.detection.spells import backwards, lasting
-from skylight_api.geometry import METRES_PER_NM, Mask, metres
+from skylight_api.geometry import METRES_PER_NM, Floats, Mask, metres
 
 
 def still(spells: Columns) -> Mask:
@@ -53,34 +53,33 @@ def inside(spells: Columns, lying_still: Mask) -> Mask:
 
 
 def _called_at_quay(spells: Columns) -> Mask:
-    """Mark the long steps with an end at a quay. A sparse track may show no more of a call.
-
-    That end is on the shore or, if the vessel reports that it has stopped, close to it.
-    """
+    """Mark the long steps with an end at a quay. A sparse track may show no more of a call."""
     found = (spells["held"] >= rules.STILL) & ~(spells["slowest"] >= rules.CREEP_KN)
     long = columns.take(spells, found)
-    at_quay = np.zeros(len(long["held"]), dtype=bool)
-    for lon, lat in ((long["lon"], long["lat"]), (long["end_lon"], long["end_lat"])):
-        close = shore().near_coast(lon, lat, rules.SHORELINE_ERROR_METRES)
-        at_quay |= shore().ashore(lon, lat) | (close & (long["slowest"] < rules.CREEP_KN))
-    found[found] = at_quay
+    stopped = long["slowest"] < rules.CREEP_KN
+    at_start = _at_quay(long["lon"], long["lat"], stopped)
+    found[found] = at_start | _at_quay(long["end_lon"], long["end_lat"], stopped)
     return np.asarray(found)
 
 
 def _switched_off(spells: Columns) -> Mask:
-    """Mark the spells on either side of a silence at a quay, where many boats cut the power.
-
-    That is a track which starts or stops on the shore, or close to it and at the same spot.
-    """
+    """Mark the spells with which a track starts or stops at a quay, where boats cut the power."""
     first, last = columns.runs(~spells["follows"])
-    starts, stops = columns.take(spells, first), columns.take(spells, np.roll(last, 1))
+    last = np.roll(last, 1)  # Each start is now paired with the stop before it.
+    starts, stops = columns.take(spells, first), columns.take(spells, last)
     moved = metres(starts["lon"], starts["lat"], stops["end_lon"], stops["end_lat"])
-    resumed = ~columns.changes(starts["track"]) & (moved <= rules.STILL_METRES)
-    resumed &= shore().near_coast(starts["lon"], starts["lat"], rules.SHORELINE_ERROR_METRES)
+    stayed = ~columns.changes(starts["track"]) & (moved <= rules.STILL_METRES)
     found = np.zeros(len(spells["follows"]), dtype=bool)
-    found[first] = resumed | shore().ashore(starts["lon"], starts["lat"])
-    found[np.roll(last, 1)] |= resumed | shore().ashore(stops["end_lon"], stops["end_lat"])
+    for rows, lon, lat in ((first, "lon", "lat"), (last, "end_lon", "end_lat")):
+        stopped = stayed | (spells["slowest"][rows] < rules.CREEP_KN)
+        found[rows] |= _at_quay(spells[lon][rows], spells[lat][rows], stopped)
     return found
+
+
+def _at_quay(lon: Floats, lat: Floats, stopped: Mask) -> Mask:
+    """Mark the points on the shore, and those close to it at which the vessel had stopped."""
+    close = shore().near_coast(lon, lat, rules.SHORELINE_ERROR_METRES)
+    return shore().ashore(lon, lat) | (close & stopped)
 
 
 def passages(spells: Columns, in_harbour: Mask) -> Mask:
@@ -100,6 +99,9 @@ def _way_out(spells: Columns, in_harbour: Mask) -> Mask:
     away = metres(*harbour, after["lon"], after["lat"])
     gained = metres(*harbour, after["end_lon"], after["end_lat"]) - away
     outward = gained / METRES_PER_NM / (after["held"] / rules.HOUR) >= rules.OUTWARD_KN
+    # Behind the shoreline, a vessel follows a channel however it winds.
+    winding = ~outward & (after["knots"] >= rules.FISHING_KN[0])
+    outward[winding] = shore().ashore(after["lon"][winding], after["lat"][winding])
     within = away <= rules.HARBOUR_METRES
 
     # One short spell may round a bend or speed up without ending the passage.

@@ -5,7 +5,7 @@ from datetime import date
 
 from skylight_api.geometry import METRES_PER_NM
 
-VERSION = 5
+VERSION = 6
 """Raise it with any change to detection. What was derived before is then derived again."""
 
 EPOCH = date(1970, 1, 1)
@@ -54,6 +54,7 @@ CREEP_KN = 0.3
 SPELL = 5 * MINUTE
 """Fishing is judged on spells of at least about this length, which evens out noisy speeds."""
 LONG_STEP = 45 * MINUTE
+"""Over a step this long, the distance covered can be far less than the distance sailed."""
 LAPSE = 2 * SPELL
 """A shorter change of speed or course does not end a tow, or the way out of a harbour."""
 STEAMING_KN = 3
@@ -63,16 +64,20 @@ CEILING_SHARE = 0.35
 """Where fishing ends between a vessel's mean slow and steaming speeds, on a scale of ratios."""
 STILL_METRES = 100
 STILL = 30 * MINUTE
+"""A vessel lies still if it stays within `STILL_METRES` for this long."""
 UNDER_WAY_KN = 1
 NOISE_METRES = (50, 5)
 """How far a still vessel may seem to move in a spell: if it reports less than that, and if more."""
 HARBOUR_METRES = 500
 """The reach of a harbour that no list has, from where the vessel lay still."""
 SHORELINE_ERROR_METRES = 1000
+"""A quay can be this far off the shoreline that we have."""
 OUTWARD_KN = 1.5
 """A vessel is still on its way out while it gains distance from the harbour this fast."""
 LONGEST_PASSAGE = CONTEXT - STILL
+"""The most that lets a day see the harbour from which a passage began on the day before."""
 REST = CONTEXT
+"""A vessel that tows for this long, and is slow for this long on end, is then resting."""
 
 CELLS_PER_DEGREE = 10
 """Coverage is recorded in cells of about 11 km."""
