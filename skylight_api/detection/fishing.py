@@ -92,8 +92,8 @@ def _ceilings(spells: Columns, usable: Mask) -> Floats:
     steams = (slow_time[best] > 0) & (
         fast >= np.maximum(rules.STEAMING_KN, rules.STEAMING_RATIO * slow)
     )
-    # One that spends most of its time within the band is towing, and slows down to haul.
-    steams &= (fast > rules.FISHING_KN[1]) | (fast_time[best] <= slow_time[best])
+    # One that spends two thirds of its time within the band is towing, and slows down to haul.
+    steams &= (fast > rules.FISHING_KN[1]) | (fast_time[best] <= 2 * slow_time[best])
     between = np.maximum(slow, SLOWEST_KN) ** (1 - rules.CEILING_SHARE) * fast**rules.CEILING_SHARE
     ceiling = np.minimum(between, rules.FISHING_KN[1]).round(1)
     return np.asarray(np.where(steams, ceiling, np.nan)[vessel])
