@@ -1,4 +1,4 @@
-"""The local store: a folder with one partition for each owner."""
+"""The local store: a folder with one partition for each owner. See docs/data/store.md."""
 
 import secrets
 from collections.abc import Iterator

@@ -25,8 +25,7 @@ from skylight_api.caching import Cache
 from skylight_api.errors import BadStore
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import cleaning, delta, derived, disk, formats, tables
-from skylight_api.store.disk import flush as flush
-from skylight_api.store.disk import locked as locked
+from skylight_api.store.disk import flush, locked
 from skylight_api.store.manifest import Manifest
 
 T = TypeVar("T")

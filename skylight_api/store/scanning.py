@@ -13,7 +13,7 @@ from skylight_api.geometry import Mask
 
 ROWS_AT_ONCE = 250_000
 # Of the rows for one position, the first is the one that counts: the oldest that has a speed.
-ORDER = "time, lon, lat, sog IS NULL, load, sog, cog"
+ORDER = "sender, time, lon, lat, sog IS NULL, load, sog, cog"
 
 
 def parquet(paths: Iterable[Path]) -> str:
@@ -26,16 +26,13 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def by_vessel(db: Connection, query: str, key: str = "sender") -> Iterator[pa.Table]:
-    """The query's rows in order, in tables that split no value of `key`, a column of integers.
-
-    It holds the connection.
-    """
+def by_vessel(db: Connection, query: str) -> Iterator[pa.Table]:
+    """The query's rows in order, in tables that split no sender. It holds the connection."""
     held: list[pa.RecordBatch] = []
-    for batch in db.sql(f"FROM ({query}) ORDER BY {key}, {ORDER}").to_arrow_reader(ROWS_AT_ONCE):
+    for batch in db.sql(f"FROM ({query}) ORDER BY {ORDER}").to_arrow_reader(ROWS_AT_ONCE):
         stopping.check()
-        keys = batch[key].to_numpy()
-        cut = int(np.searchsorted(keys, keys[-1])) if len(keys) else 0
+        senders = batch["sender"].to_numpy()
+        cut = int(np.searchsorted(senders, senders[-1])) if len(senders) else 0
         if cut and sum(map(len, held)) + len(batch) >= ROWS_AT_ONCE:
             yield pa.Table.from_batches([*held, batch[:cut]])
             held, batch = [], batch[cut:]
@@ -44,13 +41,13 @@ def by_vessel(db: Connection, query: str, key: str = "sender") -> Iterator[pa.Ta
         yield pa.Table.from_batches(held)
 
 
-def firsts(table: pa.Table, key: str = "sender") -> Mask:
+def firsts(table: pa.Table) -> Mask:
     """Mark the first copy of each position.
 
     Each load stores its own copy, so that removing one load does not lose the position.
     """
-    return columns.changes(*columns.of(table, key, "time", "lon", "lat").values())
+    return columns.changes(*columns.of(table, "sender", "time", "lon", "lat").values())
 
 
-def distinct(db: Connection, query: str, key: str = "sender") -> Iterator[pa.Table]:
-    return (table.filter(firsts(table, key)) for table in by_vessel(db, query, key))
+def distinct(db: Connection, query: str) -> Iterator[pa.Table]:
+    return (table.filter(firsts(table)) for table in by_vessel(db, query))

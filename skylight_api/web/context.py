@@ -31,7 +31,7 @@ QUERIES_AT_ONCE = 3
 """Concurrent queries of the local store. Each may take DuckDB's share of memory."""
 LIVE_QUERIES_AT_ONCE = 8
 LIST_REQUESTS_AT_ONCE = 16
-"""Many, because a change waits for any load of the same owner."""
+"""Many, because a change waits while one of its owner's loads is removed."""
 LOADS_AT_ONCE = 2
 """A user has one at a time, so nobody waits for one other user. The pod has memory for both."""
 
@@ -58,8 +58,9 @@ class Backend:
     async def turn_to_load(self, user: str, owner: Owner) -> AsyncIterator[None]:
         """Wait until this user may add or remove a load of that owner.
 
-        Changes to one owner's data run one after another. That wait comes first, or two members
-        of an organisation would hold both turns while only one of them worked.
+        One owner's loads run one after another, since two at once would each detect events without
+        the other's rows. That wait comes first, or two members of an organisation would hold both
+        turns while only one of them worked.
         """
         async with self._load_locks.setdefault(owner, asyncio.Lock()), self._loads.take(user):
             yield
