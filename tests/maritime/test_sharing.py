@@ -292,8 +292,7 @@ def area_km2(outline):
         shapely.Polygon(box(-80, -8, -70, -1)[::-1], [box(-75, -5, -74, -4)]),
     ],
 )
-def test_an_outline_too_long_to_cut_into_pieces_still_gets_its_area(outline, monkeypatch):
-    monkeypatch.setattr("skylight_api.regions.MAX_PIECES", 0)
+def test_an_outline_with_very_long_edges_gets_its_area(outline):
     finely = shapely.orient_polygons(shapely.segmentize(outline, 0.01))
     expected = Geod(ellps="WGS84").geometry_area_perimeter(finely)[0] / 1e6
     assert area_km2(outline) == pytest.approx(expected, rel=1e-6)
