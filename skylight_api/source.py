@@ -142,6 +142,8 @@ class Vessels:
         end: datetime = LATEST,
     ) -> bool:
         """Whether a vessel meets the conditions, other than `keys`, at some time in a period."""
+        if mmsi is None:  # A tracker's id is often the only name that its boat has.
+            names = [*names, vessel_id]
         return (
             (self.mmsi is None or mmsi in self.mmsi)
             and (not self.flags or flag in self.flags)

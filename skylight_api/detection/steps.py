@@ -24,8 +24,10 @@ def arriving(fixes: Columns) -> tuple[Floats, Mask]:
     return length, impossible(length, fixes["time"] - before["time"]) & ~opening
 
 
-def impossible(length: Floats, duration: np.ndarray) -> Mask:
-    reach = rules.IMPOSSIBLE_KN * METRES_PER_NM * (duration / rules.HOUR)
+def impossible(
+    length: Floats, duration: np.ndarray, knots: Floats | float = rules.IMPOSSIBLE_KN
+) -> Mask:
+    reach = knots * METRES_PER_NM * (duration / rules.HOUR)
     return np.asarray(length > reach + rules.JITTER_METRES)
 
 

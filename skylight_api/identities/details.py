@@ -16,6 +16,8 @@ FIELDS = ("name", "imo", "call_sign", "type", "length_m")
 IDENTIFIERS = FIELDS[:3]
 LONG_ABSENCE = 180 * rules.DAY
 """A new name after a silence this long is taken to be another vessel's."""
+REFIT = 30 * rules.DAY
+"""Where only one side has a name, a new type after a silence this long is another vessel's."""
 RESPELLING = 85
 """How alike two names must be, out of 100, to be spellings of one name."""
 LENGTH_TOLERANCE = 0.25
@@ -189,21 +191,23 @@ def _is_another(old: dict[str, Any], new: dict[str, Any], silence: int, jump: bo
     both = old.keys() & new.keys()
     renamed = "name" in both and not same_name(old["name"], new["name"])
     away = jump or silence >= LONG_ABSENCE
+    unbroken = not jump and silence < rules.RULES["gap"].least
     if "imo" in both:
-        unbroken = not jump and silence < rules.RULES["gap"].least
         mistyped = unbroken or not (_checks_out(old["imo"]) and _checks_out(new["imo"]))
         return differs["imo"] and not ("name" in both and not renamed and mistyped)
     if "name" not in both:
-        return away and (differs["type"] or differs["call_sign"])
+        if away or "call_sign" in both or not ("name" in old or "name" in new):
+            return away and (differs["type"] or differs["call_sign"])
+        return silence >= REFIT and differs["type"] and "other" not in (old["type"], new["type"])
     if not renamed:
         return False
     if names_a_buoy(old["name"]) or names_a_buoy(new["name"]) or differs["call_sign"]:
         return True
-    # An IMO number stays with a hull through a refit, and leaving it blank does not end it.
     rebuilt = differs["type"] or differs["length_m"]
-    if "call_sign" in both or "imo" in old:
-        return away and (rebuilt or "call_sign" not in both)
-    return away or rebuilt
+    if "call_sign" in both:
+        return away and rebuilt
+    # A renamed hull goes on sending its IMO number, so one that only one name has is not shared.
+    return away or rebuilt or (not unbroken and ("imo" in old or "imo" in new))
 
 
 def _keys(values: dict[str, Any]) -> list[tuple[str, str]]:

@@ -4,6 +4,8 @@ The work is done on parts: runs of fixes that are surely one boat's, in order of
 They have `start`, `lon`, `lat`, `end`, `end_lon`, `end_lat`, a count of `fixes`, and a `name` that
 may be None. Parts are first strung into chains that a boat could have sailed. Chains are then
 joined again unless they contradict each other, so a sender is split only on good evidence.
+
+Parts may also have a reported speed, `sog`. A boat is then held to about that speed.
 """
 
 import math
@@ -26,6 +28,11 @@ LOOK_BACK = 24
 STALE_KN, STALE_METRES = 5, 10 * METRES_PER_NM
 """A chain counts as this much farther off for the time since it was heard, up to the limit."""
 ORDINARY_KN = 30
+LEAST_LIMIT_KN, UNKNOWN_KN = 8, 25
+"""A boat is held to twice its reported speed, or the first of these if that is more.
+
+The second applies if it reports none, or lies still, as a ferry does at each end of its crossing.
+"""
 SURE_FIXES = 20
 LEAST_SHARE = 0.1
 """A chain that looks garbled needs `SURE_FIXES`, or this share of the main boat's fixes."""
@@ -75,7 +82,36 @@ def links(parts: Columns) -> tuple[Floats, Mask]:
         parts["end_lon"][:-1], parts["end_lat"][:-1], parts["lon"][1:], parts["lat"][1:]
     )
     silence = np.maximum(parts["start"] - np.roll(parts["end"], 1), 0)
-    return length, steps.impossible(length, silence)
+    limits = _limits(parts)
+    return length, steps.impossible(length, silence, np.maximum(limits, np.roll(limits, 1)))
+
+
+def zigzagging(fixes: Columns, length: Floats) -> np.ndarray:
+    """Find the senders whose fixes keep going out and back, much faster than they say they sail.
+
+    That is how two boats on one fishing ground look. `length` is the metres to each fix.
+    """
+    far = np.flatnonzero(length > rules.JITTER_METRES)
+    limit = np.maximum(_speed_limit(fixes["sog"][far - 1]), _speed_limit(fixes["sog"][far]))
+    fast = far[steps.impossible(length[far], fixes["time"][far] - fixes["time"][far - 1], limit)]
+    out, back = fast[:-1], fast[1:]
+    sender, lon, lat = fixes["sender"], fixes["lon"], fixes["lat"]
+    missed = metres(lon[out - 1], lat[out - 1], lon[back], lat[back])
+    turned = (sender[out] == sender[back]) & (missed < np.minimum(length[out], length[back]))
+    senders, turns = np.unique(sender[out[turned]], return_counts=True)
+    return np.asarray(senders[turns > ALTERNATIONS])
+
+
+def _speed_limit(sog: Floats) -> Floats:
+    believed = np.clip(2 * sog, LEAST_LIMIT_KN, rules.IMPOSSIBLE_KN)
+    return np.where(sog >= rules.UNDER_WAY_KN, believed, UNKNOWN_KN)
+
+
+def _limits(parts: Columns) -> Floats:
+    """The greatest speed at which a boat can have come to each part, or left it."""
+    if "sog" in parts:
+        return _speed_limit(parts["sog"])
+    return np.full(len(parts["start"]), float(rules.IMPOSSIBLE_KN))
 
 
 class _Chains:
@@ -85,7 +121,7 @@ class _Chains:
         self._start, self._end = parts["start"].tolist(), parts["end"].tolist()
         self._first = in_space(parts["lon"], parts["lat"]).tolist()
         self._last = in_space(parts["end_lon"], parts["end_lat"]).tolist()
-        self._names = parts["name"].tolist()
+        self._names, self._limits = parts["name"].tolist(), _limits(parts).tolist()
         self._same_name = cache(same_name)
         self._chains: list[list[int]] = []
         self._chain_names: list[str | None] = []
@@ -110,7 +146,8 @@ class _Chains:
     def _cost(self, earlier: int, later: int) -> float:
         hours = (self._start[later] - self._end[earlier]) / rules.HOUR
         length = math.dist(self._last[earlier], self._first[later])
-        reach = rules.IMPOSSIBLE_KN * METRES_PER_NM * hours + rules.JITTER_METRES
+        knots = max(self._limits[earlier], self._limits[later])
+        reach = knots * METRES_PER_NM * hours + rules.JITTER_METRES
         if hours < 0 or length > reach:
             return math.inf
         return length + min(STALE_KN * METRES_PER_NM * hours, STALE_METRES)
@@ -171,21 +208,30 @@ class _Mix:
             return bool(apart and minor["fixes"].sum() > 1)
         if not _is_a_track(minor) or (self.jumps.sum() < ALTERNATIONS and not self._encloses()):
             return False
-        few = minor["fixes"].sum() < min(SURE_FIXES, LEAST_SHARE * major["fixes"].sum())
-        if few and self._looks_garbled(minor):
+        count, others = minor["fixes"].sum(), major["fixes"].sum()
+        if count <= rules.STRAY_FIXES:
+            if not self._takes_turns() or _is_stuck(minor):
+                return False
+            few = 2 * count < others
+        else:
+            few = count < min(SURE_FIXES, LEAST_SHARE * others)
+        if few and (self._shadows() or _is_stuck(minor)):
             return False
         near = np.median(self.length[self.jumps]) <= ECHO_METRES
         return not near or (detailed and not self._echoes())
 
-    def _looks_garbled(self, minor: Columns) -> bool:
-        """Whether a chain stays on one spot, or is the track with one coordinate wrong."""
+    def _takes_turns(self) -> bool:
+        """Whether the chain is heard about as often as the boat, for as long as it is heard."""
+        rows, fixes = np.flatnonzero(self.minor), self.parts["fixes"]
+        return bool(fixes[rows[0] : rows[-1] + 1].sum() <= 3 * fixes[rows].sum())
+
+    def _shadows(self) -> bool:
+        """Whether the chain is the track with one coordinate wrong."""
         parts, rows = self.parts, np.flatnonzero(self.jumps)
         east, north = (
             parts[name][rows] - parts[f"end_{name}"][rows - 1] for name in ("lon", "lat")
         )
-        shadows = np.median(np.minimum(np.abs(east), np.abs(north))) < SHADOW_DEGREES
-        moved = metres(minor["lon"][:1], minor["lat"][:1], minor["end_lon"], minor["end_lat"])
-        return bool(shadows or moved.max() < STUCK_METRES)
+        return bool(np.median(np.minimum(np.abs(east), np.abs(north))) < SHADOW_DEGREES)
 
     def _echoes(self) -> bool:
         """Whether the jumps are along one path, with an end that the other side also passes."""
@@ -237,10 +283,15 @@ def _usual_name(parts: Columns) -> str | None:
     return max(counts, key=lambda name: (counts[name], name), default=None)
 
 
+def _is_stuck(chain: Columns) -> bool:
+    moved = metres(chain["lon"][:1], chain["lat"][:1], chain["end_lon"], chain["end_lat"])
+    return bool(moved.max() < STUCK_METRES)
+
+
 def _is_a_track(chain: Columns) -> bool:
     """Whether a chain is a boat's track, and not some stray fixes that happen to be in reach."""
     fixes = chain["fixes"].sum()
     hours = (chain["start"][1:] - chain["end"][:-1]) / rules.HOUR
     fast = links(chain)[0][1:] > ORDINARY_KN * METRES_PER_NM * hours + rules.JITTER_METRES
     lasting = chain["end"][-1] - chain["start"][0] >= LEAST_TIME
-    return bool(fixes > rules.STRAY_FIXES and lasting and 4 * fast.sum() < fixes)
+    return bool(fixes >= rules.STRAY_FIXES and lasting and 4 * fast.sum() < fixes)

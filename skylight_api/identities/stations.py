@@ -3,14 +3,17 @@
 import re
 
 BUOY_READING = (
-    r"(?i)[^0-9](100|[0-9]{1,2}) ?%$|[0-9][.,][0-9]{1,2} ?V$|[0-9]V[0-9]$|[ _-][0-9]{1,2}V$"
+    r"(?i)([^0-9](100|[0-9]{1,2}) ?%|[0-9][.,][0-9]{1,2} ?V|[0-9]V[0-9]|[ _(\[-][0-9]{1,2}V)"
+    r"[ )\]>]*$"
 )
 """A net buoy ends its name with its battery's charge or voltage: 87%, 7.6V, 8V2 or 12V."""
 BUOY_WORDS = (
-    r"(?i)(^|[^a-z])((nets?|buoys?|bouys?|boya|boia|bouee)[ _#.-]*(no[ .]*)?[0-9]"
-    r"|(net|ais|fish|fishing)[ _-]*(buoy|bouy)|net[ _-]*mark(er)?($|[^a-z])|fishing[ _-]*net)"
+    r"(?i)(^|[^a-z])((nets?|buoys?|bouys?|boya|boia|bouee)[ _#.(\[-]*(no[ .]*)?[0-9]"
+    r"|(net|ais|fish|fishing|(long[ _-]*)?line|gill[ _-]*net|drift|gear|fad|marker)[ _-]*b(uo|ou)y"
+    r"|net[ _-]*mark(er)?($|[^a-z])|fishing[ _-]*net)"
+    r"|(^|[^0-9])[0-9]{1,2} ?%"
 )
-"""The word alone is no evidence: YEAH BUOY and NET PROFIT are boats."""
+"""Weaker signs. A word alone is none: YEAH BUOY, NET PROFIT and 100% FUN are boats."""
 STILL_DEGREES = 0.002
 
 IS_STATION = f"""coalesce(

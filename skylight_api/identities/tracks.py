@@ -22,18 +22,20 @@ def plain(fixes: Columns) -> tuple[Columns, np.ndarray]:
     """Give each sender's fixes one track, and mark the `suspect` ones.
 
     Also returns the senders that this may be wrong for: those with jumps that a few stray fixes
-    do not explain.
+    do not explain, and those that zigzag.
     """
     marked = _one_track_each(fixes)
     placed = columns.without(marked, marked["suspect"])
-    jumping = placed["sender"][steps.arriving(placed)[1]]
+    length, jump = steps.arriving(placed)
+    jumping, zigzagging = placed["sender"][jump], separating.zigzagging(placed, length)
     rows = np.flatnonzero(np.isin(fixes["sender"], jumping) & ~marked["suspect"])
     astray = steps.stray(columns.take(marked, rows))
     marked["suspect"][rows] = astray
     rest = columns.take(marked, rows[~astray])
     senders, strays = np.unique(fixes["sender"][rows[astray]], return_counts=True)
     unexplained = rest["sender"][steps.arriving(rest)[1]]
-    return marked, np.union1d(unexplained, senders[strays > rules.STRAY_FIXES])
+    doubted = [unexplained, senders[strays > rules.STRAY_FIXES], zigzagging]
+    return marked, np.unique(np.concatenate(doubted))
 
 
 def untangled(fixes: Columns, claims: Mapping[int, Sequence[Claim]]) -> Columns:
@@ -68,6 +70,10 @@ def _numbers(fixes: Columns, claims: Sequence[Claim]) -> np.ndarray:
     parts = steps.spans(columns.take(fixes, first), columns.take(fixes, last))
     parts |= {"fixes": last - first + 1, "name": fixes["name"][first]}
     boats = np.repeat(separating.boats(parts, detailed=True), parts["fixes"])
+    if _zigzags(fixes, boats):
+        paced = parts | {"sog": np.fmax.reduceat(fixes["sog"], first)}
+        closer = np.repeat(separating.boats(paced, detailed=True), parts["fixes"])
+        boats = closer if closer.max() >= boats.max() else boats
     if boats.any() or len(claims) < 2:
         return boats
     rows = np.flatnonzero(~steps.stray(fixes))
@@ -76,3 +82,9 @@ def _numbers(fixes: Columns, claims: Sequence[Claim]) -> np.ndarray:
     _, owner = details.holders(claims, spans)
     nearest = np.minimum(np.searchsorted(rows, np.arange(len(boats))), len(rows) - 1)
     return np.minimum(owner[nearest], PER_SENDER - 1) if len(rows) else boats
+
+
+def _zigzags(fixes: Columns, boats: np.ndarray) -> bool:
+    """Whether any boat's track still zigzags, so that it may be two boats that are close."""
+    apart = columns.take(fixes | {"track": boats}, np.argsort(boats, kind="stable"))
+    return len(separating.zigzagging(apart, steps.arriving(apart)[0])) > 0

@@ -33,7 +33,7 @@ def sender(*tracks):
     """Give the tracks an MMSI and a patch of ocean of their own, and return the MMSI."""
     mmsi = 353000001 + len(FLEET)
     FLEET[mmsi] = [
-        row | {"MMSI": mmsi, "LAT": row["LAT"] and round(row["LAT"] - len(FLEET) / 10, 6)}
+        row | {"MMSI": mmsi, "LAT": row["LAT"] and round(row["LAT"] - len(FLEET) / 20, 6)}
         for track in tracks
         for row in track
     ]
@@ -64,12 +64,22 @@ REASSIGNED = {
     "the next day": sender(boat(6, 3, **VIEJO), boat(30, 3, **NUEVO)),
     "under way": sender(boat(6, 3, **VIEJO), boat(9.5, 3, 0.177, **NUEVO)),
     "with no IMO number": sender(boat(6, 3, name="VIEJO"), boat(30, 3, name="NUEVO", type=TUG)),
+    "only the first with an IMO number": sender(
+        boat(6, 3, **VIEJO), boat(1446, 3, name="NUEVO", type=TUG)
+    ),
     "in rows of details": sender(
         static(7, "VIEJO", FISHING), boat(6, 3, **BLANK),
         static(YEAR + 7, "NUEVO", TUG), boat(YEAR + 6, 3, **BLANK),
     ),
 }  # fmt: skip
 SUCCESSOR = sender(boat(6, 3, name="ALBA"), boat(YEAR + 6, 3, name="BRISA"))
+UNLINKED = {
+    "an IMO number ends": sender(boat(6, 3, **VIEJO), boat(54, 3, name="NUEVO")),
+    "an IMO number begins": sender(
+        boat(6, 3, name="VIEJO"), boat(54, 3, name="NUEVO", imo=NEW_IMO)
+    ),
+    "the first has no name": sender(boat(6, 3, name=""), boat(1446, 3, **NUEVO)),
+}
 RETURNED = sender(boat(6, 3, **VIEJO), boat(30, 3, **NUEVO), boat(54, 3, **VIEJO))
 RENAMED = sender(boat(6, 3, name="ALBA"), boat(30, 3, name="BRISA"))
 CONVERTED = sender(boat(6, 3, imo="9321483"), boat(YEAR + 6, 3, imo="9321483", type=CARGO))
@@ -85,6 +95,15 @@ ONE_VESSEL = {
     "two names in turn": sender(moved(boat(6, 8), *range(0, 17, 2), VesselName="PETREL")),
     "a mistyped IMO number": sender(boat(6, 3, imo="9321483"), boat(30, 3, imo="9321488")),
     "echoed by a late receiver": sender(boat(6, 4, minutes=5), boat(7.01, 4, minutes=10)),
+    "renamed with its call sign": sender(
+        boat(6, 3, call_sign="HP1234", **VIEJO), boat(54, 3, name="BRISA", call_sign="HP1234")
+    ),
+    "a ferry heard at each quay": sender(
+        boat(6, 6, knots=0, minutes=60), boat(6.5, 6, 0.15, knots=0, minutes=60)
+    ),
+    "to and fro at its reported speed": sender(
+        moved(boat(6, 8, knots=0), *range(1, 17, 2), LON=-119.9, SOG=12)
+    ),
     "one jump": sender(boat(6, 3), boat(9.5, 3, east=9)),
 }
 A, B = {"name": "LUNA A"}, {"name": "LUNA B"}
@@ -100,6 +119,12 @@ SHARED = {
         boat(6, 4, minutes=2), [row | {"LAT": -13} for row in boat(6.1, 4, 6, minutes=60)]
     ),
     "within reach": sender(boat(6, 4, **A), boat(6.25, 4, 0.2, **B)),
+    "on one ground": sender(boat(6, 4, **UNNAMED), boat(6.25, 4, 0.17, **UNNAMED)),
+    "on one ground at midnight": sender(boat(22, 4, minutes=60), boat(21.5, 4, 0.17, minutes=60)),
+    "on one ground, one heard more": sender(
+        boat(6, 4, minutes=15), [row | {"LAT": -10.06} for row in boat(6.125, 4)]
+    ),
+    "three fixes each": sender(boat(6, 4, minutes=120), boat(7, 4, 10, minutes=120)),
     "first within reach": sender(boat(6, 4, minutes=60), boat(6.9, 4, 0.7, minutes=60)),
     "named apart": sender(
         static(6, "LUNA A", FISHING), boat(6, 4, **BLANK),
@@ -114,12 +139,15 @@ WITH_A_TUG = sender(boat(6, 4, **A), boat(6.2, 4, 6, type=TUG, **B))
 STRAYS = {
     sender(moved(boat(6, 8), 5, LON=-100, VesselName="LUNA B", IMO=NEW_IMO)): 1,
     sender(moved(boat(6, 8, minutes=5), 10, 30, 50, 70, LON=-100)): 4,
+    sender(moved(boat(6, 8), 2, 7, 12, LON=-100)): 3,
     sender(moved(boat(6, 8), 3, 9, LON=0, LAT=0)): 2,
 }
 NAMED_LATER = sender(boat(6, 3, **BLANK), static(54, "MAREA SIETE", FISHING, "9321483"))
 NAMED_EARLIER = sender(static(6, "MAREA OCHO", FISHING), boat(30, 3, **BLANK))
 BUOYS = ["LUNA NET 3 87%", "LUNA-07 7.6V", "00417 8V2", "LUNA BUOY 4", "NET-12", "FISHING NET"]
+BUOYS += ["LUNA 3 [87%]", "LUNA (12V)", "87% LUNA", "LONGLINE BUOY"]
 BOATS = [("YEAH BUOY", YACHT), ("NET PROFIT", FISHING), ("SIGNET 2", FISHING), ("GIVE 100%", YACHT)]
+BOATS += [("100% FUN", FISHING), ("OH BUOY", FISHING)]
 CALLED = {name: sender(boat(6, 3, name=name, type=kind)) for name, kind in BOATS}
 CALLED |= {name: sender(boat(6, 3, name=name)) for name in BUOYS}
 DRAINING = sender(boat(6, 1, name="RED 1 90%"), boat(7.5, 1, 0.076, name="RED 1 89%"))
@@ -208,6 +236,13 @@ def test_a_new_name_after_a_long_absence_is_another_vessel(source):
     assert "has belonged to 2 vessels in turn: ALBA" in warnings(source, only(SUCCESSOR))
 
 
+@pytest.mark.parametrize("mmsi", UNLINKED.values(), ids=UNLINKED)
+def test_a_name_does_not_find_the_fishing_of_a_boat_that_nothing_links_it_to(source, mmsi):
+    assert events(source, only(mmsi))[0]["start"] == moment(6)
+    assert moment(6) not in [each["start"] for each in events(source, only(mmsi, name="nuevo"))]
+    assert vessels(source, mmsi, name="nuevo")[0]["imo"] != OLD_IMO
+
+
 def test_a_vessel_that_has_its_mmsi_back_is_the_same_vessel(source):
     assert [each["name"] for each in vessels(source, RETURNED)] == ["VIEJO", "NUEVO"]
     assert [each["vessel_id"] for each in events(source, only(RETURNED))] == [
@@ -293,6 +328,10 @@ def test_a_tracker_is_a_vessel_with_no_mmsi(source):
     for typed, name in (("panga-07", "PANGA-07"), ("lancha ñ", "Lancha Ñ")):
         (event,) = events(source, Vessels(ids=frozenset([typed])))
         assert (event["vessel_id"], event["mmsi"], event["flag"]) == (name, None, None)
+
+
+def test_a_tracker_is_found_by_its_id_as_a_name(source):
+    assert source.identities(Vessels(name="panga07"))["vessel_id"].to_pylist() == ["PANGA-07"]
 
 
 def test_buoys_and_stations_are_not_vessels(source):
