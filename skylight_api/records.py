@@ -133,7 +133,12 @@ class Event(Marked):
     hours_inside: float | None = None
     """Its time inside the area and the period. Null where the live source cannot tell."""
     inferred: bool = False
-    """Whether only a straight line between two positions outside the area places it there."""
+    """Whether only a straight line between two positions outside the area places it there.
+
+    An area visit is also inferred if it goes on through a silence in the period.
+    """
+    silent_hours: float | None = None
+    """For an area visit: how much of `hours_inside` lies in silences, and so is assumed."""
     lon: float | None
     """Degrees east at the start. Null if the live source gives no position."""
     lat: float | None
@@ -368,15 +373,13 @@ class Group(Marked):
     """The time inside the area and the period: of events, or of vessels that visit an area.
 
     It is null where the live source cannot tell.
-    Unless they are by region, the groups add up to the total. So two vessels or flags in
-    different groups have half of their rendezvous each.
+    The groups add up to the total, except that regions can overlap, and that a rendezvous counts in
+    full for each of its two vessels or flags.
     """
     hours_at_most: float | None = None
     """Where `hours` is null: the events' time in the period, with any part outside the area."""
-    hours_involved: float | None = None
-    """Events by vessel or flag: the same as `hours`, but with each rendezvous in full."""
     inferred: int | None = None
-    """Events: how many are placed in the area only by a line between positions outside it."""
+    """Events: how many are `inferred`."""
     days: int | None = None
     """By month: how many of its days are in the period."""
     days_with_data: int | None = None

@@ -95,7 +95,7 @@ class Answerer:
         groups, total = grouping.group(grouping.EVENTS, query.by, parts=parts)
         basis = self.source.basis(selection, for_events=True)
         basis.warnings.extend(caveats.of_events(events, by_their_ends=by_their_ends))
-        basis.warnings.extend(caveats.of_groups(groups, events))
+        basis.warnings.extend(caveats.of_groups(groups, events, parts))
         groups = self._complete(groups, query, selection, basis, regions)
         return self._answer("events", groups, total, understood, selection, basis)
 

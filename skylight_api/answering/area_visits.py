@@ -1,7 +1,8 @@
 """Area visits from the local store: each stay of a vessel in an area, from entry to exit.
 
-A visit goes on only while the track shows where the vessel is. It ends at the last position before
-a silence or an impossible jump, and another begins if the track resumes inside.
+A visit goes on through a brief silence that begins and ends inside, since no exit was seen. It ends
+at the last position before any other silence or an impossible jump, and another begins if the
+track resumes inside.
 """
 
 import hashlib
@@ -13,7 +14,7 @@ import pyarrow.compute as pc
 
 from skylight_api import columns
 from skylight_api.answering import cutting, routes, spans
-from skylight_api.answering.routes import SILENCE, Routes
+from skylight_api.answering.routes import LONGEST_SILENCE_IN_A_VISIT, SILENCE, Routes
 from skylight_api.columns import Columns
 from skylight_api.detection import rules
 from skylight_api.errors import TooManyResults, Unanswerable
@@ -22,7 +23,8 @@ from skylight_api.source import EVENTS, EVIDENCE, MAX_RESULTS, Selection, Source
 
 RULE = (
     "Area visit: a vessel's track is inside the area, with a straight line between positions. A"
-    f" silence of {SILENCE // rules.HOUR} h or more ends a visit."
+    f" silence of {SILENCE // rules.HOUR} h or more ends a visit, unless it begins and ends inside"
+    f" and lasts at most {LONGEST_SILENCE_IN_A_VISIT // rules.HOUR} h."
 )
 NEEDS_AN_AREA = (
     "Area visits need an area. Give a region, a geometry or a point, or group by region."
@@ -41,7 +43,7 @@ def in_period(
     if selection.area is None and not regions:
         raise Unanswerable(NEEDS_AN_AREA)
     legs = source.legs(selection.vessels)
-    during = _around(selection, pc.unique(legs["vessel"]).to_numpy(), SILENCE)
+    during = _around(selection, _vessels_of(legs), SILENCE)
     found = Routes(source, legs, during, within=selection.area, across_silences=False, cell=cell)
     everywhere = [found.inside(selection.area) if selection.area else routes.no_stays(cell)]
     for region, stays in found.inside_each(regions):
@@ -52,7 +54,7 @@ def in_period(
 
 
 def whole(source: Source, selection: Selection) -> Columns:
-    """Return the stays that meet the period, each from its entry to its exit.
+    """Return the stays of the visits that meet the period, from each entry to its exit.
 
     The search widens only for the vessels that are still inside at its edge, so a short period
     does not read the whole history.
@@ -60,29 +62,60 @@ def whole(source: Source, selection: Selection) -> Columns:
     if selection.area is None:
         raise Unanswerable(NEEDS_AN_AREA)
     legs = source.legs(selection.vessels)
-    vessels, margin = pc.unique(legs["vessel"]).to_numpy(), SILENCE
+    vessels, margin = _vessels_of(legs), SILENCE
     finished = [routes.no_stays(None)]
     while len(vessels):
         during = _around(selection, vessels, margin)
         found = Routes(source, legs, during, within=selection.area, across_silences=False)
         stays = found.inside(selection.area)
-        stays = columns.take(stays, spans.meeting(stays, _around(selection, vessels, 0)))
-        at_edge = (stays["start"] <= during["start"][0]) | (stays["end"] >= during["end"][0])
-        vessels, margin = np.unique(stays["vessel"][at_edge]), margin * WIDENING
+        visits = _joined(stays, routes.brief_silences(_of_visitors(legs, stays)))
+        visits = columns.take(visits, spans.meeting(visits, _around(selection, vessels, 0)))
+        stays = columns.take(stays, spans.meeting(stays, visits))
+        at_edge = (visits["start"] <= during["start"][0]) | (visits["end"] >= during["end"][0])
+        vessels, margin = np.unique(visits["vessel"][at_edge]), margin * WIDENING
         finished.append(columns.take(stays, ~np.isin(stays["vessel"], vessels)))
     return routes.join(columns.join(finished))
 
 
-def as_events(source: Source, selection: Selection, stays: Columns) -> pa.Table:
-    """Describe the stays that meet the period as an `EVENTS` table."""
+def as_events(source: Source, selection: Selection, stays: Columns) -> tuple[pa.Table, Columns]:
+    """Describe the visits in the period as an `EVENTS` table, and return their silences too."""
+    legs = _of_visitors(source.legs(selection.vessels), stays)
+    silences = routes.brief_silences(legs)
     start, end = spans.microseconds(selection.start), spans.microseconds(selection.end)
-    stays = columns.take(stays, (stays["end"] >= start) & (stays["start"] <= end))
+    visits = _joined(spans.union(stays), silences)
+    visits = columns.take(visits, (visits["end"] >= start) & (visits["start"] <= end))
+    return _described(source.identities(selection.vessels), legs, visits), silences
+
+
+def _vessels_of(legs: pa.Table) -> np.ndarray:
+    vessel = legs["vessel"].to_numpy()
+    return np.asarray(vessel[columns.changes(vessel)])
+
+
+def _of_visitors(legs: pa.Table, stays: Columns) -> pa.Table:
+    vessel, visitors = legs["vessel"].to_numpy(), np.unique(stays["vessel"])
+    first = np.searchsorted(vessel, visitors)
+    rows, nth = spans.fan_out(np.searchsorted(vessel, visitors, "right") - first)
+    return legs.take(first[rows] + nth)
+
+
+def _joined(stays: Columns, silences: Columns) -> Columns:
+    """Join ordered stays into visits. The line across a silence may leave the area for a while."""
+    one, two = columns.take(stays, slice(-1)), columns.take(stays, slice(1, None))
+    silence = columns.latest(silences["vessel"], silences["start"], one["vessel"], one["end"])
+    goes_on = (silence >= 0) & (one["vessel"] == two["vessel"])
+    goes_on[goes_on] = two["start"][goes_on] <= silences["end"][silence[goes_on]]
+    opens = np.append(True, ~goes_on)[: len(stays["start"])]
+    return columns.reduce(stays, opens, dict.fromkeys(spans.AT_THE_END, "last"))
+
+
+def _described(identities: pa.Table, legs: pa.Table, stays: Columns) -> pa.Table:
     count = len(stays["start"])
     if not count:
         return EVENTS.empty_table()
     if count > MAX_RESULTS:
         raise TooManyResults(f"More than {MAX_RESULTS:,} visits match. Narrow the search.")
-    vessels = _as_they_were(source.identities(selection.vessels), stays)
+    vessels = _as_they_were(identities, stays)
     named = zip(vessels["vessel_id"].to_pylist(), stays["start"].tolist(), strict=True)
     alike = {"type": "area_visit", "label": "area visit", "rule": RULE, "chosen": True}
     alike |= dict.fromkeys(("other_chosen", "ongoing", "partly_outside"), False)
@@ -94,7 +127,7 @@ def as_events(source: Source, selection: Selection, stays: Columns) -> pa.Table:
         **vessels,
         "id": [hashlib.sha256(f"visit/{id}/{at}".encode()).hexdigest()[:20] for id, at in named],
         "hours": ((stays["end"] - stays["start"]) / rules.HOUR).round(3),
-        "evidence": _evidence(source.legs(selection.vessels), stays),
+        "evidence": _evidence(legs, stays),
     }
     return _filled(known, EVENTS, count)
 
@@ -127,8 +160,7 @@ def _as_they_were(identities: pa.Table, stays: Columns) -> dict[str, pa.ChunkedA
 
 
 def _evidence(legs: pa.Table, stays: Columns) -> pa.ChunkedArray:
-    visitors = legs.filter(pc.is_in(legs["vessel"], pa.array(np.unique(stays["vessel"]))))
-    beginnings, endings = routes.breaks(visitors)
+    beginnings, endings = routes.breaks(legs)
     seen = {
         "entry_seen": ~spans.meeting(stays | {"end": stays["start"]}, beginnings),
         "exit_seen": ~spans.meeting(stays | {"start": stays["end"]}, endings),

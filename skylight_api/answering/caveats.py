@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skylight_api import columns
-from skylight_api.answering.routes import SILENCE
+from skylight_api.answering.routes import LONGEST_SILENCE_IN_A_VISIT, SILENCE
 from skylight_api.detection import rules
+from skylight_api.geometry import Mask
 
 APPARENT = "Fishing is inferred from movement, so it is only apparent fishing."
 INFERRED = (
@@ -15,10 +16,18 @@ INFERRED = (
     " positions: {:,}. They are marked as inferred, and may have gone another way."
 )
 INFERRED_IN_REGIONS = (
-    "Some events are placed in a region only by a straight line between two positions outside it."
+    "Some events are placed in a region only by a straight line between two positions."
     " `inferred` counts them."
 )
-SILENCES = f"A silence of {SILENCE // rules.HOUR} h or more is a gap, and no part of a visit."
+SILENT = (
+    "Visits that go on through a silence of {} h or more, with both of its ends in the area: {:,}."
+    " They are marked as inferred. {:,.2f} of the hours inside lie in those silences, when the"
+    " vessel may have left and come back."
+)
+SILENCES = (
+    f"A silence of {SILENCE // rules.HOUR} h or more is part of a visit only if it begins and ends"
+    f" in the area, and lasts at most {LONGEST_SILENCE_IN_A_VISIT // rules.HOUR} h."
+)
 BROKEN = (
     "Visits that begin or end where a track does, so that no entry or no exit was seen: {:,}. The"
     f" vessel may have stayed longer. {SILENCES}"
@@ -27,9 +36,9 @@ RESUMED = (
     "Times that a vessel was lost in the area and next heard in it: {:,}. That time is not in its"
     f" hours, and it may not have left between the two visits. {SILENCES}"
 )
-HALVED = (
-    "So that the groups add up, each vessel has half of a rendezvous in `hours`. `hours_involved`"
-    " has the whole."
+REPEATED = (
+    "The groups add up to more than the total. A rendezvous counts in full for each of its two"
+    " vessels or flags, and once in the total."
 )
 ENDS_INSIDE = (
     "Skylight gives only an event's two ends. With both in the area, all of its time is counted as"
@@ -45,8 +54,9 @@ def of_events(events: pa.Table, *, by_their_ends: bool) -> Iterator[str]:
     """Yield the caveats of placed events. The live source places them `by_their_ends`."""
     if "fishing" in events["type"].unique().to_pylist():
         yield APPARENT
-    if inferred := _count(events, "inferred"):
-        yield INFERRED.format("Events", inferred)
+    if unheard := int(_unheard(events).sum()):
+        yield INFERRED.format("Events", unheard)
+    yield from _of_silences(events)
     if broken := len(events.filter(pc.invert(pc.and_(*_ends_seen(events))))):
         yield BROKEN.format(broken)
     if by_their_ends and pc.max(events["hours_inside"]).as_py():
@@ -55,22 +65,34 @@ def of_events(events: pa.Table, *, by_their_ends: bool) -> Iterator[str]:
         yield UNMEASURED.format(unmeasured)
 
 
-def of_groups(groups: pa.Table, events: pa.Table) -> Iterator[str]:
+def of_groups(groups: pa.Table, events: pa.Table, parts: pa.Table) -> Iterator[str]:
     """Yield the caveats of an aggregate that those of its events leave out."""
     if _count(groups, "inferred") and not _count(events, "inferred"):
         yield INFERRED_IN_REGIONS
-    if "hours_involved" in groups.column_names and groups["hours_involved"] != groups["hours"]:
-        yield HALVED
+    if _count(parts, "repeated"):
+        yield REPEATED
 
 
 def of_visitors(visits: pa.Table) -> Iterator[str]:
     """Yield the caveats of the vessels that made these visits, which are in order of vessel."""
-    vessel, inferred = columns.of(visits, "vessel", "inferred").values()
+    vessel, inferred = visits["vessel"].to_numpy(), _unheard(visits)
     if unheard := len(set(vessel[inferred]) - set(vessel[~inferred])):
         yield INFERRED.format("Vessels", unheard)
+    yield from _of_silences(visits)
     entered, left = (each.to_numpy().astype(bool) for each in _ends_seen(visits))
     if resumed := int(((vessel[1:] == vessel[:-1]) & ~left[:-1] & ~entered[1:]).sum()):
         yield RESUMED.format(resumed)
+
+
+def _of_silences(events: pa.Table) -> Iterator[str]:
+    hours = events["silent_hours"].to_numpy()
+    if count := int((hours > 0).sum()):
+        yield SILENT.format(SILENCE // rules.HOUR, count, np.nansum(hours))
+
+
+def _unheard(events: pa.Table) -> Mask:
+    """Mark the events that are inferred for another reason than a silence inside."""
+    return np.asarray(events["inferred"].to_numpy() & ~(events["silent_hours"].to_numpy() > 0))
 
 
 def _ends_seen(events: pa.Table) -> list[pa.ChunkedArray]:

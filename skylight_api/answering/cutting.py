@@ -58,6 +58,17 @@ def near(area: Area, boxes: Columns) -> Mask:
     return marked
 
 
+def may_reach(area: Area, lon: Floats, lat: Floats, end_lon: Floats, end_lat: Floats) -> Mask:
+    """Do as `near` for the lines between those points, which may cross 180 degrees."""
+    marked = np.zeros(len(lon), dtype=bool)
+    on_seam = (np.abs(lon) == 180) | (np.abs(end_lon) == 180) | (np.abs(end_lon - lon) > 180)
+    for west, south, east, north in area.boxes:
+        beside = ((lon <= east) | (end_lon <= east)) & ((lon >= west) | (end_lon >= west))
+        level = ((lat <= north) | (end_lat <= north)) & ((lat >= south) | (end_lat >= south))
+        marked |= (beside | on_seam) & level
+    return marked
+
+
 class Cutter:
     """Finds the parts of steps that lie in an area."""
 

@@ -1,5 +1,6 @@
 """Computes aggregates. Each resource supplies rows with the keys below, and names its figures."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -37,6 +38,8 @@ class Recipe:
     rows: str
     """SQL over the given tables. Rows with no region stand for the whole selection."""
     figures: str
+    rows_of_total: str | None = None
+    """SQL in place of `rows`, if the total must leave out what several groups have."""
 
 
 HOURS = "coalesce(fsum(hours), 0)"
@@ -45,9 +48,9 @@ EVENTS = Recipe(
     f"""count(DISTINCT event) FILTER (opening) AS count, count(DISTINCT vessel_id) AS vessels,
     CASE WHEN count(*) FILTER (unmeasured) = 0 THEN {HOURS} END AS hours,
     CASE WHEN count(*) FILTER (unmeasured) > 0 THEN round({HOURS}, 2) END AS hours_at_most,
-    coalesce(fsum(hours) FILTER (shared), 0) AS shared_hours,
     count(DISTINCT event) FILTER (opening AND partly_outside) AS partly_outside,
     count(DISTINCT event) FILTER (opening AND inferred) AS inferred""",
+    "SELECT * REPLACE (CASE WHEN repeated THEN 0 ELSE hours END AS hours) FROM parts",
 )
 VISITORS = Recipe(
     "SELECT * REPLACE (vessel_type AS type) FROM parts",
@@ -96,19 +99,22 @@ def _rows(
 ) -> Iterator[pa.Table]:
     """Yield the rows of the events' first or other vessels, in at least one batch.
 
-    Two chosen vessels have half of a part's time each. It is `shared` if they are in different
-    groups.
+    Where both vessels are chosen, the other's row is `repeated` if it falls in another group than
+    the first's. In the same group it has no hours, so that the group counts the time once.
     """
-    count, both = len(parts["start"]), parts["chosen"] & parts["other_chosen"]
-    flags = [events[name].fill_null("") for name in ("flag", "other_flag")]
-    apart = pc.not_equal(*flags).to_numpy()[parts["event"]] | ("vessel" in by)
+    count = len(parts["start"])
+    second = parts["chosen"] & bool(prefix)
+    apart = np.zeros(count, dtype=bool)
+    for name in (KEYS[each][0] for each in by if prefix and each in ("vessel", "flag")):
+        sides = (events[side + name].fill_null("") for side in ("", "other_"))
+        apart |= pc.not_equal(*sides).to_numpy()[parts["event"]]
     figures = {
         "event": first_number + parts["event"],
         "time": parts["start"],
         "day": parts.get("day", np.zeros(count, "datetime64[D]")),
         **{name: parts.get(name, np.zeros(count)) for name in CELL},
-        "hours": (parts["end"] - parts["start"]) / rules.HOUR / np.where(both, 2, 1),
-        "shared": both & apart,
+        "hours": np.where(second & ~apart, 0, (parts["end"] - parts["start"]) / rules.HOUR),
+        "repeated": second & apart,
         "opening": _on_first_day(parts) if "day" in parts else np.ones(count, dtype=bool),
     }
     described = events.select([*OF_AN_EVENT, *(prefix + name for name in OF_A_VESSEL)])
@@ -156,20 +162,15 @@ def apportion(hours: np.ndarray, total: float) -> np.ndarray:
 
 
 def _rounded(groups: pa.Table, by: Sequence[Grouping], total: float | None) -> pa.Table:
-    """Round the hours. Where a rendezvous can be divided, also give them with each in full."""
+    """Round the hours. Groups that add up to the total still do, and a grid keeps its sum."""
     exact = groups["hours"].to_numpy()
-    adds_up = total is not None and "region" not in by
-    hours = apportion(exact, total) if total and adds_up else np.rint(exact * 100) / 100
-    figures = {"hours": hours}
-    if "shared_hours" in groups.column_names:
-        if "vessel" in by or "flag" in by:
-            shared = groups["shared_hours"].to_numpy()
-            figures["hours_involved"] = np.where(shared > 0, (exact + shared).round(2), hours)
-        groups = groups.drop_columns("shared_hours")
-    groups = groups.drop_columns("hours")
-    for name, column in figures.items():
-        groups = groups.append_column(name, pa.array(column, from_pandas=True))
-    return groups
+    if total and "region" not in by and math.isclose(exact.sum(), total):
+        hours = apportion(exact, total)
+    elif total and "cell" in by:
+        hours = apportion(exact, exact.sum())
+    else:
+        hours = np.rint(exact * 100) / 100
+    return groups.drop_columns("hours").append_column("hours", pa.array(hours, from_pandas=True))
 
 
 def _fetch(db: database.Connection, query: str) -> pa.Table:
@@ -182,10 +183,11 @@ def _sql(recipe: Recipe, by: Sequence[Grouping]) -> str:
     listed = "".join(f"{key}, " for key in keys)
     # A vessel that was renamed is one group, under its last name.
     name = "arg_max(name, time) AS name," if "vessel" in by else ""
+    rows = recipe.rows if by else recipe.rows_of_total or recipe.rows
     return f"""
         SELECT {listed} {name} {recipe.figures}, coalesce(bool_or(synthetic), false) AS synthetic
         FROM (
-            SELECT *, strftime(day, '%Y-%m') AS month FROM ({recipe.rows})
+            SELECT *, strftime(day, '%Y-%m') AS month FROM ({rows})
             WHERE region IS {"NOT" if "region" in by else ""} NULL
         )
         GROUP BY ALL ORDER BY ALL

@@ -4,14 +4,17 @@ from calendar import monthrange
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
+from itertools import product
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pyarrow as pa
 
 from skylight_api.answering.grouping import KEYS
+from skylight_api.errors import TooManyResults
 from skylight_api.queries import Grouping
 from skylight_api.regions import Region
-from skylight_api.source import Selection
+from skylight_api.source import EARLIEST, LATEST, MAX_RESULTS, Selection
 
 ZEROS = (
     *("count", "vessels", "hours", "partly_outside", "inferred"),
@@ -30,18 +33,21 @@ def with_days(
     """Add `days` and `days_with_data` to each group.
 
     `days` has those with data in each region, or under None if the groups are not by region. It is
-    None if the source does not know. A month with data and no group gets one of zeros, unless there
-    are other keys, which it could not be given.
+    None if the source does not know. If there is any data, each month of the period that has no
+    group gets one of zeros, unless there are other keys, which it could not be given.
     """
     counts: Counter[tuple[str | None, str]] = Counter()
     for region, heard in (days or {}).items():
         counts.update((region.id if region else None, f"{day:%Y-%m}") for day in heard)
-    if days and set(by) <= {"month", "region"}:
+    if days and counts and set(by) <= {"month", "region"}:
         names = {region.id: region.name for region in days if region}
+        every = _months(selection, [month for _, month in (*counts, *_keys(groups))])
+        if len(every) * len(days) > MAX_RESULTS:
+            raise TooManyResults("That is too many months and regions. Narrow the search.")
         zeros = dict.fromkeys(ZEROS, 0) | {"synthetic": synthetic}
         quiet = [
             zeros | {"month": month, "region": region, "region_name": names.get(region or "")}
-            for region, month in counts.keys() - set(_keys(groups))
+            for region, month in set(product(names or [None], every)) - set(_keys(groups))
         ]
         groups = pa.concat_tables([groups, pa.Table.from_pylist(quiet, groups.schema)])
         groups = groups.sort_by([(key, "ascending") for each in by for key in KEYS[each]])
@@ -58,10 +64,21 @@ def _keys(groups: pa.Table) -> list[tuple[str | None, str]]:
     return list(zip(regions.to_pylist(), groups["month"].to_pylist(), strict=True))
 
 
-def _days_in_period(month: str, selection: Selection) -> int:
-    def local(moment: datetime) -> date:
-        return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(selection.tz)).date()
+def _months(selection: Selection, known: Sequence[str]) -> list[str]:
+    """List the period's months. An open end of the period is the first or last known month."""
+    first = min(known) if selection.start == EARLIEST else _local(selection.start, selection.tz)
+    last = max(known) if selection.end == LATEST else _local(selection.end, selection.tz)
+    return [
+        str(each) for each in np.arange(np.datetime64(first, "M"), np.datetime64(last, "M") + 1)
+    ]
 
+
+def _days_in_period(month: str, selection: Selection) -> int:
+    start, end = (_local(each, selection.tz) for each in (selection.start, selection.end))
     first = date.fromisoformat(f"{month}-01")
     last = first.replace(day=monthrange(first.year, first.month)[1])
-    return (min(last, local(selection.end)) - max(first, local(selection.start))).days + 1
+    return (min(last, end) - max(first, start)).days + 1
+
+
+def _local(moment: datetime, tz: str) -> date:
+    return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(tz)).date()

@@ -27,7 +27,7 @@ class Placed:
 
     region: Region | None
     events: pa.Table
-    """`EVENTS` with `hours_inside`, `inferred`, and `unmeasured` where the hours are unknown."""
+    """`EVENTS` with `hours_inside`, `silent_hours`, `inferred`, and `unmeasured` (hours unknown)."""
     parts: Columns
     """The spans that count, each with its `event`'s row, the marks `CHOSEN` and any cell."""
 
@@ -54,8 +54,7 @@ def search(source: Source, selection: Selection) -> pa.Table:
     tables = []
     if source.kind == "local" and "area_visit" in selection.event_types:
         stays = area_visits.whole(source, selection)
-        events = area_visits.as_events(source, selection, stays)
-        tables.append(_place(None, events, stays, selection, _listed(source, selection)).events)
+        tables.append(_visits(source, selection, None, stays, _listed(source, selection)).events)
         selection = replace(selection, event_types=selection.event_types - {"area_visit"})
     if selection.event_types or not tables:
         tables += [each.events for each in find(source, selection)]
@@ -68,8 +67,29 @@ def visits(
     """Yield the local store's area visits. Only their parts within the period are exact."""
     listed = _listed(source, selection)
     for region, stays in area_visits.in_period(source, selection, regions, cell):
-        events = area_visits.as_events(source, selection, spans.union(stays))
-        yield _place(region, events, stays, selection, listed)
+        yield _visits(source, selection, region, stays, listed)
+
+
+def _visits(
+    source: Source,
+    selection: Selection,
+    region: Region | None,
+    stays: Columns,
+    listed: pa.Table | None,
+) -> Placed:
+    """Place the visits that these stays make up, and mark those with hours in a silence."""
+    events, silences = area_visits.as_events(source, selection, stays)
+    placed = _place(region, events, stays, selection, listed)
+    rows, silence = spans.overlaps(placed.parts, silences)
+    ends = (silences[name][silence] for name in ("start", "end"))
+    events = placed.events
+    silent = _length(spans.clip(columns.take(placed.parts, rows), *ends), len(events))
+    for name, column in (
+        ("silent_hours", (silent / rules.HOUR).round(3)),
+        ("inferred", events["inferred"].to_numpy() | (silent > 0)),
+    ):
+        events = events.set_column(events.column_names.index(name), name, pa.array(column))
+    return replace(placed, events=events)
 
 
 def _along_routes(
@@ -150,6 +170,7 @@ def _place(
         "partly_outside": outside | events["partly_outside"].to_numpy(),
         "hours_inside": pa.array((_length(parts, count) / rules.HOUR).round(3), mask=unknown),
         "inferred": ~heard,
+        "silent_hours": pa.nulls(count, pa.float64()),
         "unmeasured": unmeasured,
     }
     events = events.drop_columns("partly_outside")

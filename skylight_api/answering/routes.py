@@ -19,9 +19,13 @@ from skylight_api.geometry import Area, Mask, metres
 from skylight_api.regions import PREPARED_VERTICES, Atlas, Region
 from skylight_api.source import BOUNDS, MAX_RESULTS, Source
 
-STEP = ("vessel", "start", "end", "lon", "lat", "end_lon", "end_lat")
+SPAN = ("vessel", "start", "end")
+STEP = (*SPAN, "lon", "lat", "end_lon", "end_lat")
 SILENCE = rules.RULES["gap"].least
 """From this length on, a step does not show where the vessel was."""
+LONGEST_SILENCE_IN_A_VISIT = 3 * rules.DAY
+"""It allows for a night with the tracker off, or a daily tracker that misses a report. After a
+longer one, the vessel is as likely to have been to port and back."""
 MAX_STAYS = 2 * MAX_RESULTS
 
 
@@ -78,22 +82,22 @@ class Routes:
         """Take the legs that meet the ordered spans `during`, and the steps that link them.
 
         No area that is asked about may reach outside `within`. With `across_silences`, a straight
-        line also links the ends of a silence or of an impossible jump. With `cell`, stays are cut
-        into the cells of a grid.
+        line also links the ends of any silence or impossible jump. Without it, only a brief
+        silence is linked, in an area that holds both of its ends. With `cell`, stays are cut into
+        the cells of a grid.
         """
         self._source, self._cell = source, cell
         every = columns.of(legs, *STEP, *BOUNDS)
-        rows = np.flatnonzero(cutting.near(within, every)) if within else np.arange(len(legs))
-        rows = rows[spans.meeting(columns.take(every, rows), during)]
+        rows, linked = _candidates(every, during, within)
+        rows = rows[spans.meeting({name: every[name][rows] for name in SPAN}, during)]
         self._table, self._legs = legs.take(rows), columns.take(every, rows)
-        links = _between(every, "end", "end_lon", "end_lat")
-        if within:
-            across_180 = np.abs(links["end_lon"] - links["lon"]) > 180
-            links = columns.take(links, across_180 | cutting.near(within, cutting.bounds(links)))
-        links = cutting.at_180(links if across_silences else columns.take(links, ~_unseen(links)))
+        links = _between(every, "end", "end_lon", "end_lat", linked)
         # A link that only touches a span adds nothing: its ends belong to legs.
         interior = links | {"start": links["start"] + 1, "end": links["end"] - 1}
-        self._links = columns.take(links, spans.meeting(interior, during))
+        links = columns.take(links, spans.meeting(interior, during))
+        unseen = np.zeros(len(links["start"]), dtype=bool) if across_silences else _unseen(links)
+        self._silences = _brief(columns.take(links, unseen))
+        self._links = cutting.at_180(columns.without(links, unseen))
         self._link_bounds = cutting.bounds(self._links)
 
     def inside(self, area: Area | None) -> Columns:
@@ -105,7 +109,8 @@ class Routes:
 
         Positions are read once for as many regions as fit in memory together.
         """
-        boxes = (np.append(self._legs[side], self._link_bounds[side]) for side in BOUNDS)
+        every = (self._legs, self._link_bounds, cutting.bounds(cutting.at_180(self._silences)))
+        boxes = (np.concatenate([each[side] for each in every]) for side in BOUNDS)
         batches: list[list[Region]] = []
         room = 0
         for region in Atlas(regions).near(*boxes):
@@ -138,6 +143,7 @@ class Routes:
         rows = np.arange(len(self._legs["start"]))
         if area:
             links = columns.take(links, cutting.near(area, self._link_bounds))
+            links = columns.join([links, cutting.at_180(_ending_in(area, self._silences))])
             rows = rows[cutting.near(area, self._legs)]
         boxes = {side: self._legs[side][rows] for side in BOUNDS}
         inside, partly = np.ones(len(rows), dtype=bool), np.zeros(len(rows), dtype=bool)
@@ -194,12 +200,51 @@ def breaks(legs: pa.Table) -> tuple[Columns, Columns]:
     )
 
 
-def _between(rows: Columns, time: str, lon: str, lat: str) -> Columns:
+def brief_silences(legs: pa.Table) -> Columns:
+    """Return the ordered silences that a visit goes on through if both their ends are inside."""
+    return _brief(_between(columns.of(legs, *STEP), "end", "end_lon", "end_lat"))
+
+
+def _brief(links: Columns) -> Columns:
+    duration = links["end"] - links["start"]
+    brief = columns.take(links, (duration >= SILENCE) & (duration <= LONGEST_SILENCE_IN_A_VISIT))
+    return columns.without(brief, _impossible(brief))
+
+
+def _ending_in(area: Area, links: Columns) -> Columns:
+    """Keep the links that have both ends in the area."""
+    links = columns.take(links, area.holds(links["lon"], links["lat"]))
+    return columns.take(links, area.holds(links["end_lon"], links["end_lat"]))
+
+
+def _candidates(legs: Columns, during: Columns, within: Area | None) -> tuple[Indices, Indices]:
+    """Return the legs that may matter, and those whose link to the next leg may.
+
+    This is the only work on every leg, so it has only comparisons, and copies no column.
+    """
+    if not len(during["start"]):
+        return np.array([], np.intp), np.array([], np.intp)
+    since, until = during["start"].min(), during["end"].max()
+    kept = (legs["end"] >= since) & (legs["start"] <= until)
+    linked = legs["vessel"][1:] == legs["vessel"][:-1]
+    linked &= (legs["start"][1:] >= since) & (legs["end"][:-1] <= until)
+    if within:
+        kept &= cutting.near(within, legs)
+        ends = (legs["end_lon"][:-1], legs["end_lat"][:-1], legs["lon"][1:], legs["lat"][1:])
+        linked &= cutting.may_reach(within, *ends)
+    return np.flatnonzero(kept), np.flatnonzero(linked)
+
+
+def _between(
+    rows: Columns, time: str, lon: str, lat: str, linked: Indices | None = None
+) -> Columns:
     """Return the steps from those columns of each row to the start of the vessel's next row.
 
-    `sent` and `next_sent` keep the times of a step's two fixes when it is cut.
+    With `linked`, only the steps from those rows are made. `sent` and `next_sent` keep the times
+    of a step's two fixes when it is cut.
     """
-    linked = rows["vessel"][1:] == rows["vessel"][:-1]
+    if linked is None:
+        linked = np.flatnonzero(rows["vessel"][1:] == rows["vessel"][:-1])
     leaving = {"vessel": "vessel", "start": time, "lon": lon, "lat": lat}
     arriving = {"end": "start", "end_lon": "lon", "end_lat": "lat"}
     moves = {name: rows[column][:-1][linked] for name, column in leaving.items()}
@@ -209,9 +254,12 @@ def _between(rows: Columns, time: str, lon: str, lat: str) -> Columns:
 
 def _unseen(links: Columns) -> Mask:
     """Mark the links that are a silence or an impossible jump."""
+    return np.asarray((links["end"] - links["start"] >= SILENCE) | _impossible(links))
+
+
+def _impossible(links: Columns) -> Mask:
     length = metres(links["lon"], links["lat"], links["end_lon"], links["end_lat"])
-    duration = links["end"] - links["start"]
-    return np.asarray((duration >= SILENCE) | steps.impossible(length, duration))
+    return steps.impossible(length, links["end"] - links["start"])
 
 
 def _refuse_too_many(places: Sequence[_Place]) -> None:

@@ -26,6 +26,7 @@ CENTRES = [(-120, -20), (180, 5), (-140, 40), (179.9, -55), (-30, -40), (180.1, 
 VESSELS = 6
 SAMPLE = 2
 SILENCE = 6 * 3600
+LONGEST_SILENCE_IN_A_VISIT = 72 * 3600
 TZ, TZ_SECONDS = "Asia/Kathmandu", 20_700
 CELL = 0.07
 
@@ -39,6 +40,12 @@ class Samples:
     inside: np.ndarray
     watched: np.ndarray
     """Whether the fixes on either side are less than a silence apart."""
+    assumed: np.ndarray
+    """Whether they are further apart, but not too far, and both inside."""
+
+    @property
+    def visiting(self):
+        return (self.inside & self.watched) | self.assumed
 
 
 @dataclass
@@ -115,7 +122,10 @@ def make_scene(number):
         dense = np.arange(seconds[0] + 0.5, seconds[-1], SAMPLE)
         x, y = np.interp(dense, seconds, lon), np.interp(dense, seconds, lat)
         watched = (np.diff(seconds) < SILENCE)[np.searchsorted(seconds, dense) - 1]
-        tracks.append(Samples(str(mmsi), dense, x, y, within(rings, x, y), watched))
+        following, fix_inside = np.searchsorted(seconds, dense), within(rings, lon, lat)
+        brief = seconds[following] - seconds[following - 1] <= LONGEST_SILENCE_IN_A_VISIT
+        assumed = ~watched & brief & fix_inside[following - 1] & fix_inside[following]
+        tracks.append(Samples(str(mmsi), dense, x, y, within(rings, x, y), watched, assumed))
     return Scene(rings, rows, tracks, dice.integers(40_000), dice.integers(90_000, 140_000))
 
 
@@ -156,21 +166,29 @@ def about(marks):
     return pytest.approx(hours(marks), abs=0.0005 + ends * SAMPLE / 3600)
 
 
+def test_the_scenes_have_silences_inside_whose_lines_leave_the_area(scenes):
+    tracks = [track for scene in scenes for track in scene.tracks]
+
+    assert any((track.assumed & ~track.inside).any() for track in tracks)
+
+
 def test_each_entry_and_exit_is_that_of_the_samples(answerer, scene):
     found = search(answerer, types=["area_visit"], **scene.query)
 
     assert len(found) > VESSELS
     for track in scene.tracks:
-        edges = np.diff(track.inside & track.watched, prepend=False, append=False).nonzero()[0]
+        counted = track.inside & scene.in_period(track)
+        edges = np.diff(track.visiting, prepend=False, append=False).nonzero()[0]
         runs = [slice(*each) for each in edges.reshape(-1, 2)]
-        runs = [run for run in runs if scene.in_period(track)[run].any()]
+        runs = [run for run in runs if counted[run].any()]
         visits = [each for each in found if each["vessel_id"] == track.mmsi]
         assert len(visits) == len(runs)
-        watched = np.pad(track.watched, 1)
+        watched = np.pad(track.watched | track.assumed, 1)
         for visit, run in zip(visits, runs, strict=True):
             times = (second(visit["start"]), second(visit["end"]))
             assert times == pytest.approx(track.second[run][[0, -1]], abs=SAMPLE)
-            assert visit["hours_inside"] == about(scene.in_period(track)[run])
+            assert visit["hours_inside"] == about(counted[run])
+            assert visit["silent_hours"] == about((counted & track.assumed)[run])
             seen = (visit["evidence"]["entry_seen"], visit["evidence"]["exit_seen"])
             assert seen == (watched[run.start], watched[run.stop + 1])
 
@@ -192,7 +210,7 @@ def test_each_events_hours_inside_are_those_of_the_samples(answerer, scene):
 def test_hours_by_day_and_cell_are_those_of_the_samples(answerer, scene):
     expected = Counter()
     for track in scene.tracks:
-        counted = track.inside & track.watched & scene.in_period(track)
+        counted = track.inside & track.visiting & scene.in_period(track)
         day = (track.second[counted] + TZ_SECONDS) // 86_400
         cells = np.floor(np.array([wrap(track.lon[counted]), track.lat[counted]]) / CELL)
         keys, samples = np.unique(np.vstack([day, cells]).astype(int), axis=1, return_counts=True)

@@ -138,20 +138,32 @@ def test_a_gap_across_an_area_is_found_there_as_inferred_and_is_no_visit(sea):
     assert ask(sea, "vessels/search", regions=["Dark"])["items"] == []
 
 
-def test_a_silence_ends_a_visit_and_the_result_says_which_ends_were_seen(sea):
-    page = ask(sea, "events/search", regions=["Bank"], mmsi=[SILENT], types=["area_visit", "gap"])
+def test_a_visit_goes_on_through_a_silence_inside_and_says_which_hours_are_assumed(sea):
+    def found(**more):
+        page = ask(sea, "events/search", types=["area_visit"], **query, **more)
+        return column(page, "start", "end", "hours_inside", "silent_hours", "inferred")
 
-    seen = [(e["evidence"]["entry_seen"], e["evidence"]["exit_seen"]) for e in page["items"]]
-    assert column(page, "type", "start", "end", "inferred") == [
-        ("area_visit", at(1), at(2), False),
-        ("gap", at(2), at(12), False),
-        ("area_visit", at(12), at(14), False),
+    query = {"regions": ["Bank"], "mmsi": [SILENT]}
+    vessels = ask(sea, "vessels/search", **query)
+
+    assert found() == [(at(1), at(14), 13, 10, True)]
+    assert found(**period(6, 7)) == [(at(1), at(14), 1, 1, True)]
+    assert found(**period(12.5, 20)) == [(at(1), at(14), 1.5, 0, False)]
+    assert column(vessels, "visits", "hours_inside", "inferred") == [(1, 13, False)]
+    assert warned(vessels, "10.00 of the hours inside lie in those silences")
+    assert not warned(vessels, "sent no position")
+
+
+def test_a_silence_of_over_three_days_parts_two_visits_and_the_result_says_so(sea):
+    query = {"regions": ["Months"], **period(0, 24 * 30)}
+
+    page = ask(sea, "events/search", types=["area_visit"], **query)
+
+    assert column(page, "start", "end", "silent_hours") == [
+        *((at(0), at(26), 22), (at(24 * 22), at(24 * 22 + 2), 0))
     ]
-    assert seen == [(True, False), (None, None), (False, True)]
     assert warned(page, "no entry or no exit was seen: 2")
-    vessels = ask(sea, "vessels/search", regions=["Bank"], mmsi=[SILENT])
-    assert column(vessels, "visits", "hours_inside") == [(2, 3)]
-    assert warned(vessels, "next heard in it: 1")
+    assert warned(ask(sea, "vessels/search", **query), "next heard in it: 1")
 
 
 def test_a_visit_keeps_its_ends_and_its_id_whatever_the_period(sea):
@@ -207,14 +219,26 @@ def test_rounded_hours_add_up_however_small_they_are():
 
 
 @pytest.mark.parametrize("by", ["vessel", "flag"])
-def test_two_vessels_share_the_hours_of_their_rendezvous(sea, by):
-    def rows(**more):
-        page = ask(sea, "events/aggregate", types=["rendezvous"], by=[by], **more)
+def test_a_rendezvous_counts_in_full_for_each_vessel_and_once_in_the_total(sea, by):
+    def rows(by, **more):
+        page = ask(sea, "events/aggregate", types=["rendezvous"], by=by, **more)
         assert (page["total"]["count"], page["total"]["hours"]) == (1, 3)
-        return column(page, "count", "hours", "hours_involved"), warned(page, "half of")
+        return column(page, "count", "hours"), warned(page, "add up to more")
 
-    assert rows() == ([(1, 1.5, 3), (1, 1.5, 3)], True)
-    assert rows(mmsi=[CARRIER]) == ([(1, 3, 3)], False)
+    assert rows([by]) == rows([by, "cell"]) == ([(1, 3), (1, 3)], True)
+    assert rows([by], mmsi=[CARRIER]) == rows(["day"]) == ([(1, 3)], False)
+
+
+def test_a_rendezvous_of_two_vessels_of_one_flag_counts_once_for_that_flag(api):
+    api.load(*(fixes(each, *((n, -140) for n in range(5)), knots=0) for each in (PAIR, MOORED)))
+
+    by_flag, by_both = (
+        ask(api, "events/aggregate", types=["rendezvous"], by=by)
+        for by in (["flag"], ["flag", "vessel"])
+    )
+
+    assert (column(by_flag, "hours"), warned(by_flag, "add up to more")) == ([(4,)], False)
+    assert (column(by_both, "hours"), by_both["total"]["hours"]) == ([(4,), (4,)], 4)
 
 
 def test_each_month_has_its_days_with_data_even_if_it_has_no_event(sea):
@@ -226,6 +250,18 @@ def test_each_month_has_its_days_with_data_even_if_it_has_no_event(sea):
         assert column(page, "month", "hours", "days_with_data", "days") == [
             *(("2024-03", 4, 2, 22), ("2024-04", 2, 1, 30), ("2024-05", 0, 1, 8))
         ]
+
+
+def test_a_month_with_no_data_has_a_record_that_says_so(sea):
+    query = {"regions": ["Months"], "types": ["fishing"], "by": ["month"]}
+
+    page = ask(sea, "events/aggregate", **query, **period(-24 * 20, 24 * 90))
+
+    assert column(page, "month", "count", "days_with_data") == [
+        *(("2024-02", 0, 0), ("2024-03", 2, 2), ("2024-04", 1, 1), ("2024-05", 0, 1)),
+        ("2024-06", 0, 0),
+    ]
+    assert len(ask(sea, "events/aggregate", **query)["items"]) == 3
 
 
 def test_only_the_hours_without_a_licence_count_for_not_on(sea):
