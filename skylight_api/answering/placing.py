@@ -27,7 +27,7 @@ class Placed:
 
     region: Region | None
     events: pa.Table
-    """`EVENTS` with `hours_inside`, `silent_hours`, `inferred`, and `unmeasured` (hours unknown)."""
+    """`EVENTS` with `hours_inside`, `silent_hours`, `inferred` and `unmeasured` (no hours)."""
     parts: Columns
     """The spans that count, each with its `event`'s row, the marks `CHOSEN` and any cell."""
 
