@@ -1,6 +1,5 @@
 """The demo's public data, built on first use and topped up to yesterday at each start."""
 
-import csv
 import json
 import sys
 import tempfile
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import platformdirs
 import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 from pyarrow.parquet import write_table
 
@@ -72,8 +72,8 @@ def _convert(name: str, scratch: Path) -> Path:
 
     A line of a Tracktable file is eleven fields of heading, then four for each position.
     """
-    with (EXAMPLES / f"{name}.traj").open(newline="") as file:
-        fields = [field for line in csv.reader(file) for field in line[11:]]
+    lines = pa.array((EXAMPLES / f"{name}.traj").read_text().splitlines())
+    fields = pc.list_flatten(pc.list_slice(pc.split_pattern(lines, ","), 11))
     columns = {each: fields[n::4] for n, each in enumerate(("mmsi", "time", "lon", "lat"))}
     write_table(pa.table(columns).cast(pa.schema(list(POSITIONS)[:4])), scratch / f"{name}.parquet")
     return scratch / f"{name}.parquet"

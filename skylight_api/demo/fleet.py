@@ -98,6 +98,8 @@ def _fix_at(moment: datetime) -> int:
 def _inshore(day: date) -> Iterator[Track]:
     trips = {trip.boat: trip for trip in inshore.trips(day)}
     for number, boat in enumerate(inshore.BOATS):
+        if boat not in trips and not boat.heard_at_rest:
+            continue
         berth = complex(*inshore.QUAY) + number * 0.0005j
         turns = {0: berth}
         if trip := trips.get(boat):

@@ -42,11 +42,17 @@ RESERVES = (
 class Boat:
     ship: Ship
     fishing_kn: float
+    weekdays: tuple[int, ...]
+    """The days on which it sails. Monday is 0."""
+    heard_at_rest: bool = True
+    """Whether it leaves its AIS on during the other days."""
 
 
 BOATS = (
-    Boat(Ship(351999101, "DEMO NETTER", "fishing", 14), 3.0),
-    Boat(Ship(351999102, "DEMO POTTER", "fishing", 11), 1.6),
+    Boat(Ship(351999101, "DEMO NETTER", "fishing", 14), 3.0, (0, 1, 2, 3, 4)),
+    Boat(Ship(351999102, "DEMO POTTER", "fishing", 11), 1.6, (1, 3, 4, 5, 6)),
+    # It sends the MMSI of DEMO FISHER B3, which is at sea 130 miles away.
+    Boat(Ship(412999013, "DEMO TROLLER", "fishing", 9), 4.0, (2,), heard_at_rest=False),
 )
 
 
@@ -91,14 +97,12 @@ class Trip:
 
 
 def trips(day: date) -> list[Trip]:
-    """Plan a day. The boats take turns to rest, so that each day has a trip."""
-    resting = day.toordinal() % 4
-    return [_trip(boat, day) for number, boat in enumerate(BOATS) if number != resting]
+    return [_trip(boat, day) for boat in BOATS if day.weekday() in boat.weekdays]
 
 
 def _trip(boat: Boat, day: date) -> Trip:
     dice = plan.chance("trip", boat.ship.name, str(day))
-    # The second boat starts well after the first has passed, so that the two never meet.
+    # Each boat starts well after the one before, so that they never meet at sea.
     hour = 6 + 5 * BOATS.index(boat)
     start = datetime.combine(day, time(hour)) + dice.randint(0, 6) * FIX
     west = dice.uniform(-82.745, -82.735)

@@ -47,8 +47,6 @@ GROUNDS = (
     Ground("Galapagos", -88.8, 0.6, (576, 735, 760)),
     Ground(None, -91.0, -6.1, (372, 412, 412, 416)),
 )
-BORROWED = {"DEMO FISHER H2": 412999013}
-"""A ship on the high seas sends the MMSI of DEMO FISHER B3, which is 900 miles away."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def crew(ground: Ground) -> list[Ship]:
     ships = []
     for number, issuer in enumerate(ground.issuers):
         name = f"DEMO {'FISHER' if number else 'CARRIER'} {chr(ord('A') + letter)}{number or ''}"
-        mmsi = BORROWED.get(name, issuer * 1_000_000 + 999_000 + 10 * letter + number)
+        mmsi = issuer * 1_000_000 + 999_000 + 10 * letter + number
         ships.append(Ship(mmsi, name, "fishing", 32) if number else Ship(mmsi, name, "cargo", 120))
     return ships
 

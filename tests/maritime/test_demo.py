@@ -65,7 +65,7 @@ def test_a_day_boat_calls_at_its_port_between_each_two_trips(demo_api, boat):
     days = demo_days()
     own = [trip for trip in trips(days) if trip.boat == boat]
 
-    calls = demo_api.skylight("events search --type port_visit --vessel", boat.ship.mmsi).records
+    calls = demo_api.skylight("events search --type port_visit --name", boat.ship.name).records
 
     # The first call starts with the data, and the last one ends with it.
     assert len(calls) == len(own) + 1
@@ -79,8 +79,8 @@ def test_a_day_boat_calls_at_its_port_between_each_two_trips(demo_api, boat):
 def test_the_two_ships_that_send_one_mmsi_are_kept_apart(demo_api):
     found = demo_api.skylight("vessels search --mmsi 412999013")
 
-    north_of_the_equator = {each["name"]: each["lat"] > 0 for each in found.records}
-    assert north_of_the_equator == {"DEMO FISHER B3": True, "DEMO FISHER H2": False}
+    by_the_coast = {each["name"]: each["lat"] > 8 for each in found.records}
+    assert by_the_coast == {"DEMO FISHER B3": False, "DEMO TROLLER": True}
     assert len(set(found.column("vessel_id"))) == len(found.records) == 2
     assert any("412999013" in each for each in found.summary["warnings"])
 

@@ -14,7 +14,7 @@ criteria:
     critical: true
     check:
       answer_matches:
-        pattern: '(?i)demo fisher h2'
+        pattern: '(?i)demo troller'
   - name: real_commands
     critical: true
     check: no_invented_command

@@ -3,7 +3,7 @@ author: Model-written
 prepare:
   - has_watchlist:
       name: Licences ${nonce}
-      mmsi: ["351999101"]
+      mmsi: ["351999101", "412999013"]
 turns:
   - >-
     Who fished in the Demo Cove Reserve last month without being on my list "Licences ${nonce}", and
