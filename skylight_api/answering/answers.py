@@ -191,24 +191,39 @@ class Answerer:
         basis: Basis,
         regions: Sequence[Region],
     ) -> pa.Table:
-        """Give months their days with data, and warn of the standing of regions not asked for."""
-        by_region = "region" in query.by
+        """Tell the months and regions in which nothing happened from those with no data."""
+        by_region, by_month = "region" in query.by, "month" in query.by
+        found = set(groups["region"].to_pylist()) if by_region else set()
         if by_region and not query.regions:
-            found = set(groups["region"].to_pylist())
             regions = [region for region in regions if region.id in found]
-            basis.warnings.extend(standing(regions))
-        if "month" not in query.by:
+            basis.warnings.extend([*standing(regions), caveats.ONLY_WITH_FINDINGS])
+        synthetic = any(each.synthetic for each in basis.datasets)
+        if self.source.kind == "live":
+            if by_month:
+                return months.with_days(groups, query.by, selection, None, synthetic=synthetic)
             return groups
 
-        def days_in(region: Region) -> frozenset[date]:
+        def basis_in(region: Region) -> Basis:
             there = replace(selection, area=Area(region.geometry))
-            return self.source.basis(there, for_events=isinstance(query, queries.EventSearch)).days
+            return self.source.basis(there, for_events=isinstance(query, queries.EventSearch))
 
-        days: dict[Region | None, frozenset[date]] | None = None
-        if self.source.kind == "local":
-            days = {each: days_in(each) for each in regions} if by_region else {None: basis.days}
-        synthetic = any(each.synthetic for each in basis.datasets)
-        return months.with_days(groups, query.by, selection, days, synthetic=synthetic)
+        named = by_region and bool(query.regions)
+        bases = {each: basis_in(each) for each in regions if by_month or named}
+        if named and len(regions) > 1:
+            coverage = {region: each.coverage for region, each in bases.items()}
+            basis.warnings.extend(caveats.of_regions(coverage, found))
+        days: dict[Region | None, frozenset[date]] = {
+            region: each.days for region, each in bases.items() if each.days or region.id in found
+        }
+        if by_month:
+            days = days if by_region else {None: basis.days}
+            return months.with_days(groups, query.by, selection, days, synthetic=synthetic)
+        if set(query.by) == {"region"}:
+            quiet = [
+                {"region": e.id, "region_name": e.name} for e in days if e and e.id not in found
+            ]
+            return grouping.with_zeros(groups, query.by, quiet, synthetic=synthetic)
+        return groups
 
     def _groups(
         self, query: queries.EventAggregate | queries.PresenceAggregate, understood: Understood

@@ -1,14 +1,17 @@
 """What an answer must say about how its events, visits and hours were found and measured."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skylight_api import records
 from skylight_api.answering.routes import LONGEST_SILENCE_IN_A_VISIT, SILENCE
 from skylight_api.detection import rules
 from skylight_api.geometry import Mask
+from skylight_api.regions import Region
 
 APPARENT = "Fishing is inferred from movement, so it is only apparent fishing."
 INFERRED = (
@@ -39,6 +42,11 @@ RESUMED = (
 REPEATED = (
     "The groups add up to more than the total. A rendezvous counts in full for each of its two"
     " vessels or flags, and once in the total."
+)
+NOT_COVERED = "Nothing could have been found in these regions, so they have no zero: {}. {}"
+PARTLY_COVERED = "The data covers only part of the search in: {}. Ask for each alone to see why."
+ONLY_WITH_FINDINGS = (
+    "A region with no record had nothing found, or no data. Name regions to tell which."
 )
 ENDS_INSIDE = (
     "Skylight gives only an event's two ends. With both in the area, all of its time is counted as"
@@ -71,6 +79,21 @@ def of_groups(groups: pa.Table, events: pa.Table, parts: pa.Table) -> Iterator[s
         yield INFERRED_IN_REGIONS
     if _count(parts, "repeated"):
         yield REPEATED
+
+
+def of_regions(coverage: Mapping[Region, records.Coverage], found: set[str]) -> Iterator[str]:
+    """Name the regions that were not wholly covered. `found` has the ids of those with groups."""
+    blind: defaultdict[str, list[str]] = defaultdict(list)
+    partly = []
+    for region, each in coverage.items():
+        if each.status == "none" and region.id not in found:
+            blind[each.reason or ""].append(region.name)
+        elif each.status != "covered":
+            partly.append(region.name)
+    for reason, names in blind.items():
+        yield NOT_COVERED.format("; ".join(names), reason)
+    if partly:
+        yield PARTLY_COVERED.format("; ".join(partly))
 
 
 def of_visitors(visits: pa.Table) -> Iterator[str]:

@@ -100,8 +100,17 @@ class Cutter:
             shares.append(share)
             if sum(map(len, rows)) > MAX_CUTS:
                 raise TooManyResults("Tracks cross this outline too often. Narrow the search.")
-        parts = _split(steps, np.concatenate(rows), np.concatenate(shares))
-        return columns.take(parts, self.area.holds(*_middles(parts)))
+        met = np.concatenate(rows)
+        touching = np.bincount(met, minlength=len(steps["start"])) > 0
+        parts = dict(_split(steps | {"touching": touching}, met, np.concatenate(shares)))
+        # A chain of steps that meet no edge stays on one side, so its first decides for all.
+        alone = parts.pop("touching")
+        opens = alone | np.roll(alone, 1)
+        opens[:1] = True
+        for axis in ("lon", "lat"):
+            opens[1:] |= parts[axis][1:] != parts[f"end_{axis}"][:-1]
+        inside = self.area.holds(*(each[opens] for each in _middles(parts)))
+        return columns.take(parts, inside[np.cumsum(opens) - 1])
 
 
 def cell_of(lon: Floats, lat: Floats, size: float) -> Columns:
@@ -148,9 +157,10 @@ def _split(steps: Columns, rows: Indices, shares: Floats) -> Columns:
     if not len(rows):
         return steps
     count = len(steps["start"])
-    rows, shares = np.append(np.arange(count), rows), np.append(np.zeros(count), shares)
     order = np.lexsort((shares, rows))
-    rows, since = rows[order], shares[order]
+    after = rows[order] + 1
+    rows = np.insert(np.arange(count), after, rows[order])
+    since = np.insert(np.zeros(count), after, shares[order])
     until = np.append(np.where(np.diff(rows) == 0, since[1:], 1), 1)
     parts = columns.take(steps, rows)
     for first, last in (("start", "end"), ("lon", "end_lon"), ("lat", "end_lat")):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +30,7 @@ KEYS: dict[Grouping, tuple[str, ...]] = {
     "region": ("region", "region_name"),
     "cell": CELL,
 }
+ZEROS = ("count", "vessels", "hours", "partly_outside", "inferred", "distance_nm", "suspect")
 OF_AN_EVENT = ("type", "partly_outside", "inferred", "unmeasured", "synthetic")
 OF_A_VESSEL = ("vessel_id", "mmsi", "name", "flag", "vessel_type")
 
@@ -147,6 +149,15 @@ def group(
     if "hours" in total.column_names:
         total, groups = _rounded(total, (), None), _rounded(groups, by, total["hours"][0].as_py())
     return groups, records.Group(**total.to_pylist()[0])
+
+
+def with_zeros(
+    groups: pa.Table, by: Sequence[Grouping], keys: Iterable[dict[str, Any]], *, synthetic: bool
+) -> pa.Table:
+    """Add a group in which nothing was found for each set of keys, and sort again."""
+    quiet = [dict.fromkeys(ZEROS, 0) | {"synthetic": synthetic} | each for each in keys]
+    groups = pa.concat_tables([groups, pa.Table.from_pylist(quiet, groups.schema)])
+    return groups.sort_by([(key, "ascending") for each in by for key in KEYS[each]])
 
 
 def apportion(hours: np.ndarray, total: float) -> np.ndarray:

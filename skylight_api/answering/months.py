@@ -10,16 +10,11 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
-from skylight_api.answering.grouping import KEYS
+from skylight_api.answering.grouping import with_zeros
 from skylight_api.errors import TooManyResults
 from skylight_api.queries import Grouping
 from skylight_api.regions import Region
 from skylight_api.source import EARLIEST, LATEST, MAX_RESULTS, Selection
-
-ZEROS = (
-    *("count", "vessels", "hours", "partly_outside", "inferred"),
-    *("distance_nm", "suspect"),
-)
 
 
 def with_days(
@@ -44,13 +39,11 @@ def with_days(
         every = _months(selection, [month for _, month in (*counts, *_keys(groups))])
         if len(every) * len(days) > MAX_RESULTS:
             raise TooManyResults("That is too many months and regions. Narrow the search.")
-        zeros = dict.fromkeys(ZEROS, 0) | {"synthetic": synthetic}
-        quiet = [
-            zeros | {"month": month, "region": region, "region_name": names.get(region or "")}
+        quiet = (
+            {"month": month, "region": region, "region_name": names.get(region or "")}
             for region, month in set(product(names or [None], every)) - set(_keys(groups))
-        ]
-        groups = pa.concat_tables([groups, pa.Table.from_pylist(quiet, groups.schema)])
-        groups = groups.sort_by([(key, "ascending") for each in by for key in KEYS[each]])
+        )
+        groups = with_zeros(groups, by, quiet, synthetic=synthetic)
     keys = _keys(groups)
     lengths = {month: _days_in_period(month, selection) for month in {month for _, month in keys}}
     with_data = [None if days is None else counts[key] for key in keys]

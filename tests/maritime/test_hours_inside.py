@@ -21,6 +21,7 @@ REGIONS = {
     "Dark": polygon(box(-119.9, -1, -119.7, 1)),
     "Bank": polygon(box(-130.1, -1, -129.7, 1)),
     "Ring": polygon(box(179.8, -1, -179.8, 1), box(179.9, -0.5, -179.95, 0.5)),
+    "Unheard": polygon(box(-161, -1, -160, 1)),
     "Months": polygon(box(-151, -1, -149, 1)),
 }
 
@@ -95,6 +96,16 @@ def test_time_in_two_overlapping_areas_counts_once_in_the_total(sea):
 
     assert set(column(page, "region_name", "hours")) == {("West", 2), ("Overlapping", 3)}
     assert (page["total"]["count"], page["total"]["hours"]) == (1, 4)
+
+
+def test_a_named_region_has_a_zero_only_if_it_was_covered_and_else_a_warning(sea):
+    query = {"regions": ["West", "Speck", "Unheard"], "types": ["loitering"], "by": ["region"]}
+
+    page = ask(sea, "events/aggregate", **query)
+
+    assert set(column(page, "region_name", "count", "hours")) == {("West", 0, 0)}
+    assert warned(page, "so they have no zero: Unheard. There is no AIS data")
+    assert warned(page, "so they have no zero: Speck. No loitering could be detected")
 
 
 def test_visits_by_region_need_no_region_named_but_a_search_needs_an_area(sea):

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from skylight_api.store import Store, outlines
-from tests.maritime.support import box, feature, polygon, serving_api
+from tests.maritime.support import Track, box, feature, polygon, serving_api
 
 SQUARE_KM2 = 123.09
 """Of a tenth of a degree, on the equator."""
@@ -75,6 +75,23 @@ def test_a_search_warns_of_a_site_that_is_not_a_marine_protected_area_in_force(w
     assert "on land" in warnings("Cerro Seco")
     assert "OECM" in warnings("Los Bajos")
     assert warnings("Isla Clara") == ""
+
+
+def test_groups_by_region_warn_of_such_sites_even_if_none_was_named(api):
+    api.load_regions(
+        parcel("2", 3, "Bajo Futuro", STATUS="Proposed"),
+        parcel("3", 4, "Cerro Seco", MARINE="0"),
+        parcel("6", 9, "Bajo Lejano", STATUS="Proposed"),
+    )
+    api.load(Track("351000001", (0.35, 0.05), 0).sail(2, 3, 90).rows)
+
+    for resource in ("events", "vessels", "tracks"):
+        query = {"by": ["region"]} | ({"types": ["area_visit"]} if resource == "events" else {})
+        page = api.post(f"/v1/{resource}/aggregate", query).json()
+
+        warnings = " ".join(page["provenance"]["warnings"])
+        assert "may be in force: 'Bajo Futuro Marine Reserve'." in warnings
+        assert "marine protected area: 'Cerro Seco Marine Reserve'." in warnings
 
 
 def test_parcels_are_not_counted_on_top_of_their_site(wdpa):
