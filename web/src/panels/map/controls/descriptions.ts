@@ -52,6 +52,7 @@ function ofEvent(event: VesselEvent, words: Words): Description {
   };
   const vessels = [{ vessel_id, mmsi, name, flag, type: event.vessel_type }];
   if (idOf(other) || other.name) vessels.push(other);
+  const inference = event.silent_hours ? details.silentInside : details.inferred;
   const partlyOutside = event.partly_outside ? details.partlyOutside : undefined;
   const start = format.moment(words, event.start);
   const noEnd = event.ongoing ? details.ongoing : details.unknown;
@@ -64,13 +65,14 @@ function ofEvent(event: VesselEvent, words: Words): Description {
     mark: event.type,
     title: words.events[event.type],
     summary: `${joined(...vessels.map((each) => nameOf(each, words)))}\n${joined(start, event.ongoing ? details.ongoing : null)}`,
-    warning: event.inferred ? details.inferred : partlyOutside,
+    warning: event.inferred ? inference : partlyOutside,
     vessels,
     facts: [
       [details.start, withPlace(start, event.lon, event.lat)],
       [details.end, withPlace(end, event.end_lon, event.end_lat)],
       [event.ongoing ? details.durationSoFar : details.duration, measure(words, event.hours, "h")],
       [details.inside, event.partly_outside && measure(words, event.hours_inside, "h")],
+      [details.silent, measure(words, event.silent_hours || null, "h")],
     ],
   };
 }
@@ -141,7 +143,7 @@ function ofRegion(region: Region, words: Words): Description {
     vessels: [],
     facts: [
       [words.details.type, type],
-      [words.details.area, measure(words, region.area_km2 && Math.round(region.area_km2), "km²")],
+      [words.details.area, measure(words, Math.round(region.area_km2), "km²")],
       [words.details.status, region.status],
       [words.details.noTake, region.no_take && words.noTake[region.no_take]],
       [words.filters.source, region.source],

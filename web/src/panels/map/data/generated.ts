@@ -33,6 +33,7 @@ export interface VesselEvent {
   hours: number | null;
   hours_inside?: number | null;
   inferred?: boolean;
+  silent_hours?: number | null;
   lon: number | null;
   lat: number | null;
   end_lon: number | null;
@@ -88,7 +89,6 @@ export interface Group {
   vessels?: number | null;
   hours?: number | null;
   hours_at_most?: number | null;
-  hours_involved?: number | null;
   inferred?: number | null;
   days?: number | null;
   days_with_data?: number | null;

@@ -188,6 +188,8 @@ export const en = {
     partlyOutside: "Part of this event lies outside the area or the time range.",
     inferred:
       "No position lies in the area. Only a straight line between two positions crosses it.",
+    silent: "Silent, and assumed inside",
+    silentInside: "The vessel fell silent in the area and was next heard in it. It may have left.",
     caution: "The mark is at the event's start. A pattern shows neither intent nor an offence.",
     suspect: "The vessel cannot have been here. This position is not joined to its track.",
     coarse: "This outline is coarse. What lies near its edge may be on the wrong side.",

@@ -182,6 +182,8 @@ export const es: Words = {
     evidence: "Indicios",
     partlyOutside: "Parte de este evento queda fuera del área o del periodo.",
     inferred: "Ninguna posición cae en el área. Solo la cruza la recta entre dos posiciones.",
+    silent: "Sin señal, supuestamente dentro",
+    silentInside: "El buque dejó de emitir en el área y reapareció en ella. Pudo haber salido.",
     caution: "La marca señala el inicio del evento. Un patrón no prueba intención ni infracción.",
     suspect: "El buque no pudo estar aquí. Esta posición no se une a su trayectoria.",
     coarse: "Este contorno es poco preciso. Lo cercano al borde puede quedar del lado equivocado.",
