@@ -10,7 +10,16 @@ import pyarrow as pa
 import shapely
 
 from skylight_api import places, queries, records, stopping
-from skylight_api.answering import caveats, grouping, links, months, placing, presence, profiles
+from skylight_api.answering import (
+    caveats,
+    grounds,
+    grouping,
+    links,
+    months,
+    placing,
+    presence,
+    profiles,
+)
 from skylight_api.answering.selecting import Understood, select, standing, understand
 from skylight_api.errors import BadRequest, TooManyResults, Unanswerable
 from skylight_api.geometry import Area
@@ -255,8 +264,10 @@ class Answerer:
         # Otherwise its reader's own account, or lack of one, would choose the source.
         settled = understood.echo | {"source": self.source.kind}
         link = links.to_map(self.public_url, resource, settled, understood.drawn)
-        datasets = basis.datasets if basis else []
         empty = not (total.count if total else len(rows))
+        if basis and selection and isinstance(rows, pa.Table) and not empty:
+            basis = grounds.of_records(self.source, selection, basis, rows)
+        datasets = basis.datasets if basis else []
         synthetic = any(each.synthetic for each in datasets) if empty else _any_synthetic(rows)
         provenance = records.Provenance(
             source=self.source.kind,

@@ -43,7 +43,7 @@ def _digest(fixes: Columns, midnight: int) -> dict[str, Columns]:
         "stretches": _stretches(heard, jump),
         "legs": legs.of(heard, "track", jump),
         "port_stays": ports.stays(fixes, midnight),
-        "presence": presence.of_day(fixes, moves, midnight),
+        "presence": presence.of_day(fixes, moves, heard["track"][jump], midnight),
     }
 
 

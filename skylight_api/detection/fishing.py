@@ -28,7 +28,9 @@ def pieces_of(steps: Columns, midnight: int) -> Columns:
     """
     spells, opens = spells_of(steps)
     since, until = midnight - rules.CONTEXT, midnight + rules.DAY + rules.CONTEXT
-    fishing, floor, ceiling = _judge(spells, (spells["end"] > since) & (spells["start"] < until))
+    window = (spells["end"] > since) & (spells["start"] < until)
+    edge = (spells["start"] < since + rules.LAPSE) | (spells["end"] > until - rules.LAPSE)
+    fishing, floor, ceiling = _judge(spells, window, edge)
     fishing &= (spells["start"] >= midnight) & (spells["start"] < midnight + rules.DAY)
 
     # Back to steps, so that an event's bounds hold every one of its fixes.
@@ -38,7 +40,7 @@ def pieces_of(steps: Columns, midnight: int) -> Columns:
     return pieces.of_steps("fishing", columns.take(steps, rows) | columns.take(judged, spell[rows]))
 
 
-def _judge(spells: Columns, window: Mask) -> tuple[Mask, Floats, Floats]:
+def _judge(spells: Columns, window: Mask, edge: Mask) -> tuple[Mask, Floats, Floats]:
     """Mark the spells of fishing, and give the range of speeds that counted in each."""
     still = harbours.still(spells)
     in_harbour = harbours.inside(spells, still)
@@ -51,7 +53,12 @@ def _judge(spells: Columns, window: Mask) -> tuple[Mask, Floats, Floats]:
     out_of_band = lasting(spells, ~_between(spells, low, high), rules.LAPSE)
     towing = lasting(spells, free & ~out_of_band, rules.STEADY)
     ceiling[towing | ~fitted] = high
-    floor = np.where(_may_creep(spells, free, fitted, towing), rules.CREEP_KN, low)
+    # A tow that the window's edge cuts short may have lasted for any time.
+    cut_short = (
+        _time_of_vessel(spells, free & edge & ~out_of_band & _between(spells, low, high)) > 0
+    )
+    tows = (_time_of_vessel(spells, towing) >= rules.REST) | cut_short
+    floor = np.where(_may_creep(spells, free, fitted, tows), rules.CREEP_KN, low)
     fishing = free & _between(spells, floor, ceiling)
 
     # A short slow stretch shows too little with no steaming to compare it with. Nor does it off
@@ -99,7 +106,7 @@ def _ceilings(spells: Columns, usable: Mask) -> Floats:
     return np.asarray(np.where(steams, ceiling, np.nan)[vessel])
 
 
-def _may_creep(spells: Columns, free: Mask, fitted: Mask, towing: Mask) -> Mask:
+def _may_creep(spells: Columns, free: Mask, fitted: Mask, tows: Mask) -> Mask:
     """Mark the spells below the band that can be work, such as hauling pots or pursing a net.
 
     Near the coast, all can. Further out the vessel must also steam, and one that tows its gear at
@@ -107,7 +114,7 @@ def _may_creep(spells: Columns, free: Mask, fitted: Mask, towing: Mask) -> Mask:
     speed needs no steaming: a vessel that tows to and fro gets nowhere, and so looks slow.
     """
     slow = spells["knots"] < rules.FISHING_KN[0] - ROUNDING_KN
-    resting = lasting(spells, slow, rules.REST) & (_time_of_vessel(spells, towing) >= rules.REST)
+    resting = lasting(spells, slow, rules.REST) & tows
     unmeasured = (spells["held"] >= rules.LONG_STEP) & np.isnan(spells["slowest"])
     creeping = slow & free & (fitted | unmeasured) & ~resting
     rest = slow & free & ~creeping

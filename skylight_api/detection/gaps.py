@@ -33,17 +33,22 @@ def find(stretches: Columns) -> Columns:
 
 
 def span_missing_days(gaps: Columns, stretches: Columns) -> np.ndarray:
-    """Mark the silences in which at least half of the whole days have no data.
+    """Mark the silences that days with no data explain.
 
-    A day on which no vessel was heard was not loaded, unless the data has only this vessel. One
-    such day does not explain weeks of silence.
+    In a large feed, a day on which no vessel was heard was not loaded, and half of a silence's
+    whole days must be such. A few vessels can all be silent, so then every day must be, and
+    another vessel must be heard on the day at each end.
     """
     day = stretches["start"] // rules.DAY
     days, vessels = np.unique(day[columns.changes(stretches["track"], day)], return_counts=True)
     first, last = gaps["start"] // rules.DAY, gaps["end"] // rules.DAY
     opening, closing = np.searchsorted(days, first), np.searchsorted(days, last)
     missing = (last - first) - (closing - opening)
-    return np.asarray((missing > 0) & (2 * missing >= last - first - 1) & (vessels[opening] > 1))
+    large = vessels[opening] >= rules.OUTAGE_VESSELS
+    several = (vessels[opening] > 1) & (vessels[closing] > 1)
+    whole = last - first - 1
+    explained = np.where(large, 2 * missing >= whole, several & (missing == whole))
+    return np.asarray((missing > 0) & explained)
 
 
 def _outage(moments: np.ndarray, stretches: Columns) -> np.ndarray:

@@ -118,6 +118,17 @@ def _way_out(spells: Columns, in_harbour: Mask) -> Mask:
     far = np.flatnonzero(np.repeat(endless, last - first + 1) & (away > rules.PORT_METRES))
     leaving[far] = shore().inshore(after["lon"][far], after["lat"][far])
 
+    # A boat that stops while it works along the shore has made no way in or out.
+    along = leaving & (away + gained > rules.ALONGSHORE_METRES)
+    along[along] = _just_offshore(after["end_lon"][along], after["end_lat"][along])
+    along[along] = ~shore().near_port(harbour[0][along], harbour[1][along], rules.PORT_EXIT_METRES)
+    coasting = np.flatnonzero(leaving & np.isin(origin, origin[along]))
+    leaving[coasting] = shore().on_land(after["lon"][coasting], after["lat"][coasting])
+
     marked = np.zeros(len(in_harbour), dtype=bool)
     marked[rows] = leaving | within
     return marked
+
+
+def _just_offshore(lon: Floats, lat: Floats) -> Mask:
+    return shore().near_coast(lon, lat, rules.COAST_METRES) & ~shore().on_land(lon, lat)

@@ -1,11 +1,11 @@
-"""Finds port visits, by Global Fishing Watch's rule, at the ports of the World Port Index."""
+"""Finds port visits, by Global Fishing Watch's rule, at the places that `anchorages` finds."""
 
 import numpy as np
 
 from skylight_api import columns
 from skylight_api.columns import Columns
 from skylight_api.detection import gaps, pieces, rules
-from skylight_api.geometry import METRES_PER_NM, Mask, metres
+from skylight_api.geometry import METRES_PER_NM, Floats, Mask, metres
 
 JOINING: dict[str, np.ufunc | str] = {
     **dict.fromkeys(("end", "end_lon", "end_lat"), "last"),
@@ -17,21 +17,20 @@ JOINING: dict[str, np.ufunc | str] = {
 
 
 def stays(fixes: Columns, midnight: int) -> Columns:
-    """Reduce the day's fixes near ports to stays: runs on one side of the line of entry.
+    """Reduce the day's fixes near anchorages to stays: runs on one side of the line of entry.
 
-    A stay `follows` if the day's fix before it is near a port too. Whether a stay is part of a
+    A stay `follows` if the day's fix before it is near one too. Whether a stay is part of a
     visit can depend on days long past, so that is left to `visits`.
     """
-    from skylight_api.detection.shore import shore  # Stitching needs neither SciPy nor GDAL.
+    from skylight_api.detection import anchorages  # Stitching needs neither SciPy nor GDAL.
 
-    distance, port = shore().nearest_port(fixes["lon"], fixes["lat"], rules.PORT_EXIT_METRES)
+    knots = _knots(fixes)
+    distance, port = anchorages.nearest(fixes, knots, midnight)
     today = (fixes["time"] >= midnight) & (fixes["time"] < midnight + rules.DAY)
     rows = np.flatnonzero(np.isfinite(distance) & today)
     here, before = columns.take(fixes, rows), columns.take(fixes, np.maximum(rows - 1, 0))
     waited = np.where(before["track"] == here["track"], here["time"] - before["time"], 0)
     length = metres(before["lon"], before["lat"], here["lon"], here["lat"])
-    made_good = length / METRES_PER_NM * rules.HOUR / np.where(waited > 0, waited, np.nan)
-    stopped = np.where(np.isnan(here["sog"]), made_good, here["sog"]) < rules.STOPPED_KN
     follows = ~columns.changes(here["track"], rows - np.arange(len(rows)))
     entered = distance[rows] <= rules.PORT_ENTRY_METRES
     each = {
@@ -42,12 +41,23 @@ def stays(fixes: Columns, midnight: int) -> Columns:
         "metres": np.zeros(len(rows)),
         "port": port[rows],
         "entered": entered,
-        "stopped": stopped,
+        "stopped": knots[rows] < rules.STOPPED_KN,
         "follows": follows,
     }
     opens = ~follows | columns.changes(entered, each["port"]) | (waited >= rules.PORT_SILENCE)
     each["metres"][~opens] = length[~opens]
     return columns.reduce(each, opens, JOINING)
+
+
+def _knots(fixes: Columns) -> Floats:
+    """Return each fix's reported speed, or else the speed made good since the fix before."""
+    knots = fixes["sog"].astype(float)
+    rows = np.flatnonzero(np.isnan(knots) & ~columns.changes(fixes["track"]))
+    time, lon, lat = fixes["time"], fixes["lon"], fixes["lat"]
+    rows = rows[time[rows] > time[rows - 1]]
+    length = metres(lon[rows - 1], lat[rows - 1], lon[rows], lat[rows])
+    knots[rows] = length / METRES_PER_NM * rules.HOUR / (time[rows] - time[rows - 1])
+    return knots
 
 
 def visits(found: Columns, stretches: Columns) -> Columns:

@@ -12,12 +12,12 @@ KEYS = ("track", "load", "x", "y", "spacing")
 ZONES = ("at_sea", "open_sea", "past_approaches", "in_port")
 
 
-def of_day(fixes: Columns, steps: Columns, midnight: int) -> Columns:
+def of_day(fixes: Columns, steps: Columns, jumping: np.ndarray, midnight: int) -> Columns:
     """Reduce the day's fixes to a row for each time that a vessel is in a cell, `x` and `y`.
 
     A row has the `first` and `last` moment, the `load`, the `ZONES` that the vessel was in, and
     the `spacing` of its fixes, as an index into `rules.SPACINGS`. `tracked` is the time in all of
-    the vessel's steps on and around the day.
+    the vessel's steps on and around the day, and `jumps` says whether it made an impossible one.
     """
     spans = _spans(fixes, steps, midnight)
     spans["x"], spans["y"] = (
@@ -33,7 +33,8 @@ def of_day(fixes: Columns, steps: Columns, midnight: int) -> Columns:
     elapsed = np.append(0, np.cumsum(steps["end"] - steps["start"]))
     first = np.searchsorted(steps["track"], rows["track"])
     last = np.searchsorted(steps["track"], rows["track"], "right")
-    return rows | {"tracked": elapsed[last] - elapsed[first]}
+    jumps = np.isin(rows["track"], jumping)
+    return rows | {"tracked": elapsed[last] - elapsed[first], "jumps": jumps}
 
 
 def _spans(fixes: Columns, steps: Columns, midnight: int) -> Columns:

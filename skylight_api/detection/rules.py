@@ -5,7 +5,7 @@ from datetime import date
 
 from skylight_api.geometry import METRES_PER_NM
 
-VERSION = 6
+VERSION = 7
 """Raise it with any change to detection. What was derived before is then derived again."""
 
 EPOCH = date(1970, 1, 1)
@@ -44,6 +44,7 @@ LONGEST_DISTANCE_STEP = DAY
 PORT_ENTRY_METRES = 3000
 PORT_EXIT_METRES = 4000
 STOPPED_KN = 0.2
+STOP_ENDS_KN = 0.5
 PORT_SILENCE = 4 * HOUR
 
 FISHING_KN = (2, 5)
@@ -74,6 +75,8 @@ SHORELINE_ERROR_METRES = 1000
 """A quay can be this far off the shoreline that we have."""
 OUTWARD_KN = 1.5
 """A vessel is still on its way out while it gains distance from the harbour this fast."""
+ALONGSHORE_METRES = 2 * COAST_METRES
+"""A vessel that is still inshore this far from an unlisted harbour is not heading out to sea."""
 LONGEST_PASSAGE = CONTEXT - STILL
 """The most that lets a day see the harbour from which a passage began on the day before."""
 REST = CONTEXT
@@ -133,9 +136,11 @@ RULES = {
     "port_visit": Rule(
         "port visit",
         0,
-        f"Port visit: a vessel comes within {PORT_ENTRY_METRES // 1000} km of a listed port, slows"
-        f" to under {STOPPED_KN} kn or is silent for {PORT_SILENCE // HOUR} h there, and stays"
-        f" until it is {PORT_EXIT_METRES // 1000} km away. It does not show a landing.",
+        f"Port visit: a vessel comes within {PORT_ENTRY_METRES // 1000} km of a listed port or of a"
+        f" spot by the shore where it lies stopped, slows to under {STOPPED_KN} kn or is silent for"
+        f" {PORT_SILENCE // HOUR} h there, and stays until it is {PORT_EXIT_METRES // 1000} km"
+        f" away. The port is the nearest listed one within {PORT_METRES // 1000} km. With none, the"
+        " spot may be a small harbour or only an anchorage. It does not show a landing.",
     ),
 }
 FISHING_ACCURACY = (

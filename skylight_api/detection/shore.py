@@ -55,13 +55,13 @@ class Shore:
     def inshore(self, lon: Floats, lat: Floats) -> Mask:
         """Mark the points that are close to the coast or behind it, as on a river or a lake."""
         inshore = self.near_coast(lon, lat, rules.COAST_METRES)
-        inshore[~inshore] = self._on_land(lon[~inshore], lat[~inshore])
+        inshore[~inshore] = self.on_land(lon[~inshore], lat[~inshore])
         return inshore
 
     def ashore(self, lon: Floats, lat: Floats) -> Mask:
         """Mark the points just behind the shoreline, which is too coarse to show a harbour."""
         ashore = self.near_coast(lon, lat, rules.COAST_METRES)
-        ashore[ashore] = self._on_land(lon[ashore], lat[ashore])
+        ashore[ashore] = self.on_land(lon[ashore], lat[ashore])
         return ashore
 
     def near_coast(self, lon: Floats, lat: Floats, metres: float) -> Mask:
@@ -82,7 +82,7 @@ class Shore:
     def past_approaches(self, lon: Floats, lat: Floats) -> Mask:
         return ~self.near_port(lon, lat, rules.APPROACH_METRES)
 
-    def _on_land(self, lon: Floats, lat: Floats) -> Mask:
+    def on_land(self, lon: Floats, lat: Floats) -> Mask:
         land = self._at_centre("land", lon, lat)
         mixed = self._at_centre("coast", lon, lat) <= SQUARE_METRES
         with self._lock:

@@ -8,6 +8,7 @@ that passes nearby shows that a vessel in the area would have been heard.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from itertools import pairwise
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -19,7 +20,8 @@ from skylight_api.columns import Columns
 from skylight_api.database import Connection
 from skylight_api.detection import port_list, rules
 from skylight_api.geometry import METRES_PER_NM, Area, Floats, Mask
-from skylight_api.source import EARLIEST, LATEST, Basis, Selection
+from skylight_api.identities.tracks import PER_SENDER
+from skylight_api.source import BOUNDS, EARLIEST, LATEST, Basis, Selection
 from skylight_api.store import judging, overview
 from skylight_api.store.snapshots import Snapshot
 
@@ -35,11 +37,17 @@ SPARSE = (
 NOTES = {
     "fishing": rules.FISHING_ACCURACY,
     "gap": "A vessel that has not been heard again has no gap yet. See its last_seen.",
-    "port_visit": (
-        "Only the ports of the World Port Index are known, each as one point. A call at a small"
-        " harbour, or at a far berth of a large port, is missed."
-    ),
 }
+PORT_CALLS = (
+    "A port call is found only if the vessel was heard at a listed port or stopping by the shore."
+    " One made with AIS off, out of range, between two positions or at an offshore anchorage is"
+    " missed. So no port visit does not mean that a vessel called nowhere."
+)
+NO_PORT = "No port of the World Port Index is in this area, and no vessel stopped by the shore."
+UNLOADED = (
+    "Some days have no data at all. A silence that they may explain is not counted as a gap, so"
+    " gaps may be missing."
+)
 CAUTION = "So an empty result does not mean that nothing happened."
 FEW_ROWS = 500_000
 """Up to this many rows of presence are read once and held. More are read for each question."""
@@ -106,7 +114,7 @@ class _Assessment:
             warnings.append(f"Only {len(with_data)} of the period's {days} days have data here.")
         if heard is not None and (silent := self._count_silent(heard)):
             warnings.append(f"{silent} of the vessels asked for have no position in this period.")
-        warnings += verdict.reasons
+        warnings += [*verdict.reasons, *self._blind_spots()]
         coverage = records.Coverage(
             status="partial" if warnings else "covered",
             days=days,
@@ -155,8 +163,9 @@ class _Assessment:
                 LEFT JOIN (FROM holders JOIN vessels USING (vessel)) h
                     ON h.track = p.track AND p.first >= h.since AND p.first < h.until
             )"""
-        # A vessel that was tracked elsewhere was not in the area, which is a real answer.
-        own = f"chosen OR inside IS NOT NULL AND load IN (SELECT load FROM {rows} WHERE chosen)"
+        own = "chosen"  # One that was tracked elsewhere was not in the area, which is an answer.
+        if selection.area:
+            own += f" OR inside IS NOT NULL AND load IN (SELECT load FROM {rows} WHERE chosen)"
         start, end = (f"epoch_us(TIMESTAMP '{each}')" for each in (selection.start, selection.end))
         self.db.execute(f"""
             CREATE {"TABLE" if few else "VIEW"} relevant AS
@@ -190,6 +199,8 @@ class _Assessment:
             (each.spacing if each else rules.SINGLE_FIX for each in needs), default=rules.SINGLE_FIX
         )
         usable = f"spacing <= CASE WHEN inside THEN {widest} ELSE {rules.FAR_APART - 1} END"
+        if self.events:
+            usable += " AND vessel IS NOT NULL"  # No rule judges a buoy or a station.
         if self.events and self._asked == ["fishing"]:
             usable += " AND NOT (coalesce(inside, false) AND subject AND untyped)"
         return usable
@@ -199,13 +210,39 @@ class _Assessment:
         area = self.selection.area
         if not self.events:
             return judging.Verdict()
-        if area and self._asked == ["port_visit"] and not _has_port(area):
-            return judging.Verdict(["No port of the World Port Index is in this area."], blind=True)
-        summary = f"SELECT {judging.SUMMARY} FROM current WHERE inside AND subject GROUP BY vessel"
+        if area and self._asked == ["port_visit"] and not self._has_anchorage(area):
+            return judging.Verdict([NO_PORT], blind=True)
+        marks = self.snapshot.derived_rows(self.db, "marks", self.snapshot.days)
+        summary = f"""
+            SELECT {judging.SUMMARY}, bool_or(jumps OR sender IS NOT NULL) AS doubted
+            FROM current LEFT JOIN (
+                SELECT DISTINCT sender, time // {rules.DAY} AS day FROM {marks} WHERE suspect
+            ) ON sender = track // {PER_SENDER} AND day = first // {rules.DAY}
+            WHERE inside AND subject GROUP BY vessel
+        """
         return judging.verdict(columns.of(self.db.sql(summary).to_arrow_table()), self._asked)
 
+    def _has_anchorage(self, area: Area) -> bool:
+        stays = self.snapshot.derived_rows(self.db, "port_stays", self.snapshot.days)
+        bounds = self.db.sql(f"SELECT {', '.join(BOUNDS)} FROM {stays}")
+        return _has_port(area) or bool(area.meets(**columns.of(bounds.to_arrow_table())).any())
+
+    def _blind_spots(self) -> list[str]:
+        """Say what the rules that were asked for can miss, however well vessels were tracked."""
+        asked, days = self._asked if self.events else [], self.snapshot.days
+        since, until = self.selection.start.date(), self.selection.end.date()
+        unloaded = any(
+            (after - before).days > 1 and before <= until and after >= since
+            for before, after in pairwise(sorted(days))
+        )
+        return [PORT_CALLS] * ("port_visit" in asked) + [UNLOADED] * ("gap" in asked and unloaded)
+
     def _why_no_data(self) -> str:
-        ((nearby,),) = self.db.sql("SELECT count(*) FROM current").fetchall()
+        is_vessel = "vessel IS NOT NULL" if self.events else "true"
+        counts = f"SELECT count(*) FILTER ({is_vessel}), count(*) FROM current"
+        ((nearby, senders),) = self.db.sql(counts).fetchall()
+        if senders and not nearby:
+            return "The only positions for this area and period are of buoys or stations."
         if nearby:
             return "The only positions for this period are isolated ones, which show no track here."
         return "There is no AIS data for this area and period."

@@ -61,18 +61,24 @@ SUMMARY = ", ".join(
         f"min(spacing) = {rules.SINGLE_FIX} AND min(first) = max(last) AS single",
         "min(spacing) AS spacing",
         "max(tracked) AS tracked",
+        "bool_or(may_fish AND NOT at_sea) AS inshore",
         *(
             f"bool_or(spacing <= {need.spacing} AND {need.zone}) AS {name}"
             for name, need in NEEDS.items()
         ),
     ]
 )
-"""SQL that reduces a vessel's rows of presence to what `verdict` needs."""
+"""SQL that reduces a vessel's rows of presence to what `verdict` needs, but for `doubted`."""
 SINGLE, FAR_APART, BRIEF = "only a single position", "positions too far apart", "too short a track"
-SPARSE = (SINGLE, FAR_APART, BRIEF)
+DOUBTED = "too little track once impossible or suspect positions are left out"
+SPARSE = (DOUBTED, SINGLE, FAR_APART, BRIEF)
 UNTYPED = (
     "{:,} of the {:,} vessels in this data declare no type. Apparent fishing cannot be detected"
     " for them."
+)
+INSHORE = (
+    "Near the shore, a straight run from or to a stop or a port is taken for the way out or in, so"
+    " fishing on it is missed."
 )
 
 
@@ -109,6 +115,8 @@ def verdict(vessels: Columns, asked: Sequence[str]) -> Verdict:
                 found.warnings.append(
                     f"The rule for {label} could not judge every vessel: {counted}."
                 )
+        if name == "fishing" and asked and not blind[-1] and vessels["inshore"].any():
+            found.warnings.append(INSHORE)
         if name == "fishing" and (untyped := int(vessels["untyped"].sum())):
             found.warnings.append(UNTYPED.format(untyped, len(vessels["untyped"])))
     found.blind = all(blind)
@@ -121,16 +129,20 @@ def verdict(vessels: Columns, asked: Sequence[str]) -> Verdict:
 def _obstacles(vessels: Columns, name: str) -> dict[str, Mask]:
     """Mark the vessels that a rule could not judge, each under the first thing that stops it."""
     need = NEEDS[name]
-    tests = {SINGLE: vessels["single"]}
+    far_apart, brief = vessels["spacing"] > need.spacing, vessels["tracked"] < need.tracked
+    tests = {
+        DOUBTED: vessels["doubted"] & (vessels["single"] | far_apart | brief),
+        SINGLE: vessels["single"],
+    }
     if need.spacing < rules.FAR_APART:
         hours = rules.SPACINGS[need.spacing] // rules.HOUR
-        tests[f"{FAR_APART} (the limit is {hours} h)"] = vessels["spacing"] > need.spacing
+        # A step of just that length is already a gap.
+        under = "under " * (rules.SPACINGS[need.spacing] == rules.LONGEST_JUDGED_STEP)
+        tests[f"{FAR_APART} (the limit is {under}{hours} h)"] = far_apart
     if name == "fishing":
         tests["no declared type"] = vessels["untyped"]
     tests[f"positions only {need.left_out}, which the rule leaves out"] = ~vessels[name]
-    tests[f"{BRIEF} (the rule needs {need.tracked / rules.HOUR:g} h)"] = (
-        vessels["tracked"] < need.tracked
-    )
+    tests[f"{BRIEF} (the rule needs {need.tracked / rules.HOUR:g} h)"] = brief
     obstacles, explained = {}, np.zeros(len(vessels["single"]), dtype=bool)
     for words, stopped in tests.items():
         obstacles[words] = stopped & ~explained

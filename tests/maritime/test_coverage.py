@@ -6,8 +6,8 @@ from skylight_api.store import Store
 from tests.maritime.support import Track, box, polygon, serving_api
 
 # Each group of vessels has a place of its own.
-UNTYPED, SPARSE, SINGLE, STEAMING, CARGO, MIXED, HOURS_APART, BUOY, BRIEF = (
-    (-100.95 - 2 * n, 0.05) for n in range(9)
+UNTYPED, SPARSE, SINGLE, STEAMING, CARGO, MIXED, HOURS_APART, BUOY, BRIEF, LONE_BUOY = (
+    (-100.95 - 2 * n, 0.05) for n in range(10)
 )
 INSHORE, IN_PORT = (-80.62, 7.225), (-79.6667, 8.8667)
 
@@ -29,6 +29,7 @@ def sea(jwks_url, tmp_path_factory):
             Track(10, IN_PORT).sail(2, 0),
             Track(11, BUOY, type=70).sail(2, 9),
             Track(12, BRIEF).sail(0.5, 3),
+            Track(941_000_002, LONE_BUOY).sail(2, 0.5),
             Track(941_000_001, BUOY, type="").sail(2, 0.5),
         )
         yield api
@@ -44,7 +45,7 @@ def around(sea, place, east=0, north=0):
     [
         (UNTYPED, "fishing", "1 vessel has no declared type"),
         (MIXED, "fishing", "1 vessel has no declared type"),
-        (SPARSE, "fishing", "positions too far apart (the limit is 6 h)"),
+        (SPARSE, "fishing", "positions too far apart (the limit is under 6 h)"),
         (HOURS_APART, "rendezvous", "positions too far apart (the limit is 1 h)"),
         (SINGLE, "fishing", "only a single position"),
         (SINGLE, "gap", "only a single position"),
@@ -52,6 +53,8 @@ def around(sea, place, east=0, north=0):
         (STEAMING, "loitering", "too short a track (the rule needs 4 h)"),
         (INSHORE, "loitering", "within 20 nm of shore"),
         (INSHORE, "rendezvous", "within 2 nm of shore"),
+        (LONE_BUOY, "fishing", "buoys or stations"),
+        (LONE_BUOY, "gap", "buoys or stations"),
         (IN_PORT, "fishing", "within 3 km of a port"),
     ],
 )
@@ -123,3 +126,51 @@ def test_a_long_silence_is_a_gap_though_one_day_was_not_loaded(api):
     others = [Track(2, (-101, 1), 24 * day).sail(0, 0) for day in (0, 1, 2, 4, 5, 6)]
     api.load(Track(1).sail(1, 9).sail(6 * 24, 1, heard=False), *others)
     assert api.skylight("events search --type gap --mmsi 1").column("hours") == [144]
+
+
+@pytest.mark.parametrize("others_heard_for", [5, 72])
+def test_a_long_silence_is_a_gap_in_a_small_fleet(api, others_heard_for):
+    others = [Track(n, (-101, n), minutes=60).sail(others_heard_for, 9) for n in (2, 3)]
+    api.load(Track(1).sail(1, 9).sail(480, 0.1, heard=False), *others)
+    assert api.skylight("events search --type gap").column("hours") == [480]
+
+
+def test_a_search_for_gaps_says_that_days_without_data_can_hide_one(api):
+    api.load(*(Track(n, (-101, n), hour).sail(1, 9) for n in (1, 2) for hour in (0, 240)))
+    summary = api.skylight("events search --type gap --near -101 1 --radius 5").summary
+
+    assert (summary["status"], summary["coverage"]) == ("nothing_found", "partial")
+    assert "gaps may be missing" in " ".join(summary["warnings"])
+
+
+def test_a_result_with_records_never_says_that_there_is_no_data(api):
+    api.load(Track(1, (-101, 0)).sail(1, 9).sail(72, 2, heard=False).sail(1, 9))
+    midway = "--near -99.6 0 --radius 5"
+    for command in (
+        f"events search --type gap {midway}",
+        f"events aggregate --type gap {midway}",
+        "events search --type gap --period 2024-03-11",
+        "events search --vessel 1 --period 2024-03-11",
+        "vessels profile --vessel 1 --period 2024-03-11",
+    ):
+        provenance = api.skylight(command).result["provenance"]
+        warnings = " ".join(provenance["warnings"])
+
+        assert provenance["coverage"]["status"] == "partial", command
+        assert provenance["datasets"]
+        assert "too few usable positions" in warnings
+        assert "AIS data" not in warnings
+        assert "empty result" not in warnings
+    assert api.skylight(f"events search --type fishing {midway}").summary["coverage"] == "none"
+
+
+def test_suspect_positions_are_given_as_the_reason(api):
+    api.load(Track(1).sail(0.5, 3), *(Track(1, (0, 0), hour).sail(0, 0) for hour in (1, 2, 3)))
+    found = api.skylight("events search --type fishing --mmsi 1").result
+    assert "impossible or suspect positions" in found["provenance"]["coverage"]["reason"]
+
+
+def test_a_named_vessels_days_with_data_are_its_own(api):
+    api.load(Track(1).sail(3, 3), Track(2, (-120, 0), minutes=60).sail(72, 9))
+    months = api.skylight("events aggregate --type fishing --by month --vessel 1")
+    assert months.column("days_with_data") == [1]

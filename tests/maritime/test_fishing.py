@@ -101,6 +101,17 @@ CASES = {
     "one fix at the quay": (one_fix_at_the_quay(), []),
     "to and fro, every 2 h, no speed": (without_speeds(track(minutes=120).sail(6, 0.8)), [(0, 6)]),
     "a tow straight from the quay": (track(COVE).sail(1, 0).sail(8, 3, SOUTH), [(2.85, 9)]),
+    "along the shore to an anchorage": (track(COVE).sail(3, 3, EAST).sail(3, 0), [(0, 2.85)]),
+    "along the shore, with a stop": (
+        track(COVE).sail(1.5, 3, EAST).sail(0.75, 0).sail(1.5, 3, WEST),
+        [(0, 1.35), (2.4, 3.75)],
+    ),
+    "along the shore, with a stop, every 10 min": (
+        track(COVE, minutes=10).sail(1.5, 3, EAST).sail(2 / 3, 0).sail(1.5, 3, WEST),
+        [(0, 1.33), (2.33, 3.67)],
+    ),
+    "adrift over midnight after a tow": (track(hour=14).sail(8, 3.5).sail(8, 0.4), [(14, 22)]),
+    "adrift over midnight before a tow": (track(hour=18).sail(8, 0.4).sail(8, 3.5), [(26, 34)]),
     "across 180 degrees": (track((179.95, 5)).sail(3, 3), [(0, 3)]),
 }
 NUMBERS = {name: 351_000_100 + index for index, name in enumerate(CASES)}

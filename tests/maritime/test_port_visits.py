@@ -6,6 +6,7 @@ from skylight_api.store import Store
 from tests.maritime.support import Track, at, serving_api
 
 LON, LAT = -79.666667, 8.866667  # Vacamonte, which has open water to the south.
+COVE = (-80.62, 7.228)  # Half a kilometre off the shore, and far from any listed port.
 KM_AN_HOUR = 1 / 1.852
 SOUTH, NORTH = 180, 0
 
@@ -82,6 +83,53 @@ def test_an_area_with_no_listed_port_has_no_coverage(port):
     summary = port.skylight(f"events search --type port_visit --radius 1 --near {LON} 8.79").summary
     assert summary["status"] == "no_coverage"
     assert "No port of the World Port Index" in summary["warnings"][0]
+
+
+def test_a_result_with_no_visit_says_what_it_can_miss(port):
+    vessel = NUMBERS["passing through"]
+    search = port.skylight("events search --type port_visit --vessel", vessel).summary
+    profile = port.skylight("vessels profile --vessel", vessel).summary
+
+    assert search["coverage"] == "partial"
+    for summary in (search, profile):
+        assert "does not mean that a vessel called nowhere" in " ".join(summary["warnings"])
+
+
+def test_a_stop_by_the_shore_is_an_anchorage_for_that_vessel(api):
+    def call(mmsi, hours, hour=0, short_km=0, **stop):
+        """Come in from 9.2 km off the cove, as `coming_in` does, and leave again."""
+        start = Track(mmsi, (COVE[0], COVE[1] - (9.2 + short_km) / 111.195), hour)
+        there = going(start, 9, NORTH).sail(1 / 12, 2.4 * KM_AN_HOUR, NORTH)
+        return going(there.sail(hours, 0, **stop), 8)
+
+    api.load(
+        call(1, 2),
+        call(2, 48, hour=22.5),
+        call(3, 30, heard=False),
+        call(4, 0.25),  # As when hauling a pot.
+        call(5, 2, short_km=2),
+    )
+    found = api.skylight("events search --type port_visit").records
+    there = api.skylight("events search --type port_visit --radius 1 --near", *COVE).summary
+
+    # It is within 3 km after 65 min, there after 95, and last within 4 km 35 or 40 min after that.
+    assert {int(each["mmsi"]): (each["start"], each["hours"]) for each in found} == {
+        mmsi: (at(hour + 65 / 60), pytest.approx(hours + 1.125, abs=0.05))
+        for mmsi, hour, hours in ((1, 0, 2), (2, 22.5, 48), (3, 0, 30))
+    }
+    assert {each["evidence"].get("port") for each in found} == {None}
+    assert (there["status"], there["coverage"]) == ("found", "partial")
+
+
+def test_a_far_berth_is_named_after_its_port(api):
+    api.load(Track(1, (LON, LAT + 0.05)).sail(2, 0))
+    (visit,) = api.skylight("events search --type port_visit").records
+    assert (visit["evidence"]["port"], visit["hours"]) == ("Vacamonte", 2)
+
+
+def test_a_long_silence_in_port_is_one_visit_in_a_small_fleet(api):
+    api.load(*(Track(h, (LON, LAT)).sail(h, 0, heard=False) for h in (5, 72, 480)))
+    assert sorted(api.skylight("events search --type port_visit").column("hours")) == [5, 72, 480]
 
 
 def test_days_that_were_never_loaded_do_not_join_two_visits(api):
