@@ -2,18 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from skylight_api import columns, records
 from skylight_api.countries import holds_name, squeeze
 from skylight_api.geometry import Area, Mask
+from skylight_api.reading.listings import is_imo
 from skylight_api.regions import Region
 
 MAX_RESULTS = 1_000_000
@@ -88,7 +90,7 @@ Period = tuple[datetime, datetime]
 
 @dataclass(frozen=True)
 class Entry:
-    """A line of a watch list. It stands for each vessel that has any of its identifiers."""
+    """A line of a watch list. It stands for each vessel that has one of its identifiers."""
 
     mmsi: int | None = None
     imo: str | None = None
@@ -97,6 +99,15 @@ class Entry:
     start: datetime = EARLIEST
     end: datetime = LATEST
     """The listing includes this moment."""
+
+    def rules_out(self, imos: Sequence[str | None]) -> bool:
+        """Whether a vessel's IMO numbers show it to be another hull, whatever its MMSI.
+
+        A number with a wrong check digit shows nothing, since it may be mistyped.
+        """
+        if not self.imo or self.imo in imos or self.imo == str(self.mmsi):
+            return False
+        return is_imo(self.imo) and any(is_imo(each) for each in imos if each)
 
 
 @dataclass(frozen=True)
@@ -157,6 +168,23 @@ class Vessels:
             )
         )
 
+    def pinned(self, identities: pa.Table) -> "Vessels":
+        """Drop each entry's MMSI where several vessels have used it, and one has its IMO number.
+
+        The entry then stands for that vessel, and not for another user that sends no IMO number.
+        """
+        several = identities.filter(pc.match_substring(identities["vessel_id"], SUFFIX))
+        known = {
+            (vessel["mmsi"], imo)
+            for vessel in several.select(["mmsi", "imos"]).to_pylist()
+            for imo in vessel["imos"] or ()
+        }
+
+        def pin(entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+            return tuple(replace(e, mmsi=None) if (e.mmsi, e.imo) in known else e for e in entries)
+
+        return replace(self, listed=self.listed and pin(self.listed), unlisted=pin(self.unlisted))
+
     def periods(self, identities: pa.Table) -> pa.Table:
         """Return when each vessel meets the lists' conditions, as a sorted `PERIODS` table."""
         facts = (identities[name].to_pylist() for name in ("vessel", "mmsi", "imos", "vessel_id"))
@@ -198,18 +226,26 @@ class Vessels:
         self, mmsi: int | None, imos: Sequence[str | None], vessel_id: str | None
     ) -> list[Period]:
         own = _identifiers(mmsi, imos, vessel_id)
-        on, off = (_joined(p for each in own for p in index.get(each, ())) for index in self._lists)
+        on, off = (
+            _joined(
+                (entry.start, entry.end)
+                for each in own
+                for entry in index.get(each, ())
+                if not entry.rules_out(imos)
+            )
+            for index in self._lists
+        )
         return _without([(EARLIEST, LATEST)] if self.listed is None else on, off)
 
     @cached_property
-    def _lists(self) -> list[dict[tuple[str, object], list[Period]]]:
-        """The periods of `listed` and of `unlisted`, by identifier."""
-        indexes: list[dict[tuple[str, object], list[Period]]] = []
+    def _lists(self) -> list[dict[tuple[str, object], list[Entry]]]:
+        """The entries of `listed` and of `unlisted`, by identifier."""
+        indexes: list[dict[tuple[str, object], list[Entry]]] = []
         for entries in (self.listed or (), self.unlisted):
             indexes.append(defaultdict(list))
             for entry in entries:
                 for each in _identifiers(entry.mmsi, [entry.imo], entry.tracker):
-                    indexes[-1][each].append((entry.start, entry.end))
+                    indexes[-1][each].append(entry)
         return indexes
 
 

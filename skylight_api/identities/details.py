@@ -11,6 +11,7 @@ from skylight_api.columns import Columns
 from skylight_api.countries import squeeze
 from skylight_api.detection import rules
 from skylight_api.identities.stations import names_a_buoy
+from skylight_api.reading.listings import is_imo
 
 FIELDS = ("name", "imo", "call_sign", "type", "length_m")
 IDENTIFIERS = FIELDS[:3]
@@ -193,7 +194,7 @@ def _is_another(old: dict[str, Any], new: dict[str, Any], silence: int, jump: bo
     away = jump or silence >= LONG_ABSENCE
     unbroken = not jump and silence < rules.RULES["gap"].least
     if "imo" in both:
-        mistyped = unbroken or not (_checks_out(old["imo"]) and _checks_out(new["imo"]))
+        mistyped = unbroken or not (is_imo(old["imo"]) and is_imo(new["imo"]))
         return differs["imo"] and not ("name" in both and not renamed and mistyped)
     if "name" not in both:
         if away or "call_sign" in both or not ("name" in old or "name" in new):
@@ -212,9 +213,3 @@ def _is_another(old: dict[str, Any], new: dict[str, Any], silence: int, jump: bo
 
 def _keys(values: dict[str, Any]) -> list[tuple[str, str]]:
     return [(name, squeeze(values[name])) for name in ("imo", "name") if name in values]
-
-
-def _checks_out(imo: str) -> bool:
-    """Whether an IMO number's last digit is the check digit of the other six."""
-    total = sum(int(digit) * weight for digit, weight in zip(imo, range(7, 1, -1), strict=False))
-    return total % 10 == int(imo[-1])

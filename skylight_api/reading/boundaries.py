@@ -51,7 +51,7 @@ def read(layer: Layer, options: Options, advance: Callable[[float], None]) -> Bo
             continue
         try:
             drawn = to_degrees(shape)
-            outline = normalise(_rewound(drawn) if layer.format == "Shapefile" else drawn)
+            outline = normalise(_rewound(drawn, layer.format))
         except (BadGeometry, shapely.errors.ShapelyError) as error:
             unusable.add(HOPELESS, f"{where}: {error}")
             continue
@@ -135,19 +135,20 @@ def _name_lone_polygon(
     identities[areas[0]] = replace(identities[areas[0]], name=layer.title)
 
 
-def _rewound(shape: MultiPolygon) -> MultiPolygon:
-    """Turn a Shapefile's rings so that a wide box keeps its width.
+def _rewound(shape: MultiPolygon, format: str) -> MultiPolygon:
+    """Turn the rings whose direction is no guide to whether they cross 180 degrees.
 
-    Every shell in a Shapefile is clockwise, whatever was meant. So only a box that spans most of
-    the map is taken to cross 180 degrees.
+    Only GeoJSON gives the direction a meaning. Elsewhere a box that spans most of the map is taken
+    to cross. Every shell in a Shapefile is clockwise, so there a narrower one is taken not to.
     """
     west, _, east, _ = shape.bounds
-    if east - west <= 180:
+    if east - west <= 180 or format == "GeoJSON":
         return shape
     parts = shapely.get_parts(shape)
     west, _, east, _ = shapely.bounds(parts).T
     clockwise = east - west >= longitudes.SURELY_CROSSING
-    return MultiPolygon(list(shapely.orient_polygons(parts, exterior_cw=clockwise)))
+    turned = shapely.orient_polygons(parts, exterior_cw=clockwise)
+    return MultiPolygon(list(np.where(clockwise | (format == "Shapefile"), turned, parts)))
 
 
 def _join(boundaries: Iterable[Boundary], adjusted: Tally) -> list[Boundary]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -37,6 +38,9 @@ POSITIONS = pa.schema(
         ("station", pa.string()),  # A `Station`, in a row with no position.
     ]
 )
+
+UNDATED = datetime.fromisoformat("1990-01-01")
+"""The time of details from a table with no times, which is the earliest that a row can have."""
 
 Progress = Callable[[str, float], None]
 """Receives the current step's name, and how much of it is done, from 0 to 1."""
@@ -123,6 +127,8 @@ class Positions(Contents):
 
     They are the positions, the details, and a few rows that mark each station.
     """
+    assumed_type: VesselType | None = None
+    """The type of the rows that were added for vessels that declare none."""
 
 
 @dataclass(frozen=True)

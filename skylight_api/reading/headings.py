@@ -32,7 +32,7 @@ SPELLINGS = {
     ],
     "lat": ["lat latitude latitud", "y"],
     "lon": ["lon long lng longitude", "longitud", "x"],
-    "sog": ["sog speedoverground", "speed velocidad"],
+    "sog": ["sog speedoverground", "speed velocidad speedknotsx10"],
     "cog": ["cog courseoverground", "course rumbo curso"],
     "name": [
         "vesselname vesselnam shipname nombredelbuque nombrebuque "
@@ -66,7 +66,7 @@ SPELLINGS = {
 # What else a table of static messages holds. Any other heading could be a coordinate's.
 STATIC = re.compile(
     r"|dim.*|to(port|starboard)|draught|draft|dest(ination)?|eta.*|width|beam|breadth|flag.*"
-    r"|country|source|repeat.*|.*version"
+    r"|country|source|cargo|(gross)?tonnage|gt|dwt|owner|operator|(home)?port|(year)?built|repeat.*|.*version"
 )
 
 # Only units that need no conversion: "Speed (km/h)" and "Time (local)" must stay unknown.
@@ -78,7 +78,7 @@ SPEED_UNITS: dict[SpeedUnit, str] = {
     "kmh": r"km ?(h|hr|per hour)|kph",
     "ms": r"m ?s|mps",
     "mph": r"mph",
-    "tenths": r"x ?10|tenths",
+    "tenths": r"(knots)?x ?10|tenths",
 }
 """How a heading that was chosen with --column may name its unit."""
 UNITS_OF = {"length_m": {"m", "metres", "meters", "metros"}, "time": {"s", "ms"}}
@@ -127,6 +127,8 @@ class Columns:
     vessel: str | None = None
     """The id of the one vessel, if no column has it."""
     notes: tuple[str, ...] = ()
+    undated: bool = False
+    """Whether it is a table of vessels, with no times."""
 
 
 def likeness(headings: Sequence[str], chosen: Mapping[str, str]) -> int:
@@ -155,13 +157,17 @@ def identify(headings: Sequence[str], options: Options) -> Columns:
     if "vessel" in indexes and "vessel" not in chosen:
         heading = shown(headings[indexes["vessel"]])
         notes.append(f"There is no MMSI, so vessels are known by {heading}.")
+    undated = "time" not in indexes
+    if undated:
+        notes.append("There are no times, so these details only fill what a vessel leaves blank.")
     return Columns(
         layout,
         indexes,
-        in_utc=fold(headings[indexes["time"]]).endswith(("utc", "gmt")),
+        in_utc=undated or fold(headings[indexes["time"]]).endswith(("utc", "gmt")),
         speed_unit=_speed_unit(headings[indexes["sog"]]) if "sog" in indexes else None,
         vessel=options.vessel,
         notes=tuple(notes),
+        undated=undated,
     )
 
 
@@ -171,7 +177,7 @@ def _check_found(found: dict[str, list[int]], headings: Sequence[str], options: 
         raise BadFile("--vessel is for a file with no column of vessels, and this one has one.")
     if options.vessel or "vessel" in present:
         present.add("mmsi")
-    needed = ("mmsi", "time") if _holds_only_details(found, headings) else REQUIRED
+    needed = ("mmsi",) if _holds_only_details(found, headings) else REQUIRED
     if missing := [field for field in needed if field not in present]:
         raise _lacking(missing, headings, unlike=len(present.intersection(REQUIRED)) < 2)
     if options.speed_unit not in (None, "kn", "ignore") and "sog" not in present:
@@ -188,11 +194,11 @@ def _check_found(found: dict[str, list[int]], headings: Sequence[str], options: 
 
 
 def _holds_only_details(found: dict[str, list[int]], headings: Sequence[str]) -> bool:
-    """Whether the table describes vessels at some time, and has no positions to be missed."""
+    """Whether the table describes vessels, and has no positions to be missed."""
     known = {index for places in found.values() for index in places}
     others = (_key(each, UNITS) for index, each in enumerate(headings) if index not in known)
     return (
-        bool(found["mmsi"] and found["time"])
+        bool(found["mmsi"])
         and any(found[field] for field in DETAILS)
         and not any(found[field] for field in ("lat", "lon", "sog", "cog"))
         and all(map(STATIC.fullmatch, others))

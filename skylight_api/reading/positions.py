@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from skylight_api import database
 from skylight_api.errors import BadFile
 from skylight_api.reading import conventions, headings, speeds, stations, times, units, values
-from skylight_api.reading.contents import POSITIONS, Options, Positions
+from skylight_api.reading.contents import POSITIONS, UNDATED, Options, Positions
 from skylight_api.reading.files import NotData
 from skylight_api.reading.findings import MAX_EXAMPLES, Tally, nothing_usable, shown
 from skylight_api.reading.senders import Senders
@@ -70,6 +70,7 @@ def read(
         adjusted=judge.adjusted.findings(),
         notes=[*judge.notes(), *advice],
         parquet=target,
+        assumed_type=options.vessel_type,
     )
 
 
@@ -108,7 +109,7 @@ class _Judge:
     def last_rows(self) -> Iterator[pa.Table]:
         """Yield the rows that had to wait for the end of the table."""
         for waiting in self._undated:
-            rows = self._senders.dated(waiting)
+            rows = self._senders.dated(waiting, UNDATED if self.table.columns.undated else None)
             if lost := rows.filter(pc.is_null(rows["time"]))["place"].to_pylist():
                 examples = (f"{self.table.place} {n}: ''" for n in sorted(lost)[:MAX_EXAMPLES])
                 self.unusable.add(NO_TIME, *examples, count=len(lost))

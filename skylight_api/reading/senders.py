@@ -1,5 +1,7 @@
 """Makes the rows about a sender that depend on the whole table, once all of it has been read."""
 
+from datetime import datetime
+
 import pyarrow as pa
 
 from skylight_api.database import Connection
@@ -31,7 +33,7 @@ _UNTYPED = f"""
     GROUP BY a.mmsi, a.tracker, a.time::DATE
 """
 _DATED = f"""
-    SELECT a.* REPLACE (b.time AS time)
+    SELECT a.* REPLACE (coalesce(b.time, $otherwise::TIMESTAMP) AS time)
     FROM added a
     LEFT JOIN (SELECT mmsi, tracker, min(time) AS time FROM heard GROUP BY ALL) b {_SAME}
 """
@@ -64,10 +66,10 @@ class Senders:
         """
         return _filled(self._connection.sql(_UNTYPED, params={"type": kind}).to_arrow_table())
 
-    def dated(self, details: pa.Table) -> pa.Table:
-        """Give rows that have no time that of their sender's first row, if it has one."""
+    def dated(self, details: pa.Table, otherwise: datetime | None) -> pa.Table:
+        """Give rows that have no time that of their sender's first row, or else `otherwise`."""
         self._connection.register("added", details)
-        return self._connection.sql(_DATED).to_arrow_table()
+        return self._connection.sql(_DATED, params={"otherwise": otherwise}).to_arrow_table()
 
 
 def _filled(rows: pa.Table) -> pa.Table:

@@ -276,6 +276,7 @@ def _describe(contents: Contents, key: int, digest: str, labels: Labels) -> Load
         rows=contents.usable,
         synthetic=labels.synthetic,
         coarse=labels.coarse,
+        assumed_type=contents.assumed_type if isinstance(contents, Positions) else None,
     )
 
 

@@ -10,6 +10,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer
 
+from skylight_api.reading.contents import VesselType
+
 ONE_DAY = timedelta(days=1)
 
 PositionTime = Annotated[
@@ -49,6 +51,8 @@ class Load(Stored):
     """Whether it is made-up demo data."""
     coarse: bool = False
     """Whether its boundaries were declared to be rough."""
+    assumed_type: VesselType | None = None
+    """The type that was given for its vessels that declare none."""
     first: PositionTime | None = None
     """Its first position, in UTC."""
     last: PositionTime | None = None

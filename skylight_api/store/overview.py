@@ -10,11 +10,12 @@ from skylight_api import columns, database
 from skylight_api.caching import Cache
 from skylight_api.columns import Columns
 from skylight_api.database import Connection
-from skylight_api.detection import alongside, pieces, port_list, rules, stitching
+from skylight_api.detection import alongside, conversions, pieces, port_list, rules, stitching
 from skylight_api.geometry import METRES_PER_NM
-from skylight_api.identities import register
+from skylight_api.identities import hearsay, register
 from skylight_api.identities.register import Register
 from skylight_api.identities.tracks import PER_SENDER
+from skylight_api.reading.contents import UNDATED
 from skylight_api.store.snapshots import Snapshot
 
 # An id has a vessel's sender and not its own id, which gains a suffix when a second one is found.
@@ -103,12 +104,18 @@ def _make(snapshot: Snapshot) -> Overview:
             return columns.of(db.sql(f"FROM {rows(table)} {order}").to_arrow_table())
 
         stretches = read("stretches", f'ORDER BY track // {PER_SENDER}, start, "end", track')
-        known = register.make(db, rows("identities"), stretches, synthetic_keys(snapshot))
+        loads = snapshot.loads.items()
+        assumed = {key: load.assumed_type for key, (_, load) in loads if load.assumed_type}
+        details = rows("identities")
+        if assumed or UNDATED.date() in snapshot.days:
+            details = hearsay.overrule(db, details, assumed)
+        known = register.make(db, details, stretches, synthetic_keys(snapshot))
         found = stitching.events(
             _by_pair(read("pieces"), known),
             _by_vessel(stretches, known),
             _by_vessel(read("port_stays"), known),
         )
+        found = conversions.divide(found, known.history)
         found = alongside.cut_out(found, known.details_at)
         legs = _by_vessel(read("legs"), known)
         legs = {"vessel": legs.pop("track"), **legs}

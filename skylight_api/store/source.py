@@ -87,7 +87,7 @@ class LocalSource:
         # A station's positions come with everyone's, or by its own number or name.
         by_kind = vessels.flags or vessels.types or vessels.unlisted
         chosen = self._vessels(vessels) if by_kind else self._senders(vessels)
-        periods = vessels.periods(chosen) if vessels.dated and not whole else None
+        periods = self._periods(vessels, chosen) if vessels.dated and not whole else None
         with database.connect() as db:
             wanted = f"lon IS NOT NULL AND {_during(selection)}"
             if vessels != Vessels():
@@ -160,6 +160,10 @@ class LocalSource:
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis:
         vessels, everyone = self.identities(selection.vessels), self.identities(Vessels())
+        named = replace(selection.vessels, listed=None, unlisted=())
+        if not len(vessels) and named.particular:
+            # A vessel that a list rules out was still heard, so finding nothing is an answer.
+            vessels = self.identities(named)
         basis = coverage.assess(self.snapshot, selection, vessels, everyone, events=for_events)
         if self.snapshot.days:
             known, chosen = self._overview(), self._senders(selection.vessels)
@@ -187,6 +191,9 @@ class LocalSource:
             self._admitted[vessels] = _admit(self._overview().register.vessels, vessels)
         return self._admitted[vessels]
 
+    def _periods(self, vessels: Vessels, admitted: pa.Table) -> pa.Table:
+        return vessels.pinned(self._overview().register.vessels).periods(admitted)
+
     def _chosen(self, events: pa.Table, prefix: str, selection: Selection) -> Mask:
         """Mark the events whose first, or other, vessel met the conditions during them."""
         vessels, keys = selection.vessels, events[f"{prefix}vessel"]
@@ -201,7 +208,8 @@ class LocalSource:
         start = np.maximum(events["start"].to_numpy(), np.datetime64(selection.start, "us"))
         end = np.minimum(events["end"].to_numpy(), np.datetime64(selection.end, "us"))
         times = (start.view(np.int64), end.view(np.int64))
-        return marked & within(vessels.periods(admitted), keys.fill_null(-1).to_numpy(), *times)
+        periods = self._periods(vessels, admitted)
+        return marked & within(periods, keys.fill_null(-1).to_numpy(), *times)
 
     def _marked(self, db: Connection, days: list[date], fixes: str) -> str:
         """Return SQL that adds `track` and `suspect` to a query for some of those days' fixes."""
@@ -222,6 +230,8 @@ class LocalSource:
 
 
 def _admit(known: pa.Table, vessels: Vessels) -> pa.Table:
+    if vessels.listed or vessels.unlisted:
+        vessels = vessels.pinned(known)
     if vessels.mmsi is not None:
         known = known.filter(pc.is_in(known["mmsi"], pa.array(vessels.mmsi, pa.int32())))
     if vessels.keys is not None:

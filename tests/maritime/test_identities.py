@@ -11,6 +11,7 @@ import pyarrow.csv
 import pytest
 
 from skylight_api.countries import holds_name
+from skylight_api.reading.contents import Options
 from skylight_api.scope import PUBLIC
 from skylight_api.source import FIXES, TICK, Entry, Selection, Vessels
 from skylight_api.store import Store
@@ -151,6 +152,10 @@ BOATS += [("100% FUN", FISHING), ("OH BUOY", FISHING)]
 CALLED = {name: sender(boat(6, 3, name=name, type=kind)) for name, kind in BOATS}
 CALLED |= {name: sender(boat(6, 3, name=name)) for name in BUOYS}
 DRAINING = sender(boat(6, 1, name="RED 1 90%"), boat(7.5, 1, 0.076, name="RED 1 89%"))
+REFITTED = [
+    sender(boat(6, 3, type=first), boat(9.5, 1, 0.177, type=second))
+    for first, second in ((FISHING, TUG), (TUG, FISHING))
+]
 LISTED = sender(boat(6, 4, imo="9241061"), boat(30, 4, imo="9241061"))
 
 
@@ -365,6 +370,64 @@ def test_a_list_holds_between_its_dates(source):
     assert fixes(source, lapsed)["time"] == [moment(8 + n / 2) for n in range(5)]
     assert [each["start"] for each in events(source, Vessels(listed=licence[1:]))] == [moment(30)]
     assert vessels(source, LISTED, unlisted=(Entry(imo="9241061"),)) == []
+
+
+@pytest.mark.parametrize("case", ["years later", "only the first with an IMO number"])
+def test_a_listed_imo_number_does_not_pass_to_the_next_holder_of_the_mmsi(source, case):
+    mmsi = REASSIGNED[case]
+    entries = (Entry(mmsi=mmsi, imo=OLD_IMO),)
+
+    assert [each["name"] for each in vessels(source, mmsi, listed=entries)] == ["VIEJO"]
+    assert [each["name"] for each in vessels(source, mmsi, unlisted=entries)] == ["NUEVO"]
+
+
+def test_an_entrys_mmsi_matches_unless_the_imo_numbers_surely_differ(source):
+    assert vessels(source, LISTED, listed=(Entry(mmsi=LISTED, imo=OLD_IMO),)) == []
+    assert len(vessels(source, RENAMED, listed=(Entry(mmsi=RENAMED, imo=OLD_IMO),))) == 1
+    assert len(vessels(source, LISTED, listed=(Entry(mmsi=LISTED, imo="9241062"),))) == 1
+
+
+def test_a_vessel_that_a_list_rules_out_was_still_heard(source):
+    chosen = only(LISTED, unlisted=(Entry(mmsi=LISTED),))
+    assert source.basis(Selection(vessels=chosen), for_events=False).coverage.status != "none"
+
+
+def test_fishing_stops_and_starts_with_the_type(source):
+    found = [each for mmsi in REFITTED for each in events(source, only(mmsi))]
+
+    assert [(each["start"], each["end"]) for each in found] == [
+        (moment(6), moment(9.5)),
+        (moment(9.5), moment(10.5)),
+    ]
+    assert [each["evidence"]["distance_nm"] for each in found] == pytest.approx([10.5, 3], abs=0.2)
+    assert found[1]["lon"] == pytest.approx(-119.823, abs=0.002)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_assumed_type_and_a_table_of_vessels_yield_to_what_a_vessel_sends(tmp_path, order):
+    untyped = [row for n in range(1, 6) for row in fixed(n, (-130, n), name="ALBA", type="")]
+    declared = [
+        *fixed(1, (-130, 1), hour=54, name="ALBA", type=TUG),
+        *fixed(2, (-130, 2), hour=54, name="NUEVO", type=TUG),
+        *fixed(4, (-130, 4), hour=54, name="ALBA", type=FISHING),
+    ]
+    names = {2: "Nuevo", 3: "", 4: "ALBA", 5: "OTRO", 6: "UNHEARD"}
+    table = [{"MMSI": n, "Name": name, "Type": TUG, "IMO": OLD_IMO} for n, name in names.items()]
+    store = Store(tmp_path / "store")
+    loads = [(untyped, Options(vessel_type="fishing")), (declared, Options()), (table, Options())]
+    for rows, options in loads[::order]:
+        Loader(store, PUBLIC).load([write_csv(tmp_path, rows)], options)
+    source = LocalSource(Snapshot.take([store.partition(PUBLIC)]))
+
+    assert sorted((each["mmsi"], each["name"]) for each in events(source, Vessels())) == [
+        (n, "ALBA") for n in (2, 4, 4, 5)
+    ]
+    assert [(each["type"], each["imo"]) for each in vessels(source, 3)] == [("tug", OLD_IMO)]
+    assert [each["imo"] for n in (2, 4, 5, 6) for each in vessels(source, n)] == [
+        *(None, OLD_IMO),
+        OLD_IMO,
+        None,
+    ]
 
 
 def test_the_order_and_the_batching_of_loads_do_not_matter(source, tmp_path):

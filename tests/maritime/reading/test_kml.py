@@ -122,3 +122,10 @@ def test_a_ring_may_be_longer_than_many_chunks(reader, monkeypatch):
     disc = shapely.Point(-80, 7).buffer(1, quad_segs=500)
     corners = " ".join(f"{lon},{lat}" for lon, lat in disc.exterior.coords)
     assert reader.one(kml(placemark(corners))).boundaries[0].geometry.equals(disc)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_box_across_180_is_narrow_whichever_way_it_is_drawn(reader, order):
+    corners = ["179.5,0", "179.5,1", "-179.5,1", "-179.5,0", "179.5,0"][::order]
+    [only] = reader.one(kml(placemark(" ".join(corners)))).boundaries
+    assert only.geometry.area == pytest.approx(1)

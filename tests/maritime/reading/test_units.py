@@ -140,3 +140,8 @@ def test_real_trackers_load_with_no_flag_unless_their_speeds_are_not_knots(reade
     irish = (labelled_data / "IRL_FPO_WKSSFGEO2_Anon.csv").read_text().replace(",197", ",201")
     assert "--speed-unit ms." in reader.refusal(irish)
     assert reader.one(irish, speed_unit="ms").usable == 332
+
+
+def test_a_heading_can_say_that_speeds_are_in_tenths(reader):
+    text = "MMSI,TIMESTAMP,LAT,LON,SPEED (KNOTSx10)\n351000001,2024-03-05T08:15:00Z,8.5,-79.5,30\n"
+    assert column(reader.one(text), "sog") == [3]
