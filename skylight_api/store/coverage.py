@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from itertools import pairwise
+from typing import cast
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -51,15 +52,15 @@ UNLOADED = (
 CAUTION = "So an empty result does not mean that nothing happened."
 FEW_ROWS = 500_000
 """Up to this many rows of presence are read once and held. More are read for each question."""
-# A row can be longer than a day, but not twice as long, so three moments find each of its days.
 HEARD = f"""
-SELECT make_timestamp(min(since)), make_timestamp(max(until)), list(DISTINCT load),
-    count(DISTINCT 1000 * floor((x + 0.5) * {CELL}) + floor((y + 0.5) * {CELL})) FILTER (inside),
-    list_distinct(
-        list(DISTINCT since // {QUARTER}) || list(DISTINCT until // {QUARTER})
-        || list(DISTINCT (since + until) // {2 * QUARTER})
-    )
-FROM data
+SELECT load, since // {QUARTER} AS opening, until // {QUARTER} AS closing, min(since) AS since,
+    max(until) AS until
+FROM data GROUP BY ALL
+"""
+SQUARES = f"""
+SELECT count(*) FROM (
+    SELECT DISTINCT floor((x + 0.5) * {CELL}), floor((y + 0.5) * {CELL}) FROM data WHERE inside
+)
 """
 
 
@@ -74,12 +75,29 @@ def assess(
         reason = "No AIS data has been loaded."
         return Basis(records.Coverage(status="none", reason=reason), [], [reason])
     with database.connect() as db:
-        is_chosen = pc.is_in(everyone["vessel"], chosen["vessel"].combine_chunks())
-        db.register(
-            "vessels", everyone.select(["vessel", "type"]).append_column("chosen", is_chosen)
-        )
-        db.register("holders", overview.of(snapshot).holders)
+        db.register("holders", _holders(snapshot, selection, chosen, everyone))
         return _Assessment(db, snapshot, selection, chosen, events).basis()
+
+
+def _holders(
+    snapshot: Snapshot, selection: Selection, chosen: pa.Table, everyone: pa.Table
+) -> pa.Table:
+    """Return who had each track when, with what the judging needs to know of that vessel."""
+    holders = overview.of(snapshot).holders
+    vessel = holders["vessel"]
+    kind = everyone["type"].take(pc.index_in(vessel, everyone["vessel"].combine_chunks()))
+    is_chosen = pc.is_in(vessel, chosen["vessel"].combine_chunks())
+    # One with no type may be of the type that was asked for.
+    by_type = selection.vessels.types and not selection.vessels.particular
+    facts = {
+        "chosen": is_chosen,
+        "untyped": kind.is_null(),
+        "may_fish": pc.equal(kind, "fishing").fill_null(True),
+        "subject": pc.or_(is_chosen, kind.is_null()) if by_type else is_chosen,
+    }
+    for name, column in facts.items():
+        holders = holders.append_column(name, column)
+    return holders
 
 
 @dataclass(frozen=True)
@@ -93,22 +111,24 @@ class _Assessment:
     def basis(self) -> Basis:
         selection = self.selection
         self._make_views()
-        ((cutoff,),) = self.db.sql("SELECT make_timestamp(max(last)) FROM relevant").fetchall()
+        cutoff = self._cutoff()
         heard = self._chosen_heard() if selection.vessels.particular else None
         if heard is not None and not len(heard):
             return _nothing(["No such vessel is in the AIS data for this period."], cutoff)
         verdict = self._verdict()
         if verdict.blind:
             return _nothing(verdict.reasons, cutoff, verdict.warnings)
-        ((first, last, keys, squares_heard, quarters),) = self.db.sql(HEARD).fetchall()
-        if first is None:
+        data = columns.of(self.db.sql(HEARD).to_arrow_table())
+        if not len(data["load"]):
             return _nothing([self._why_no_data()], cutoff)
 
+        first, last = np.array(
+            [data["since"].min(), data["until"].max()], "datetime64[us]"
+        ).tolist()
         start = first if selection.start == EARLIEST else selection.start
         end = last if selection.end == LATEST else selection.end
         days = (_local(end, selection.tz) - _local(start, selection.tz)).days + 1
-        moments = (np.array(quarters) * QUARTER).astype("datetime64[us]").tolist()
-        with_data = frozenset(_local(moment, selection.tz) for moment in moments)
+        with_data = _days(data["opening"], data["closing"], selection.tz)
         warnings = _shortfalls(start, end, first, last)
         if len(with_data) < days:
             warnings.append(f"Only {len(with_data)} of the period's {days} days have data here.")
@@ -126,9 +146,12 @@ class _Assessment:
         warnings += verdict.warnings
         if self.events:
             warnings += [NOTES[each] for each in self._asked or ["fishing"] if each in NOTES]
-        if selection.area and 2 * squares_heard < (squares := selection.area.count_squares()):
-            warnings.append(SPARSE.format(squares_heard, squares))
-        return Basis(coverage, _datasets(self.snapshot, keys), warnings, with_data)
+        if selection.area:
+            ((squares_heard,),) = self.db.sql(SQUARES).fetchall()
+            if 2 * squares_heard < (squares := selection.area.count_squares()):
+                warnings.append(SPARSE.format(squares_heard, squares))
+        datasets = _datasets(self.snapshot, np.unique(data["load"]).tolist())
+        return Basis(coverage, datasets, warnings, with_data)
 
     @property
     def _asked(self) -> list[str]:
@@ -150,17 +173,10 @@ class _Assessment:
             rows = f"(FROM {rows} {'LEFT' if particular else ''} JOIN cells USING (x, y))"
         else:
             rows = f"(SELECT *, true AS inside FROM {rows})"
-        # One with no type may be of the type that was asked for.
-        subject = (
-            "chosen OR type IS NULL" if selection.vessels.types and not particular else "chosen"
-        )
         if self.events or particular:
             rows = f"""(
-                SELECT p.*, vessel, coalesce(chosen, false) AS chosen, type IS NULL AS untyped,
-                    coalesce(type = 'fishing', true) AS may_fish,
-                    vessel IS NOT NULL AND ({subject}) AS subject
-                FROM {rows} p
-                LEFT JOIN (FROM holders JOIN vessels USING (vessel)) h
+                SELECT p.*, vessel, chosen, untyped, may_fish, subject
+                FROM {rows} p LEFT JOIN holders h
                     ON h.track = p.track AND p.first >= h.since AND p.first < h.until
             )"""
         own = "chosen"  # One that was tracked elsewhere was not in the area, which is an answer.
@@ -175,6 +191,14 @@ class _Assessment:
                 FROM relevant WHERE last >= {start} AND first <= {end};
             CREATE VIEW data AS FROM current WHERE {self._usable()}
         """)
+
+    def _cutoff(self) -> datetime | None:
+        """Return the last moment with relevant data."""
+        rows = "relevant"
+        if not (self.selection.area or self.selection.vessels.particular):
+            rows = self.snapshot.derived_rows(self.db, "presence", self.snapshot.days)  # No join.
+        ((last,),) = self.db.sql(f"SELECT make_timestamp(max(last)) FROM {rows}").fetchall()
+        return cast(datetime | None, last)
 
     def _cells_near(self, rows: str, area: Area) -> Columns:
         """Find the cells with data that are `inside` the area, or else next to one that is."""
@@ -202,7 +226,7 @@ class _Assessment:
         if self.events:
             usable += " AND vessel IS NOT NULL"  # No rule judges a buoy or a station.
         if self.events and self._asked == ["fishing"]:
-            usable += " AND NOT (coalesce(inside, false) AND subject AND untyped)"
+            usable += " AND NOT coalesce(inside AND subject AND untyped, false)"
         return usable
 
     def _verdict(self) -> judging.Verdict:
@@ -212,6 +236,8 @@ class _Assessment:
             return judging.Verdict()
         if area and self._asked == ["port_visit"] and not self._has_anchorage(area):
             return judging.Verdict([NO_PORT], blind=True)
+        if self._asked and judging.NEEDS.keys().isdisjoint(self._asked):
+            return judging.Verdict()
         marks = self.snapshot.derived_rows(self.db, "marks", self.snapshot.days)
         summary = f"""
             SELECT {judging.SUMMARY}, bool_or(jumps OR sender IS NOT NULL) AS doubted
@@ -301,6 +327,14 @@ def _datasets(snapshot: Snapshot, keys: list[int]) -> list[records.Dataset]:
 
 def _summarise(files: list[str]) -> str:
     return ", ".join(files) if len(files) <= 3 else f"{files[-1]} and {len(files) - 1} other files"
+
+
+def _days(opening: np.ndarray, closing: np.ndarray, tz: str) -> frozenset[date]:
+    """Return the local days of the spans that open and close in those quarters of an hour."""
+    # A span can be longer than a day, but not twice as long, so three moments find all its days.
+    quarters = np.unique(np.concatenate([opening, closing, (opening + closing) // 2]))
+    moments = pa.array(quarters * QUARTER, pa.timestamp("us", tz))
+    return frozenset(pc.local_timestamp(moments).cast(pa.date32()).unique().to_pylist())
 
 
 def _local(moment: datetime, tz: str) -> date:
