@@ -19,6 +19,8 @@ LONG_ABSENCE = 180 * rules.DAY
 """A new name after a silence this long is taken to be another vessel's."""
 REFIT = 30 * rules.DAY
 """Where only one side has a name, a new type after a silence this long is another vessel's."""
+IMO_LAPSE = 7 * rules.DAY
+"""A new name with no IMO number keeps the old name's number, unless the silence is this long."""
 RESPELLING = 85
 """How alike two names must be, out of 100, to be spellings of one name."""
 LENGTH_TOLERANCE = 0.25
@@ -207,8 +209,9 @@ def _is_another(old: dict[str, Any], new: dict[str, Any], silence: int, jump: bo
     rebuilt = differs["type"] or differs["length_m"]
     if "call_sign" in both:
         return away and rebuilt
-    # A renamed hull goes on sending its IMO number, so one that only one name has is not shared.
-    return away or rebuilt or (not unbroken and ("imo" in old or "imo" in new))
+    if "imo" in old:
+        return jump or silence >= IMO_LAPSE
+    return away or rebuilt or ("imo" in new and not unbroken)
 
 
 def _keys(values: dict[str, Any]) -> list[tuple[str, str]]:

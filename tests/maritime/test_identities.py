@@ -75,7 +75,7 @@ REASSIGNED = {
 }  # fmt: skip
 SUCCESSOR = sender(boat(6, 3, name="ALBA"), boat(YEAR + 6, 3, name="BRISA"))
 UNLINKED = {
-    "an IMO number ends": sender(boat(6, 3, **VIEJO), boat(54, 3, name="NUEVO")),
+    "an IMO number ends": sender(boat(6, 3, **VIEJO), boat(246, 3, name="NUEVO")),
     "an IMO number begins": sender(
         boat(6, 3, name="VIEJO"), boat(54, 3, name="NUEVO", imo=NEW_IMO)
     ),
