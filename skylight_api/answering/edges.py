@@ -34,7 +34,7 @@ class EdgeIndex:
         self._first, self._edges = edges[first], last - first + 1
         self._low = np.minimum.reduceat(np.minimum(one, two), first) - SLACK
         self._high = np.maximum.reduceat(np.maximum(one, two), first) + SLACK
-        self._tree = shapely.STRtree(shapely.box(*self._low.T, *self._high.T))
+        self._tree = shapely.STRtree(np.asarray(shapely.box(*self._low.T, *self._high.T)))
 
     def may_touch(self, boxes: Columns) -> Mask:
         """Mark the boxes that may touch an edge. Each other one is wholly inside or outside."""
