@@ -13,25 +13,32 @@ from skylight_api.detection import pieces, rules
 from skylight_api.detection.shore import shore
 from skylight_api.geometry import Floats, in_space
 
+GRID_DEGREES = 0.0005
+"""Distances are from the nearest point of this grid, so a moored vessel needs few searches."""
+
 
 def nearest(fixes: Columns, knots: Floats, midnight: int) -> tuple[Floats, Indices]:
     """Find each fix's distance to an anchorage, and the listed port that names it, if any.
 
-    The distance is infinite beyond `rules.PORT_EXIT_METRES`.
+    The distance is good to 40 m, and infinite beyond `rules.PORT_EXIT_METRES`.
     """
-    distance, port = shore().nearest_port(fixes["lon"], fixes["lat"], rules.PORT_EXIT_METRES)
+    lon, lat = (np.rint(fixes[name] / GRID_DEGREES) * GRID_DEGREES for name in ("lon", "lat"))
+    moves = columns.changes(fixes["track"], lon, lat)
+    spots = columns.take({"track": fixes["track"], "lon": lon, "lat": lat}, moves)
+    spot = np.cumsum(moves) - 1
+    distance, port = shore().nearest_port(spots["lon"], spots["lat"], rules.PORT_EXIT_METRES)
     unlisted = distance > rules.PORT_ENTRY_METRES
-    stops = _stops(fixes, knots, midnight)
-    own = _by_the_shore(columns.take(fixes, stops[unlisted[stops]]))
-    rows = np.flatnonzero(unlisted & np.isin(fixes["track"], own["track"]))
+    stops = np.unique(spot[_stops(fixes, knots, midnight)])
+    own = _by_the_shore(columns.take(spots, stops[unlisted[stops]]))
+    rows = np.flatnonzero(unlisted & np.isin(spots["track"], own["track"]))
     if len(rows):
         tracks = np.unique(own["track"])
-        sought = _apart({name: fixes[name][rows] for name in ("track", "lon", "lat")}, tracks)
-        index = KDTree(_apart(own, tracks))
-        away, found = index.query(sought, distance_upper_bound=rules.PORT_EXIT_METRES)
+        away, found = KDTree(_apart(own, tracks)).query(
+            _apart(columns.take(spots, rows), tracks), distance_upper_bound=rules.PORT_EXIT_METRES
+        )
         nearer = away < distance[rows]
         distance[rows[nearer]], port[rows[nearer]] = away[nearer], own["port"][found[nearer]]
-    return distance, port
+    return distance[spot], port[spot]
 
 
 def _stops(fixes: Columns, knots: Floats, midnight: int) -> Indices:

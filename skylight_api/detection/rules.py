@@ -5,7 +5,7 @@ from datetime import date
 
 from skylight_api.geometry import METRES_PER_NM
 
-VERSION = 7
+VERSION = 8
 """Raise it with any change to detection. What was derived before is then derived again."""
 
 EPOCH = date(1970, 1, 1)

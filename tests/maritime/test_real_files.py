@@ -9,10 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pyarrow import csv as csv_tables
+from scipy.spatial import KDTree
 
+from skylight_api import columns
 from skylight_api.demo import plan
 from skylight_api.detection import rules
 from skylight_api.detection.shore import shore
+from skylight_api.geometry import in_space
 from skylight_api.reading.contents import Options
 from skylight_api.store import Store
 from tests.maritime.support import serving_api
@@ -20,11 +24,12 @@ from tests.maritime.support import serving_api
 pytestmark = pytest.mark.slow
 
 ZONES = "eez_focus_sea_only.geojson"
+COASTS = "noaa_2022-01-03_first100k.csv.gz"
 HARBOUR = "noaa_nyharbor_2020-06-30_1h.csv"
 GAP = "gfw_gap_example_2018-12.csv.gz"
 VOYAGES = "gfw_3_vessels_2018-01_antimeridian.csv.gz"
 PERIODS = {
-    "noaa_2022-01-03_first100k.csv.gz": "2022",
+    COASTS: "2022",
     HARBOUR: "2020",
     VOYAGES: "2018-01",
     GAP: "2018-12",
@@ -145,6 +150,25 @@ def test_the_share_of_anchorages_near_a_listed_port_is_as_the_docs_say(labelled_
     near = shore().near_port(lon, lat, rules.PORT_ENTRY_METRES).sum()
 
     assert f"{near:,} of {len(points):,}" in docs
+
+
+def test_port_visits_agree_with_the_anchorages_as_the_docs_say(real, real_data, labelled_data):
+    anchorages = csv_tables.read_csv(labelled_data / "gfw_anchorages.csv.gz")
+    index = KDTree(in_space(*columns.of(anchorages, "longitude", "latitude").values()))
+    rows = columns.of(csv_tables.read_csv(real_data / COASTS), "MMSI", "LON", "LAT", "SOG")
+    near = index.query(in_space(rows["LON"], rows["LAT"]))[0] <= 3000
+    expected = set(rows["MMSI"][near & (rows["SOG"] < 0.2)].tolist())
+    visitors = real.skylight("events aggregate --type port_visit --period 2022 --by vessel")
+    found = {int(each["mmsi"]) for each in visitors.records}
+    docs = " ".join((Path(__file__).parents[2] / "docs/analysts/events.md").read_text().split())
+
+    both = len(found & expected)
+
+    assert both > 0.9 * len(expected)
+    assert (
+        f"| {len(found):,} | {both:,} of {len(expected):,} ({both / len(expected):.0%})"
+        f" | {both / len(found):.0%} |"
+    ) in docs
 
 
 def test_sentinels_in_real_files_are_null(real):
