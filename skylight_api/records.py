@@ -96,7 +96,7 @@ class Evidence(Model):
     max_speed_kn: float | None = None
     """For fishing: the greatest such speed."""
     port: str | None = None
-    """For a port visit: the port's name in the World Port Index."""
+    """For a port visit: the nearest port of the World Port Index, if one is within 10 km."""
     port_country: str | None = None
     """For a port visit: the port's country."""
     entry_seen: bool | None = None
