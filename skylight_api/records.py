@@ -387,7 +387,10 @@ class Group(Marked):
     partly_outside: int | None = None
     """Events: how many reach outside the area or the period."""
     distance_nm: float | None = None
-    """Tracks: a lower bound, from steps of up to a day with both ends in the area and period."""
+    """Tracks: a lower bound, from steps of up to a day in the period, with an end in the area.
+
+    A step with only one end in the area counts for its part inside.
+    """
     suspect: int | None = None
     """Tracks: how many of the positions are suspect."""
     area_km2: float | None = None

@@ -1,6 +1,7 @@
 """Where vessels were: positions, their totals for each day, cell and region, and who was there."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +11,10 @@ from skylight_api import columns, database
 from skylight_api.answering import cutting, spans
 from skylight_api.answering.gathering import gather, in_region
 from skylight_api.answering.placing import Placed
-from skylight_api.columns import Columns
+from skylight_api.columns import Columns, Indices
 from skylight_api.detection import rules, steps
 from skylight_api.errors import TooManyResults
-from skylight_api.geometry import Area, Mask
+from skylight_api.geometry import Area, Floats, Mask
 from skylight_api.regions import Atlas, Region
 from skylight_api.source import FIXES, MAX_RESULTS, TIME, VESSEL, Selection, Source, within
 
@@ -29,6 +30,8 @@ ADDING: dict[str, np.ufunc | str] = {
     **dict.fromkeys(("positions", "metres"), np.add),
     "synthetic": np.logical_or,
 }
+CUTTERS_KEPT = 2
+"""The selection's and one region's. Each holds its whole outline."""
 LAST_PLACE = ("end_lon", "end_lat")
 LAST_FIXES = FIXES.append(pa.field("first_seen", TIME))
 HEARD = """
@@ -156,10 +159,14 @@ def _totals(
 ) -> Iterator[pa.Table]:
     atlas, chosen = Atlas(regions), selection.vessels
     listed = chosen.periods(source.identities(chosen)) if chosen.dated else None
+    cutter = lru_cache(CUTTERS_KEPT)(cutting.Cutter)
     for table in source.tracks(selection, whole=True):
         fixes = _prepare(table, selection.tz)
         fixes |= cutting.cell_of(fixes["lon"], fixes["lat"], cell) if cell else {}
-        counting = True if listed is None else within(listed, fixes["vessel"], fixes["time"])
+        counting = np.ones(len(table), dtype=bool)
+        if listed is not None:
+            counting = within(listed, fixes["vessel"], fixes["time"])
+            fixes["metres"] *= counting & np.roll(counting, 1)
         corners = (
             np.unique(np.floor(fixes["lon"]) + 1j * np.floor(fixes["lat"]))
             if regions
@@ -168,7 +175,28 @@ def _totals(
         near = atlas.near(corners.real, corners.imag, corners.real + 1, corners.imag + 1)
         for region in [None, *near]:
             area = atlas.area(region) if region else selection.area
-            yield in_region(_total(table, fixes, _inside(area, fixes) & counting), region)
+            inside = _inside(area, fixes)
+            crossing = np.flatnonzero((inside != np.roll(inside, 1)) & (fixes["metres"] > 0))
+            metres = fixes["metres"] * np.roll(inside, 1)
+            if area and len(crossing):
+                # The part inside of a step across the edge goes to the step's fix that is inside.
+                shares = _shares_inside(cutter(area), fixes, crossing)
+                owner = np.where(inside[crossing], crossing, crossing - 1)
+                np.add.at(metres, owner, shares * fixes["metres"][crossing])
+            yield in_region(_total(table, fixes | {"metres": metres}, inside & counting), region)
+
+
+def _shares_inside(cutter: cutting.Cutter, fixes: Columns, rows: Indices) -> Floats:
+    """Return the share that is inside of each step that arrives at those rows."""
+    moves = {
+        "step": np.arange(len(rows)),
+        "start": np.zeros(len(rows), dtype=np.int64),
+        "end": np.full(len(rows), rules.HOUR),  # Any duration gives the same shares.
+        **{axis: fixes[axis][rows - 1] for axis in ("lon", "lat")},
+        **{f"end_{axis}": fixes[axis][rows] for axis in ("lon", "lat")},
+    }
+    parts = cutter.inside(cutting.at_180(moves))
+    return np.bincount(parts["step"], parts["end"] - parts["start"], len(rows)) / rules.HOUR
 
 
 def _inside(area: Area | None, fixes: Columns) -> Mask:
@@ -193,7 +221,6 @@ def _prepare(table: pa.Table, tz: str) -> Columns:
 def _total(table: pa.Table, fixes: Columns, inside: Mask) -> pa.Table:
     rows = np.flatnonzero(inside)
     kept = columns.take(fixes, rows)
-    kept["metres"] = kept["metres"] * inside[rows - 1]
     kept["positions"] = np.ones(len(rows), dtype=np.int64)
     keys = [kept[name] for name in ("vessel", "day", "suspect", *cutting.CELL) if name in kept]
     summed = columns.reduce(kept, columns.changes(*keys), ADDING)

@@ -131,6 +131,16 @@ def test_a_step_across_a_small_reserve_counts_for_its_share_and_finds_the_vessel
     assert (total["count"], total["hours"]) == (1, 0.5)
 
 
+def test_the_distance_in_an_area_has_the_part_inside_of_steps_across_its_edge(sea):
+    around_one_fix = polygon(box(-130.05, -0.1, -129.95, 0.1))
+
+    lone = ask(sea, "tracks/aggregate", geometry=around_one_fix, mmsi=[SILENT])["total"]
+    ring = ask(sea, "tracks/aggregate", regions=["Ring"], by=["region"])
+
+    assert (lone["count"], lone["distance_nm"]) == (1, 6)
+    assert column(ring, "distance_nm") == [(15,)]
+
+
 def test_with_no_area_a_vessel_is_seen_from_its_first_to_its_last_position_in_the_period(sea):
     def seen(mmsi, start, end):
         page = ask(sea, "vessels/search", mmsi=[mmsi], **period(start, end))
