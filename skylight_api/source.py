@@ -359,6 +359,9 @@ class Source(Protocol):
     def identities(self, vessels: Vessels) -> pa.Table:
         """Return the vessels as an `IDENTITIES` table."""
 
+    def periods(self, vessels: Vessels) -> pa.Table | None:
+        """Return when each vessel meets the lists' conditions, if that depends on the time."""
+
     def basis(self, selection: Selection, *, for_events: bool) -> Basis: ...
 
     def warnings(self) -> list[str]:

@@ -54,7 +54,9 @@ def search(source: Source, selection: Selection) -> pa.Table:
     tables = []
     if source.kind == "local" and "area_visit" in selection.event_types:
         stays = area_visits.whole(source, selection)
-        tables.append(_visits(source, selection, None, stays, _listed(source, selection)).events)
+        tables.append(
+            _visits(source, selection, None, stays, source.periods(selection.vessels)).events
+        )
         selection = replace(selection, event_types=selection.event_types - {"area_visit"})
     if selection.event_types or not tables:
         tables += [each.events for each in find(source, selection)]
@@ -65,7 +67,7 @@ def visits(
     source: Source, selection: Selection, regions: Sequence[Region] = (), cell: float | None = None
 ) -> Iterator[Placed]:
     """Yield the local store's area visits. Only their parts within the period are exact."""
-    listed = _listed(source, selection)
+    listed = source.periods(selection.vessels)
     for region, stays in area_visits.in_period(source, selection, regions, cell):
         yield _visits(source, selection, region, stays, listed)
 
@@ -96,7 +98,7 @@ def _along_routes(
     source: Source, selection: Selection, regions: Sequence[Region], cell: float | None
 ) -> Iterator[Placed]:
     """Place each event by the route of its first vessel from start to end, pauses included."""
-    events, listed = source.events(replace(selection, area=None)), _listed(source, selection)
+    events, listed = source.events(replace(selection, area=None)), source.periods(selection.vessels)
     if not len(events) or not (selection.area or regions or cell):
         yield _place(None, events, None, selection, listed)
         return
@@ -236,12 +238,6 @@ def _without_instants(parts: Columns, count: int) -> Columns:
 
 def _length(parts: Columns, count: int) -> np.ndarray:
     return np.bincount(parts["event"], parts["end"] - parts["start"], count)
-
-
-def _listed(source: Source, selection: Selection) -> pa.Table | None:
-    """Return when each vessel meets the watch lists' conditions, if that depends on the time."""
-    vessels = selection.vessels
-    return vessels.periods(source.identities(vessels)) if vessels.dated else None
 
 
 def _named_in(events: pa.Table) -> pa.Table:

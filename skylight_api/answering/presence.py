@@ -157,8 +157,7 @@ def _last_fixes(table: pa.Table) -> pa.Table:
 def _totals(
     source: Source, selection: Selection, regions: Sequence[Region], cell: float | None
 ) -> Iterator[pa.Table]:
-    atlas, chosen = Atlas(regions), selection.vessels
-    listed = chosen.periods(source.identities(chosen)) if chosen.dated else None
+    atlas, listed = Atlas(regions), source.periods(selection.vessels)
     cutter = lru_cache(CUTTERS_KEPT)(cutting.Cutter)
     for table in source.tracks(selection, whole=True):
         fixes = _prepare(table, selection.tz)

@@ -94,9 +94,7 @@ class LiveSource:
             chosen = self.identities(selection.vessels)["mmsi"].to_pylist()
         start, end = _period(selection, TRACK_MARGIN, self._now)
         during = (pc.field("time") >= selection.start) & (pc.field("time") <= selection.end)
-        conditions = selection.vessels
-        dated = conditions.dated and not whole
-        periods = conditions.periods(self.identities(conditions)) if dated else None
+        periods = None if whole else self.periods(selection.vessels)
         for mmsi in chosen:
             fixes = self._fleet.track(mmsi, start, end + TRACK_MARGIN).filter(during)
             if periods is not None:
@@ -112,6 +110,9 @@ class LiveSource:
     def identities(self, conditions: Vessels) -> pa.Table:
         found = (self._fleet.identity(mmsi, conditions) for mmsi in vessels.listed(conditions))
         return pa.Table.from_pylist(list(filter(None, found)), IDENTITIES)
+
+    def periods(self, conditions: Vessels) -> pa.Table | None:
+        return conditions.periods(self.identities(conditions)) if conditions.dated else None
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis:
         by_number = vessels.numbers(selection.vessels) is not None

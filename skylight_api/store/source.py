@@ -58,6 +58,11 @@ class LocalSource:
             return IDENTITIES.empty_table()
         return self._vessels(vessels).select(IDENTITIES.names).cast(IDENTITIES)
 
+    def periods(self, vessels: Vessels) -> pa.Table | None:
+        if not (vessels.dated and self.snapshot.days):
+            return None
+        return self._periods(vessels, self._vessels(vessels))
+
     def events(self, selection: Selection) -> pa.Table:
         if missing := selection.event_types - rules.RULES.keys():
             raise Unanswerable(

@@ -81,6 +81,22 @@ def test_a_vessel_is_on_a_list_only_between_its_dates(sea):
     assert (hours("--watchlist dated"), hours("--not-on dated")) == ([1, 2, 4], [0, 3])
 
 
+def test_a_dated_licence_does_not_cover_the_next_holder_of_its_mmsi(jwks_url, tmp_path):
+    first = Track(LUNA, name="VIEJO").sail(2, 3).rows
+    second = Track(LUNA, name="NUEVO", hour=20 * 24).sail(3, 3).rows
+    with serving_api(Store(tmp_path / "store"), jwks_url, tmp_path) as api:
+        api.load([row | {"IMO": LUNA_IMO} for row in first], second)
+        (path := tmp_path / "licences.csv").write_text(
+            f"MMSI,IMO,Valid from\n{LUNA},{LUNA_IMO},2024-01-01\n"
+        )
+        add(api, "licensed", "--file", path)
+        fishing = api.skylight("events aggregate --type fishing --not-on licensed --by vessel")
+        positions = api.skylight("tracks aggregate --not-on licensed")
+
+    assert (fishing.column("name"), fishing.column("hours")) == (["NUEVO"], [3])
+    assert positions.column("count") == [len(second)]
+
+
 def test_new_dates_end_a_listing_or_say_why_they_do_not(sea):
     add(sea, "ended", f"--mmsi {SOL}")
     record = add(sea, "ended", f"--mmsi {SOL} --from {at(1)}")
