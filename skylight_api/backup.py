@@ -5,6 +5,7 @@ Backs up or restores the maritime store, even while the API runs. A backup is a 
 leaves out whatever can be computed again.
 """
 
+import contextlib
 import gzip
 import re
 import shutil
@@ -49,7 +50,10 @@ def restore(store: Path, backup: BinaryIO) -> None:
         for folder in _partitions(Path(staging)):
             if folder.name != "public":
                 folder.chmod(0o700)
-            formats.migrate(folder)  # An earlier release may have made the backup.
+            # An earlier release may have made the backup. A partition that cannot be migrated
+            # stays as it was, for the API to report, and must not keep the others from returning.
+            with contextlib.suppress(BadStore):
+                formats.migrate(folder)
             flush(*folder.rglob("*"), folder)
         for folder in _partitions(Path(staging)):
             shutil.rmtree(store / folder.name, ignore_errors=True)

@@ -7,6 +7,7 @@ track resumes inside.
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ from skylight_api.columns import Columns
 from skylight_api.detection import rules
 from skylight_api.errors import TooManyResults, Unanswerable
 from skylight_api.regions import Region
-from skylight_api.source import EVENTS, EVIDENCE, MAX_RESULTS, Selection, Source
+from skylight_api.source import EVENTS, EVIDENCE, MAX_RESULTS, Selection, Source, Vessels
 
 RULE = (
     "Area visit: a vessel's track is inside the area, with a straight line between positions. A"
@@ -42,7 +43,7 @@ def in_period(
     """
     if selection.area is None and not regions:
         raise Unanswerable(NEEDS_AN_AREA)
-    legs = source.legs(selection.vessels)
+    legs = source.legs(_visitors(selection))
     during = _around(selection, _vessels_of(legs), SILENCE)
     found = Routes(source, legs, during, within=selection.area, across_silences=False, cell=cell)
     everywhere = [found.inside(selection.area) if selection.area else routes.no_stays(cell)]
@@ -61,7 +62,7 @@ def whole(source: Source, selection: Selection) -> Columns:
     """
     if selection.area is None:
         raise Unanswerable(NEEDS_AN_AREA)
-    legs = source.legs(selection.vessels)
+    legs = source.legs(_visitors(selection))
     vessels, margin = _vessels_of(legs), SILENCE
     finished = [routes.no_stays(None)]
     while len(vessels):
@@ -79,12 +80,22 @@ def whole(source: Source, selection: Selection) -> Columns:
 
 def as_events(source: Source, selection: Selection, stays: Columns) -> tuple[pa.Table, Columns]:
     """Describe the visits in the period as an `EVENTS` table, and return their silences too."""
-    legs = _of_visitors(source.legs(selection.vessels), stays)
+    legs = _of_visitors(source.legs(_visitors(selection)), stays)
     silences = routes.brief_silences(legs)
     start, end = spans.microseconds(selection.start), spans.microseconds(selection.end)
     visits = _joined(spans.union(stays), silences)
     visits = columns.take(visits, (visits["end"] >= start) & (visits["start"] <= end))
-    return _described(source.identities(selection.vessels), legs, visits), silences
+    events = _described(source.identities(_visitors(selection)), legs, visits)
+    if _visitors(selection) != selection.vessels:
+        events = events.filter(pc.field("vessel_type").isin(list(selection.vessels.types)))
+    return events, silences
+
+
+def _visitors(selection: Selection) -> Vessels:
+    """Return the vessels to follow. Like any event, a visit has the type that held at its time."""
+    if "area_visit" in selection.event_types:
+        return replace(selection.vessels, types=frozenset())
+    return selection.vessels
 
 
 def _vessels_of(legs: pa.Table) -> np.ndarray:

@@ -55,7 +55,7 @@ def of(source: Source, selection: Selection, watchlists: Sequence[Listed]) -> li
             histories[part] = _history(own.filter(pc.field("type") == type))
         details = {
             "identities": _identities(source, vessel),
-            "lists": _lists(vessel, watchlists),
+            "lists": _lists(source, vessel, watchlists),
             **histories,
             **_whereabouts(last_fixes.get(key)),
         }
@@ -123,14 +123,23 @@ def _identities(source: Source, vessel: dict[str, Any]) -> list[records.Identity
     return [records.Identity(**_fields(records.Identity, each)) for each in dated]
 
 
-def _lists(vessel: dict[str, Any], watchlists: Sequence[Listed]) -> list[records.ListedOn]:
-    mmsi, imos, vessel_id = vessel["mmsi"], vessel["imos"] or (), vessel["vessel_id"].casefold()
+def _lists(
+    source: Source, vessel: dict[str, Any], watchlists: Sequence[Listed]
+) -> list[records.ListedOn]:
+    """Find the vessel's entries, by the rules with which a search matches a watch list."""
+    mmsi, imos, vessel_id = vessel["mmsi"], vessel["imos"] or (), vessel["vessel_id"]
+    is_shareable = mmsi and source.kind == "local"
+    users = source.identities(Vessels(mmsi=frozenset([mmsi]))) if is_shareable else None
     found = []
     for watchlist in watchlists:
         stopping.check()
         for entry in watchlist.entries():
-            by_number = (entry.mmsi and entry.mmsi == mmsi) or (entry.imo and entry.imo in imos)
-            if by_number or (entry.tracker or "").casefold() == vessel_id:
+            # Most entries are ruled out at far less cost than the whole comparison.
+            if not (entry.tracker or entry.imo in imos or (mmsi and entry.mmsi == mmsi)):
+                continue
+            listed = Vessels(listed=(watching.as_condition(entry),))
+            listed = listed if users is None or not entry.imo else listed.pinned(users)
+            if listed.admit(mmsi, imos, (), None, None, vessel_id):
                 name, record = watchlist.content.name, watching.as_record(entry)
                 found.append(records.ListedOn(id=watchlist.id, name=name, entry=record))
     return found

@@ -12,9 +12,12 @@ from numpy.typing import NDArray
 
 from skylight_api import columns
 from skylight_api.columns import Columns, Indices
+from skylight_api.errors import TooManyResults
 from skylight_api.geometry import Mask
 
 AT_THE_END = ("end", "end_lon", "end_lat")
+MAX_MIDNIGHTS = 2_000_000
+"""How often all spans together may be cut into days. One long gap has hundreds."""
 
 
 def microseconds(moment: datetime) -> int:
@@ -91,7 +94,10 @@ def by_day(spans: Columns, tz: str) -> Columns:
     days = np.arange(first - 1, last + 2)
     midnights = np.array([_midnight(day, tz) for day in days.tolist()])
     following = np.searchsorted(midnights, spans["start"], "right")
-    rows, nth = fan_out(np.maximum(np.searchsorted(midnights, spans["end"]) - following, 0))
+    cuts = np.maximum(np.searchsorted(midnights, spans["end"]) - following, 0)
+    if cuts.sum() > MAX_MIDNIGHTS:
+        raise TooManyResults("That is too much to group by day or month. Narrow the search.")
+    rows, nth = fan_out(cuts)
     parts = split(spans, rows, midnights[following[rows] + nth])
     return parts | {"day": days[np.searchsorted(midnights, parts["start"], "right") - 1]}
 

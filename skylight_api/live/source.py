@@ -47,6 +47,10 @@ UNREAD_STAYS_NOTE = (
     " began by {} and reach into the period may be missing, so the count may"
     " be too low. Narrow the area, or name the vessels."
 )
+IDS_NOTE = (
+    "Skylight's events name a vessel only by MMSI, IMO number and name. A call sign, a tracker's id"
+    " or an id with ~ matches none of them: use the MMSI, or --source local."
+)
 TRACKS_NOTE = (
     "From Skylight, a track has only the ends of each stretch, and no speed or course. Counts of"
     " positions, distances and presence in an area are lower bounds."
@@ -124,6 +128,7 @@ class LiveSource:
                 for_events and by_vessel and events.PAIRED in events.wanted_types(selection)
             ),
             LISTED_NOTE: by_number and any(each.imo for each in selection.vessels.listed or ()),
+            IDS_NOTE: for_events and not all(map(str.isdecimal, selection.vessels.ids)),
             TRACKS_NOTE: not for_events,
             "Skylight reaches back 540 days.": selection.start == EARLIEST,
         }

@@ -1,5 +1,6 @@
 """A file that is being loaded: its name, its kind, and the errors that name it."""
 
+import codecs
 import contextlib
 import re
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ MAX_LINE_CHARACTERS = 1_000_000
 FORMATS = "CSV, Parquet, Excel, NMEA, GPX, KML, GeoJSON, GeoPackage or Shapefile"
 XML_RECORDS = ("vessel", "row", "POSITION")
 """What AISHub and MarineTraffic call the element for a position."""
+FOR_HOST_NAMES = ("idna", "punycode")
+"""No file is in these encodings, and decoding them takes quadratic time."""
 SAVE_AS_UTF8 = (
     'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8"), or name its encoding, '
     "as in --encoding cp1252 or --encoding utf-16."
@@ -66,10 +69,11 @@ class File:
 
     def text(self, options: Options, errors: str = "strict") -> TextIO:
         encoding = None if self.is_sheet else options.encoding
-        try:
-            return self.path.open(encoding=encoding or "utf-8-sig", errors=errors)
-        except LookupError:
-            raise BadFile(f"--encoding {options.encoding} is not a known encoding.") from None
+        with contextlib.suppress(LookupError, ValueError):  # The latter is for a NUL in the name.
+            codec = codecs.lookup(encoding or "utf-8-sig").name
+            if codec not in FOR_HOST_NAMES:
+                return self.path.open(encoding=codec, errors=errors)
+        raise BadFile(f"--encoding {options.encoding} is not a known encoding.")
 
     def kind(self, options: Options) -> Kind:
         if self.unreadable:

@@ -16,7 +16,12 @@ WGS84 = pyproj.CRS("OGC:CRS84")
 STEP_METRES = 1000
 """An edge that is straight on the map is curved in degrees. This keeps it within centimetres."""
 MAX_ADDED_POINTS = 10_000_000
-GRID_FILE = re.compile(r"PARAMETERFILE|(grids|init|file)=(?!@null\b)")
+GRID_FILE = re.compile(
+    r'(?i)PARAMETERFILE|(grids|init|file)[\s+]*=(?!@null(?![^\s"]))'
+    r'|"(proj|init)"\s*:|\\u00[4-7]'  # A PROJ string written as JSON, or with escaped letters.
+)
+PARSED_GRID_FILE = re.compile(r'PARAMETERFILE\["[^"]*","(?!@?null")')
+OTHER_FILE = "The projection refers to another file. Save the boundaries in WGS 84."
 
 
 def to_degrees(
@@ -72,13 +77,15 @@ def _parse(declared: str | None) -> pyproj.CRS:
     if not declared:
         raise BadFile("The file declares no projection. Give it with --crs, as in --crs EPSG:4326.")
     if GRID_FILE.search(declared):
-        raise BadFile("The projection refers to another file. Save the boundaries in WGS 84.")
+        raise BadFile(OTHER_FILE)
     try:
         crs = pyproj.CRS(declared).to_2d()
     except pyproj.exceptions.CRSError:
         raise BadFile(
             f"The projection {shown(declared)} is unknown. --crs takes a code such as EPSG:32617."
         ) from None
+    if PARSED_GRID_FILE.search(crs.to_wkt()):  # PROJ would open it only for a conversion.
+        raise BadFile(OTHER_FILE)
     if not (crs.is_projected or crs.is_geographic):
         raise BadFile(f"{shown(crs.name)} is not a map of the Earth. Save the file in WGS 84.")
     return crs

@@ -23,7 +23,7 @@ from skylight_api.detection import port_list, rules
 from skylight_api.geometry import METRES_PER_NM, Area, Floats, Mask
 from skylight_api.identities.tracks import PER_SENDER
 from skylight_api.source import BOUNDS, EARLIEST, LATEST, Basis, Selection
-from skylight_api.store import judging, overview
+from skylight_api.store import judging
 from skylight_api.store.snapshots import Snapshot
 
 SLACK = timedelta(hours=3)
@@ -65,25 +65,21 @@ SELECT count(*) FROM (
 
 
 def assess(
-    snapshot: Snapshot, selection: Selection, chosen: pa.Table, everyone: pa.Table, *, events: bool
+    snapshot: Snapshot, selection: Selection, chosen: pa.Table, holders: pa.Table, *, events: bool
 ) -> Basis:
     """Say what data a selection rests on.
 
-    `chosen` are the vessels that the selection admits, out of `everyone` in the snapshot.
+    `chosen` are the vessels that the selection admits, and `holders` comes from `describe`.
     """
-    if not snapshot.days:
-        reason = "No AIS data has been loaded."
-        return Basis(records.Coverage(status="none", reason=reason), [], [reason])
     with database.connect() as db:
-        db.register("holders", _holders(snapshot, selection, chosen, everyone))
+        db.register("holders", holders)
         return _Assessment(db, snapshot, selection, chosen, events).basis()
 
 
-def _holders(
-    snapshot: Snapshot, selection: Selection, chosen: pa.Table, everyone: pa.Table
+def describe(
+    holders: pa.Table, selection: Selection, chosen: pa.Table, everyone: pa.Table
 ) -> pa.Table:
-    """Return who had each track when, with what the judging needs to know of that vessel."""
-    holders = overview.of(snapshot).holders
+    """Add to `holders`, who had each track when, what the judging needs to know of each vessel."""
     vessel = holders["vessel"]
     kind = everyone["type"].take(pc.index_in(vessel, everyone["vessel"].combine_chunks()))
     is_chosen = pc.is_in(vessel, chosen["vessel"].combine_chunks())

@@ -20,7 +20,7 @@ from skylight_api.store.manifest import DataFile, Load, Manifest
 from skylight_api.store.partitions import Partition
 
 POSITION = "sender, time, lon, lat"
-DETAILS = "sender, name, imo, call_sign, vessel_type, length_m, station"
+DETAILS = ("name", "imo", "call_sign", "vessel_type", "length_m", "station")
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,11 @@ class Merger:
         new = f"FROM ({arrival.as_stored(0)})"
         lost = [
             f"SELECT {POSITION} {old} AND lon IS NOT NULL EXCEPT SELECT {POSITION} {new}",
-            f"SELECT {DETAILS} {old} AND lon IS NULL EXCEPT SELECT {DETAILS} {new}",
+            *(
+                f"SELECT sender, {each} {old} AND {each} IS NOT NULL"
+                f" EXCEPT SELECT sender, {each} {new}"
+                for each in DETAILS
+            ),
         ]
         return not any(self.db.sql(f"SELECT 1 FROM ({each}) LIMIT 1").fetchall() for each in lost)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skylight_api import columns, database, stopping
+from skylight_api import columns, database, records, stopping
 from skylight_api.database import Connection
 from skylight_api.detection import legs, rules
 from skylight_api.errors import Unanswerable
@@ -61,7 +61,8 @@ class LocalSource:
     def periods(self, vessels: Vessels) -> pa.Table | None:
         if not (vessels.dated and self.snapshot.days):
             return None
-        return self._periods(vessels, self._vessels(vessels))
+        # Events are chosen by the type at their time, which may not be the register's.
+        return self._periods(vessels, self._vessels(replace(vessels, types=frozenset())))
 
     def events(self, selection: Selection) -> pa.Table:
         if missing := selection.event_types - rules.RULES.keys():
@@ -164,15 +165,18 @@ class LocalSource:
                     yield fixes.select(["vessel", "time", "lon", "lat"])
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis:
+        if not self.snapshot.days:
+            reason = "No AIS data has been loaded."
+            return Basis(records.Coverage(status="none", reason=reason), [], [reason])
         vessels, everyone = self.identities(selection.vessels), self.identities(Vessels())
         named = replace(selection.vessels, listed=None, unlisted=())
         if not len(vessels) and named.particular:
             # A vessel that a list rules out was still heard, so finding nothing is an answer.
             vessels = self.identities(named)
-        basis = coverage.assess(self.snapshot, selection, vessels, everyone, events=for_events)
-        if self.snapshot.days:
-            known, chosen = self._overview(), self._senders(selection.vessels)
-            basis.warnings[:0] = cautions.of(selection, chosen, known.register.vessels, known.legs)
+        known, chosen = self._overview(), self._senders(selection.vessels)
+        holders = coverage.describe(known.holders, selection, vessels, everyone)
+        basis = coverage.assess(self.snapshot, selection, vessels, holders, events=for_events)
+        basis.warnings[:0] = cautions.of(selection, chosen, known.register.vessels, known.legs)
         return basis
 
     def warnings(self) -> list[str]:

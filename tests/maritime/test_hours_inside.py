@@ -6,7 +6,7 @@ All tests share one store, in which each vessel has a stretch of sea to itself.
 import numpy as np
 import pytest
 
-from skylight_api.answering import cutting, grouping
+from skylight_api.answering import cutting, grouping, spans
 from skylight_api.store import Store
 from tests.maritime.support import Track, at, box, feature, polygon, serving_api
 
@@ -228,6 +228,24 @@ def test_a_grid_that_is_too_fine_or_not_asked_for_is_refused(sea, monkeypatch):
 
     assert (fine["code"], "larger cells" in fine["detail"]) == ("too_many_results", True)
     assert "needs grouping by cell" in sea.post("/v1/events/aggregate", {"cell": 1}).text
+
+
+def test_too_many_days_of_events_are_refused_before_they_are_cut(sea, monkeypatch):
+    monkeypatch.setattr(spans, "MAX_MIDNIGHTS", 0)
+    response = sea.post("/v1/events/aggregate", {"types": ["loitering"], "by": ["day"]})
+    assert "too much to group" in response.json()["detail"]
+
+
+def test_a_visit_has_the_type_that_held_at_its_time(api):
+    api.load_regions(feature(polygon(box(-100.5, -1, -99, 1)), name="Bank"))
+    refitted = Track(5, (-101, 0)).sail(1, 3)
+    refitted.type = 70
+    api.load(refitted.sail(10, 10).rows)
+
+    def visits(kind):
+        return api.skylight(f"events search --type area_visit --region Bank --vessel-type {kind}")
+
+    assert (visits("cargo").column("vessel_type"), visits("fishing").records) == (["cargo"], [])
 
 
 def test_rounded_hours_add_up_however_small_they_are():

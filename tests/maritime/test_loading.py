@@ -134,6 +134,16 @@ def test_a_growing_log_is_stored_once_and_a_rewritten_one_loses_nothing(api):
     assert api.skylight("events search").column("hours") == [3]
 
 
+def test_a_longer_file_without_the_names_does_not_replace_one_that_has_them(api):
+    rows = Track(1, name="ALBA").sail(2, 3).rows
+    for part in (rows[:5], [row | {"VesselName": ""} for row in rows]):
+        path = write_csv(api.folder, part).replace(api.folder / "export.csv")
+        (report,) = api.loader().load([path])
+
+    assert report.replaces == []
+    assert api.skylight("vessels search").column("name") == ["ALBA"]
+
+
 def test_an_archive_is_known_again_until_a_part_of_it_is_removed(api):
     with zipfile.ZipFile(path := api.folder / "two.zip", "w") as archive:
         for mmsi in (1, 2):

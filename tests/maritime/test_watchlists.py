@@ -92,9 +92,11 @@ def test_a_dated_licence_does_not_cover_the_next_holder_of_its_mmsi(jwks_url, tm
         add(api, "licensed", "--file", path)
         fishing = api.skylight("events aggregate --type fishing --not-on licensed --by vessel")
         positions = api.skylight("tracks aggregate --not-on licensed")
+        profiles = api.skylight(f"vessels profile --mmsi {LUNA}").records
 
     assert (fishing.column("name"), fishing.column("hours")) == (["NUEVO"], [3])
     assert positions.column("count") == [len(second)]
+    assert {each["name"]: len(each["lists"]) for each in profiles} == {"VIEJO": 1, "NUEVO": 0}
 
 
 def test_new_dates_end_a_listing_or_say_why_they_do_not(sea):
@@ -131,6 +133,7 @@ def test_a_register_of_licences_shows_who_had_none(sea):
 @pytest.mark.parametrize(
     ("action", "body", "words"),
     [
+        ("add", {"file": {"name": "a.csv", "content": "YWFh"}, "encoding": "punycode"}, "known"),
         ("add", {"imo": ["123"]}, "not an IMO number"),
         ("add", {"mmsi": [SOL], "from": at(2), "to": at(1)}, "ends before it starts"),
         ("add", {"file": {"name": "a.csv", "content": "not base64!"}}, "base64"),

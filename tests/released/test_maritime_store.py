@@ -1,9 +1,11 @@
+import io
 import json
 import subprocess
 
 import pytest
 
 from skylight_api import backup
+from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 from tests.maritime.live.mock import Skylight
 from tests.maritime.support import serving_api, serving_in_thread, serving_issuer
@@ -57,3 +59,17 @@ def test_it_answers_as_it_did_and_its_linked_account_works(bring_back, tmp_path)
 
         added = api.post("/v1/watchlists/add", {"name": "Mine", "mmsi": ["351000009"]})
         assert added.json()["mmsi"] == ["351000001", "351000002", "351000009"]
+
+
+def test_one_damaged_partition_does_not_keep_the_others_from_being_restored(tmp_path):
+    unpack(tmp_path)
+    damaged = next((tmp_path / "store").glob("[uo]*/files/2*.parquet"))
+    damaged.write_bytes(b"cut short")
+    saved, restored = io.BytesIO(), tmp_path / "restored"
+    backup.save(tmp_path / "store", saved)
+    restored.mkdir()
+
+    backup.restore(restored, io.BytesIO(saved.getvalue()))
+
+    assert (restored / damaged.relative_to(tmp_path / "store")).read_bytes() == b"cut short"
+    assert Store(restored).partition(PUBLIC).read().loads

@@ -109,6 +109,11 @@ def test_hours_inside_are_unknown_where_an_event_has_an_end_outside(api, skyligh
         assert any(words in each for each in by_day["provenance"]["warnings"])
 
 
+def test_an_id_that_skylights_events_lack_is_not_a_silent_zero(api):
+    warnings = api.skylight(f"events search --vessel 3FXY2 {PERIOD}").summary["warnings"]
+    assert any("call sign" in each for each in warnings)
+
+
 def test_a_profile_leaves_out_what_skylight_does_not_have(api, skylight):
     skylight.histories["351000001"] = [
         {"vesselName": "NEW", "effectiveFrom": stamp(START), "isMostRecent": True},

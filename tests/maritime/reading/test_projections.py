@@ -3,6 +3,8 @@ import pyproj
 import pytest
 import shapely
 
+from skylight_api.errors import BadFile
+from skylight_api.reading import projections
 from tests.maritime.reading.samples import SQUARE, collection, feature, parts, zipped
 
 UTM = shapely.box(400_000, 700_000, 900_000, 1_000_000)
@@ -94,3 +96,18 @@ def test_a_file_that_declares_no_projection_needs_the_flag(reader):
 )
 def test_a_projection_that_does_not_fit_is_refused(reader, shape, crs, words):
     assert words in reader.refusal(collection(feature(shape)), crs=crs)
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        "+proj=longlat +ellps=clrk66 +nadgrids =DECOY",
+        "+proj=longlat +ellps=clrk66 +nadgrids=@null,DECOY",
+        '{"proj": "longlat", "ellps": "clrk66", "nadgrids": "DECOY"}',
+        pyproj.CRS("+proj=longlat +ellps=clrk66 +nadgrids=DECOY").to_json(),
+    ],
+    ids=["a space", "a list", "a JSON object", "PROJJSON"],
+)
+def test_no_spelling_of_a_projection_can_name_a_file(declared, tmp_path):
+    with pytest.raises(BadFile, match="another file"):
+        projections.to_degrees(declared.replace("DECOY", str(tmp_path / "decoy.gsb")), [])
