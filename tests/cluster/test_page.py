@@ -21,4 +21,4 @@ async def test_the_page_and_what_it_needs_to_know(installation):
     assert config.json()["sign_in"]["parameters"] == {"audience": "mothership"}
     assert (agents["shippy"]["panel"], agents["limited"]["panel"]) == ("map", None)
     assert "Panamá" in agents["shippy"]["examples"][0]["question"]["es"]
-    assert regions.json()["count"] == 6
+    assert regions.json()["count"] == 8

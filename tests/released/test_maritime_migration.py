@@ -39,7 +39,7 @@ def as_released(partition):
     outlines = [*old["areas"].values(), *filter(None, (e["regions"] for e in old["loads"]))]
     return {
         "rows": sorted((*row.values(), row["mmsi"]) for row in rows),
-        "loads": old["loads"],
+        "loads": [load | {"assumed_type": None} for load in old["loads"]],
         "areas": old["areas"],
         "lists": {key: set(each["mmsi"]) for key, each in old["watchlists"].items()},
         "outlines": {name: partition.path(name).read_bytes() for name in outlines},
