@@ -21,12 +21,17 @@ That is above any MMSI, and still exact as a float.
 def writer(path: Path) -> ParquetWriter:
     """Open a file of rows for writing. They should come in order of sender and time.
 
-    Small pages then let a query skip other vessels' rows. Coordinates hardly ever repeat, so a
-    dictionary of them would only cost time and space. They hardly compress either, so they get the
-    codec that is quickest to read.
+    Small pages, with an index of them, then let a query leave other vessels' rows unread.
+    Coordinates hardly ever repeat, so a dictionary of them would only cost time and space. They
+    hardly compress either, so they get the codec that is quickest to read.
     """
     repeating = [name for name in SCHEMA.names if name not in ("lon", "lat")]
     codecs = {name: "zstd" if name in repeating else "lz4" for name in SCHEMA.names}
     return ParquetWriter(
-        path, SCHEMA, compression=codecs, use_dictionary=repeating, max_rows_per_page=2048
+        path,
+        SCHEMA,
+        compression=codecs,
+        use_dictionary=repeating,
+        max_rows_per_page=2048,
+        write_page_index=True,
     )
