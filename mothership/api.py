@@ -24,12 +24,16 @@ MAX_FRAME_BYTES = 1024 * 1024
 MAX_FIRST_FRAME_BYTES = 64 * 1024
 MAX_FRAME_NODES = 250_000
 MAX_MESSAGE_CHARS = 100_000
+MAX_COMMENT_CHARS = 4000
 MAX_SEQ = 2**53
 
 SandboxState = Literal["starting", "ready", "closed", "failed"]
 NO_CONTROLS = r"[^\x00-\x1f\x7f]"
 MessageId = Annotated[str, Field(min_length=1, max_length=128, pattern=f"^{NO_CONTROLS}*$")]
 Title = Annotated[str, Field(min_length=1, max_length=200, pattern=f"^{NO_CONTROLS}*$")]
+Rating = Literal["good", "bad"]
+# PostgreSQL cannot store a NUL.
+Comment = Annotated[str, Field(max_length=MAX_COMMENT_CHARS, pattern=r"^[^\x00]*$")]
 
 T = TypeVar("T")
 
@@ -229,6 +233,28 @@ class Fact(Received):
 class MemorySettings(Sent):
     enabled: StrictBool
     """While it is off, no agent is given a fact or can propose one."""
+
+
+class NewFeedback(Sent):
+    """What a user thinks of a run's answer. It replaces their earlier feedback on that run."""
+
+    rating: Rating
+    comment: Comment | None = None
+    share: StrictBool = False
+    """Whether operators may read this feedback, and the conversation up to the end of the run."""
+
+
+class Feedback(Received):
+    run: str
+    """The run's id."""
+    seq: int
+    """The `seq` of its `RUN_STARTED`."""
+    rating: Rating
+    comment: str
+    share: bool
+    updated_at: datetime
+    read_at: datetime | None
+    """When an operator last read it. Null if none has."""
 
 
 class File(Received):

@@ -130,6 +130,25 @@ class Client:
         """List what each run ran on, and what it spent."""
         return await self._all(api.Page[api.Trace], f"{_path(conversation)}/runs")
 
+    async def give_feedback(
+        self,
+        conversation: str,
+        run: str,
+        rating: api.Rating,
+        comment: str = "",
+        *,
+        share: bool = False,
+    ) -> api.Feedback:
+        """Rate a run. With `share`, operators can read this and the conversation up to that run."""
+        body = {"rating": rating, "comment": comment, "share": share}
+        return await self._one(api.Feedback, "PUT", _feedback_path(conversation, run), json=body)
+
+    async def feedback(self, conversation: str) -> list[api.Feedback]:
+        return await self._all(api.Page[api.Feedback], f"{_path(conversation)}/feedback")
+
+    async def delete_feedback(self, conversation: str, run: str) -> None:
+        await self._call("DELETE", _feedback_path(conversation, run))
+
     async def facts(self) -> list[api.Fact]:
         return await self._all(api.Page[api.Fact], "/v1/memory")
 
@@ -361,3 +380,8 @@ def _file_path(conversation: str, path: str) -> str:
         return f"{_path(conversation)}/files/{quote('/'.join(path_parts(path)))}"
     except ValueError as error:
         raise BadRequest(str(error), code="bad_path") from None
+
+
+def _feedback_path(conversation: str, run: str) -> str:
+    """Return the path of a run's feedback. Dots are escaped, as httpx would resolve `..`."""
+    return f"{_path(conversation)}/runs/{quote(run, safe='').replace('.', '%2E')}/feedback"

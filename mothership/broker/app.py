@@ -10,7 +10,7 @@ from starlette.types import Scope
 from agent_runtime.protocol import MAX_FILE_BYTES
 from mothership import api
 from mothership.asgi import create_api, problem_response
-from mothership.broker import files, memory, page, routes, sockets, upstreams
+from mothership.broker import feedback, files, memory, page, routes, sockets, upstreams
 from mothership.broker.dependencies import Broker, BrokerParts, SignedIn
 from mothership.broker.report import routes as report
 from mothership.serving.bodies import Bodies, BodyRule
@@ -90,6 +90,7 @@ def create_app(parts: BrokerParts) -> FastAPI:
         router,
         routes.router,
         report.router,
+        feedback.router,
         files.router,
         memory.router,
         sockets.router,
