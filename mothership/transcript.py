@@ -1,4 +1,4 @@
-"""Folds a conversation's AG-UI events into runs, with their messages and tool calls.
+"""Folds a conversation's AG-UI events into runs, with their messages, tool calls and receipts.
 
 History, reports, evaluations and the terminal all read events through this module. The web page
 has its own fold, and both must pass the cases in `tests/transcripts`.
@@ -11,11 +11,14 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, ClassVar, Literal
 
 import pydantic_core
 
 from agent_runtime.protocol import SHELL_TOOL, CommandResult
+from mothership.figures import Check
+from mothership.receipts import StoredReceipt
 
 Event = Mapping[str, Any]
 """An event's JSON, as it is stored."""
@@ -64,6 +67,10 @@ class AgentMessage:
     id: str
     text: StreamedText
     complete: bool = False
+    check: Check | None = None
+    """The verdicts on its figures. Their places are those in the whole text, before any bound."""
+    withdrawn: str | None = None
+    """Why it is no longer part of the answer, if it is not: `unsupported` or `cut`."""
 
 
 @dataclass
@@ -108,7 +115,15 @@ class ProposedFact:
     text: str
 
 
-Part = AgentMessage | ToolCall | AttachedFile | ProposedFact
+@dataclass
+class ReceiptCard:
+    kind: ClassVar[str] = "receipt"
+
+    id: str
+    receipt: StoredReceipt
+
+
+Part = AgentMessage | ToolCall | AttachedFile | ProposedFact | ReceiptCard
 
 
 class FoldedRun:
@@ -128,6 +143,16 @@ class FoldedRun:
         self._bounds = bounds
         # An id may be used again once its part has ended. It then means the newer part.
         self._latest: dict[tuple[str, str], Part] = {}
+
+    @property
+    def answer(self) -> list[AgentMessage]:
+        """The messages that began after the last tool call, and were not withdrawn."""
+        last_parts = takewhile(lambda part: not isinstance(part, ToolCall), reversed(self.parts))
+        return [
+            part
+            for part in reversed(list(last_parts))
+            if isinstance(part, AgentMessage) and not part.withdrawn
+        ]
 
     def add(self, event: Event) -> Part | None:
         """Apply the run's next event. Return the part that it began or changed, if any."""
@@ -151,6 +176,12 @@ class FoldedRun:
                 return self._begin(attached)
             case {"type": "CUSTOM", "name": "fact", "value": fact}:
                 return self._begin(ProposedFact(fact["id"], fact["text"]))
+            case {"type": "CUSTOM", "name": "receipt", "value": value}:
+                # A newer broker may have stored fields that this client does not know.
+                receipt = StoredReceipt.model_validate(value, extra="ignore")
+                return self._begin(ReceiptCard(receipt.id, receipt))
+            case {"type": "CUSTOM", "name": "check" | "withdrawn", "value": {"messageId": id}}:
+                return self._change(self._latest.get((AgentMessage.kind, id)), event)
             # A tool's result has a `messageId` too, so this case must come before the next.
             case {"toolCallId": id}:
                 return self._change(self._latest.get((ToolCall.kind, id)), event)
@@ -175,6 +206,10 @@ class FoldedRun:
                 message.text.add(event["delta"])
             case AgentMessage() as message, "TEXT_MESSAGE_END":
                 message.complete = True
+            case AgentMessage() as message, "CUSTOM" if event["name"] == "check":
+                message.check = Check.model_validate(event["value"])
+            case AgentMessage() as message, "CUSTOM" if event["name"] == "withdrawn":
+                message.withdrawn = event["value"]["reason"]
             case ToolCall() as call, "TOOL_CALL_ARGS":
                 call.arguments.add(event["delta"])
             case ToolCall() as call, "TOOL_CALL_RESULT":

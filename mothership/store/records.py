@@ -66,6 +66,8 @@ class Conversation:
     run: OpenRun | None
     attached: int = 0
     """How much of its quota for attachments it has used."""
+    receipts: int = 0
+    """How many receipts it has."""
     token_digest: str | None = None
     """The hash of the user's token that the sandbox started with, so no socket sends it again."""
     version: int = 0

@@ -38,6 +38,7 @@ conversations = sa.Table(
     sa.Column("sandbox_detail", sa.Text, nullable=False),
     sa.Column("run", sa.Text),
     sa.Column("attached", sa.BigInteger, nullable=False, server_default="0"),
+    sa.Column("receipts", sa.Integer, nullable=False, server_default="0"),
     sa.Column("token_digest", sa.Text),
     sa.Column("version", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("stored", sa.BigInteger, nullable=False, server_default="0"),  # See quota.py.

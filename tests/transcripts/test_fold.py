@@ -2,6 +2,7 @@
 
 Each case has `events`, as the broker stores them, and the `runs` that they must give. A run's
 `ending` is "finished", "cancelled", an error's `code` and `message`, or null while it is open.
+A message has `check` and `withdrawn` only once it has had such an event.
 """
 
 import json
@@ -22,6 +23,7 @@ from mothership.transcript import (
     Bounds,
     FoldedRun,
     ProposedFact,
+    ReceiptCard,
     StreamedText,
     ToolCall,
     fold,
@@ -35,12 +37,18 @@ def part_as_json(part):
     match part:
         case AgentMessage():
             fields = {"text": str(part.text), "complete": part.complete}
+            if part.check:
+                fields["check"] = part.check.to_value()
+            if part.withdrawn:
+                fields["withdrawn"] = part.withdrawn
         case ToolCall():
             fields = {"tool": part.tool, "input": str(part.arguments), "result": part.result}
         case AttachedFile():
             fields = {"name": part.name, "mediaType": part.media_type, "size": part.size}
         case ProposedFact():
             fields = {"text": part.text}
+        case ReceiptCard():
+            fields = {"receipt": part.receipt.to_value()}
     return {"kind": part.kind, "id": part.id, **fields}
 
 
