@@ -18,6 +18,7 @@ from mothership.store.allowances import Allowances
 from mothership.store.database import Database
 from mothership.store.erasing import VISIBLE, Eraser
 from mothership.store.facts import Facts
+from mothership.store.feedback import FeedbackStore
 from mothership.store.notifications import Inbox, Notifications
 from mothership.store.records import (
     Attachment,
@@ -76,6 +77,7 @@ class Store:
         self._writer = Writer(database, self._notifications, quota_bytes)
         self._cached_rows: LRUCache[str, Conversation] = LRUCache(CACHED_ROWS)
         self.facts = Facts(database)
+        self.feedback = FeedbackStore(database, quota_bytes)
         self.traces = Traces(database)
         self.allowances = Allowances(database)
         self.erase = Eraser(database, self._notifications)

@@ -57,6 +57,15 @@ events = sa.Table(
     sa.PrimaryKeyConstraint("conversation_id", "seq"),
 )
 
+# Which events are receipts, so that they are found without reading a long transcript.
+receipt_events = sa.Table(
+    "receipt_events",
+    metadata,
+    sa.Column("conversation_id", sa.ForeignKey(conversations.c.id, ondelete="CASCADE")),
+    sa.Column("seq", sa.BigInteger),
+    sa.PrimaryKeyConstraint("conversation_id", "seq"),
+)
+
 runs = sa.Table(
     "runs",
     metadata,
