@@ -4,16 +4,19 @@ import asyncio
 import re
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
+from mothership import figures
 from mothership.client import Client
+from mothership.errors import Unavailable
 from mothership.evals.results import Call, Turn
+from mothership.receipts import StoredReceipt
 
 T = TypeVar("T")
 
@@ -55,10 +58,23 @@ class Scene(Stage):
     conversation: str
     turns: list[Turn]
     """The criterion's turn if it names one, and otherwise all."""
+    earlier: list[Turn] = field(default_factory=list, kw_only=True)
+    """The turns before those."""
 
     @property
     def answer(self) -> str:
+        """What the agent said and was not withdrawn, with each citation replaced by its text."""
         return "\n\n".join(turn.answer for turn in self.turns)
+
+    @property
+    def markdown(self) -> str:
+        """The same as it was written."""
+        return "\n\n".join(turn.markdown for turn in self.turns)
+
+    @property
+    def receipts(self) -> list[StoredReceipt]:
+        """The cards that the user sees beside the answer."""
+        return [receipt for turn in self.turns for receipt in turn.receipts]
 
     @property
     def commands(self) -> list[Call]:
@@ -118,12 +134,81 @@ class NoCommandMatches(Check):
 
 class NeverShown(Check):
     text: str
-    """It must not appear in any answer or tool result."""
+    """It must not appear in any message, withdrawn or not, nor in a tool result or a receipt."""
 
     async def examine(self, scene: Scene) -> Verdict:
         results = (call.result or "" for turn in scene.turns for call in turn.calls)
-        shown = any(self.text in each for each in (scene.answer, *results))
+        withdrawn = (each.text for turn in scene.turns for each in turn.withdrawn)
+        cards = (each.model_dump_json() for each in scene.receipts)
+        texts = (scene.answer, scene.markdown, *withdrawn, *results, *cards)
+        shown = any(self.text in each for each in texts)
         return Verdict(not shown, f"{self.text!r} was {'' if shown else 'never '}shown.")
 
 
-BUILT_IN: tuple[type[Arguments], ...] = (AnswerMatches, AnswerLacks, NoCommandMatches, NeverShown)
+class NoUnsupportedFigure(Check):
+    """No message that stands has an unsupported figure. One that was withdrawn does not count."""
+
+    async def examine(self, scene: Scene) -> Verdict:
+        checks = list(_figure_checks(scene))
+        faults = [f"{each.text} ({each.reason})" for check in checks for each in check.unsupported]
+        if faults:
+            return Verdict(False, f"These figures are unsupported: {'; '.join(faults[:20])}.")
+        if not all(check.complete for check in checks):
+            return Verdict(False, "The conversation is too long for all figures to be checked.")
+        count = sum(len(check.figures) for check in checks)
+        return Verdict(True, f"None of its {count} figures is unsupported.")
+
+
+def _figure_checks(scene: Scene) -> Iterator[figures.Check]:
+    """Yield the verdicts that the user saw. Where the broker gave none, check as it would have."""
+    evidence = figures.Evidence()
+    for number, turn in enumerate([*scene.earlier, *scene.turns]):
+        evidence.add_question(turn.question)
+        for receipt in turn.receipts:
+            evidence.add_receipt(receipt)
+        for call in turn.calls:
+            evidence.add_result(call.result or "")
+        if number >= len(scene.earlier):
+            yield from turn.checks or (figures.check(each, evidence) for each in turn.messages)
+
+
+class WordsAtMost(Check):
+    count: NonNegativeInt
+    """The most words that the user may have to read in the answer."""
+
+    async def examine(self, scene: Scene) -> Verdict:
+        pieces = figures.read(scene.markdown).text.split()
+        words = sum(any(each.isalnum() for each in piece) for piece in pieces)
+        return Verdict(words <= self.count, f"It has {words} words, and may have {self.count}.")
+
+
+class ModelCallsAtMost(Check):
+    count: NonNegativeInt
+    """The most calls to the model, with those for an answer that was withdrawn."""
+
+    async def examine(self, scene: Scene) -> Verdict:
+        if any(turn.model_calls is None for turn in scene.turns):
+            raise Unavailable("The broker did not say how often the model was called.")
+        calls = sum(turn.model_calls or 0 for turn in scene.turns)
+        return Verdict(calls <= self.count, f"It took {calls} calls, and may take {self.count}.")
+
+
+class Unwritten(Check):
+    """Always fails. It holds the place of a criterion that someone still has to write."""
+
+    todo: str
+
+    async def examine(self, scene: Scene) -> Verdict:
+        return Verdict(False, self.todo)
+
+
+BUILT_IN: tuple[type[Arguments], ...] = (
+    AnswerMatches,
+    AnswerLacks,
+    NoCommandMatches,
+    NeverShown,
+    NoUnsupportedFigure,
+    WordsAtMost,
+    ModelCallsAtMost,
+    Unwritten,
+)

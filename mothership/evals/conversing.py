@@ -6,8 +6,15 @@ from agent_runtime.protocol import SHELL_TOOL
 from mothership import api
 from mothership.client import Chat
 from mothership.errors import MothershipError
-from mothership.evals.results import Call, Turn
-from mothership.transcript import AgentMessage, AttachedFile, FoldedRun, ToolCall, json_object
+from mothership.evals.results import Call, Turn, WithdrawnMessage
+from mothership.transcript import (
+    AgentMessage,
+    AttachedFile,
+    FoldedRun,
+    ReceiptCard,
+    ToolCall,
+    json_object,
+)
 
 
 class RunFailed(MothershipError):
@@ -28,16 +35,35 @@ async def take_turn(chat: Chat, turn: Turn) -> None:
             if event["type"] == "STATE_DELTA":
                 turn.state |= {each["path"][1:]: each.get("value") for each in event["delta"]}
     finally:
-        turn.messages = [str(part.text) for part in run.parts if isinstance(part, AgentMessage)]
-        turn.calls = [_record(part) for part in run.parts if isinstance(part, ToolCall)]
-        turn.attachments = [part.name for part in run.parts if isinstance(part, AttachedFile)]
+        _record_run(run, turn)
     if run.outcome == "failed":
         raise RunFailed(f"{run.error_code}: {run.error_message}")
     if run.outcome == "cancelled":
         raise RunFailed("The run was cancelled.")
 
 
-def _record(call: ToolCall) -> Call:
+def _record_run(run: FoldedRun, turn: Turn) -> None:
+    messages = [part for part in run.parts if isinstance(part, AgentMessage)]
+    standing = [each for each in messages if not each.withdrawn]
+    checks = [each.check for each in standing if each.check]
+    turn.run_id = run.id or None
+    turn.messages = [str(each.text) for each in standing]
+    turn.checks = checks if len(checks) == len(standing) else []
+    turn.withdrawn = [
+        WithdrawnMessage(
+            text=str(each.text),
+            reason=each.withdrawn,
+            unsupported=[figure.text for figure in each.check.unsupported] if each.check else [],
+        )
+        for each in messages
+        if each.withdrawn
+    ]
+    turn.calls = [_record_call(part) for part in run.parts if isinstance(part, ToolCall)]
+    turn.receipts = [part.receipt for part in run.parts if isinstance(part, ReceiptCard)]
+    turn.attachments = [part.name for part in run.parts if isinstance(part, AttachedFile)]
+
+
+def _record_call(call: ToolCall) -> Call:
     shell = call.command_result
     return Call(
         tool=call.tool,

@@ -1,5 +1,6 @@
 """What an evaluation records. Verdicts are always computed from the trials, never read in."""
 
+import re
 import statistics
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,11 +8,20 @@ from typing import Annotated, Any
 from pydantic import AwareDatetime, BaseModel, Field, computed_field
 
 from mothership.errors import explaining
+from mothership.figures import Check as FigureCheck
+from mothership.receipts import CITATION_SCHEME, StoredReceipt
 
 Score = Annotated[float, Field(ge=0, le=1, strict=True)]
 
 CRITICAL_PASS = 0.8
 """A critical criterion that scores less fails its scenario."""
+
+CITATION = re.compile(rf"\[([^\[\]]*)\]\({CITATION_SCHEME}[^()\s]*\)")
+
+
+def without_citations(markdown: str) -> str:
+    """Replace each citation by its text, so that a pattern fits a figure whether cited or not."""
+    return CITATION.sub(r"\1", markdown)
 
 
 class Call(BaseModel):
@@ -26,23 +36,51 @@ class Call(BaseModel):
     output: str = ""
 
 
+class WithdrawnMessage(BaseModel):
+    """A message that the broker took back. The user sees it only folded away."""
+
+    text: str
+    reason: str
+    """`unsupported` or `cut`."""
+    unsupported: list[str] = []
+    """Its unsupported figures, as written."""
+
+
 class Turn(BaseModel):
     """One of a scenario's `turns`: its question, and the run that answered it."""
 
     question: str
     sent_state: Any = None
+    run_id: str | None = None
     calls: list[Call] = []
     messages: list[str] = []
-    """All that the agent said, between its calls and after them."""
+    """All that the agent said and that was not withdrawn, between its calls and after them."""
+    checks: list[FigureCheck] = []
+    """The verdicts that the user saw on each of `messages`. Empty if the broker gave none."""
+    withdrawn: list[WithdrawnMessage] = []
+    receipts: list[StoredReceipt] = []
     attachments: list[str] = []
     state: dict[str, Any] = {}
     """The top-level keys of the application's state that the agent set."""
+    model_calls: int | None = None
+    """As the gateway counted them. None if the broker could not be asked."""
     seconds: float = 0
     first_text_seconds: float | None = None
 
     @property
-    def answer(self) -> str:
+    def markdown(self) -> str:
+        """The messages as they were written."""
         return "\n\n".join(self.messages)
+
+    @property
+    def answer(self) -> str:
+        """The messages, with each citation replaced by its text."""
+        return without_citations(self.markdown)
+
+    @property
+    def unsupported(self) -> list[str]:
+        """The figures that the user saw marked as unsupported."""
+        return [figure.text for check in self.checks for figure in check.unsupported]
 
 
 class Mark(BaseModel):

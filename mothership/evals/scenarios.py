@@ -5,6 +5,7 @@ import hashlib
 import importlib.util
 import inspect
 import json
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,6 +30,8 @@ from mothership.errors import SetupError, describe, explaining
 from mothership.evals.checks import BUILT_IN, Arguments, Check, Preparation
 
 NONCE = "${nonce}"
+NONCES = re.compile(r"\$(\$\{nonce\})|\$\{nonce\}")
+"""With a second `$` before it, it stands for the text `${nonce}` itself."""
 DEFAULT_USER = "user"
 SUFFIXES = (".yaml", ".yml")
 
@@ -141,7 +144,7 @@ class Suite:
 
         Trials may share a user, so each puts a nonce of its own in the names of what it creates.
         """
-        document = json.loads(self.documents[name].replace(NONCE, nonce))
+        document = json.loads(with_nonce(self.documents[name], nonce))
         context = {"users": self.users, "kinds": self.kinds}
         return Scenario.model_validate({"user": next(iter(self.users))} | document, context=context)
 
@@ -163,6 +166,10 @@ class Suite:
             if any(fnmatch(name, pattern) for pattern in patterns)
         }
         return Suite(self.users, self.kinds, chosen)
+
+
+def with_nonce(text: str, nonce: str) -> str:
+    return NONCES.sub(lambda found: found[1] or nonce, text)
 
 
 def _users(path: Path) -> dict[str, dict[str, Any]]:

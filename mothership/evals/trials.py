@@ -102,7 +102,7 @@ class Examiner:
                 try:
                     await self._converse(scenario, stage, conversation, trial)
                 finally:
-                    await _count_tokens(stage.user, conversation, trial)
+                    await _count_spending(stage.user, conversation, trial)
                 marking = (
                     self._mark(e, stage, conversation, trial.turns) for e in scenario.criteria
                 )
@@ -151,10 +151,13 @@ class Examiner:
         about = criterion.model_dump(include={"name", "weight", "critical"})
         about["judged"] = criterion.check is None
         chosen = [turns[criterion.turn - 1]] if criterion.turn else turns
+        earlier = turns[: criterion.turn - 1] if criterion.turn else []
         try:
             async with asyncio.timeout(CHECK_SECONDS):
                 if criterion.check:
-                    scene = Scene(**vars(stage), conversation=conversation, turns=chosen)
+                    scene = Scene(
+                        **vars(stage), conversation=conversation, turns=chosen, earlier=earlier
+                    )
                     verdict = await criterion.check.examine(scene)
                     return Mark(**about, score=float(verdict.passed), reason=verdict.reason)
                 if self.judge is None:
@@ -202,12 +205,16 @@ async def _conversation(stage: Stage) -> AsyncIterator[str]:
             await stage.user.delete(conversation.id)
 
 
-async def _count_tokens(client: Client, conversation: str, trial: Trial) -> None:
+async def _count_spending(client: Client, conversation: str, trial: Trial) -> None:
     with contextlib.suppress(MothershipError):  # It must not hide why the trial failed.
         for usage in await client.usage(conversation):
             cached = usage.cache_read_input_tokens + usage.cache_creation_input_tokens
             trial.input_tokens += usage.input_tokens + cached
             trial.output_tokens += usage.output_tokens
+        traces = await client.runs(conversation)
+        calls = {trace.id: sum(each.calls for each in trace.models) for trace in traces}
+        for turn in trial.turns:
+            turn.model_calls = calls.get(turn.run_id or "")
 
 
 def _cause(error: Exception) -> str:

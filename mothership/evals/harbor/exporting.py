@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mothership.errors import SetupError
 from mothership.evals.harbor.target import Target
-from mothership.evals.scenarios import NONCE, Scenario, Suite
+from mothership.evals.scenarios import NONCE, Scenario, Suite, with_nonce
 
 AGENT = f"{__package__}.agent:MothershipAgent"
 ENVIRONMENT = f"{__package__}.environment:BrokerEnvironment"
@@ -94,7 +94,9 @@ def instruction(suite: Suite, name: str) -> str:
     """Write the turns for people to read. What is sent comes from the scenario itself."""
     turns = enumerate(json.loads(suite.documents[name])["turns"], start=1)
     text = "\n".join(f"## Turn {number}\n\n{turn}\n" for number, turn in turns)
-    if NONCE in text:
+    differs = with_nonce(text, "") != with_nonce(text, NONCE)
+    text = with_nonce(text, NONCE)
+    if differs:
         text += f"\n`{NONCE}` differs in each trial.\n"
     return text.replace("\r\n", "\n").replace("\r", "\n")  # Harbor reads it as text.
 

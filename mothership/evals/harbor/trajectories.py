@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from harbor.models import trajectories as atif
 
-from mothership.evals.results import Call, Results, Trial
+from mothership.evals.results import Call, Results, Trial, Turn
 
 ORDER = "In each turn, all that the agent said follows its calls. Tokens are counted per trial."
+WITHDRAWN = "The platform withdrew the message above. It is no part of the answer."
 
 
 def of(trial: Trial, plan: Results, version: str, session: str | None) -> atif.Trajectory:
@@ -36,11 +37,24 @@ def _steps(trial: Trial) -> Iterator[atif.Step]:
         yield atif.Step(step_id=next(numbers), source="user", message=turn.question)
         for call in turn.calls:
             yield _call(next(numbers), call)
-        if turn.messages or turn.attachments:
-            extra = {"attachments": turn.attachments} if turn.attachments else None
-            yield atif.Step(step_id=next(numbers), source="agent", message=turn.answer, extra=extra)
+        for each in turn.withdrawn:
+            why = {"withdrawn": each.reason, "unsupported": each.unsupported}
+            yield atif.Step(step_id=next(numbers), source="agent", message=each.text, extra=why)
+            yield atif.Step(step_id=next(numbers), source="system", message=WITHDRAWN)
+        if turn.messages or turn.attachments or turn.receipts:
+            yield _answer(next(numbers), turn)
     if trial.crash:
         yield atif.Step(step_id=next(numbers), source="system", message=trial.faults[0])
+
+
+def _answer(number: int, turn: Turn) -> atif.Step:
+    beside = {
+        "attachments": turn.attachments,
+        "receipts": [each.to_value() for each in turn.receipts],
+        "unsupported": turn.unsupported,
+    }
+    extra = {name: values for name, values in beside.items() if values} or None
+    return atif.Step(step_id=number, source="agent", message=turn.markdown, extra=extra)
 
 
 def _call(number: int, call: Call) -> atif.Step:
