@@ -80,6 +80,8 @@ class Table(_Closed):
     rows: Annotated[list[list[Value | None]], Field(max_length=MAX_ROWS)]
     complete: StrictBool = True
     """Whether these are all the rows of the result."""
+    caption: Label | None = None
+    """Which rows they are, such as "The 10 largest of 214 groups"."""
 
     @model_validator(mode="after")
     def _rows_fit_columns(self) -> Self:
