@@ -1,5 +1,6 @@
 """The result of checking a message, and how it is explained to the model."""
 
+import json
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,7 +17,8 @@ Reason = Literal[
     "unreadable",
 ]
 
-MAX_EXPLAINED = 20
+MAX_EXPLAINED = 12
+_MAX_QUOTED_CHARS = 60
 
 _EXPLANATIONS: dict[Reason, str] = {
     "not_found": "is not a value in any receipt, tool result or message of the user's",
@@ -94,7 +96,16 @@ def correction(*checks: Check) -> str:
 
 
 def _explain(figure: CheckedFigure) -> str:
-    value = f"{figure.value} {figure.unit or ''}".rstrip() + f" ({figure.label})"
-    citation = f"receipt:{figure.receipt}#{figure.name or ''}"
-    why = _EXPLANATIONS[figure.reason or "not_found"].format(citation=citation, value=value)
-    return f'- "{figure.text}" {why}.'
+    value = _quoted(figure.value) if isinstance(figure.value, str) else str(figure.value)
+    if figure.unit:
+        value += f" in {_quoted(figure.unit)}"
+    why = _EXPLANATIONS[figure.reason or "not_found"].format(
+        citation=_quoted(f"receipt:{figure.receipt}#{figure.name}"),
+        value=f"{value}, labelled {_quoted(figure.label or '')}",
+    )
+    return f"- {_quoted(figure.text)} {why}."
+
+
+def _quoted(text: str) -> str:
+    """Shorten and quote a text that a stranger may have chosen, so that it reads as data."""
+    return json.dumps(text[:_MAX_QUOTED_CHARS], ensure_ascii=False).replace("<", "\\u003c")

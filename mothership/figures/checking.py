@@ -1,0 +1,190 @@
+"""Gives each figure of a message its verdict."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from mothership.figures import words
+from mothership.figures.citations import Cited, as_share, compare
+from mothership.figures.evidence import Evidence
+from mothership.figures.known import Known
+from mothership.figures.numbers import Number
+from mothership.figures.reading import Reading, read
+from mothership.figures.verdicts import Check, CheckedFigure, Reason, Verdict
+from mothership.receipts import Figure
+
+MAX_ANSWER_CHARS = 100_000
+MAX_CHECKED_FIGURES = 2000
+MAX_TEXT_CHARS = 80
+"""Of a figure's `text`, and of each part of its citation."""
+
+_MARKUP_AMONG_DIGITS = re.compile(r"[*_~`][.,]?\d")
+_ENDS_AS_A_QUESTION = re.compile(r"(?:[^.!?\n]|\.\d){0,200}\?")
+_TIME_UNITS = ("hours", "days", "weeks", "months", "years")
+_RELATIVE_TIME = words.word_set("last past previous next ultimos ultimas proximos proximas")
+_EXACTLY = words.word_set("only just exactly solo solamente exactamente")
+_DECREASE = words.word_set(
+    "fell fall dropped drop down decrease decreased decline declined fewer less lower "
+    "bajo bajaron cayo cayeron caida descenso disminuyo disminuyeron disminucion menos"
+)
+
+
+def check(text: str, evidence: Evidence, message_id: str = "") -> Check:
+    """Check a message's Markdown against its conversation's evidence.
+
+    The time is linear in the message and in the evidence that has not been read before, apart from
+    sorting the values.
+    """
+    complete = len(text) <= MAX_ANSWER_CHARS
+    if not complete:
+        # The cut must not turn 480 into 48, nor "3 thousand" into 3.
+        text = text[:MAX_ANSWER_CHARS].rpartition("\n")[0]
+    reading = read(text, evidence.language)
+    cited, uncited = list(_cited(text, reading, evidence)), list(_uncited(reading, evidence))
+    if not evidence.complete and any(figure.verdict == "unsupported" for figure in uncited):
+        complete = False
+
+    figures = _without_overlaps([*cited, *uncited])
+    if len(figures) > MAX_CHECKED_FIGURES:
+        # A wrong figure must not be able to hide behind many right ones.
+        kept = sorted(figures, key=lambda figure: figure.verdict != "unsupported")
+        figures, complete = _without_overlaps(kept[:MAX_CHECKED_FIGURES]), False
+    return Check(message_id=message_id, figures=figures, complete=complete)
+
+
+def needs_evidence(text: str) -> bool:
+    """Whether any evidence could change the check of this message, or else none need be loaded."""
+    if len(text) > MAX_ANSWER_CHARS:
+        return True
+    # The language decides whether "once" and "ten" are numbers.
+    return any(
+        reading.numbers or reading.moments or reading.visible.citations
+        for reading in (read(text, "en"), read(text, "es"))
+    )
+
+
+def _without_overlaps(figures: list[CheckedFigure]) -> list[CheckedFigure]:
+    """Put them in order. Of two that overlap, one that is unsupported is kept."""
+    kept: list[CheckedFigure] = []
+    for figure in sorted(figures, key=lambda figure: figure.start):
+        if not kept or kept[-1].end <= figure.start:
+            kept.append(figure)
+        elif figure.verdict == "unsupported" and kept[-1].verdict != "unsupported":
+            kept[-1] = figure
+    return kept
+
+
+def _figure(reading: Reading, start: int, end: int, outcome: Verdict | Reason) -> CheckedFigure:
+    text = reading.text[start : min(end, start + MAX_TEXT_CHARS)]
+    first, last = reading.place(start, end)
+    if outcome in ("verified", "found") and last > reading.visible.reordered_from:
+        outcome = "unreadable"
+    if outcome == "verified" or outcome == "found" or outcome == "unsupported":
+        return CheckedFigure(text=text, verdict=outcome, start=first, end=last)
+    return CheckedFigure(text=text, verdict="unsupported", start=first, end=last, reason=outcome)
+
+
+def _cited(markdown: str, reading: Reading, evidence: Evidence) -> Iterator[CheckedFigure]:
+    groups = {citation: Cited(citation) for citation in reading.visible.citations}
+    for number in reading.numbers:
+        if citation := reading.citation(number):
+            groups[citation].numbers.append(number)
+    for moment in reading.moments:
+        if moment.has_digits and (citation := reading.citation(moment)):
+            groups[citation].moments.append(moment)
+
+    citable = {
+        id: dict(evidence.receipts[id].citable())
+        for id in {citation.receipt for citation in groups} & evidence.receipts.keys()
+    }
+    for citation, cited in groups.items():
+        figure: Figure | Reason = "no_such_receipt"
+        if citation.receipt in citable:
+            figure = citable[citation.receipt].get(citation.name, "no_such_figure")
+        source = {
+            "receipt": citation.receipt[:MAX_TEXT_CHARS],
+            "name": citation.name[:MAX_TEXT_CHARS],
+            **(dict(figure) if isinstance(figure, Figure) else {}),
+        }
+        for start, end, reason in compare(cited, reading.text, figure):
+            # Whether "8*4" shows its asterisk depends on the rest of the paragraph.
+            is_number = isinstance(figure, Figure) and not isinstance(figure.value, str)
+            split = is_number and _MARKUP_AMONG_DIGITS.search(markdown, *reading.place(start, end))
+            outcome: Verdict | Reason = reason or ("unreadable" if split else "verified")
+            yield _figure(reading, start, end, outcome).model_copy(update=source)
+
+
+def _uncited(reading: Reading, evidence: Evidence) -> Iterator[CheckedFigure]:
+    for moment in reading.moments:
+        if moment.has_digits and not evidence.known().calendar.has(moment):
+            yield _figure(reading, moment.start, moment.end, "unknown_date")
+
+    numbers = [number for number in reading.numbers if not reading.citation(number)]
+    known = evidence.known() if numbers else Known()
+    in_digits = [number for number in numbers if not number.spelled]
+    for index, number in enumerate(in_digits):
+        neighbours = in_digits[max(0, index - 1) : index] + in_digits[index + 1 : index + 2]
+        if outcome := _judge(number, neighbours, reading.text, known):
+            yield _figure(reading, number.start, number.end, outcome)
+    for number in numbers:
+        is_figure = number.spelled and _states_a_count(number, known)
+        if is_figure and (outcome := _judge(number, [], reading.text, known)):
+            yield _figure(reading, number.start, number.end, outcome)
+
+
+def _judge(
+    number: Number, neighbours: list[Number], text: str, known: Known
+) -> Verdict | Reason | None:
+    """Return "found" or why it is not, or None if it is no figure."""
+    if not number.readable:
+        return "unreadable"
+    if known.is_part_of_a_name(number, text) or _describes_the_period(number, known):
+        return None
+    if any(map(known.values.has, _meanings(number))):
+        return "found"
+    if known.notes.are_repeated_by(number, neighbours, set() if number.unit else known.subjects):
+        return "found"
+    if known.warnings.are_repeated_by(number, neighbours, known.subjects):
+        return None
+    in_a_sentence = number.value in known.warnings.values or number.value in known.notes.values
+    return "only_in_warning" if in_a_sentence else "not_found"
+
+
+def _meanings(number: Number) -> Iterator[Number]:
+    """Yield it, and the values that it may stand for: 0.45 for "45%", and -12 for "fell by 12"."""
+    yield number
+    if number.unit == "%" and abs(number.value) < 100:
+        yield as_share(number)
+    if _DECREASE.intersection((*number.before[-3:], *number.after[:2])):
+        yield replace(number, value=-number.value, as_count=None)
+
+
+def _describes_the_period(number: Number, known: Known) -> bool:
+    """Whether it is a known year, the period's length, or a period that the agent offers."""
+    if number.text.isdecimal() and number.value in known.calendar.years:
+        counts = number.unit or words.stem("".join(number.after[:1])) in known.counted
+        return not counts or number.before[-1:] in (("in",), ("en",))
+    if number.unit not in _TIME_UNITS:
+        return False
+    relative = bool(_RELATIVE_TIME.intersection(number.before[-1:]))
+    if relative and _ENDS_AS_A_QUESTION.match(number.folded, number.end):
+        return True
+    is_length = (number.value, number.unit) in known.calendar.lengths
+    return is_length and (relative or number.unit != "hours")
+
+
+def _states_a_count(number: Number, known: Known) -> bool:
+    """Whether a reader takes a number in words for a figure: "four vessels", not "two ways"."""
+    if number.value > 10:
+        return True
+    if number.folded.startswith("-", number.end):
+        return False
+    if number.value == 1 and not _EXACTLY.intersection(number.before[-1:]):
+        return False
+    phrase = []
+    for word in number.after[:3]:
+        if not words.is_content(word):
+            break
+        phrase.append(word)
+    noun = next(filter(words.is_plural, phrase), "".join(phrase[:1]) if number.value == 1 else "")
+    return words.stem(noun) in known.counted

@@ -1,0 +1,98 @@
+"""Compares what a citation shows with the figure that it cites."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from mothership.figures.known import Known
+from mothership.figures.markdown import Citation
+from mothership.figures.moments import Moment
+from mothership.figures.numbers import Number
+from mothership.figures.results import Piece
+from mothership.figures.units import contradicts
+from mothership.figures.verdicts import Reason
+from mothership.figures.words import fold, word_set
+from mothership.receipts import Figure
+
+_NONE = word_set("no none ningun ninguno ninguna")
+_DIGIT = re.compile(r"\d")
+_TOUCHES_BEFORE = re.compile(r"(?:\w|\d[.,])$")
+_TOUCHES_AFTER = re.compile(r"\w|[.,]\d")
+
+Outcome = tuple[int, int, Reason | None]
+"""A stretch of the visible text, and what is wrong with it, if anything."""
+
+
+@dataclass
+class Cited:
+    """A citation, with the numbers and dates that it holds or touches."""
+
+    citation: Citation
+    numbers: list[Number] = field(default_factory=list)
+    moments: list[Moment] = field(default_factory=list)
+
+
+def compare(cited: Cited, text: str, figure: Figure | Reason) -> Iterator[Outcome]:
+    """Judge each figure in a citation. `figure` is what it cites, or why that does not exist."""
+    start, end = cited.citation.start, cited.citation.end
+    shown = text[start:end]
+    says_none = fold(shown).partition(" ")[0] in _NONE
+    # In "[un total de 84]" only 84 is meant.
+    numbers = [number for number in cited.numbers if not number.spelled] or cited.numbers[-1:]
+
+    if isinstance(figure, Figure) and _is_text(figure.value):
+        yield from _compare_text(cited, text, str(figure.value))
+    elif numbers:
+        for number in numbers:
+            reason = _fault(number, figure) if isinstance(figure, Figure) else figure
+            yield number.start, number.end, reason
+    elif says_none or _DIGIT.search(shown):
+        if not isinstance(figure, Figure):
+            yield start, end, figure
+        elif says_none and not _DIGIT.search(shown):
+            yield start, end, None if figure.value == 0 else "different"
+        else:
+            yield start, end, "unreadable"
+
+
+def _is_text(value: int | float | str) -> bool:
+    return isinstance(value, str) and not value.isdecimal()
+
+
+def _fault(number: Number, figure: Figure) -> Reason | None:
+    if not number.readable:
+        return "unreadable"
+    value, unit = figure.value, figure.unit
+    if number.unit == "%" and not unit:
+        if isinstance(value, float) and abs(value) <= 1:
+            return None if as_share(number).equals(value) else "different"
+        if not re.search("%|percent|share", figure.label.lower()) and number.equals(value):
+            return "wrong_unit"
+    if not number.equals(value):
+        return "different"
+    return "wrong_unit" if contradicts(number.unit, unit) else None
+
+
+def as_share(percentage: Number) -> Number:
+    """Turn 45% into 0.45."""
+    value, step = percentage.value / 100, percentage.step / 100
+    return replace(percentage, value=value, step=step, as_count=None)
+
+
+def _compare_text(cited: Cited, text: str, value: str) -> Iterator[Outcome]:
+    """Compare with a name or a date. Other words than the name's are no figure without a digit."""
+    start, end = cited.citation.start, cited.citation.end
+    parts: list[Number | Moment] = [*cited.numbers, *cited.moments]
+    whole = all(start <= part.start and part.end <= end for part in parts) and not (
+        _TOUCHES_BEFORE.search(text, max(0, start - 2), start) or _TOUCHES_AFTER.match(text, end)
+    )
+    if start < end and whole and fold(text[start:end]).split() == fold(value).split():
+        yield start, end, None
+    elif cited.moments and not cited.numbers:
+        known = Known()
+        known.add_pieces([Piece("data", value)])
+        for moment in cited.moments:
+            yield moment.start, moment.end, None if known.calendar.has(moment) else "different"
+    elif _DIGIT.search(text, start, end) or cited.numbers:
+        first = min([start, *(part.start for part in parts)])
+        yield first, max([end, *(part.end for part in parts)]), "different"

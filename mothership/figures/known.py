@@ -1,0 +1,331 @@
+"""Indexes the values, dates, names and sentences that a conversation holds."""
+
+import contextlib
+import math
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from itertools import pairwise
+
+from mothership.figures import words
+from mothership.figures.moments import Moment, read_moments
+from mothership.figures.numbers import Notation, Number, read_numbers, without_links
+from mothership.figures.results import Piece
+from mothership.receipts import Receipt
+
+MAX_PERIOD_MONTHS = 120
+
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:\d\d)?")
+_WORD_JUST_BEFORE = re.compile(r"\b([^\W\d]+)(?:[.°]{0,2} ?#?|:)$")
+_ASKS_FOR_A_COUNT = re.compile(r"\b(?:how many|number of|count|cuant[oa]s|numero de|cuenta)\b")
+_DIGIT = re.compile(r"\d")
+_MAX_PAIR_GAP = 40
+
+
+class Values:
+    """Counts and measures, searched by bisection."""
+
+    def __init__(self) -> None:
+        self._counts: set[Decimal] = set()
+        self._measures: set[Decimal] = set()
+        self._sorted: tuple[list[Decimal], list[Decimal]] | None = None
+
+    def add(self, value: Decimal, is_count: bool) -> None:
+        (self._counts if is_count else self._measures).add(value)
+        self._sorted = None
+
+    def has(self, number: Number) -> bool:
+        if not number.readable:
+            return False
+        exact = number.value in self._counts or number.value in self._measures
+        if exact or number.as_count in self._counts:
+            return True
+        if self._sorted is None:
+            self._sorted = sorted(self._counts), sorted(self._measures)
+        counts, measures = self._sorted
+        if any(map(number.states_count, _nearest(counts, number.value))):
+            return True
+        # Some measure rounds to almost any short number, so "6 vessels" must not rest on 6.38.
+        precise = number.significant_digits > 1 and not (
+            number.step == 1 and _counts_things(number)
+        )
+        may_be_rounded = precise or number.unit or number.hedge or number.step < 1
+        return bool(may_be_rounded) and any(
+            map(number.states_measure, _nearest(measures, number.value))
+        )
+
+
+def _nearest(values: list[Decimal], value: Decimal) -> list[Decimal]:
+    index = bisect_left(values, value)
+    return values[max(0, index - 1) : index + 1]
+
+
+def _counts_things(number: Number) -> bool:
+    """Whether a plural that is no unit follows it directly, as in "26 events"."""
+    return not number.unit and any(map(words.is_plural, number.after[:1]))
+
+
+class Calendar:
+    """Dates, times of day and the lengths of periods."""
+
+    def __init__(self) -> None:
+        self.years: set[int] = set()
+        self.lengths: set[tuple[Decimal, str]] = set()
+        """Each with its unit."""
+        self._months: set[tuple[int | None, int]] = set()
+        self._dates: set[tuple[int | None, int | None, int | None]] = set()
+        self._days: set[tuple[int | None, int | None]] = set()
+        self._times: set[tuple[int, int | None]] = set()
+
+    def add(self, moment: Moment) -> None:
+        if moment.hour is not None:
+            self._times.add((moment.hour, moment.minute))
+        for month, day in _orders(moment):
+            self._add_date(moment.year, month, day)
+
+    def add_instant(self, instant: datetime) -> None:
+        """Add it as written and in UTC, and rounded up to the minute."""
+        with contextlib.suppress(OverflowError):
+            for local in (instant, instant.astimezone(UTC) if instant.tzinfo else instant):
+                self._add_date(local.year, local.month, local.day)
+                for shown in (local, local + timedelta(seconds=30)):
+                    self._times.add((shown.hour, shown.minute))
+
+    def add_today(self, today: date) -> None:
+        """Add what needs no data: the days, months and years next to the present one."""
+        for days in (-1, 0, 1):
+            near = today + timedelta(days)
+            self._add_date(near.year, near.month, near.day)
+        present = today.year * 12 + today.month - 1
+        self._add_months(present - 1, present + 1)
+        self.years |= {today.year - 1, today.year + 1}
+
+    def add_period(self, start: datetime, end: datetime) -> None:
+        with contextlib.suppress(OverflowError, TypeError):
+            # One that ends at midnight may be said to end on the day before.
+            for instant in (start, end, end - timedelta(seconds=1)):
+                self.add_instant(instant)
+            last = end.year * 12 + end.month - 1
+            self._add_months(max(start.year * 12 + start.month - 1, last - MAX_PERIOD_MONTHS), last)
+            hours = Decimal(round((end - start) / timedelta(hours=1)))
+            days = Decimal(round(hours / 24))
+            self.lengths |= {(days, "days"), (days / 7, "weeks")}
+            if days <= 3:
+                self.lengths.add((hours, "hours"))
+            if abs(days - round(days / Decimal("30.4")) * Decimal("30.4")) < 3:
+                self.lengths.add((Decimal(round(days / Decimal("30.4"))), "months"))
+
+    def has(self, moment: Moment) -> bool:
+        year = moment.year
+        if moment.hour is not None:
+            return (moment.hour, moment.minute) in self._times
+        if moment.day is None:
+            yearless = (None, moment.month) in self._months and year in self.years
+            return (year, moment.month) in self._months or yearless
+        if year is None:
+            return (moment.month, moment.day) in self._days
+        return any(
+            (year, *day) in self._dates or ((None, *day) in self._dates and year in self.years)
+            for day in _orders(moment)
+        )
+
+    def _add_date(self, year: int | None, month: int | None, day: int | None) -> None:
+        if year:
+            self.years.add(year)
+        if month:
+            self._months.add((year, month))
+            self._days.add((month, day))
+            self._dates.add((year, month, day))
+
+    def _add_months(self, first: int, last: int) -> None:
+        for months in range(first, last + 1):
+            self._add_date(months // 12, months % 12 + 1, None)
+
+
+def _orders(moment: Moment) -> list[tuple[int | None, int | None]]:
+    """Return the month and the day, in each way that they can be read."""
+    swapped = [(moment.day, moment.month)] if moment.either_order else []
+    return [(moment.month, moment.day), *swapped]
+
+
+class Sentences:
+    """The numbers of warnings or notes, each with its words, so that a repetition is recognised."""
+
+    def __init__(self) -> None:
+        self.values: set[Decimal] = set()
+        self._contexts: defaultdict[tuple[Decimal, str], set[str]] = defaultdict(set)
+        self._pairs: set[tuple[Decimal, Decimal]] = set()
+
+    def add(self, numbers: list[Number]) -> None:
+        for number in numbers:
+            self.values.add(number.value)
+            self._contexts[number.value, _noun(number)] |= _context(number)
+        self._pairs |= {(a.value, b.value) for a, b in pairwise(numbers) if _are_close(a, b)}
+
+    def are_repeated_by(
+        self, number: Number, neighbours: Iterable[Number], subjects: set[str]
+    ) -> bool:
+        """Whether the number is used as one of the sentences uses it.
+
+        `subjects` are the words for what the conversation counts. A number with such a word reads
+        as a finding, so it must share a further word with the sentence.
+        """
+        noun = _noun(number)
+        context = self._contexts.get((number.value, noun))
+        if noun in subjects:
+            return bool(context and (context & _context(number)) - subjects - {noun})
+        # A translation shares no word, but keeps the two numbers of "4 of the 197 squares".
+        pairs = [sorted((number, other), key=lambda n: n.start) for other in neighbours]
+        return (context is not None and bool(noun)) or any(
+            (a.value, b.value) in self._pairs and _are_close(a, b) for a, b in pairs
+        )
+
+
+def _noun(number: Number) -> str:
+    """Return the stem of what it counts: its unit, or the first plural after it."""
+    plurals = filter(words.is_plural, number.after)
+    return words.stem(
+        number.unit or next(plurals, next(filter(words.is_content, number.after), ""))
+    )
+
+
+def _context(number: Number) -> set[str]:
+    return _stems((*number.before, *number.after))
+
+
+def _stems(some_words: Iterable[str]) -> set[str]:
+    return {words.stem(word) for word in some_words if words.is_content(word)}
+
+
+def _are_close(first: Number, second: Number) -> bool:
+    return second.start - first.end <= _MAX_PAIR_GAP
+
+
+class Known:
+    """All that an uncited figure can rest on."""
+
+    def __init__(self) -> None:
+        self.values = Values()
+        self.calendar = Calendar()
+        self.warnings = Sentences()
+        self.notes = Sentences()
+        self.counted: set[str] = set()
+        """The stems of what the data counts, and of what the user asked to be counted."""
+        self.subjects: set[str] = set()
+        """Those, and the stems of the user's other words."""
+        self._names: set[tuple[str, Decimal]] = set()
+
+    def is_part_of_a_name(self, number: Number, text: str) -> bool:
+        return (_word_of_name(number, text), number.value) in self._names
+
+    def add_question(self, text: str) -> None:
+        folded = words.fold(text)
+        self._add_values(self._read(text, Notation.of(folded)))
+        self.subjects |= _stems(words.words_in(folded))
+        for asked in _ASKS_FOR_A_COUNT.finditer(folded):
+            plurals = filter(words.is_plural, words.words_after(folded, asked.end()))
+            self._add_counted(next(plurals, ""))
+
+    def add_pieces(self, pieces: Iterable[Piece]) -> None:
+        # Records repeat their keys and many of their values. 1 equals 1.0, but is a count.
+        for (kind, content), _ in dict.fromkeys((p, type(p.content)) for p in pieces):
+            if kind == "number":
+                if isinstance(content, int) or math.isfinite(content):
+                    self._add_json_number(content)
+            elif kind == "field":
+                self._add_counted(content.replace("_", " "))
+            elif kind == "period":
+                with contextlib.suppress(ValueError):
+                    self.calendar.add_period(*map(datetime.fromisoformat, content))
+            elif kind == "data":
+                self._add_values(self._read(content))
+            else:
+                self._add_sentence(kind, content)
+
+    def add_receipt(self, receipt: Receipt) -> None:
+        pieces = []
+        labels = [receipt.title]
+        for _, figure in receipt.citable():
+            labels += [figure.label.partition(":")[0], figure.unit or ""]
+            if not isinstance(figure.value, str):
+                pieces.append(Piece("number", figure.value))
+            else:
+                is_name = any(map(str.isalpha, _TIMESTAMP.sub("", figure.value)))
+                pieces.append(Piece("name" if is_name else "data", figure.value))
+        caption = [receipt.table.caption] if receipt.table and receipt.table.caption else []
+
+        def translated(texts: Iterable[str]) -> list[str]:
+            tables = receipt.translations.values()
+            return [*texts, *(table[text] for text in texts for table in tables if text in table)]
+
+        notes = translated([*receipt.boundaries, *receipt.sources, *labels])
+        pieces += [Piece("note", text) for text in notes]
+        pieces += [Piece("warning", text) for text in translated(receipt.warnings)]
+        pieces += [Piece("data", text) for text in (*receipt.filters, *caption)]
+        pieces += [Piece("field", label) for label in translated(labels)]
+        self.add_pieces(pieces)
+
+        start, end = (receipt.period.start, receipt.period.end) if receipt.period else (None, None)
+        for instant in filter(None, (start, end, receipt.cutoff)):
+            self.calendar.add_instant(instant)
+        if start and end:
+            self.calendar.add_period(start, end)
+
+    def _read(self, text: str, notation: Notation | None = None) -> list[Number]:
+        """Add the text's dates and times, and return its numbers."""
+
+        def take_instant(found: re.Match[str]) -> str:
+            with contextlib.suppress(ValueError):
+                self.calendar.add_instant(datetime.fromisoformat(found[0]))
+            return "|" * len(found[0])
+
+        text = _TIMESTAMP.sub(take_instant, text)
+        folded = words.fold(text)
+        moments, unread = read_moments(text, without_links(folded))
+        for moment in moments:
+            self.calendar.add(moment)
+        return read_numbers(text, folded, unread, notation or _notation_of_output(folded))
+
+    def _add_values(self, numbers: list[Number]) -> None:
+        for number in numbers:
+            # "One" and "un" are mostly no numbers.
+            if number.readable and not (number.spelled and number.value == 1):
+                self.values.add(number.value, is_count=number.step >= 1)
+                if number.as_count:
+                    self.values.add(number.as_count, is_count=True)
+                if number.text.isdecimal() and 1900 <= number.value < 2100:
+                    self.calendar.years.add(int(number.value))
+
+    def _add_json_number(self, value: int | float) -> None:
+        if abs(value) < 1e30:
+            self.values.add(Decimal(repr(value)), is_count=isinstance(value, int))
+
+    def _add_counted(self, text: str) -> None:
+        stems = _stems(words.words_in(words.fold(text)))
+        self.counted |= stems
+        self.subjects |= stems
+
+    def _add_sentence(self, kind: str, text: str) -> None:
+        if not _DIGIT.search(text):
+            return
+        numbers = [number for number in self._read(text) if not number.spelled]
+        (self.warnings if kind == "warning" else self.notes).add(numbers)
+        if kind != "warning":
+            named = ((_word_of_name(number, text), number.value) for number in numbers)
+            self._names |= {(word, value) for word, value in named if word}
+
+
+def _notation_of_output(folded: str) -> Notation:
+    """Return a program's notation, unless the text is Spanish prose with no decimal point."""
+    prose = Notation.of(folded) if words.language_of(folded) == "es" else Notation()
+    return Notation(prose.language, ".", prose.certain and prose.decimal_mark == ".", False)
+
+
+def _word_of_name(number: Number, text: str) -> str | None:
+    """Return the word just before it, if they look like one name: "FENG 718" or "eez:8424"."""
+    found = _WORD_JUST_BEFORE.search(text, max(0, number.start - 30), number.start)
+    is_name = found and (found[1][0].isupper() or found[0].endswith(":"))
+    return words.fold(found[1]) if found and is_name else None
