@@ -1,4 +1,4 @@
-"""`mothership chat`. Answers and commands' output go to stdout, and all else to stderr."""
+"""`mothership chat`: reads the user's messages and sends them. `printing` shows the answers."""
 
 import asyncio
 import contextlib
@@ -12,16 +12,39 @@ from typing import NoReturn
 
 from prompt_toolkit import PromptSession
 
-from agent_runtime.protocol import COMMAND_PREFIX, CommandResult
-from mothership import api
+from agent_runtime.protocol import COMMAND_PREFIX
+from mothership.cli.printing import FAILED, RunPrinter
 from mothership.client import Chat, Client
-from mothership.console import harmless, note
+from mothership.console import note
 from mothership.errors import BadRequest, MothershipError, Refused, SetupError
 from mothership.login import DEFAULT_AGENT
+from mothership.receipts import StoredReceipt
 from mothership.tasks import first_of
-from mothership.transcript import AttachedFile, FoldedRun, ProposedFact, ToolCall
+from mothership.transcript import AgentMessage, FoldedRun, ProposedFact, ReceiptCard, fold
 
-FAILED, INTERRUPTED = 1, 130
+
+class ShownCards:
+    """Knows which receipts have been printed, so that each cited figure has its card."""
+
+    def __init__(self, client: Client, conversation: str) -> None:
+        self._client, self._conversation = client, conversation
+        self._shown: set[str | None] = set()
+
+    async def missing_for(self, run: FoldedRun) -> list[StoredReceipt]:
+        """Fetch the receipts that a run cites, if they are from before this command began."""
+        self._shown |= {part.id for part in run.parts if isinstance(part, ReceiptCard)}
+        checks = (part.check for part in run.parts if isinstance(part, AgentMessage) and part.check)
+        cited = {figure.receipt for check in checks for figure in check.figures if figure.label}
+        missing = cited - self._shown
+        if not missing:
+            return []
+        self._shown |= missing
+        entries = await self._client.events(self._conversation)
+        runs = fold(entry.event.model_dump(mode="json", by_alias=True) for entry in entries)
+        parts = (part for earlier in runs for part in earlier.parts)
+        return [
+            each.receipt for each in parts if isinstance(each, ReceiptCard) and each.id in missing
+        ]
 
 
 async def converse(
@@ -33,13 +56,14 @@ async def converse(
             conversation = (await client.create(agent or await _default_agent(client))).id
             stack.push_async_callback(_close, client, conversation)
         chat = await stack.enter_async_context(client.chat(conversation))
+        cards = ShownCards(client, conversation)
         if message is not None:
-            return await _ask(client, chat, message)
+            return await _ask(client, chat, cards, message)
         note(f"Conversation {conversation}. Ctrl-C stops an answer, and Ctrl-D leaves.")
         exit_code = 0
         async for line in _lines(chat):
             try:
-                exit_code = await _ask(client, chat, line) if line.strip() else exit_code
+                exit_code = await _ask(client, chat, cards, line) if line.strip() else exit_code
             except (BadRequest, Refused) as error:
                 note(f"error: {error}")
                 exit_code = FAILED
@@ -60,7 +84,7 @@ async def _close(client: Client, conversation: str) -> None:
         await client.close(conversation)
 
 
-async def _ask(client: Client, chat: Chat, text: str) -> int:
+async def _ask(client: Client, chat: Chat, cards: ShownCards, text: str) -> int:
     """Send one message, print its run, and return its exit code. Ctrl-C cancels the run."""
     run_id, loop = str(uuid.uuid4()), asyncio.get_running_loop()
     printer = RunPrinter(is_command=text.startswith(COMMAND_PREFIX))
@@ -75,6 +99,8 @@ async def _ask(client: Client, chat: Chat, text: str) -> int:
             printer.show(frame)
     finally:
         signal.signal(signal.SIGINT, previous)
+        printer.finish()  # Also if the broker is lost before the run's end.
+    printer.finish(await cards.missing_for(printer.run))
     for part in printer.run.parts:
         if isinstance(part, ProposedFact):
             await _ask_to_remember(client, part.id, part.text)
@@ -142,49 +168,3 @@ async def _keep_reading(chat: Chat) -> NoReturn:
     """Keep the socket alive between messages, or the broker would close the idle sandbox."""
     while True:
         await chat.receive()
-
-
-class RunPrinter:
-    """Prints one run as its events arrive."""
-
-    def __init__(self, *, is_command: bool) -> None:
-        self.run = FoldedRun()
-        self.exit_code = 0
-        self._is_command = is_command
-
-    def show(self, frame: api.EventFrame | api.Status) -> None:
-        if isinstance(frame, api.Status):
-            if frame.sandbox == "starting" and sys.stderr.isatty():
-                note(f"Starting a sandbox. {frame.detail}")
-            return
-        event = frame.event.model_dump(mode="json", by_alias=True)
-        match event["type"], self.run.add(event):
-            case "TEXT_MESSAGE_CONTENT", _:
-                _write(event["delta"])
-            case "TEXT_MESSAGE_END", _:
-                _write("\n")
-            case "TOOL_CALL_END", ToolCall() as call if not self._is_command:
-                command = call.command
-                note(f"$ {command}" if command else f"{call.tool} {str(call.arguments)[:200]}")
-            case "TOOL_CALL_RESULT", ToolCall(command_result=CommandResult() as result):
-                self._show_result(result)
-            case "CUSTOM", AttachedFile(name=name):
-                note(f"Attached {name}. The web page shows it.")
-            case "RUN_FINISHED", _ if self.run.outcome == "cancelled":
-                note("Cancelled.")
-                self.exit_code = INTERRUPTED
-            case "RUN_ERROR", _:
-                note(f"error: {self.run.error_message}")
-                self.exit_code = FAILED
-
-    def _show_result(self, result: CommandResult) -> None:
-        if result.output:
-            _write(result.output.removesuffix("\n") + "\n")
-        if result.exit_code:
-            note(f"[exit code {result.exit_code}]")
-        if self._is_command:
-            self.exit_code = result.exit_code or 0
-
-
-def _write(text: str) -> None:
-    print(harmless(text), end="", flush=True)

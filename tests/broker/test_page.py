@@ -145,14 +145,14 @@ async def test_a_report_has_everything_and_runs_and_loads_nothing(rig):
     assert links == {
         "data:application/octet-stream;base64",
         "https://decoy.test/b",
-        f"{broker.url}/",
     }
 
 
 async def test_behind_a_proxy_a_reports_links_lead_to_the_public_address(rig):
     async with (await rig.broker(public_url="https://agents.test")).talk() as talk:
+        await talk.command("""echo '{"link": "/map#a"}'""")
         report = Elements((await talk.client.report(talk.id)).decode())
-    assert dict(report.tags)["base"]["href"] == "https://agents.test/"
+    assert dict(report.tags)["a"]["href"] == "https://agents.test/map#a"
 
 
 async def test_attachments_stop_at_the_quota_and_the_command_is_told(rig):

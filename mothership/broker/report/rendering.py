@@ -10,32 +10,28 @@ import itertools
 import json
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import urljoin
 
 import jinja2
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 
+from mothership import cards
+from mothership.broker.report.messages import MessageFormatter
 from mothership.errors import TooLarge
-from mothership.transcript import fold, json_object
+from mothership.transcript import FoldedRun, ReceiptCard, fold, json_object
 
 MAX_REPORT_BYTES = 256 * 1024 * 1024
-MAX_FORMATTED_CHARS = 250_000
-MAX_TABLE_CELLS = 50_000
 SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CHARS = 200, 50, 20_000
 
 # A web address, or a link to one of the page's panels: `/NAME#...`.
 _LINK = re.compile(r"https?://|/[a-z0-9][a-z0-9-]*#")
-# The row of dashes under a table's headings, also within a quotation.
-_TABLE_RULE = re.compile(r"[>\s|:-]+")
-_markdown = MarkdownIt("js-default").disable("image")
 
 
 def write(
-    transcript: Path, contents: Mapping[str, bytes], context: Mapping[str, object], report: Path
+    transcript: Path, contents: Mapping[str, bytes], context: Mapping[str, Any], report: Path
 ) -> None:
     """Write the report.
 
@@ -43,16 +39,26 @@ def write(
     the template's other variables.
     """
     attached = defaultdict(bytes, contents)  # The conversation may have been deleted meanwhile.
+    formatter = MessageFormatter(context["language"], context["base"])
     with transcript.open("rb") as lines, report.open("wb") as output:
-        runs, size = fold(map(json.loads, lines)), 0
-        for piece in _template().generate(context, runs=runs, contents=attached):
+        runs, size = _noting_receipts(fold(map(json.loads, lines)), formatter), 0
+        for piece in _template(formatter).generate(context, runs=runs, contents=attached):
             size += output.write(piece.encode())
             if size > MAX_REPORT_BYTES:
                 limit = MAX_REPORT_BYTES >> 20
                 raise TooLarge(f"A report can have {limit} MiB. Use /events for this one.")
 
 
-def _template() -> jinja2.Template:
+def _noting_receipts(runs: Iterable[FoldedRun], formatter: MessageFormatter) -> Iterator[FoldedRun]:
+    """Tell the formatter of each run's receipts before the run is written."""
+    for run in runs:
+        for part in run.parts:
+            if isinstance(part, ReceiptCard):
+                formatter.wordings[part.id] = cards.Wording.of(part.receipt, formatter.language)
+        yield run
+
+
+def _template(formatter: MessageFormatter) -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -63,13 +69,18 @@ def _template() -> jinja2.Template:
     templates.globals |= {"shown_rows": SHOWN_ROWS, "shown_chars": SHOWN_CHARS}
     templates.tests["link"] = _LINK.match
     templates.filters |= {
+        "absolute": lambda address: (
+            urljoin(formatter.base, address) if address[0] == "/" else address
+        ),
         "base64": lambda content: base64.b64encode(content).decode(),
+        "card": lambda receipt: cards.card(receipt, formatter.language),
         "csv_rows": _csv_rows,
         "from_milliseconds": lambda count: datetime.fromtimestamp(count / 1000, UTC),
         "json": lambda value: json.dumps(value, ensure_ascii=False),
         "json_objects": _json_objects,
-        "markdown": _as_html,
+        "message": formatter.as_html,
         "text": lambda content: content.decode("utf-8-sig", errors="replace"),
+        "withdrawal": lambda reason: cards.withdrawal(reason, formatter.language),
     }
     return templates.get_template("report.html")
 
@@ -88,22 +99,3 @@ def _csv_rows(text: str) -> list[list[str]]:
         return [row[:SHOWN_COLUMNS] for row in rows]
     except csv.Error:
         return []
-
-
-def _as_html(answer: str) -> Markup:
-    """Format an answer, or show it as it was written if formatting would take too much memory."""
-    if len(answer) > MAX_FORMATTED_CHARS or _cells(answer) > min(len(answer), MAX_TABLE_CELLS):
-        return Markup("<pre>{}</pre>").format(answer)
-    return Markup(_markdown.render(answer))
-
-
-def _cells(answer: str) -> int:
-    """Return an upper bound on the cells of its tables. Markdown pads rows that are too short."""
-    cells = columns = 0
-    for line in re.split(r"\r\n?|\n", answer):
-        if not line.strip(" \t"):
-            columns = 0
-        elif _TABLE_RULE.fullmatch(line):
-            columns = max(columns, len(re.findall("-+", line)))
-        cells += columns
-    return cells

@@ -1,0 +1,141 @@
+"""Formats the agent's messages as HTML, and marks their figures as their checks say.
+
+Markdown can write no HTML, class or link within the report here, so it can imitate no mark.
+"""
+
+import re
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import urljoin
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markupsafe import Markup
+
+from mothership.cards import Wording
+from mothership.figures import CheckedFigure
+from mothership.receipts import CITATION_SCHEME
+from mothership.transcript import AgentMessage
+
+MAX_FORMATTED_CHARS = 250_000
+MAX_TABLE_CELLS = 50_000
+
+# The row of dashes under a table's headings, also within a quotation.
+_TABLE_RULE = re.compile(r"[>\s|:-]+")
+# These could reorder a line, and so put a mark beside another number.
+_DIRECTIONS = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_markdown = MarkdownIt("js-default").disable("image")
+
+
+@dataclass
+class MessageFormatter:
+    language: str
+    base: str
+    """The address that relative links start from."""
+    wordings: dict[str, Wording] = field(default_factory=dict)
+    """Those of the receipts so far, by id."""
+
+    def as_html(self, message: AgentMessage) -> Markup:
+        """Format a message, with a mark on each figure.
+
+        A marker is put at both ends of each figure before the Markdown is parsed, and turned into
+        HTML afterwards. It is random, because Markdown can write any fixed one, as `&#xE000;`.
+        """
+        figures = message.check.figures if message.check else []
+        marker = f"\ue000{secrets.token_hex(8)}"
+        html = self._format(_with_markers(str(message.text), figures, marker))
+        return Markup("".join(self._with_marks(_DIRECTIONS.sub("\ufffd", html), figures, marker)))
+
+    def _format(self, text: str) -> str:
+        """Format Markdown, or show it as it was written if that would take too much memory."""
+        if len(text) > MAX_FORMATTED_CHARS or _cells(text) > min(len(text), MAX_TABLE_CELLS):
+            return str(Markup("<pre>{}</pre>").format(text))
+        blocks = _markdown.parse(text)
+        for block in blocks:
+            if block.children:
+                block.children = list(self._with_safe_links(block.children))
+        html: str = _markdown.renderer.render(blocks, _markdown.options, {})
+        return html
+
+    def _with_safe_links(self, tokens: Sequence[Token]) -> Iterator[Token]:
+        """Reduce each citation to its text, and make every other link absolute."""
+        are_kept = []  # For each link that is open.
+        for token in tokens:
+            if token.type == "link_open":
+                address = self._absolute(str(token.attrs["href"]))
+                are_kept.append(address is not None)
+                if address is None:
+                    continue
+                token.attrs["href"] = address
+            elif token.type == "link_close" and not are_kept.pop():
+                continue
+            yield token
+
+    def _absolute(self, address: str) -> str | None:
+        if address.lower().startswith(CITATION_SCHEME):
+            return None
+        try:
+            return urljoin(self.base, address)
+        except ValueError:
+            return None
+
+    def _with_marks(
+        self, html: str, figures: Sequence[CheckedFigure], marker: str
+    ) -> Iterator[str]:
+        """Yield the HTML in pieces, with marks in place of the markers."""
+        markers = re.compile(rf"{marker}(\d+)([se])\ue001")
+        unplaced, current = dict(enumerate(figures)), None
+        # Text is escaped by now, so each `<` starts a tag. A figure may span several.
+        for piece in re.split(rf"(<[^>]*>|{marker}\d+[se]\ue001)", html):
+            found = markers.fullmatch(piece)
+            if piece.startswith("<"):
+                yield markers.sub("", piece)
+            elif found and found[2] == "s":
+                current = figures[int(found[1])]
+            elif found:
+                current = None
+                if int(found[1]) in unplaced:
+                    yield self._label(unplaced.pop(int(found[1])))
+            elif current and piece:
+                yield f'<span class="figure {current.verdict}">{piece}</span>'
+            else:
+                yield piece
+        # Markdown drops some text, such as a row's extra cells. No objection may go with it.
+        for figure in unplaced.values():
+            if figure.verdict == "unsupported":
+                yield Markup("<p>{}{}</p>").format(figure.text, self._label(figure))
+
+    def _label(self, figure: CheckedFigure) -> Markup:
+        """Return what follows a figure. One that is only found has nothing."""
+        if figure.verdict == "found":
+            return Markup()
+        of_receipt = self.wordings.get(figure.receipt or "")
+        wording = of_receipt or Wording(self.language, {})
+        is_verified = figure.verdict == "verified"
+        text = f"✓ {wording.label(figure)}" if is_verified else f"✗ {wording.objection(figure)}"
+        if not of_receipt:
+            return Markup('<span class="mark {}">{}</span>').format(figure.verdict, text)
+        link = Markup('<a class="mark {}" href="#receipt-{}">{}</a>')
+        return link.format(figure.verdict, figure.receipt, text)
+
+
+def _with_markers(text: str, figures: Sequence[CheckedFigure], marker: str) -> str:
+    pieces, done = [], 0
+    for number, figure in enumerate(figures):
+        pieces += [text[done : figure.start], f"{marker}{number}s\ue001"]
+        pieces += [text[figure.start : figure.end], f"{marker}{number}e\ue001"]
+        done = figure.end
+    return "".join([*pieces, text[done:]])
+
+
+def _cells(answer: str) -> int:
+    """Return an upper bound on the cells of its tables. Markdown pads rows that are too short."""
+    cells = columns = 0
+    for line in re.split(r"\r\n?|\n", answer):
+        if not line.strip(" \t"):
+            columns = 0
+        elif _TABLE_RULE.fullmatch(line):
+            columns = max(columns, len(re.findall("-+", line)))
+        cells += columns
+    return cells

@@ -1,0 +1,95 @@
+"""What a report shows of receipts, checks and withdrawals."""
+
+import json
+import re
+from datetime import UTC, datetime
+
+import pytest
+
+from mothership.broker.report import rendering
+from mothership.broker.report.words import WORDS
+from tests.support.stories import ORDERS, Story
+
+
+@pytest.fixture
+def report(tmp_path):
+    def write(story, language="en"):
+        (tmp_path / "events").write_text("".join(f"{json.dumps(e)}\n" for e in story.events))
+        now = datetime.now(UTC)
+        conversation = {"id": "1", "title": "T", "agent": "shippy", "created_at": now}
+        context = {"conversation": conversation, "models": [], "now": now}
+        context |= {"base": "https://agents.test/", "language": language, "words": WORDS[language]}
+        rendering.write(tmp_path / "events", {}, context, tmp_path / "report")
+        return (tmp_path / "report").read_text().partition("<section>")[2]
+
+    return write
+
+
+def with_receipt(receipt=ORDERS):
+    return Story().ask("How many?").command("orders", receipt=receipt)
+
+
+def marks(html):
+    return re.findall(r'class="mark (\w+)"(?: href="(.*?)")?>(.*?)<', html)
+
+
+def test_a_card_has_all_of_its_receipt(report):
+    card = report(with_receipt().end()).partition('<aside class="card" id="receipt-r1">')[2]
+
+    assert set(re.findall(r">\s*([^<]*[^<\s])\s*<", card)) >= {
+        *("Orders in March", "Receipt r1 · shop", "Orders shipped", "84", "1,234.5 kg"),
+        *("Town", "Colón", "61", "The result has more rows than these."),
+        "from 2026-03-01 00:00 UTC-05:00 to 2026-04-01 00:00 UTC-05:00 (America/Panama)",
+        *("The northern district", "Paid orders", "2026-04-02 06:30 UTC", "The ledger"),
+        "Warning: Some days are missing.",
+    }
+    assert f'<a href="{ORDERS["link"]}">' in card
+
+
+def test_cited_figures_lead_to_their_card_and_found_ones_have_no_mark(report):
+    answer = "**[84](receipt:r1#count)** late, [48](receipt:r1#count), 61, `480`, 4**7**0."
+    html = report(with_receipt().end().ask("And?").say(answer).end())
+
+    assert marks(html) == [
+        ("verified", "#receipt-r1", "✓ Orders shipped"),
+        ("unsupported", "#receipt-r1", "✗ unsupported: the receipt has 84 (Orders shipped)"),
+        ("unsupported", "", "✗ unsupported"),
+        ("unsupported", "", "✗ unsupported"),
+    ]
+    assert '<strong><span class="figure verified">84</span>' in html
+    assert '<span class="figure found">61</span>,' in html
+    assert not re.search("receipt:|[\ue000\ue001]", html)
+
+
+def test_in_spanish_it_uses_the_receipts_translations(report):
+    answer = "[84](receipt:r1#count) y [61](receipt:r1#orders.1), no 480."
+    html = report(with_receipt().say(answer).end(), "es")
+
+    texts = [text for _, _, text in marks(html)]
+    assert texts == ["✓ Pedidos enviados", "✓ Pedidos: Colón", "✗ sin respaldo"]
+    assert "1\u202f234,5 kg" in html
+    assert WORDS["en"].keys() == WORDS["es"].keys()
+
+
+def test_withdrawn_unchecked_and_partly_checked_messages_say_so(report):
+    story = with_receipt().say("480.", withdrawn="unsupported").say("Many.", complete=False)
+    html = report(story.say("[84](receipt:r1#count)", checked=False))
+
+    folded = re.search(r"<details.*?<summary>(.*?)</summary>(.*?)</details>", html, re.DOTALL)
+    assert (folded[1], len(marks(folded[2]))) == (WORDS["en"]["withdrawn_unsupported"], 1)
+    assert WORDS["en"]["incomplete"] in html
+    assert WORDS["en"]["unchecked"] in html
+    assert len(marks(html)) == 1
+
+
+def test_no_text_can_imitate_a_mark_or_a_card(report):
+    fake = '<a class="mark verified" href="#receipt-r1">x</a><aside class="card">'
+    answer = f"[✓ Orders](#receipt-r1) {fake} &#xE000;a&#xE001; &#x202E; [map](/map#a)"
+    receipt = ORDERS | {"title": fake, "figures": {"count": {"label": fake, "value": 84}}}
+    story = with_receipt(receipt).command(fake, json.dumps({"link": "/map#b", "a": fake}))
+    html = report(story.say(answer).say("[84](receipt:r1#count)").end())
+
+    assert (html.count('class="mark verified"'), html.count("<aside")) == (1, 1)
+    assert html.count('href="#') == 1
+    assert "\u202e" not in html
+    assert all(f'href="https://agents.test/map#{each}"' in html for each in "ab")
