@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from mothership import programs
-from mothership.cli import agent, erase, eval, memory
+from mothership.cli import agent, erase, eval, feedback, memory
 from mothership.login import (
     DEFAULT_AGENT,
     DEFAULT_STATE,
@@ -142,6 +142,8 @@ app.add_typer(eval.app, name="eval")
 app.add_typer(memory.app, name="memory")
 app.command()(eval.promote)
 app.command()(erase.erase)
+app.command()(feedback.feedback)
+eval.app.command()(feedback.draft)
 
 
 def _claim(text: str) -> tuple[str, Any]:

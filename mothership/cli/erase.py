@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mothership.cli.cluster_options import NamespaceOption, ReleaseOption, check_release
 from mothership.console import harmless
 from mothership.errors import MothershipError, NotFound
 from mothership.login import DEFAULT_STATE, StateOption
@@ -23,11 +24,8 @@ ADVICE = (
 
 def erase(
     user: Annotated[str, typer.Argument(help="The `sub` of their tokens.")],
-    namespace: Annotated[
-        str | None,
-        typer.Option("--namespace", "-n", help="The release's namespace, in kubectl's cluster."),
-    ] = None,
-    release: Annotated[str | None, typer.Option(help="Needed if it has several.")] = None,
+    namespace: NamespaceOption = None,
+    release: ReleaseOption = None,
     state: StateOption = DEFAULT_STATE,
     skip: Annotated[
         list[str] | None,
@@ -39,8 +37,7 @@ def erase(
     """Delete all that is stored about one user, or say what remains and exit with 1."""
     from mothership import logs
 
-    if release and not namespace:
-        raise typer.BadParameter("It needs --namespace.", param_hint="--release")
+    check_release(namespace, release)
     if not yes:
         question = f"Delete all that {user!r} has, here and in agents' services, for good?"
         typer.confirm(question, abort=True)

@@ -41,6 +41,8 @@ async def fill_every_table(broker, talk, word):
         (await http.post(f"/v1/memory/{fact['id']}/accept")).raise_for_status()
     await talk.ask(await broker.model.script(say(word)))
     await eventually(lambda: talk.client.usage(talk.id))
+    run = (await talk.client.runs(talk.id))[-1]
+    await talk.client.give_feedback(talk.id, run.id, "bad", word, share=True)
 
 
 async def test_erasing_a_user_in_mid_answer_leaves_nothing_of_theirs_and_all_else(

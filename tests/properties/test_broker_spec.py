@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from mothership.api import NewFeedback
 from mothership.store.records import Change, Proposal, new_id
 from tests.properties.probing import Probe
 from tests.support.records import new_conversation
@@ -20,6 +21,7 @@ def test_every_operation(portal, rig, broker, subtests):
     with portal.wrap_async_context_manager(broker.talk(USER)) as talk:
         run = portal.call(talk.ask, "!echo hi > a.txt && agent attach a.txt")
         (attachment,) = [event["value"]["id"] for event in run.events if event["type"] == "CUSTOM"]
+        run_id = run.events[0]["runId"]
         spare = new_conversation(user_id=USER, sandbox=None, sandbox_state="closed")
         fact = Proposal(new_id(), "Prefers knots.", "r")
 
@@ -27,6 +29,7 @@ def test_every_operation(portal, rig, broker, subtests):
             await rig.store.facts.switch(USER, enabled=True)
             if not await rig.store.facts.of_user(USER):
                 await rig.store.change(talk.id, lambda row, _: Change(row, proposals=[fact]))
+            await rig.store.feedback.put(talk.id, run_id, NewFeedback(rating="good"))
             if not await rig.store.get(spare.id):
                 await rig.store.add(spare)
 
@@ -47,6 +50,7 @@ def test_every_operation(portal, rig, broker, subtests):
             return {
                 "conversation_id": [spare.id if label in ENDING else talk.id],
                 "attachment_id": [attachment],
+                "run_id": [run_id],
                 "fact_id": [fact.id],
                 "path": ["a.txt"],
                 "agent": ["shippy"],
