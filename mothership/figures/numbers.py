@@ -23,22 +23,23 @@ MAX_DIGITS = 28
 _ONE = Decimal(1)
 _SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9, "bn": 10**9}
 
+# A possessive repeat keeps a pattern linear. None follows a group, which Python 3.11.2 gets wrong.
 _LINK = re.compile(r"\b(?:[a-z]{2,10}://|www\.|receipt:)[^\s|\"<>]++|(?<![^\s(])/[a-z][^\s|]*+")
 _WORD_WITH_DIGIT = re.compile(
-    r"(?<!\w)(?<!\w[-./@])(?=(?:[^\W\d]|\b[-./@]\b)*+\d)\w++(?:[-./@]\w++)*+"
+    r"(?<!\w)(?<!\w[-./@])(?=(?:[^\W\d]|\b[-./@]\b)*\d)\w++(?:[-./@]\w++)*"
 )
 _LETTERS = re.compile(r"[^\W\d]+")
 _LONG_IDENTIFIER = re.compile(r"[a-z]+-?(?=\d{7,}$)")
 _WITH_SUFFIX = re.compile(
-    r"[\d./-]++(?!(?:st|nd|rd|th|er|do|ro|to|[oa])$)[a-z]++(?:[-/][a-z]++)*+2?"
+    r"[\d./-]++(?!(?:st|nd|rd|th|er|do|ro|to|[oa])$)[a-z]++(?:[-/][a-z]++)*2?"
 )
 _NUMBER = re.compile(
     r"""
       (?P<degrees>\d{1,3})\ ?°\ ?(?P<minutes>[0-5]?\d(?:[.,]\d{1,6})?)
       (?:\ ?'(?:\ ?(?P<seconds>[0-5]?\d(?:[.,]\d{1,6})?)\ ?(?:"|''))?|(?=\ ?[nsewo]\b))
     | (?P<digits>
-          [1-9]\d{0,2}(?:\ \d{3}(?!\d))++(?:[.,]\d++)?
-        | \d++(?:[.,']\d++)*+
+          [1-9]\d{0,2}(?:\ \d{3}(?!\d))+(?:[.,]\d++)?
+        | \d++(?:[.,']\d++)*
         | (?<![\w.)\0])\.\d++
       )
       (?:e(?P<exponent>[+-]?\d\d?)\b)?
@@ -70,10 +71,10 @@ _HEDGE_BEFORE = re.compile(
 )
 _HEDGE_AFTER = re.compile(r"(?P<above>\+)|(?: [a-z]+)?,? (?P<about>or so|aproximadamente)\b")
 _HEDGES: tuple[Hedge, ...] = ("about", "above", "below")
-_DECIMAL_COMMA = re.compile(r"(?<![\d.,])\d++(?:\.\d{3})*+,\d\d?(?![\d°]|[.,]\d)")
-_DECIMAL_POINT = re.compile(r"(?<![\w.,])\d++(?:,\d{3})*+\.\d\d?(?![\d°]|[.,]\d)")
+_DECIMAL_COMMA = re.compile(r"(?<![\d.,])\d++(?:\.\d{3})*,\d\d?(?![\d°]|[.,]\d)")
+_DECIMAL_POINT = re.compile(r"(?<![\w.,])\d++(?:,\d{3})*\.\d\d?(?![\d°]|[.,]\d)")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[., '])\d{3}(?:(?P=mark)\d{3})*+")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?P<mark>[., '])\d{3}(?:(?P=mark)\d{3})*")
 
 
 @dataclass(frozen=True)
