@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import Mock
 
+from pydantic import BaseModel
+
 from mothership import api
 from mothership.broker import app as broker
+from mothership.figures.verdicts import Check
+from mothership.receipts import StoredReceipt
 from skylight_api.web import app as maritime
 
 Schema = dict[str, Any]
@@ -27,6 +31,10 @@ BROKER_TYPES = [
     "Trace",
     "Fact",
     "MemorySettings",
+    "NewFeedback",
+    "Feedback",
+    "StoredReceipt",
+    "Check",
     "ClientFrame",
     "ServerFrame",
 ]
@@ -51,7 +59,9 @@ def files() -> dict[Path, str]:
 def _broker_types() -> str:
     # A schema depends only on the app's routes, so the app needs no real services.
     http = broker.create_app(Mock()).openapi()["components"]["schemas"]
-    models = api.websocket_schema()["$defs"] | http
+    models = (
+        api.websocket_schema()["$defs"] | http | _event_value(StoredReceipt) | _event_value(Check)
+    )
     # AG-UI publishes TypeScript types for its events.
     models["EventFrame"]["properties"]["event"] = {"tsType": "AGUIEvent"}
     # The generator would read this model's empty schema as an object.
@@ -59,6 +69,20 @@ def _broker_types() -> str:
     heading = NOTICE.format("the broker's OpenAPI and WebSocket schemas")
     heading += '\nimport type { AGUIEvent } from "@ag-ui/core";\n'
     return _typescript("BrokerType", heading, models, BROKER_TYPES)
+
+
+def _event_value(model: type[BaseModel]) -> dict[str, Schema]:
+    """Describe a custom event's value, which is stored with every field that is not `None`."""
+    schema = model.model_json_schema()
+    models: dict[str, Schema] = schema.pop("$defs") | {model.__name__: schema}
+    for each in models.values():
+        fields = each["properties"]
+        each["required"] = [name for name in fields if fields[name].get("default", ...) is not None]
+        for field in fields.values():
+            # The generator would write a tuple type for each length.
+            field.pop("minItems", None)
+            field.pop("maxItems", None)
+    return models
 
 
 def _maritime_types() -> str:

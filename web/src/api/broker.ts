@@ -5,7 +5,9 @@ import type {
   Config,
   ConversationSummary,
   Fact,
+  Feedback,
   MemorySettings,
+  NewFeedback,
   PageAgent,
   Trace,
   WorkspaceFile,
@@ -89,6 +91,18 @@ export class Broker {
     return items.find((trace) => trace.seq === seq) ?? null;
   }
 
+  feedback(id: string): Promise<Feedback[]> {
+    return this.all(`${conversationPath(id)}/feedback`);
+  }
+
+  saveFeedback(id: string, run: string, feedback: NewFeedback): Promise<Feedback> {
+    return this.json(feedbackPath(id, run), withJson("PUT", feedback));
+  }
+
+  async deleteFeedback(id: string, run: string): Promise<void> {
+    await this.call(feedbackPath(id, run), { method: "DELETE" });
+  }
+
   facts(): Promise<Fact[]> {
     return this.all("/v1/memory");
   }
@@ -162,6 +176,10 @@ export function conversationPath(id: string): string {
 
 function filePath(id: string, path: string): string {
   return `${conversationPath(id)}/files/${path.split("/").map(escaped).join("/")}`;
+}
+
+function feedbackPath(id: string, run: string): string {
+  return `${conversationPath(id)}/runs/${escaped(run)}/feedback`;
 }
 
 function withJson(method: string, body: object): RequestInit {

@@ -19,6 +19,7 @@ export function Notices() {
       {lost && <p className="notice warning">{words.connectionLost}</p>}
       {!lost && status && <SandboxNotice {...status} />}
       {replayed && !agent && <p className="notice warning">{words.noAgent}</p>}
+      <UnloadedFeedback />
       {refusal && <ProblemNotice problem={refusal} />}
     </div>
   );
@@ -32,6 +33,21 @@ function SandboxNotice({ sandbox, detail }: Status) {
     <p className={`notice ${TONES[sandbox]}`}>
       {sandbox !== "closed" && <strong>{words[sandbox]}: </strong>}
       {words.reason(detail)} {gone && words.gone}
+    </p>
+  );
+}
+
+/** Without this, a conversation that is shared would look as if it were not. */
+function UnloadedFeedback() {
+  const words = useWords();
+  const { ratings } = useConversation();
+  if (!useStore(ratings.store, ({ failed }) => failed)) return null;
+  return (
+    <p className="notice warning">
+      {words.feedback.notLoaded}{" "}
+      <button type="button" className="text-button" onClick={ratings.load}>
+        {words.retry}
+      </button>
     </p>
   );
 }

@@ -6,6 +6,7 @@ import type { Session } from "../auth/session";
 import type { Directory } from "./directory";
 import { Feed, isLive, type Progress } from "./feed";
 import { Outbox } from "./outbox";
+import { Ratings } from "./ratings";
 import { TabState } from "./tabState";
 import { Uploads } from "./uploads";
 import { View } from "./view";
@@ -34,6 +35,7 @@ export class Conversation {
   readonly outbox: Outbox;
   readonly view: View;
   readonly feed: Feed;
+  readonly ratings: Ratings;
   readonly uploads = new Uploads(async (file, replace) =>
     this.services.broker.writeFile(await this.created(), file, replace),
   );
@@ -51,6 +53,8 @@ export class Conversation {
     this.view = new View(this.tabState);
     this.feed = new Feed(this.outbox, this.view, id === null);
     this.feed.store.subscribe((now, before) => this.notice(now, before));
+    this.ratings = new Ratings(services.broker, () => this.store.getState().id);
+    void this.ratings.load();
     if (id) void this.load(id);
     else this.outbox.takeBack(null);
   }

@@ -1,6 +1,6 @@
 import { EventType } from "@ag-ui/core";
 import { createStore, type StoreApi } from "zustand";
-import type { EventFrame, ServerFrame, Status } from "../api/generated";
+import type { EventFrame, ServerFrame, Status, StoredReceipt } from "../api/generated";
 import { Problem } from "../api/problems";
 import { Socket } from "../api/socket";
 import type { Session } from "../auth/session";
@@ -28,6 +28,8 @@ export function isLive(status: Status | null): boolean {
 /** Turns a conversation's frames into what the page shows, and sends what is in the outbox. */
 export class Feed {
   readonly store: StoreApi<Progress>;
+  /** Every receipt so far, by id. An event that refers to one always comes after it. */
+  readonly receipts = new Map<string, StoredReceipt>();
   private socket: Socket | null = null;
   private session: Session | null = null;
   private transcript: Transcript = { ended: [], open: null };
@@ -87,6 +89,9 @@ export class Feed {
     const { event } = entry;
     const { replayed } = this.store.getState();
     this.transcript = withEvent(this.transcript, entry);
+    if (event.type === EventType.CUSTOM && event.name === "receipt") {
+      this.receipts.set(event.value.id, event.value);
+    }
     this.view.follow(entry, this.outbox.waiting?.id);
 
     if (event.type === EventType.RUN_STARTED) {

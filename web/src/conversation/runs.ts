@@ -1,7 +1,7 @@
 /** Folds events into runs. What an event leaves alone keeps its identity, and is not redrawn. */
 
-import { type AGUIEvent, EventType, type RunStartedEvent } from "@ag-ui/core";
-import type { EventFrame } from "../api/generated";
+import { type AGUIEvent, type CustomEvent, EventType, type RunStartedEvent } from "@ag-ui/core";
+import type { Check, EventFrame, StoredReceipt } from "../api/generated";
 import { Problem } from "../api/problems";
 
 export interface Text {
@@ -9,6 +9,10 @@ export interface Text {
   id: string;
   text: string;
   complete: boolean;
+  /** The broker's verdicts on its figures. Nothing else may mark one. */
+  check?: Check;
+  /** Why it is no longer part of the answer. */
+  withdrawn?: string;
 }
 
 export interface Call {
@@ -34,7 +38,11 @@ export interface Proposal {
 }
 
 export type Part =
-  Text | Call | ({ kind: "attachment" } & Attachment) | ({ kind: "fact" } & Proposal);
+  | Text
+  | Call
+  | ({ kind: "attachment" } & Attachment)
+  | ({ kind: "fact" } & Proposal)
+  | { kind: "receipt"; id: string; receipt: StoredReceipt };
 
 export interface Run {
   id: string;
@@ -95,12 +103,30 @@ function partsWith(parts: Part[], event: AGUIEvent): Part[] {
       return changed(parts, "call", event.toolCallId, () => ({ result }));
     }
     case EventType.CUSTOM:
-      return event.name === "attachment" || event.name === "fact"
-        ? [...parts, { ...event.value, kind: event.name }]
-        : parts;
+      return partsWithCustom(parts, event);
     default:
       return parts;
   }
+}
+
+function partsWithCustom(parts: Part[], { name, value }: CustomEvent): Part[] {
+  switch (name) {
+    case "attachment":
+    case "fact":
+      return [...parts, { ...value, kind: name }];
+    case "receipt":
+      return [...parts, { kind: name, id: value.id, receipt: value }];
+    case "check":
+      return changed(parts, "text", value.messageId, () => ({ check: value }));
+    case "withdrawn":
+      return changed(parts, "text", value.messageId, () => ({ withdrawn: value.reason }));
+    default:
+      return parts;
+  }
+}
+
+export function messagesOf(parts: Part[]): Text[] {
+  return parts.filter((part) => part.kind === "text");
 }
 
 type OfKind<Kind> = Extract<Part, { kind: Kind }>;

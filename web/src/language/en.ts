@@ -1,5 +1,7 @@
+import { feedback } from "./feedback.en";
 import { memory } from "./memory.en";
 import { problems } from "./problems.en";
+import { figures, receipts } from "./receipts.en";
 import { trace } from "./trace.en";
 
 /** Every other catalogue must have exactly this shape. */
@@ -19,6 +21,9 @@ export const en = {
   problems,
   memory,
   trace,
+  receipts,
+  figures,
+  feedback,
   entrance: {
     signedOut: "Sign in to continue",
     expired: "Your sign-in has expired",
@@ -134,6 +139,7 @@ export const en = {
   announce: {
     working: "The agent is answering.",
     finished: "The answer is complete.",
+    unsupported: "The answer is complete, but it has unsupported figures.",
     cancelled: "The answer was cancelled.",
   },
   calls: {

@@ -1,6 +1,8 @@
 import type { Words } from "./en";
+import { feedback } from "./feedback.es";
 import { memory } from "./memory.es";
 import { problems } from "./problems.es";
+import { figures, receipts } from "./receipts.es";
 import { trace } from "./trace.es";
 
 /** The broker gives its reasons in English. Any but these are shown as they come. */
@@ -25,6 +27,9 @@ export const es: Words = {
   problems,
   memory,
   trace,
+  receipts,
+  figures,
+  feedback,
   entrance: {
     signedOut: "Inicie sesión para continuar",
     expired: "Su sesión ha caducado",
@@ -142,6 +147,7 @@ export const es: Words = {
   announce: {
     working: "El agente está respondiendo.",
     finished: "La respuesta está completa.",
+    unsupported: "La respuesta está completa, pero tiene cifras sin respaldo.",
     cancelled: "Se canceló la respuesta.",
   },
   calls: {

@@ -23,7 +23,18 @@ function formatsFor(language: Language) {
   const cents = new Intl.NumberFormat(locale, currency);
   const digits = { minimumSignificantDigits: 2, maximumSignificantDigits: 3 };
   const fractions = new Intl.NumberFormat(locale, { ...currency, ...digits });
+  const exact = new Intl.NumberFormat(locale, { maximumFractionDigits: 10 });
+  const days = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeZone: "UTC" });
+  const clocks = new Intl.DateTimeFormat(locale, {
+    dateStyle: "medium",
+    timeStyle: "short",
+    timeZone: "UTC",
+  });
   return {
+    exact: (value: number) => exact.format(value),
+    /** Like `clock`, it shows its times as they are in UTC, whatever zone the browser is in. */
+    days: (first: number, last: number) => days.formatRange(first, last),
+    clock: (when: number) => clocks.format(when),
     count: (count: number) => numbers.format(count),
     /** Most runs cost less than a dollar and many less than a cent, which must not read as free. */
     dollars: (amount: number) => (amount > 0 && amount < 1 ? fractions : cents).format(amount),

@@ -5,8 +5,11 @@ import { ImageOff } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import ReactMarkdown, { type Components, type Options } from "react-markdown";
 import remarkGfm from "remark-gfm";
+import type { CheckedFigure } from "../api/generated";
 import { outsideLinkIn, panelAddress, panelLinkIn } from "../app/addresses";
 import { useServices } from "../app/context";
+import { Figures, Mark } from "../figures/Mark";
+import { Markers } from "../figures/places";
 import { useWords } from "../language";
 import { Boundary } from "../ui/Boundary";
 import { InnerLink } from "../ui/InnerLink";
@@ -16,29 +19,45 @@ import { blocksSoFar } from "./blocks";
 const MOST_PARSED_CHARS = 100_000;
 // Analysts write "~5 kn", and two of those must not strike out the words between them.
 const PLUGINS = [[remarkGfm, { singleTilde: false }]] satisfies Options["remarkPlugins"];
-const COMPONENTS: Components = { a: Link, img: Image, table: Table, h1: "h2" };
+const COMPONENTS: Components = { a: Link, img: Image, table: Table, h1: "h2", data: Mark };
+const UNFINISHED_CITATION = /\[([^[\]]*)\]\(receipt:[^()\s]*$/;
 
-export function Markdown({ text, growing }: { text: string; growing: boolean }) {
+interface Props {
+  text: string;
+  growing: boolean;
+  /** Those of its check. A citation alone is shown as plain text. */
+  figures?: CheckedFigure[];
+}
+
+export function Markdown({ text, growing, figures }: Props) {
   const plain = <p className="plain">{text}</p>;
   // At the end it is parsed whole, since a reference or a footnote can span blocks.
-  const blocks = growing ? blocksSoFar(text) : [text];
+  const blocks = growing ? blocksSoFar(text.replace(UNFINISHED_CITATION, "$1")) : [text];
+  const checked = growing || !figures?.length ? undefined : figures;
   return (
     <div className="markdown">
       <Boundary fallback={() => plain}>
         {text.length > MOST_PARSED_CHARS
           ? plain
           : // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only appended
-            blocks.map((block, position) => <Block key={position} text={block} />)}
+            blocks.map((block, position) => <Block key={position} text={block} figures={checked} />)}
       </Boundary>
     </div>
   );
 }
 
-const Block = memo(function Block({ text }: { text: string }) {
+const Block = memo(function Block({ text, figures }: Omit<Props, "growing">) {
+  const markers = figures && new Markers();
   return (
-    <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
-      {text}
-    </ReactMarkdown>
+    <Figures value={figures ?? []}>
+      <ReactMarkdown
+        remarkPlugins={PLUGINS}
+        rehypePlugins={markers && [markers.plugin]}
+        components={COMPONENTS}
+      >
+        {markers ? markers.insert(text, figures) : text}
+      </ReactMarkdown>
+    </Figures>
   );
 });
 

@@ -1,21 +1,27 @@
 import { ChevronRight } from "lucide-react";
 import { useState } from "react";
-import type { Run } from "../conversation/runs";
+import { messagesOf, type Run } from "../conversation/runs";
+import { FeedbackView, RatingButtons } from "../feedback/FeedbackView";
+import { useFeedback } from "../feedback/useFeedback";
 import { useWords } from "../language";
 import { CopyButton } from "../ui/CopyButton";
 import { TraceView } from "./TraceView";
+import { useCopiedAnswer } from "./useCopiedAnswer";
 
 /** The footer of a finished run. The run's trace is fetched each time the details are opened. */
-export function RunFooter({ run: { seq, parts, ending } }: { run: Run }) {
+export function RunFooter({ run: { id, seq, parts, ending } }: { run: Run }) {
   const words = useWords();
   const [open, setOpen] = useState(false);
-  const answer = parts.flatMap((part) => (part.kind === "text" ? [part.text] : [])).join("\n\n");
+  const feedback = useFeedback(id);
+  const copiedAnswer = useCopiedAnswer(parts);
+  const answered = messagesOf(parts).some(({ text, withdrawn }) => text && !withdrawn);
   return (
     <>
       <div className="run-actions">
-        {ending === "finished" && answer && (
-          <CopyButton text={answer} label={words.transcript.copyAnswer} />
+        {ending === "finished" && answered && (
+          <CopyButton text={copiedAnswer} label={words.transcript.copyAnswer} />
         )}
+        <RatingButtons feedback={feedback} />
         <button
           type="button"
           className="trace-toggle"
@@ -25,6 +31,7 @@ export function RunFooter({ run: { seq, parts, ending } }: { run: Run }) {
           <ChevronRight size={14} /> {words.trace.title}
         </button>
       </div>
+      <FeedbackView feedback={feedback} />
       {open && <TraceView seq={seq} />}
     </>
   );

@@ -1,27 +1,37 @@
 import { CircleStop } from "lucide-react";
-import { memo } from "react";
-import { useProgress } from "../app/context";
+import { memo, useState } from "react";
+import { useConversation, useProgress } from "../app/context";
 import type { Part, Run } from "../conversation/runs";
 import { useFormats, useWords } from "../language";
 import { FactCard } from "../memory/FactCard";
+import { type Citation, cardsOf, ShowCitation } from "../receipts/citations";
+import { Receipts } from "../receipts/Receipts";
 import { Boundary } from "../ui/Boundary";
 import { Spinner } from "../ui/Loading";
 import { ProblemNotice } from "../ui/ProblemNotice";
 import { AttachmentView } from "./AttachmentView";
 import { CallView } from "./CallView";
-import { Markdown } from "./Markdown";
+import { Message } from "./Message";
 import { RunFooter } from "./RunFooter";
 
 export const RunView = memo(function RunView({ run }: { run: Run }) {
   const formats = useFormats();
   const note = run.startedAt ? formats.moment(run.startedAt) : "";
+  const [followed, follow] = useState<Citation | null>(null);
+  const cards = cardsOf(run.parts, useConversation().feed.receipts);
+  const views = run.parts.map((part, position) => (
+    // biome-ignore lint/suspicious/noArrayIndexKey: parts are only appended, and a sandbox may repeat an id
+    <PartView key={position} part={part} running={!run.ending} />
+  ));
+  // The cards go just above the answer. Below it, they would push it out of view as it streams.
+  const answerStart = run.parts.findLastIndex(({ kind }) => kind !== "text") + 1;
+  if (cards.length > 0) {
+    views.splice(answerStart, 0, <Receipts key="receipts" cards={cards} followed={followed} />);
+  }
   return (
     <article className="run" aria-busy={!run.ending}>
       <Question text={run.question} note={note} />
-      {run.parts.map((part, position) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: parts are only appended, and a sandbox may repeat an id
-        <PartView key={position} part={part} running={!run.ending} />
-      ))}
+      <ShowCitation value={follow}>{views}</ShowCitation>
       <Ending ending={run.ending} />
       {run.ending && <RunFooter run={run} />}
     </article>
@@ -41,7 +51,7 @@ const PartView = memo(function PartView({ part, running }: { part: Part; running
   const words = useWords().transcript;
   return (
     <Boundary fallback={() => <p className="notice warning">{words.unreadable}</p>}>
-      {part.kind === "text" && <Markdown text={part.text} growing={running && !part.complete} />}
+      {part.kind === "text" && <Message message={part} running={running} />}
       {part.kind === "call" && <CallView call={part} running={running} />}
       {part.kind === "attachment" && <AttachmentView attachment={part} />}
       {part.kind === "fact" && <FactCard proposal={part} running={running} />}

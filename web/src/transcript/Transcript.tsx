@@ -3,7 +3,7 @@ import { ArrowDown } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
 import { useConversation, useProgress } from "../app/context";
-import type { Run } from "../conversation/runs";
+import { messagesOf, type Run } from "../conversation/runs";
 import { useWords } from "../language";
 import { explain } from "../language/explain";
 import { IconButton } from "../ui/IconButton";
@@ -54,10 +54,18 @@ export function Transcript() {
 /** A screen reader hears when a run starts and ends, rather than each word as it comes. */
 function Announcement({ run }: { run: Run | undefined }) {
   const words = useWords();
-  const ending = run?.ending ?? "working";
+  const flawed = run?.ending === "finished" && hasUnsupportedFigure(run);
+  const ending = flawed ? "unsupported" : (run?.ending ?? "working");
   return (
     <p className="visually-hidden" role="status">
       {run && (typeof ending === "string" ? words.announce[ending] : explain(ending, words))}
     </p>
+  );
+}
+
+function hasUnsupportedFigure({ parts }: Run): boolean {
+  return messagesOf(parts).some(
+    ({ check, withdrawn }) =>
+      !withdrawn && check?.figures.some(({ verdict }) => verdict === "unsupported"),
   );
 }

@@ -6,7 +6,8 @@ import { IconButton } from "./IconButton";
 const SHOWN_MS = 2000;
 const ICONS = { copied: Check, notCopied: TriangleAlert };
 
-export function CopyButton({ text, label }: { text: string; label: string }) {
+/** `text` may be a function, which is called only when the user copies. */
+export function CopyButton({ text, label }: { text: string | (() => string); label: string }) {
   const words = useWords();
   const [outcome, setOutcome] = useState<keyof typeof ICONS | null>(null);
 
@@ -18,7 +19,7 @@ export function CopyButton({ text, label }: { text: string; label: string }) {
 
   const copy = async () => {
     try {
-      await navigator.clipboard.writeText(text);
+      await navigator.clipboard.writeText(typeof text === "string" ? text : text());
       setOutcome("copied");
     } catch {
       setOutcome("notCopied");

@@ -1,0 +1,46 @@
+import { useRef, useState } from "react";
+import { useStore } from "zustand";
+import type { Feedback } from "../api/generated";
+import { useConversation } from "../app/context";
+import { useAction } from "../ui/tasks";
+
+export type Draft = Pick<Feedback, "rating" | "comment" | "share">;
+export type RunFeedback = ReturnType<typeof useFeedback>;
+
+/** A run's saved feedback, and the draft in its form. The draft stays until it has been saved. */
+export function useFeedback(run: string) {
+  const { ratings } = useConversation();
+  const saved = useStore(ratings.store, ({ byRun }) => byRun?.get(run));
+  const loaded = useStore(ratings.store, ({ byRun }) => byRun !== null);
+  const [draft, setDraft] = useState<Draft | null>(null);
+  const action = useAction((request: () => Promise<void>) => request());
+  const { comment = "", share = false } = saved ?? {};
+  const pressedButton = useRef<HTMLButtonElement>(null);
+
+  const close = () => {
+    // The control that has the focus is about to vanish.
+    pressedButton.current?.focus({ preventScroll: true });
+    setDraft(null);
+    action.dismiss();
+  };
+
+  return {
+    saved,
+    draft,
+    setDraft,
+    close,
+    pressedButton,
+    problem: action.problem,
+    // Saving replaces, so it must wait until the earlier feedback is known.
+    busy: action.busy || !loaded,
+    /** Saves the rating at once, since many users stop there, and opens the form. */
+    rate(rating: Draft["rating"]) {
+      setDraft({ comment, share, ...draft, rating });
+      // Another tab may have stopped the sharing, so only the form may send `share` as true.
+      if (share || rating === saved?.rating) return;
+      void action.run(() => ratings.save(run, { rating, comment, share }));
+    },
+    save: (feedback: Draft) => action.run(() => ratings.save(run, feedback).then(close)),
+    remove: () => action.run(() => ratings.remove(run).then(close)),
+  };
+}

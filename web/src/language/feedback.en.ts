@@ -1,0 +1,20 @@
+export const feedback = {
+  title: "Feedback",
+  good: "Good answer",
+  bad: "Bad answer",
+  comment: "Comment (optional)",
+  prompts: { good: "What was useful?", bad: "What was wrong, and what should it have said?" },
+  share: "Share this conversation with the operators",
+  shareMeans:
+    "They will see your user ID, rating and comment, and this conversation up to the end of this answer: messages, commands and their output, receipts and the panel’s state. They will not see later messages, or get your files.",
+  privateMeans: "Unless you share, only you see this feedback.",
+  save: "Save feedback",
+  remove: "Remove feedback",
+  edit: "Edit",
+  private: "Feedback saved. Only you can see it.",
+  shared: "Shared with the operators, up to this answer.",
+  read: (moment: string) => `An operator last read it on ${moment}.`,
+  takeBack: "Stop sharing",
+  takeBackMeans: "You can stop sharing at any time, but that cannot recall a copy already made.",
+  notLoaded: "Your earlier feedback could not be loaded.",
+};
