@@ -15,6 +15,9 @@ from tests.support.installation import Installation
 IN_BROWSER = [pytest.mark.asyncio(loop_scope="session"), pytest.mark.slow]
 browser_fixture = partial(pytest_asyncio.fixture, loop_scope="session")
 
+WITH_CLIPBOARD = pytest.mark.parametrize(
+    "browser_options", [{"permissions": ["clipboard-read", "clipboard-write"]}]
+)
 RANGERS = {"groups": ["rangers"]}
 TRANSFER = """(files) => {
   const transfer = new DataTransfer();
@@ -84,6 +87,12 @@ class Chat:
 
     async def answered_with(self, *replies):
         return await self.ask(await self.installation.model.script(*replies))
+
+    async def copied(self, button):
+        """Press a button that copies, and return what is then on the clipboard."""
+        await self.button(button).last.click()
+        await expect(self.button("Copied")).to_be_visible()
+        return await self.page.evaluate("navigator.clipboard.readText()")
 
     async def confirm(self, verb):
         await self.dialog.get_by_role("button", name=verb, exact=True).click()

@@ -12,9 +12,10 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.async_api import async_playwright, expect
 
+from tests.maritime.support import serving_in_thread
 from tests.support import processes
 from tests.support.rig import open_rig
-from tests.web import mapping
+from tests.web import ledger, mapping
 from tests.web.chatting import RANGERS, Chat, browser_fixture
 
 WEB = processes.ROOT / "web"
@@ -71,11 +72,13 @@ def demo_site(demo_folder, page_folder, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def plain(page_folder, tmp_path_factory):
-    """An agent with no panel and no service, which is all that most tests of the chat need."""
-    agent = processes.copy_shippy(tmp_path_factory.mktemp("plain") / "agent", panel=None)
+    """An agent with no panel and only the ledger, which is all that most tests of the chat need."""
+    folder = tmp_path_factory.mktemp("plain") / "agent"
     variables = {"MOTHERSHIP_PAGE_DIR": str(page_folder)}
-    with processes.embedded(agent=agent, variables=variables) as instance:
-        yield instance
+    with serving_in_thread(ledger.create_app()) as url:
+        agent = processes.copy_shippy(folder, panel=None, upstreams=[ledger.upstream(url)])
+        with processes.embedded(agent=agent, variables=variables) as instance:
+            yield instance
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,10 @@
 import json
 import shlex
 
-import pytest
 from playwright.async_api import expect
 
 from tests.support.model import call, fail, say, stall
-from tests.web.chatting import IN_BROWSER, Chat, finished, until_released
+from tests.web.chatting import IN_BROWSER, WITH_CLIPBOARD, Chat, finished, until_released
 
 pytestmark = IN_BROWSER
 
@@ -31,21 +30,17 @@ async def test_an_answer_shows_while_it_streams_and_can_be_stopped(chat, plain):
     await expect(chat.runs).to_have_count(1)
 
 
-@pytest.mark.parametrize(
-    "browser_options", [{"permissions": ["clipboard-read", "clipboard-write"]}]
-)
+@WITH_CLIPBOARD
 async def test_a_command_shows_its_result_and_can_be_copied_and_run_again(chat):
     command = "echo x >> tally; wc -l < tally; exit 3"
     run = await chat.answered_with(
-        call("read_skill", name="tracks"), call("shell", command=command), say(TABLE)
+        call("read_skill", name="tracks"), call("shell", command=command), say("Counted.")
     )
 
     await expect(run).to_contain_text("Exit code 3")
     await expect(chat.output).to_have_text("1")
     await expect(run.locator("summary")).to_have_text("Read skill tracks")
-    await chat.button("Copy command").click()
-    await expect(chat.button("Copied")).to_be_visible()
-    assert await chat.page.evaluate("navigator.clipboard.readText()") == command
+    assert await chat.copied("Copy command") == command
 
     await chat.button("Run again").click()
     await finished(chat.runs.nth(1))
@@ -78,19 +73,19 @@ async def test_a_message_that_is_too_long_stays_in_the_box_and_starts_nothing(ch
 
 
 async def test_scrolling_follows_an_answer_only_from_the_bottom(chat, plain):
-    paragraphs = "\n\n".join(f"Paragraph {n} of a long answer." for n in range(400))
+    paragraphs = "\n\n".join(f"Paragraph p{n} of a long answer." for n in range(400))
     waiting = call("shell", command=until_released()).model_copy(update={"text": paragraphs})
     run = await chat.begin(await plain.model.script(waiting, say(f"{paragraphs}\n\nThe end.")))
     transcript = chat.page.get_by_role("group", name="Transcript")
     await expect(run.get_by_text("Running…")).to_be_in_viewport()
 
     await transcript.press("Home")
-    await expect(run.get_by_text("Paragraph 0 of")).to_be_in_viewport()
+    await expect(run.get_by_text("Paragraph p0 of")).to_be_in_viewport()
     async with chat.client() as client:
         await client.write_file(chat.id, "go", b"")
     await finished(run)
 
-    await expect(run.get_by_text("Paragraph 0 of").first).to_be_in_viewport()
+    await expect(run.get_by_text("Paragraph p0 of").first).to_be_in_viewport()
     await chat.button("Go to the latest").click()
     await expect(run.get_by_text("The end.")).to_be_in_viewport()
 
