@@ -1,6 +1,6 @@
 import "./figures.css";
 import { BadgeCheck, TriangleAlert } from "lucide-react";
-import { createContext, useContext } from "react";
+import { type ComponentProps, createContext, type ReactNode, useContext } from "react";
 import type { CheckedFigure } from "../api/generated";
 import { useWords } from "../language";
 import { ShowCitation } from "../receipts/citations";
@@ -9,16 +9,25 @@ import { useDescriptions } from "./descriptions";
 /** The figures of the message that is being drawn. */
 export const Figures = createContext<CheckedFigure[]>([]);
 
-/** A figure with its verdict. It shows the text that was checked, whatever its source was. */
-export function Mark({ value: index }: { value?: unknown }) {
+interface Props {
+  figure: CheckedFigure;
+  children?: ReactNode;
+}
+
+/** A figure with its verdict. */
+export function Mark({ value: index, children }: ComponentProps<"data">) {
   const figure = useContext(Figures)[Number(index)];
   if (!figure) return null;
   if (figure.verdict === "verified") return <Verified figure={figure} />;
-  return figure.verdict === "found" ? <Found figure={figure} /> : <Unsupported figure={figure} />;
+  if (figure.verdict === "found") return <Found>{children}</Found>;
+  return <Unsupported figure={figure}>{children}</Unsupported>;
 }
 
-/** It is a button with an icon. Markdown can make neither, so no answer can imitate it. */
-function Verified({ figure }: { figure: CheckedFigure }) {
+/**
+ * A button, which Markdown cannot make and so cannot imitate. It shows the text that the broker
+ * verified, even if this page reads the source differently.
+ */
+function Verified({ figure }: Props) {
   const words = useWords().figures;
   const show = useContext(ShowCitation);
   const label = useDescriptions().label(figure);
@@ -36,23 +45,23 @@ function Verified({ figure }: { figure: CheckedFigure }) {
   );
 }
 
-function Found({ figure }: { figure: CheckedFigure }) {
+function Found({ children }: Pick<Props, "children">) {
   const words = useWords().figures;
   return (
     <span className="mark found" title={words.foundMeans}>
-      <bdi>{figure.text}</bdi>
+      <bdi>{children}</bdi>
       <span className="visually-hidden"> ({words.found})</span>
     </span>
   );
 }
 
 /** The verdict is real text, so that it is copied with a selection. */
-function Unsupported({ figure }: { figure: CheckedFigure }) {
+function Unsupported({ figure, children }: Props) {
   const words = useWords().figures;
   return (
     <span className="mark unsupported" title={useDescriptions().reason(figure)}>
       <TriangleAlert size={13} />
-      <bdi>{figure.text}</bdi> <small>({words.unsupported})</small>
+      <bdi>{children}</bdi> <small>({words.unsupported})</small>
     </span>
   );
 }

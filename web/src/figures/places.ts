@@ -62,7 +62,9 @@ export class Markers {
       if (open && piece.properties.value === undefined) {
         open.element.tagName = "data";
         for (const inside of pieces.slice(open.position, position)) {
-          if (inside.type === "text") inside.value = "";
+          if (inside.type !== "text") continue;
+          open.element.children.push({ ...inside });
+          inside.value = "";
         }
       }
       open = piece.properties.value === undefined ? null : { element: piece, position };

@@ -89,7 +89,8 @@ function Rows({ receipt, cited }: ValuesProps) {
   const words = useWords();
   const wording = useWording();
   if (!receipt.table?.rows.length) return null;
-  const { columns, rows, complete } = receipt.table;
+  const { columns, rows, complete, caption } = receipt.table;
+  const note = caption ? wording.text(receipt, caption) : !complete && words.receipts.moreRows(rows.length);
   const classes = columns.map((_, position) =>
     rows.some((row) => typeof row[position] === "number") ? "number" : undefined,
   );
@@ -123,7 +124,7 @@ function Rows({ receipt, cited }: ValuesProps) {
           </tbody>
         </table>
       </Scroller>
-      {!complete && <p className="more-rows muted">{words.receipts.moreRows(rows.length)}</p>}
+      {note && <p className="table-note muted">{note}</p>}
     </div>
   );
 }
