@@ -115,6 +115,9 @@ def _simplified(schema: Any) -> Any:
         return schema
     if "$ref" in schema:
         return {"$ref": schema["$ref"].replace("#/components/schemas/", "#/$defs/")}
+    if "patternProperties" in schema:
+        (values,) = schema["patternProperties"].values()
+        return {"type": "object", "additionalProperties": _simplified(values)}
     dropped = ("title", "description", "default", "discriminator", "properties")
     result = {key: _simplified(value) for key, value in schema.items() if key not in dropped}
     if "properties" in schema:

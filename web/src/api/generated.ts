@@ -3,7 +3,19 @@
 import type {AGUIEvent} from "@ag-ui/core";
 
 export type BrokerType =
-  Config | PageAgent | ConversationSummary | WorkspaceFile | Trace | Fact | MemorySettings | ClientFrame | ServerFrame;
+  | Config
+  | PageAgent
+  | ConversationSummary
+  | WorkspaceFile
+  | Trace
+  | Fact
+  | MemorySettings
+  | NewFeedback
+  | Feedback
+  | StoredReceipt
+  | Check
+  | ClientFrame
+  | ServerFrame;
 export type ClientFrame = Auth | Message | Cancel | Close;
 export type JsonValue = unknown;
 export type ServerFrame = Hello | Status | EventFrame | ErrorFrame;
@@ -113,6 +125,90 @@ export interface Fact {
 }
 export interface MemorySettings {
   enabled: boolean;
+}
+export interface NewFeedback {
+  rating: "good" | "bad";
+  comment?: string | null;
+  share?: boolean;
+}
+export interface Feedback {
+  run: string;
+  seq: number;
+  rating: "good" | "bad";
+  comment: string;
+  share: boolean;
+  updated_at: string;
+  read_at: string | null;
+}
+export interface StoredReceipt {
+  title: string;
+  figures: {
+    [k: string]: Figure;
+  };
+  table?: Table | null;
+  period?: Period | null;
+  boundaries: string[];
+  filters: string[];
+  sources: string[];
+  warnings: string[];
+  cutoff?: string | null;
+  link?: string | null;
+  translations: {
+    [k: string]: {
+      [k: string]: string;
+    };
+  };
+  id: string;
+  upstream: string;
+}
+export interface Figure {
+  label: string;
+  value: number | string;
+  unit?: string | null;
+}
+export interface Table {
+  columns: Column[];
+  rows: (number | string | null)[][];
+  complete: boolean;
+  caption?: string | null;
+}
+export interface Column {
+  name: string;
+  label: string;
+  unit?: string | null;
+}
+export interface Period {
+  start?: string | null;
+  end?: string | null;
+  timezone?: string | null;
+}
+export interface Check {
+  messageId: string;
+  figures: CheckedFigure[];
+  complete: boolean;
+}
+export interface CheckedFigure {
+  text: string;
+  verdict: "verified" | "found" | "unsupported";
+  start: number;
+  end: number;
+  receipt?: string | null;
+  name?: string | null;
+  label?: string | null;
+  value?: number | string | null;
+  unit?: string | null;
+  reason?:
+    | (
+        | "not_found"
+        | "only_in_warning"
+        | "unknown_date"
+        | "different"
+        | "wrong_unit"
+        | "no_such_receipt"
+        | "no_such_figure"
+        | "unreadable"
+      )
+    | null;
 }
 export interface Auth {
   type: "auth";

@@ -39,7 +39,7 @@ export function ReceiptCard({ card: { receipt, earlier }, open, toggle, followed
         <button type="button" aria-expanded={open} onClick={toggle}>
           <ReceiptText size={16} />
           <strong>{title}</strong>
-          <small>{earlier ? words.earlier(receipt.id) : receipt.id}</small>
+          <small className="receipt-id">{earlier ? words.earlier(receipt.id) : receipt.id}</small>
           <ChevronRight size={14} />
         </button>
       </figcaption>
@@ -90,7 +90,9 @@ function Rows({ receipt, cited }: ValuesProps) {
   const wording = useWording();
   if (!receipt.table?.rows.length) return null;
   const { columns, rows, complete, caption } = receipt.table;
-  const note = caption ? wording.text(receipt, caption) : !complete && words.receipts.moreRows(rows.length);
+  const note = caption
+    ? wording.text(receipt, caption)
+    : !complete && words.receipts.moreRows(rows.length);
   const classes = columns.map((_, position) =>
     rows.some((row) => typeof row[position] === "number") ? "number" : undefined,
   );

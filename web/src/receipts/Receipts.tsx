@@ -24,7 +24,9 @@ export function Receipts({ cards, followed }: { cards: Card[]; followed: Citatio
   }
 
   const ranked = [...cards.filter(({ cited }) => cited), ...cards.filter(({ cited }) => !cited)];
-  const first = ranked.slice(0, MOST_OPEN).filter((card) => card.cited || cards.length <= MOST_OPEN);
+  const first = ranked
+    .slice(0, MOST_OPEN)
+    .filter((card) => card.cited || cards.length <= MOST_OPEN);
   const isOpen = (card: Card) => chosen.get(card.receipt.id) ?? first.includes(card);
   const listed = cards.filter(
     (card) => all || chosen.has(card.receipt.id) || ranked.slice(0, MOST_LISTED).includes(card),
@@ -70,7 +72,8 @@ function FoldedWarnings({ cards }: { cards: Card[] }) {
     .sort(([, some], [, others]) => others.length - some.length)
     .map(([warning, ids]) => (
       <>
-        {warning} <small>({ids.length > MOST_LISTED ? words.count(ids.length) : ids.join(", ")})</small>
+        {warning}{" "}
+        <small>({ids.length > MOST_LISTED ? words.count(ids.length) : ids.join(", ")})</small>
       </>
     ));
   return (

@@ -39,8 +39,10 @@ export function Markdown({ text, growing, figures }: Props) {
       <Boundary fallback={() => plain}>
         {text.length > MOST_PARSED_CHARS
           ? plain
-          : // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only appended
-            blocks.map((block, position) => <Block key={position} text={block} figures={checked} />)}
+          : blocks.map((block, position) => (
+              // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only appended
+              <Block key={position} text={block} figures={checked} />
+            ))}
       </Boundary>
     </div>
   );
