@@ -20,9 +20,11 @@ MAX_TEXT_CHARS = 80
 
 _MARKUP_AMONG_DIGITS = re.compile(r"[*_~`][.,]?\d")
 _ENDS_AS_A_QUESTION = re.compile(r"(?:[^.!?\n]|\.\d){0,200}\?")
+_BEFORE_A_DAY = re.compile(r"\b(?:el|del|al|dia) $")
 _TIME_UNITS = ("hours", "days", "weeks", "months", "years")
 _RELATIVE_TIME = words.word_set("last past previous next ultimos ultimas proximos proximas")
 _EXACTLY = words.word_set("only just exactly solo solamente exactamente")
+_BEFORE_A_PAIR = words.word_set("between is means when where the entre cuando los las")
 _DECREASE = words.word_set(
     "fell fall dropped drop down decrease decreased decline declined fewer less lower "
     "bajo bajaron cayo cayeron caida descenso disminuyo disminuyeron disminucion menos"
@@ -160,10 +162,14 @@ def _meanings(number: Number) -> Iterator[Number]:
 
 
 def _describes_the_period(number: Number, known: Known) -> bool:
-    """Whether it is a known year, the period's length, or a period that the agent offers."""
+    """Whether it is a known year or day, the period's length, or a period that the agent offers."""
     if number.text.isdecimal() and number.value in known.calendar.years:
         counts = number.unit or words.stem("".join(number.after[:1])) in known.counted
         return not counts or number.before[-1:] in (("in",), ("en",))
+    if _BEFORE_A_DAY.search(number.folded, max(0, number.start - 5), number.start):
+        counts = number.unit or any(map(words.is_plural, number.after[:1]))
+        if not counts and known.calendar.has_day(number.value):
+            return True
     if number.unit not in _TIME_UNITS:
         return False
     relative = bool(_RELATIVE_TIME.intersection(number.before[-1:]))
@@ -181,6 +187,8 @@ def _states_a_count(number: Number, known: Known) -> bool:
         return False
     if number.value == 1 and not _EXACTLY.intersection(number.before[-1:]):
         return False
+    if number.value == 2 and _BEFORE_A_PAIR.intersection(number.before[-1:]):
+        return False  # As in "a meeting between two vessels".
     phrase = []
     for word in number.after[:3]:
         if not words.is_content(word):

@@ -4,25 +4,22 @@ import contextlib
 import math
 import re
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
-from itertools import pairwise
 
 from mothership.figures import words
-from mothership.figures.moments import Moment, read_moments
+from mothership.figures.dates import Calendar
+from mothership.figures.moments import read_moments
 from mothership.figures.numbers import Notation, Number, read_numbers, without_links
 from mothership.figures.results import Piece
+from mothership.figures.sentences import Sentences
 from mothership.receipts import Receipt
-
-MAX_PERIOD_MONTHS = 120
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:\d\d)?")
 _WORD_JUST_BEFORE = re.compile(r"\b([^\W\d]+)(?:[.°]{0,2} ?#?|:)$")
 _ASKS_FOR_A_COUNT = re.compile(r"\b(?:how many|number of|count|cuant[oa]s|numero de|cuenta)\b")
 _DIGIT = re.compile(r"\d")
-_MAX_PAIR_GAP = 40
 
 
 class Values:
@@ -68,142 +65,6 @@ def _counts_things(number: Number) -> bool:
     return not number.unit and any(map(words.is_plural, number.after[:1]))
 
 
-class Calendar:
-    """Dates, times of day and the lengths of periods."""
-
-    def __init__(self) -> None:
-        self.years: set[int] = set()
-        self.lengths: set[tuple[Decimal, str]] = set()
-        """Each with its unit."""
-        self._months: set[tuple[int | None, int]] = set()
-        self._dates: set[tuple[int | None, int | None, int | None]] = set()
-        self._days: set[tuple[int | None, int | None]] = set()
-        self._times: set[tuple[int, int | None]] = set()
-
-    def add(self, moment: Moment) -> None:
-        if moment.hour is not None:
-            self._times.add((moment.hour, moment.minute))
-        for month, day in _orders(moment):
-            self._add_date(moment.year, month, day)
-
-    def add_instant(self, instant: datetime) -> None:
-        """Add it as written and in UTC, and rounded up to the minute."""
-        with contextlib.suppress(OverflowError):
-            for local in (instant, instant.astimezone(UTC) if instant.tzinfo else instant):
-                self._add_date(local.year, local.month, local.day)
-                for shown in (local, local + timedelta(seconds=30)):
-                    self._times.add((shown.hour, shown.minute))
-
-    def add_today(self, today: date) -> None:
-        """Add what needs no data: the days, months and years next to the present one."""
-        for days in (-1, 0, 1):
-            near = today + timedelta(days)
-            self._add_date(near.year, near.month, near.day)
-        present = today.year * 12 + today.month - 1
-        self._add_months(present - 1, present + 1)
-        self.years |= {today.year - 1, today.year + 1}
-
-    def add_period(self, start: datetime, end: datetime) -> None:
-        with contextlib.suppress(OverflowError, TypeError):
-            # One that ends at midnight may be said to end on the day before.
-            for instant in (start, end, end - timedelta(seconds=1)):
-                self.add_instant(instant)
-            last = end.year * 12 + end.month - 1
-            self._add_months(max(start.year * 12 + start.month - 1, last - MAX_PERIOD_MONTHS), last)
-            hours = Decimal(round((end - start) / timedelta(hours=1)))
-            days = Decimal(round(hours / 24))
-            self.lengths |= {(days, "days"), (days / 7, "weeks")}
-            if days <= 3:
-                self.lengths.add((hours, "hours"))
-            if abs(days - round(days / Decimal("30.4")) * Decimal("30.4")) < 3:
-                self.lengths.add((Decimal(round(days / Decimal("30.4"))), "months"))
-
-    def has(self, moment: Moment) -> bool:
-        year = moment.year
-        if moment.hour is not None:
-            return (moment.hour, moment.minute) in self._times
-        if moment.day is None:
-            yearless = (None, moment.month) in self._months and year in self.years
-            return (year, moment.month) in self._months or yearless
-        if year is None:
-            return (moment.month, moment.day) in self._days
-        return any(
-            (year, *day) in self._dates or ((None, *day) in self._dates and year in self.years)
-            for day in _orders(moment)
-        )
-
-    def _add_date(self, year: int | None, month: int | None, day: int | None) -> None:
-        if year:
-            self.years.add(year)
-        if month:
-            self._months.add((year, month))
-            self._days.add((month, day))
-            self._dates.add((year, month, day))
-
-    def _add_months(self, first: int, last: int) -> None:
-        for months in range(first, last + 1):
-            self._add_date(months // 12, months % 12 + 1, None)
-
-
-def _orders(moment: Moment) -> list[tuple[int | None, int | None]]:
-    """Return the month and the day, in each way that they can be read."""
-    swapped = [(moment.day, moment.month)] if moment.either_order else []
-    return [(moment.month, moment.day), *swapped]
-
-
-class Sentences:
-    """The numbers of warnings or notes, each with its words, so that a repetition is recognised."""
-
-    def __init__(self) -> None:
-        self.values: set[Decimal] = set()
-        self._contexts: defaultdict[tuple[Decimal, str], set[str]] = defaultdict(set)
-        self._pairs: set[tuple[Decimal, Decimal]] = set()
-
-    def add(self, numbers: list[Number]) -> None:
-        for number in numbers:
-            self.values.add(number.value)
-            self._contexts[number.value, _noun(number)] |= _context(number)
-        self._pairs |= {(a.value, b.value) for a, b in pairwise(numbers) if _are_close(a, b)}
-
-    def are_repeated_by(
-        self, number: Number, neighbours: Iterable[Number], subjects: set[str]
-    ) -> bool:
-        """Whether the number is used as one of the sentences uses it.
-
-        `subjects` are the words for what the conversation counts. A number with such a word reads
-        as a finding, so it must share a further word with the sentence.
-        """
-        noun = _noun(number)
-        context = self._contexts.get((number.value, noun))
-        if noun in subjects:
-            return bool(context and (context & _context(number)) - subjects - {noun})
-        # A translation shares no word, but keeps the two numbers of "4 of the 197 squares".
-        pairs = [sorted((number, other), key=lambda n: n.start) for other in neighbours]
-        return (context is not None and bool(noun)) or any(
-            (a.value, b.value) in self._pairs and _are_close(a, b) for a, b in pairs
-        )
-
-
-def _noun(number: Number) -> str:
-    """Return the stem of what it counts: its unit, or the first plural after it."""
-    plurals = filter(words.is_plural, number.after)
-    return words.stem(
-        number.unit or next(plurals, next(filter(words.is_content, number.after), ""))
-    )
-
-
-def _context(number: Number) -> set[str]:
-    return _stems((*number.before, *number.after))
-
-
-def _stems(some_words: Iterable[str]) -> set[str]:
-    return {words.stem(word) for word in some_words if words.is_content(word)}
-
-
-def _are_close(first: Number, second: Number) -> bool:
-    return second.start - first.end <= _MAX_PAIR_GAP
-
-
 class Known:
     """All that an uncited figure can rest on."""
 
@@ -224,7 +85,7 @@ class Known:
     def add_question(self, text: str) -> None:
         folded = words.fold(text)
         self._add_values(self._read(text, Notation.of(folded)))
-        self.subjects |= _stems(words.words_in(folded))
+        self.subjects |= words.stems(words.words_in(folded))
         for asked in _ASKS_FOR_A_COUNT.finditer(folded):
             plurals = filter(words.is_plural, words.words_after(folded, asked.end()))
             self._add_counted(next(plurals, ""))
@@ -304,7 +165,7 @@ class Known:
             self.values.add(Decimal(repr(value)), is_count=isinstance(value, int))
 
     def _add_counted(self, text: str) -> None:
-        stems = _stems(words.words_in(words.fold(text)))
+        stems = words.stems(words.words_in(words.fold(text)))
         self.counted |= stems
         self.subjects |= stems
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Literal
 
 Language = Literal["en", "es"]
@@ -91,3 +92,7 @@ def is_plural(word: str) -> bool:
 def stem(word: str) -> str:
     """Shorten it so that singular and plural agree, and often "events" and "eventos" too."""
     return word.removesuffix("s")[:5]
+
+
+def stems(words: Iterable[str]) -> set[str]:
+    return {stem(word) for word in words if is_content(word)}
