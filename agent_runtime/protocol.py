@@ -394,6 +394,8 @@ class Run(Model):
     number: int
     """Grows with each run, so that a late or repeated request never starts one."""
     id: str
+    """The same as the last one's if this is a *further request*: the broker has withdrawn the
+    answer, and `text` asks for another. That text is the platform's, and not the user's."""
     text: str
     state: JsonValue = None
     history: History = History()

@@ -22,6 +22,10 @@ RUN_SECONDS = Histogram(
     buckets=(0.1, 0.3, 1, 3, 10, 30, 60, 120, 300, 600, 1800),
 )
 EVENTS = Counter("mothership_events_stored", "Events added to transcripts")
+RECEIPTS = Counter("mothership_receipts", "Receipts that upstreams sent", ["upstream", "outcome"])
+CHECKS = Counter("mothership_checks", "Messages that were checked", ["agent", "complete"])
+FIGURES = Counter("mothership_figures", "Figures in checked messages", ["agent", "verdict"])
+WITHDRAWALS = Counter("mothership_withdrawals", "Answers that were withdrawn", ["agent", "reason"])
 START_SECONDS = Histogram(
     "mothership_sandbox_start_seconds",
     "From naming a conversation's sandbox until it was ready",

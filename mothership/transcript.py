@@ -15,6 +15,7 @@ from itertools import takewhile
 from typing import Any, ClassVar, Literal
 
 import pydantic_core
+from ag_ui.core import CustomEvent
 
 from agent_runtime.protocol import SHELL_TOOL, CommandResult
 from mothership.figures import Check
@@ -229,6 +230,11 @@ def fold(events: Iterable[Event]) -> Iterator[FoldedRun]:
             run.add(event)
     if run:
         yield run
+
+
+def custom_event(name: str, value: object) -> str:
+    """Return the JSON of a `CUSTOM` event. Only the platform writes these."""
+    return CustomEvent(name=name, value=value).model_dump_json(by_alias=True)
 
 
 def json_object(text: str) -> dict[str, Any]:

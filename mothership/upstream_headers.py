@@ -27,6 +27,12 @@ PRINTABLE = re.compile(r"[\t -~]*")
 NOWHERE = "about:blank"
 
 
+def holds_token(text: str, token: str) -> bool:
+    """Say whether the text holds the secret part of a JWT."""
+    signature = token.rpartition(".")[2]
+    return signature in unquote(text)
+
+
 @dataclass(frozen=True)
 class HeaderTranslator:
     base: httpx.URL
@@ -81,7 +87,7 @@ class HeaderTranslator:
         if not f"{path}/".startswith(f"{base_path}/"):
             return None
         # The link works without the token, which is added to every call.
-        query = "&".join(each for each in query.split("&") if not self._has_token(each))
+        query = "&".join(each for each in query.split("&") if not holds_token(each, self.token))
         rest = (path.removeprefix(base_path) or "/") + (f"?{query}" if query else "")
         return None if self._reveals(rest) else self.caller_base + rest
 
@@ -91,8 +97,4 @@ class HeaderTranslator:
         # A host with no dot or port, such as `files`, is also an ordinary word.
         start = r"(?<![\w-])" if re.search("[.:]", netloc) else "//"
         names_it = re.search(rf"{start}{netloc}(?![\w-])", unquote(text), re.IGNORECASE)
-        return bool(names_it) or self._has_token(text)
-
-    def _has_token(self, text: str) -> bool:
-        signature = self.token.rpartition(".")[2]
-        return signature in unquote(text)
+        return bool(names_it) or holds_token(text, self.token)

@@ -96,18 +96,22 @@ async def prepare(
 
 
 async def send(
-    http: httpx.AsyncClient,
-    upstream: Upstream,
-    outgoing: httpx.Request,
-    held: AsyncExitStack,
-    caller_base: str,
-) -> StreamingResponse:
-    """Send it and relay the response. `caller_base` is the caller's URL for the upstream."""
-    server = f"The upstream {upstream.name!r}"
-    response = await forwarding.send(http, outgoing, held, server)
+    http: httpx.AsyncClient, upstream: Upstream, outgoing: httpx.Request, held: AsyncExitStack
+) -> httpx.Response:
+    """Send the request, and return the response with its body unread."""
+    return await forwarding.send(http, outgoing, held, _described(upstream))
+
+
+def relay(upstream: Upstream, response: httpx.Response, caller_base: str) -> StreamingResponse:
+    """Stream the response to the caller. `caller_base` is the caller's URL for the upstream."""
+    outgoing = response.request
     token = outgoing.headers["authorization"].removeprefix("Bearer ")
     translator = HeaderTranslator(httpx.URL(upstream.url), outgoing.url, caller_base, token)
-    return forwarding.relay(response, server, translator.headers(response.headers))
+    return forwarding.relay(response, _described(upstream), translator.headers(response.headers))
+
+
+def _described(upstream: Upstream) -> str:
+    return f"The upstream {upstream.name!r}"
 
 
 def _is_below(path: str, prefix: str) -> bool:

@@ -34,6 +34,9 @@ class Harness(Protocol):
         A harness remembers the runs that it took part in, however they ended. `run.history` holds
         only the runs that it has not seen: those of earlier sandboxes, and `!` commands.
 
+        A run with the `id` of the last one asks for a new answer, in place of one that the broker
+        has withdrawn. A harness may treat it like any other message, since its text explains that.
+
         The task is cancelled when the user cancels or time runs out. The broker then ends any
         message or tool call that is still open.
         """

@@ -8,7 +8,8 @@ To follow a message, read these modules in order:
 4. `relay` sends the message to the sandbox, and stores the events that come back.
 5. `agent_runtime.runs`, in the sandbox, runs it.
 6. `agent_runtime.harness.native.loop` calls the model, through `mothership.gateway.model`.
+7. `checking` checks the figures of each message, and ends the run or withdraws its answer.
 
-`sockets` then sends the stored events to the client. The decisions on the way are pure functions,
-in `transitions` and `run_policy`.
+`sockets` sends the stored events to the client. The decisions on the way are pure functions, in
+`transitions`, `run_policy` and `withdrawing`.
 """

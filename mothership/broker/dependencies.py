@@ -9,6 +9,7 @@ from starlette.requests import HTTPConnection
 from mothership import audit
 from mothership.auth import Keys, Verifier
 from mothership.broker.admission import Admission, AnonymousSockets, UserSockets
+from mothership.broker.checking import Checker
 from mothership.broker.conversations import Conversations
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
@@ -41,10 +42,15 @@ class BrokerParts:
         self.ping = Shared(store.ping)
         """Pings the database. This needs no sign-in, so concurrent callers share one query."""
 
-        provisioner = Provisioner(store, sandboxes, background, settings.require_evaluation)
-        limits = OutputLimits(settings.events_per_run, settings.mebibytes_per_run)
         has_model, pace = bool(settings.model_server), self.shares.pace
-        relay = RunRelay(store, sandboxes, provisioner, background, has_model, limits, pace)
+        checker = Checker(store, pace)
+        provisioner = Provisioner(
+            store, sandboxes, checker, background, settings.require_evaluation
+        )
+        limits = OutputLimits(settings.events_per_run, settings.mebibytes_per_run)
+        relay = RunRelay(
+            store, sandboxes, provisioner, checker, background, has_model, limits, pace
+        )
         admission = Admission(store, settings)
         self.conversations = Conversations(
             store, sandboxes, provisioner, relay, admission, settings.require_evaluation

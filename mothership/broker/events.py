@@ -1,13 +1,13 @@
 """Checks the events that a runtime sends, and turns them into the JSON of a transcript."""
 
 import re
+from collections.abc import Iterator
 from pathlib import PurePosixPath
-
-from ag_ui import core as ag_ui
 
 from agent_runtime import protocol
 from mothership.sandboxes.connection import broken_protocol
 from mothership.store.records import Attachment, OpenRun, Proposal, new_id
+from mothership.transcript import custom_event
 
 MAX_OPEN_PARTS = 64
 # The types of attachment that a client may display. Any other can only be downloaded.
@@ -30,13 +30,30 @@ TOKEN = re.compile(
 )
 
 
+def split_for_checks(batch: protocol.Batch) -> Iterator[protocol.Batch]:
+    """Split a batch before each message that starts after another has ended.
+
+    The checks are stored between the pieces. So a runtime that uses an id again cannot make a
+    check appear to be about other text, and one commit never holds very many checks.
+    """
+    start, has_ended = 0, False
+    for position, event in enumerate(batch.events):
+        if has_ended and isinstance(event, protocol.TextMessageStart):
+            yield protocol.Batch.model_construct(events=batch.events[start:position])
+            start, has_ended = position, False
+        has_ended |= isinstance(event, protocol.TextMessageEnd)
+    yield batch.model_copy(update={"events": batch.events[start:]})
+
+
 def track_open_parts(run: OpenRun, events: list[protocol.RuntimeEvent]) -> OpenRun:
     """Update which messages and tool calls of a run are open. Raise if an event is out of order."""
     messages, calls = list(run.open_messages), list(run.open_calls)
+    has_messages = run.has_messages
     for event in events:
         match event:
             case protocol.TextMessageStart() if event.message_id not in messages:
                 messages.append(event.message_id)
+                has_messages = True
             case protocol.TextMessageContent() if event.message_id in messages:
                 pass
             case protocol.TextMessageEnd() if event.message_id in messages:
@@ -57,7 +74,8 @@ def track_open_parts(run: OpenRun, events: list[protocol.RuntimeEvent]) -> OpenR
                 raise broken_protocol(f"a {event.type} is out of order")
         if len(messages) + len(calls) > MAX_OPEN_PARTS:
             raise broken_protocol("too many messages and tool calls are open at once")
-    return run.model_copy(update={"open_messages": tuple(messages), "open_calls": tuple(calls)})
+    still_open = {"open_messages": tuple(messages), "open_calls": tuple(calls)}
+    return run.model_copy(update={**still_open, "has_messages": has_messages})
 
 
 def for_storing(
@@ -72,20 +90,16 @@ def for_storing(
         if isinstance(event, protocol.Attachment):
             attachment = Attachment(new_id(), event.name, event.content)
             attachments.append(attachment)
-            texts.append(_custom_event("attachment", _describe(attachment)))
+            texts.append(custom_event("attachment", _describe(attachment)))
         elif isinstance(event, protocol.Proposal):
             fact = Proposal(new_id(), event.text, run_id)
             proposals.append(fact)
-            texts.append(_custom_event("fact", {"id": fact.id, "text": fact.text}))
+            texts.append(custom_event("fact", {"id": fact.id, "text": fact.text}))
         elif isinstance(event, protocol.StateSnapshot | protocol.StateDelta):
             texts.append(with_short_numbers(event.model_dump_json()))
         else:
             texts.append(event.model_dump_json())
     return texts, attachments, proposals
-
-
-def _custom_event(name: str, value: object) -> str:
-    return ag_ui.CustomEvent(name=name, value=value).model_dump_json(by_alias=True)
 
 
 def _describe(file: Attachment) -> dict[str, object]:

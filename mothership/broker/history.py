@@ -46,7 +46,8 @@ class Rendering:
         self._run = FoldedRun(BOUNDS)
 
     def add(self, event: Event) -> None:
-        if event["type"] != "CUSTOM":  # Attachments and proposed facts are not steps.
+        # Attachments, proposed facts and receipts are not steps, and checks are not shown.
+        if event["type"] != "CUSTOM" or event["name"] == "withdrawn":
             self._run.add(event)
 
     def finish(self, *, files_gone: bool) -> PastRun:
@@ -56,7 +57,7 @@ class Rendering:
             steps.append(Said(text=f"[{run.parts_left_out} earlier steps left out]"))
         for part in run.parts:
             match part:
-                case AgentMessage(text=text) if str(text):
+                case AgentMessage(text=text, withdrawn=None) if str(text):
                     steps.append(Said(text=str(text)))
                 case ToolCall(tool=tool, arguments=arguments, result=result):
                     steps.append(Called(tool=tool, arguments=str(arguments), result=result))

@@ -26,6 +26,7 @@ from cachetools import TTLCache
 from mothership import metrics
 from mothership.auth import User
 from mothership.broker import transitions
+from mothership.broker.checking import Checker
 from mothership.errors import (
     Conflict,
     NotFound,
@@ -56,6 +57,7 @@ START_GRACE = timedelta(seconds=15)  # Lets the operator report a timeout first,
 class Provisioner:
     store: Store
     sandboxes: Sandboxes
+    checker: Checker
     background: Background
     evaluation_required: bool
     _put_back: TTLCache[str, tuple[str, AgentProfileSpec]] = field(
@@ -297,13 +299,13 @@ class Provisioner:
         """Mark the sandbox as failed, and end its run. This does not delete the sandbox."""
         name = conversation.sandbox
         if name:
-            await self.store.change(conversation.id, transitions.fail_sandbox, name, detail)
+            await self.checker.change(conversation.id, transitions.fail_sandbox, name, detail)
 
     async def close(self, conversation: Conversation, detail: str) -> None:
         """Remove the sandbox from the row, end its run, and delete it."""
         name = conversation.sandbox
         if name:
-            await self.store.change(conversation.id, transitions.close_sandbox, name, detail)
+            await self.checker.change(conversation.id, transitions.close_sandbox, name, detail)
             await self.release(conversation)
 
     async def release(self, conversation: Conversation) -> None:

@@ -7,6 +7,9 @@ log in *batches*. The run's *cursor*, in the row, counts the events that are alr
 
 Any replica may relay any run, and several may at once. That is safe, because the runtime starts a
 run only once, and a batch is stored only if the cursor has not moved since it was requested.
+
+If the run's answer is withdrawn, the relay sends the runtime a *further request* for a new one. The
+runtime treats that as another run with a higher number, so the same two rules make it safe.
 """
 
 import asyncio
@@ -21,7 +24,8 @@ import structlog
 
 from agent_runtime import protocol
 from mothership import api
-from mothership.broker import history, run_policy, transitions
+from mothership.broker import events, history, run_policy, transitions
+from mothership.broker.checking import Checker, RunChecker
 from mothership.broker.provisioning import Provisioner
 from mothership.errors import MothershipError, SandboxFailed, Unavailable
 from mothership.limits import Pace
@@ -29,7 +33,8 @@ from mothership.resources import AgentProfileSpec
 from mothership.sandboxes import Sandbox, Sandboxes
 from mothership.sandboxes.connection import RuntimeConnection, connect_to_runtime
 from mothership.store import Store
-from mothership.store.records import Conversation, NotStored, OpenRun
+from mothership.store.facts import MAX_PENDING
+from mothership.store.records import Conversation, OpenRun
 from mothership.tasks import Background
 
 logger = structlog.get_logger()
@@ -44,10 +49,27 @@ GiveUpTimes = dict[float, float]
 
 
 @dataclass(frozen=True)
+class Relaying:
+    """What stays the same through all of one run's requests."""
+
+    sandbox: Sandbox
+    profile: AgentProfileSpec
+    message: api.Message
+    checker: RunChecker
+    give_up_at: GiveUpTimes
+
+    def may_ask_again(self, run: OpenRun) -> bool:
+        """Say whether the model may be asked for another answer. A command never calls it."""
+        has_time = run_policy.has_time_left(run, self.profile, datetime.now(UTC))
+        return has_time and not run_policy.is_command(self.message.text)
+
+
+@dataclass(frozen=True)
 class RunRelay:
     store: Store
     sandboxes: Sandboxes
     provisioner: Provisioner
+    checker: Checker
     background: Background
     has_model: bool
     limits: transitions.OutputLimits
@@ -95,7 +117,7 @@ class RunRelay:
         message: api.Message | None,
         give_up_at: GiveUpTimes,
     ) -> None:
-        """Send the run over a new connection, and store its events until it ends."""
+        """Send each of the run's requests over a new connection, and store its events."""
         run, profile = conversation.run, sandbox.profile
         assert run is not None
         assert profile is not None
@@ -103,17 +125,26 @@ class RunRelay:
         # A message is refused if no model is set, and a command if the profile allows none.
         refusal = run_policy.refusal(message.text, profile, has_model=self.has_model)
         if refusal:
-            await self.store.change(conversation.id, transitions.end_run, run.id, refusal)
+            await self.checker.change(conversation.id, transitions.end_run, run.id, refusal)
             return
-        async with connect_to_runtime(self.sandboxes, sandbox, protocol.MAX_FRAME_BYTES) as runtime:
-            await runtime.send(await self._request(conversation, run, message, runtime.known_run))
-            origin = _origin(sandbox, profile, runtime.versions)
-            await self.store.traces.set_origin(conversation.id, run.number, sandbox.name, origin)
-            await self._store_batches(conversation, run, sandbox, runtime, give_up_at)
+
+        checker = RunChecker(self.checker, conversation)
+        relaying = Relaying(sandbox, profile, message, checker, give_up_at)
+        # The replica before this one may have died between storing a message and checking it.
+        current = await checker.settle(conversation)
+        if current is None:
+            await self._stop_if_ended(conversation.id, run)
+        while current:
+            connecting = connect_to_runtime(self.sandboxes, sandbox, protocol.MAX_FRAME_BYTES)
+            async with connecting as runtime:
+                await runtime.send(await self._request(current, message, runtime.known_run))
+                origin = _origin(sandbox, profile, runtime.versions)
+                await self.store.traces.set_origin(current.id, run.number, sandbox.name, origin)
+                current = await self._store_batches(current, runtime, relaying)
         await self.provisioner.extend(sandbox)
 
     async def _request(
-        self, conversation: Conversation, run: OpenRun, message: api.Message, known_run: int
+        self, conversation: Conversation, message: api.Message, known_run: int
     ) -> protocol.Run:
         """Build what the runtime is sent: the message, the facts and the missing history.
 
@@ -123,36 +154,39 @@ class RunRelay:
         The two `_room` fields say how many more bytes the agent may attach as files, and how many
         more facts it may propose.
         """
+        run = conversation.run
+        assert run is not None
         recalled = await self.store.facts.recall(conversation)
+        room = recalled.proposal_room
         request = protocol.Run(
-            number=run.number,
+            number=run.request_number,
             id=run.id,
             text=message.text,
             state=message.state,
             attachment_room=protocol.ATTACHMENT_QUOTA_BYTES - conversation.attached,
             facts=recalled.facts,
-            proposal_room=recalled.proposal_room,
+            proposal_room=room and min(room, MAX_PENDING - run.proposals),
         )
+        if run.further:
+            # Without a state, the runtime keeps the one that it has, with the agent's changes.
+            return request.model_copy(update={"text": run.further.text, "state": None})
         if run_policy.is_command(message.text):
             return request
         unseen = await history.read(self.store, conversation, run, known_run, self.pace)
         return request.model_copy(update={"history": unseen})
 
     async def _store_batches(
-        self,
-        conversation: Conversation,
-        run: OpenRun,
-        sandbox: Sandbox,
-        runtime: RuntimeConnection,
-        give_up_at: GiveUpTimes,
-    ) -> None:
-        """Fetch and store batches of events until the run ends. Storing one wakes the sockets.
+        self, conversation: Conversation, runtime: RuntimeConnection, relaying: Relaying
+    ) -> Conversation | None:
+        """Fetch and store one request's batches of events. Storing one wakes the sockets.
+
+        Return the row if the answer was withdrawn, so that a further request is to be sent.
 
         The next batch is requested only once the last is stored. So under load the batches grow,
         and the number of commits does not.
         """
-        profile = sandbox.profile
-        assert profile is not None
+        run, sandbox, profile = conversation.run, relaying.sandbox, relaying.profile
+        assert run is not None
         extend_every = min(60, profile.timeouts.idle_seconds / 4)
         began, extended_at = time.monotonic(), float("-inf")
         while True:
@@ -162,32 +196,67 @@ class RunRelay:
                 extend = partial(self.provisioner.extend, sandbox)
                 self.background.start(("extend", sandbox.name), extend)
 
-            await runtime.send(protocol.Poll(after=run.cursor))
+            await runtime.send(protocol.Poll(after=run.log_position))
             batch = await runtime.receive(protocol.Batch)
-            stored: Conversation | NotStored | None
             if batch.events or batch.ending:
-                stored = await self.store.change(
-                    conversation.id, transitions.append, run, batch, self.limits
-                )
+                stored = await self._store_batch(conversation, run, batch, relaying)
             else:  # An empty batch is the runtime's heartbeat.
                 stored = await self.store.get(conversation.id)
+                stored = stored and await relaying.checker.settle(stored)
 
             # Either the run has ended, or another replica stored this batch and relays the rest.
-            if not stored or stored.run is None or not stored.is_running(run.number):
+            if stored is None or stored.run is None:
                 if batch.ending is None:
-                    await self._stop_if_ended(conversation.id, run.number)
-                return
-            run = stored.run
+                    await self._stop_if_ended(conversation.id, run)
+                return None
 
             # `runtime.cost` is that of receiving and parsing the batch.
             await self.pace.spend(conversation.user_id, BATCH_COST + runtime.cost)
-            if not run_policy.is_overdue(run, profile, datetime.now(UTC)):
-                give_up_at.clear()
+            if stored.run.request_number != run.request_number:
+                return stored
+            run, now = stored.run, datetime.now(UTC)
+            if run.further and not run_policy.has_time_left(run, profile, now):
+                await self._end_without_runtime(conversation, run, run_policy.out_of_time(profile))
+                return None
+            if not run_policy.is_overdue(run, profile, now):
+                relaying.give_up_at.clear()
             # A replica that took over late first gets time to read the rest of the log.
             elif time.monotonic() - began > run_policy.CATCH_UP_SECONDS:
                 raise SandboxFailed("Overrun: its runtime did not end a run at the time limit.")
             if not batch.events:  # A hostile runtime could send heartbeats in a tight loop.
                 await asyncio.sleep(asked_at + 1 - time.monotonic())
+
+    async def _store_batch(
+        self, conversation: Conversation, run: OpenRun, batch: protocol.Batch, relaying: Relaying
+    ) -> Conversation | None:
+        """Store a batch, and check the messages that it ends. Return the row if this relay goes on.
+
+        Text is stored before it is checked, so the check never delays it.
+        """
+        may_ask_again = relaying.may_ask_again(run)
+        current: Conversation | None = None
+        for piece in events.split_for_checks(batch):
+            if current:  # Each piece is a commit, and costs as much as a batch.
+                await self.pace.spend(conversation.user_id, BATCH_COST)
+            stored = await self.store.change(
+                conversation.id,
+                transitions.append,
+                run,
+                piece,
+                self.limits,
+                may_ask_again=may_ask_again,
+            )
+            if not stored or stored.run is None:
+                return None
+            ends_a_message = any(isinstance(each, protocol.TextMessageEnd) for each in piece.events)
+            needs_settling = ends_a_message or stored.run.stop
+            current = await relaying.checker.settle(stored) if needs_settling else stored
+            if current is None or current.run is None:
+                return None
+            if (current.run.cursor, current.run.further) != (stored.run.cursor, stored.run.further):
+                break  # Another replica has gone ahead, so the other pieces may be stored already.
+            run = current.run
+        return current
 
     async def _stored_message(self, conversation: Conversation, run: OpenRun) -> api.Message:
         (started,) = await self.store.events(conversation.id, run.number - 1, run.number)
@@ -211,26 +280,38 @@ class RunRelay:
         if conversation.sandbox_state == "ready":
             with contextlib.suppress(TimeoutError, MothershipError):
                 async with asyncio.timeout(CANCEL_SECONDS):
-                    await self._send_cancel(conversation, run.number)
-                    await self._wait_for_end(conversation, run.number)
+                    await self._cancel_in_runtime(conversation, run.number)
                     return
-        ended = await self.store.change(
-            conversation.id, transitions.end_run, run.id, transitions.CANCELLED
-        )
-        if ended:
-            self._cancel_in_background(ended, run.number)
+        await self._end_without_runtime(conversation, run, transitions.CANCELLED)
 
-    async def _wait_for_end(self, conversation: Conversation, number: int) -> None:
+    async def _cancel_in_runtime(self, conversation: Conversation, number: int) -> None:
+        """Ask the runtime to stop the run, and wait for its end.
+
+        The answer may be withdrawn in the meantime, and the further request needs its own cancel.
+        """
+        cancelled = None
         with self.store.watch(conversation.id) as watch:
             while (current := await watch.current()) and current.is_running(number):
+                assert current.run is not None
+                if cancelled != current.run.request_number:
+                    cancelled = current.run.request_number
+                    await self._send_cancel(current, cancelled)
                 self.start(current)  # The replica that was relaying it may have died.
                 await watch.changed()
 
-    async def _stop_if_ended(self, conversation_id: str, number: int) -> None:
+    async def _end_without_runtime(
+        self, conversation: Conversation, run: OpenRun, ending: protocol.Ending
+    ) -> None:
+        """End a run in the transcript, and only then tell the runtime to stop it."""
+        stopped = await self.checker.change(conversation.id, transitions.end_run, run.id, ending)
+        if stopped:
+            self._cancel_in_background(stopped, (stopped.run or run).request_number)
+
+    async def _stop_if_ended(self, conversation_id: str, run: OpenRun) -> None:
         """Stop a run that has ended in the transcript, but may still be going in the sandbox."""
         conversation = await self.store.get(conversation_id)
-        if conversation and not conversation.is_running(number):
-            self._cancel_in_background(conversation, number)
+        if conversation and not conversation.is_running(run.number):
+            self._cancel_in_background(conversation, run.request_number)
 
     def _cancel_in_background(self, conversation: Conversation, number: int) -> None:
         async def send() -> None:

@@ -36,6 +36,19 @@ def is_overdue(run: OpenRun, profile: AgentProfileSpec, now: datetime) -> bool:
     return now > run.started_at + timedelta(seconds=seconds)
 
 
+def has_time_left(run: OpenRun, profile: AgentProfileSpec, now: datetime) -> bool:
+    """Say whether a run may go on after a withdrawal.
+
+    The runtime gives each request the whole time limit, so the broker keeps the total within it.
+    """
+    return now < run.started_at + timedelta(seconds=profile.timeouts.run_seconds)
+
+
+def out_of_time(profile: AgentProfileSpec) -> protocol.Ending:
+    seconds = profile.timeouts.run_seconds
+    return failure("time_limit", f"The run was stopped after its limit of {seconds} seconds.")
+
+
 def retry_seconds(error: Unavailable) -> float:
     """Return how long to retry after such an error before the run is failed.
 

@@ -8,11 +8,15 @@ A transition *declines*, by returning None, if it no longer applies to the row. 
 replicas try the same one, or one acts on old news, nothing is changed twice.
 
 The events are those of the AG-UI protocol, and an event's `seq` is its number in the transcript.
+
+A transition that would end a run with messages only *stops* it, since they need their checks
+first. Store such a transition with `Checker.change`, which then calls `settle`.
 """
 
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Literal
 
 from ag_ui import core as ag_ui
 
@@ -20,12 +24,18 @@ from agent_runtime import protocol
 from mothership.api import Message, NewConversation
 from mothership.broker.events import for_storing, track_open_parts, with_short_numbers
 from mothership.errors import Conflict, Duplicate
+from mothership.figures import Check
 from mothership.sandboxes.connection import broken_protocol
 from mothership.store import quota
 from mothership.store.facts import MAX_PENDING
-from mothership.store.records import Change, Conversation, OpenRun
+from mothership.store.records import Change, Conversation, FurtherRequest, OpenRun, Stop
+from mothership.transcript import custom_event
+
+Reason = Literal["unsupported", "cut"]
 
 TITLE_CHARS = 80
+FINALITY = {None: 0, "failed": 1, "closed": 2}
+"""A stop that takes a run's sandbox is not replaced by one that would keep more of it."""
 
 
 def failure(code: str, message: str) -> protocol.Ending:
@@ -52,6 +62,14 @@ class OutputLimits:
 
     events: int
     mebibytes: int
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    reason: Reason
+    message_ids: list[str]
+    request: str
+    """What the agent is told."""
 
 
 def new_conversation(
@@ -109,11 +127,15 @@ def start_run(
             context=[],
         ),
     )
-    running = replace(
-        with_sandbox.conversation,
-        title=conversation.title or _title(message.text),
-        run=OpenRun(id=message.id, number=conversation.last_seq + 1, started_at=now),
+    run = OpenRun(
+        id=message.id,
+        number=conversation.last_seq + 1,
+        started_at=now,
+        has_messages=False,
+        receipts_before=conversation.receipts,
     )
+    title = conversation.title or _title(message.text)
+    running = replace(with_sandbox.conversation, title=title, run=run)
     return Change(running, [with_short_numbers(started.model_dump_json(by_alias=True))])
 
 
@@ -123,13 +145,16 @@ def append(
     seen: OpenRun,
     batch: protocol.Batch,
     limits: OutputLimits,
+    *,
+    may_ask_again: bool = False,
 ) -> Change | None:
-    """Check a batch of events from the sandbox, add it, and end the run if the batch says so.
+    """Validate a batch of events from the sandbox, add it, and stop the run if the batch says so.
 
     `seen` is the run as it was when the batch was requested. If the row's run differs, another
-    replica has stored this batch or ended the run, and this declines.
+    replica has stored this batch or stopped the run, and this declines. `may_ask_again` says
+    whether the answer may be withdrawn, if this batch is its last.
     """
-    if conversation.run != seen:
+    if conversation.run != seen or seen.stop:
         return None
     events, attachments, proposals = for_storing(batch.events, seen.id)
 
@@ -144,10 +169,10 @@ def append(
     cursor, size = seen.cursor + len(events), seen.size + sum(len(e.encode()) for e in events)
     if size > limits.mebibytes << 20:
         message = f"The run was stopped at its limit of {limits.mebibytes} MiB of output."
-        return _end(conversation, now, failure("output_limit", message))
+        return _stop(conversation, now, Stop(ending=failure("output_limit", message)))
     if cursor > limits.events:
         message = f"The run was stopped at its limit of {limits.events:,} events."
-        return _end(conversation, now, failure("output_limit", message))
+        return _stop(conversation, now, Stop(ending=failure("output_limit", message)))
 
     run = track_open_parts(seen, batch.events).model_copy(
         update={"cursor": cursor, "size": size, "proposals": proposed}
@@ -155,7 +180,7 @@ def append(
     advanced = replace(conversation, run=run, attached=attached)
 
     def ended_by(ending: protocol.Ending) -> Change:
-        end = _end(advanced, now, ending)
+        end = _stop(advanced, now, Stop(ending=ending, may_ask_again=may_ask_again))
         return Change(end.conversation, events + end.events, attachments, proposals, end.outcome)
 
     if batch.ending:
@@ -169,7 +194,37 @@ def end_run(
 ) -> Change | None:
     if conversation.run is None or conversation.run.id != run_id:
         return None
-    return _end(conversation, now, ending)
+    return _stop(conversation, now, Stop(ending=ending))
+
+
+def settle(
+    conversation: Conversation,
+    now: datetime,
+    seen: Conversation,
+    checks: list[Check],
+    decision: Withdrawal | protocol.Ending | None,
+) -> Change | None:
+    """Add checks to the run. If it has stopped, also withdraw its answer or end it, as decided.
+
+    This declines if the run or the transcript has changed since `seen`, on which all that rests.
+    """
+    run = conversation.run
+    if run is None or (run, conversation.last_seq) != (seen.run, seen.last_seq):
+        return None
+    events = [custom_event("check", check.to_value()) for check in checks]
+    # A check can be many times as long as its message, so it counts towards the limit on output.
+    run = run.model_copy(update={"size": run.size + sum(len(each.encode()) for each in events)})
+
+    if isinstance(decision, Withdrawal):
+        for id in decision.message_ids:
+            events.append(custom_event("withdrawn", {"messageId": id, "reason": decision.reason}))
+        number = conversation.last_seq + len(events)
+        further = FurtherRequest(number=number, text=decision.request, cursor=run.cursor)
+        run = run.model_copy(update={"further": further, "stop": None})
+    elif decision and run.stop:
+        end = _end(conversation, now, run.stop.model_copy(update={"ending": decision}))
+        return replace(end, events=events + end.events)
+    return Change(replace(conversation, run=run), events)
 
 
 # Sandboxes. One goes from "starting" to "ready", and from either to "failed" or "closed".
@@ -216,8 +271,9 @@ def fail_sandbox(
 ) -> Change | None:
     if conversation.live_sandbox != sandbox:
         return None
-    failed = replace(conversation, sandbox_state="failed", sandbox_detail=detail)
-    return _end(failed, now, failure("sandbox_failed", f"The sandbox failed. {detail}"))
+    ending = failure("sandbox_failed", f"The sandbox failed. {detail}")
+    stop = Stop(ending=ending, sandbox_state="failed", sandbox_detail=detail)
+    return _stop(conversation, now, stop)
 
 
 def close_sandbox(
@@ -225,8 +281,9 @@ def close_sandbox(
 ) -> Change | None:
     if conversation.sandbox != sandbox:
         return None
-    closed = replace(conversation, sandbox=None, sandbox_state="closed", sandbox_detail=detail)
-    return _end(closed, now, failure("sandbox_closed", f"{detail} The run did not finish."))
+    ending = failure("sandbox_closed", f"{detail} The run did not finish.")
+    stop = Stop(ending=ending, sandbox_state="closed", sandbox_detail=detail)
+    return _stop(conversation, now, stop)
 
 
 def close_if_unattended(
@@ -238,12 +295,38 @@ def close_if_unattended(
     return close_sandbox(conversation, now, conversation.sandbox, "Nobody was using the sandbox.")
 
 
-def _end(conversation: Conversation, now: datetime, ending: protocol.Ending) -> Change:
-    """End the open run, if there is one, with `RUN_FINISHED` or `RUN_ERROR`.
+def _stop(conversation: Conversation, now: datetime, stop: Stop) -> Change:
+    """Stop the open run, if there is one. If it has no message to check, end it as well.
 
     Any message or tool call that it left open is ended first, so the transcript is valid AG-UI.
     """
     run = conversation.run
+    if run is None:
+        return _end(conversation, now, stop)
+    closing = [
+        *(protocol.TextMessageEnd(message_id=part) for part in run.open_messages),
+        *(protocol.ToolCallEnd(tool_call_id=part) for part in run.open_calls),
+    ]
+    events = [event.model_dump_json() for event in closing]
+    if not run.has_messages:
+        end = _end(conversation, now, stop)
+        return replace(end, events=events + end.events)
+    if run.stop and FINALITY[run.stop.sandbox_state] > FINALITY[stop.sandbox_state]:
+        stop = run.stop
+    stopped = run.model_copy(update={"open_messages": (), "open_calls": (), "stop": stop})
+    return Change(replace(conversation, run=stopped), events)
+
+
+def _end(conversation: Conversation, now: datetime, stop: Stop) -> Change:
+    """Record what became of the sandbox, and end any run with `RUN_FINISHED` or `RUN_ERROR`."""
+    if stop.sandbox_state:
+        conversation = replace(
+            conversation,
+            sandbox=None if stop.sandbox_state == "closed" else conversation.sandbox,
+            sandbox_state=stop.sandbox_state,
+            sandbox_detail=stop.sandbox_detail,
+        )
+    run, ending = conversation.run, stop.ending
     if run is None:
         return Change(conversation)
     last: ag_ui.BaseEvent
@@ -257,14 +340,9 @@ def _end(conversation: Conversation, now: datetime, ending: protocol.Ending) -> 
         )
         last = ag_ui.RunFinishedEvent(thread_id=conversation.id, run_id=run.id, outcome=outcome)
     last.timestamp = int(now.timestamp() * 1000)
-    events = [
-        *(protocol.TextMessageEnd(message_id=part) for part in run.open_messages),
-        *(protocol.ToolCallEnd(tool_call_id=part) for part in run.open_calls),
-        last,
-    ]
     return Change(
         replace(conversation, run=None, attended_at=now),
-        [event.model_dump_json(by_alias=True) for event in events],
+        [last.model_dump_json(by_alias=True)],
         outcome=_outcome(ending),
     )
 

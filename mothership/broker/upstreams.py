@@ -33,6 +33,7 @@ async def call_upstream(
     # Without a public address, links are relative: a guess at the scheme could drop TLS.
     origin = (broker.settings.public_url or "").rstrip("/")
     caller_base = f"{origin}/v1/agents/{agent}/upstreams/{upstream.name}"
-    response = await upstreams.send(broker.http, upstream, outgoing, held, caller_base)
+    answer = await upstreams.send(broker.http, upstream, outgoing, held)
+    response = upstreams.relay(upstream, answer, caller_base)
     response.headers.update(INERT)
     return response

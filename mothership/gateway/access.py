@@ -58,7 +58,7 @@ async def conversation_with(store: Store, sandbox: str) -> Conversation:
     """
     is_name = re.fullmatch(NAME_PATTERN, sandbox)
     conversation = await store.by_sandbox(sandbox) if is_name else None
-    if conversation is None or conversation.live_sandbox != sandbox:
+    if conversation is None or not conversation.admits(sandbox):
         raise Unauthorized(REFUSED)
     return conversation
 
@@ -155,7 +155,7 @@ class Guard:
 
     async def _raise_when_closed(self, caller: Caller) -> None:
         with self.parts.store.watch(caller.conversation.id) as watch:
-            await watch.wait_while(lambda current: current.live_sandbox == caller.sandbox)
+            await watch.wait_while(lambda current: current.admits(caller.sandbox))
         raise Unauthorized("The sandbox was closed.")
 
 

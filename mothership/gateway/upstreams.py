@@ -8,7 +8,9 @@ from fastapi.responses import StreamingResponse
 from mothership import upstreams
 from mothership.asgi import UntilSent
 from mothership.errors import Unauthorized
+from mothership.gateway import receipts
 from mothership.gateway.access import CurrentCaller, Gateway
+from mothership.receipts import REQUEST_HEADER
 
 router = APIRouter()
 
@@ -28,7 +30,12 @@ async def call_upstream(
             )
             raise Unauthorized(message, code="user_token_expired")
         outgoing = await upstreams.prepare(gateway.http, upstream, request, token.value)
+    outgoing.headers[REQUEST_HEADER] = "1"
+    answer = await upstreams.send(gateway.http, upstream, outgoing, held)
     # Only the sandbox knows the gateway's address: in embedded mode it is a port of its own.
     origin = f"http://{request.headers['host']}" if "host" in request.headers else ""
-    caller_base = f"{origin}/upstreams/{upstream.name}"
-    return await upstreams.send(gateway.http, upstream, outgoing, held, caller_base)
+    response = upstreams.relay(upstream, answer, f"{origin}/upstreams/{upstream.name}")
+    response.headers.update(
+        await receipts.take(gateway, conversation, upstream.name, answer, token.value)
+    )
+    return response

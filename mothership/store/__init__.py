@@ -17,6 +17,7 @@ from mothership.store import epochs, state_snapshots
 from mothership.store.allowances import Allowances
 from mothership.store.database import Database
 from mothership.store.erasing import VISIBLE, Eraser
+from mothership.store.evidence import EvidenceStore
 from mothership.store.facts import Facts
 from mothership.store.feedback import FeedbackStore
 from mothership.store.notifications import Inbox, Notifications
@@ -76,6 +77,7 @@ class Store:
         quota_bytes = mebibytes_per_user and mebibytes_per_user << 20
         self._writer = Writer(database, self._notifications, quota_bytes)
         self._cached_rows: LRUCache[str, Conversation] = LRUCache(CACHED_ROWS)
+        self.evidence = EvidenceStore(database)
         self.facts = Facts(database)
         self.feedback = FeedbackStore(database, quota_bytes)
         self.traces = Traces(database)

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from agent_runtime.protocol import Ending
 from mothership.api import SandboxState
 
 
@@ -21,8 +22,37 @@ def is_id(text: str) -> bool:
     return re.fullmatch(r"[0-9a-f-]{36}", text) is not None
 
 
+class FurtherRequest(BaseModel):
+    """What the runtime is asked after a withdrawal. To the runtime, it is a run of its own."""
+
+    model_config = ConfigDict(frozen=True)
+
+    number: int
+    """The `seq` of the last `withdrawn` event."""
+    text: str
+    cursor: int
+    """The run's cursor at the withdrawal, where this request's log begins."""
+
+
+class Stop(BaseModel):
+    """Why a run has stopped, while its last event waits for the checks of its messages."""
+
+    model_config = ConfigDict(frozen=True)
+
+    ending: Ending
+    may_ask_again: bool = False
+    """Whether its answer may be withdrawn, in which case the run goes on."""
+    sandbox_state: Literal["failed", "closed"] | None = None
+    """What becomes of the sandbox when the run ends, if it is lost."""
+    sandbox_detail: str = ""
+
+
 class OpenRun(BaseModel):
-    """The run in progress, with all that a replica needs to take it over from another."""
+    """The run in progress, with all that a replica needs to take it over from another.
+
+    A broker of an earlier release drops the fields that it does not know when it writes the row,
+    so each default must be safe for a run that is under way.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -33,12 +63,28 @@ class OpenRun(BaseModel):
     cursor: int = 0
     """How many of the runtime's events are stored."""
     size: int = 0
-    """The size of those events, in bytes."""
+    """The size of those events and their checks, in bytes."""
     proposals: int = 0
     """How many facts it has proposed."""
     open_messages: tuple[str, ...] = ()
     """The ids of the messages that have started and not ended. Likewise for tool calls."""
     open_calls: tuple[str, ...] = ()
+    has_messages: bool = True
+    """False until the agent starts a message, so that there is certainly nothing to check."""
+    receipts_before: int = 0
+    """How many receipts the conversation had when the run started."""
+    further: FurtherRequest | None = None
+    stop: Stop | None = None
+
+    @property
+    def request_number(self) -> int:
+        """The number by which the runtime knows the run's latest request."""
+        return self.further.number if self.further else self.number
+
+    @property
+    def log_position(self) -> int:
+        """How many events of that request's log are stored."""
+        return self.cursor - (self.further.cursor if self.further else 0)
 
 
 @dataclass(frozen=True)
@@ -83,6 +129,11 @@ class Conversation:
         """The fields that join log lines. A run's id is the user's text, so its number is used."""
         run = self.run.number if self.run else None
         return {"conversation": self.id, "sandbox": self.sandbox, "run": run}
+
+    def admits(self, sandbox: str) -> bool:
+        """Say whether that sandbox may use the gateway. Closing ends this before any check runs."""
+        is_lost = self.run and self.run.stop and self.run.stop.sandbox_state
+        return self.live_sandbox == sandbox and not is_lost
 
     def is_waiting_for(self, sandbox: str) -> bool:
         return (self.sandbox, self.sandbox_state) == (sandbox, "starting")

@@ -14,7 +14,7 @@ from mothership.store.database import Database
 from mothership.store.facts import add_pending
 from mothership.store.notifications import CHANNEL, Notifications
 from mothership.store.records import Change, Conversation, NotStored, OpenRun, StoredEvent
-from mothership.store.tables import attachments, conversations, events, runs
+from mothership.store.tables import attachments, conversations, events, receipt_events, runs
 
 logger = structlog.get_logger()
 
@@ -64,14 +64,20 @@ class Write:
         return [StoredEvent(seq, json) for seq, json in numbered]
 
     @property
+    def is_receipt(self) -> bool:
+        """Whether this change adds a receipt, which is then its only event."""
+        return self.after.receipts > self.before.receipts
+
+    @property
     def fits_one_statement(self) -> bool:
-        has_snapshot = any(map(state_snapshots.is_large, self.change.events))
-        return not (self.change.attachments or self.change.proposals or has_snapshot)
+        change = self.change
+        has_snapshot = any(map(state_snapshots.is_large, change.events))
+        return not (change.attachments or change.proposals or has_snapshot or self.is_receipt)
 
     @property
     def must_fit(self) -> bool:
         """Whether the storage quota may refuse this write. It never refuses the end of a run."""
-        return self.new_run is not None or self.change.if_full is not None
+        return self.new_run is not None or self.is_receipt or self.change.if_full is not None
 
 
 @dataclass(frozen=True)
@@ -153,6 +159,8 @@ class Writer:
                 await connection.execute(insert, own | row)
         if rows:
             await connection.execute(events.insert(), rows)
+        if write.is_receipt:
+            await connection.execute(receipt_events.insert(), own | {"seq": after.last_seq})
         for attachment in write.change.attachments:
             await connection.execute(attachments.insert(), own | vars(attachment))
         await add_pending(connection, after, write.change.proposals)

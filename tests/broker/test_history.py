@@ -1,3 +1,4 @@
+import json
 from functools import partial
 
 from agent_runtime import protocol
@@ -7,7 +8,8 @@ from mothership.broker import history, transitions
 from mothership.limits import Pace
 from mothership.store import Store
 from tests.support.model import say
-from tests.support.records import ROOMY, new_conversation
+from tests.support.processes import ROOT
+from tests.support.records import ROOMY, change_and_settle, new_conversation
 
 PACE = Pace(100)
 ANSWER = [
@@ -31,9 +33,7 @@ async def start(store, conversation, text):
 async def hold(store, conversation, text, ending):
     running = await start(store, conversation, text)
     batch = protocol.Batch(events=ANSWER, ending=ending)
-    return await store.change(
-        running.id, partial(transitions.append, seen=running.run, batch=batch, limits=ROOMY)
-    )
+    return await change_and_settle(store, running.id, transitions.append, running.run, batch, ROOMY)
 
 
 async def test_turns_say_what_was_done_how_it_ended_and_whether_its_files_are_gone(database_url):
@@ -100,3 +100,16 @@ def test_a_run_of_many_steps_and_pieces_keeps_its_last_steps_and_both_ends_of_a_
     assert (first.text, len(steps)) == ("[10 earlier steps left out]", 30)
     start, end = "a" * 7000 + "b" * 3000, "b" * 3997 + "c" * 6000 + "d39"
     assert steps[-1].text == f"{start}\n[3 characters left out]\n{end}"
+
+
+def test_a_withdrawn_message_does_not_come_back_as_an_answer():
+    case = json.loads((ROOT / "tests/transcripts/corrected-answer.json").read_bytes())
+    rendering = history.Rendering()
+    for event in case["events"]:
+        rendering.add(event)
+
+    assert rendering.finish(files_gone=True).steps == [
+        Said(text="Let me look."),
+        Called(tool="shell", arguments="", result="84"),
+        Said(text="[84](receipt:r1#count) orders, 12.5 t."),
+    ]

@@ -30,7 +30,7 @@ async def write_suite(folder, model):
 
     The candidate's trial makes the file `folder/held`, and waits until the test removes that.
     """
-    question = f"When is high water at {uuid.uuid4().hex}?"
+    question = f"Is high water at {uuid.uuid4().hex} at 14:05?"
     await model.cast(question, say("At 14:05."))
     scenario = {
         "description": "Gives the time of high water",

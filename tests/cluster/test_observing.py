@@ -2,18 +2,13 @@
 
 import json
 
-import httpx
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
-from tests.cluster.pods import pods_of
-from tests.cluster.reaching import reach
+from tests.cluster.pods import metric_of, pods_of
 from tests.cluster.waiting import eventually
 from tests.support.model import call, say
 
 pytestmark = pytest.mark.cluster
-
-METRICS_PORT = 8083
 
 
 def pods(system, component):
@@ -22,13 +17,7 @@ def pods(system, component):
 
 
 def total(system, component, metric, **labels):
-    samples = []
-    for pod in pods(system, component):
-        with reach(system, pod, METRICS_PORT) as url:
-            text = httpx.get(f"{url}/metrics", trust_env=False, timeout=30).text
-        samples += [s for family in text_string_to_metric_families(text) for s in family.samples]
-    wanted = (s for s in samples if s.name == metric and labels.items() <= s.labels.items())
-    return sum(sample.value for sample in wanted)
+    return sum(metric_of(system, pod, metric, **labels) for pod in pods(system, component))
 
 
 async def test_one_run_shows_in_the_metrics_and_in_each_log_without_its_words(

@@ -156,6 +156,10 @@ async def test_streaming_cancel_limits_and_a_failing_model(add_profile, converse
     assert "No such harbour." in run.last["message"]
     assert (await ask(talk, say("Back.")))[0].text == "Back."
 
+    run, body = await ask(talk, shell("echo 84"), say("480 ships."), say("84 ships."))
+    assert (run.answer, run.withdrawals) == ("84 ships.", ["unsupported"])
+    assert "480" in json.dumps(body["messages"][-1])
+
 
 async def test_history_facts_and_a_crash(agent, converse, ask):
     talk = await converse(agent)

@@ -6,11 +6,12 @@ import pytest
 
 from mothership.client import Client
 from tests.cluster.installing import API_PORT
-from tests.cluster.pods import container_id, container_of, pods_of
+from tests.cluster.pods import container_id, container_of, metric_of, pods_of
 from tests.cluster.providers import ExternalCluster
 from tests.cluster.reaching import reach
 from tests.cluster.waiting import eventually
-from tests.support.model import call, say
+from tests.support.guarantees import HELD_COMMAND, RAN_ONCE
+from tests.support.model import call, say, stall
 from tests.support.talking import Run, Talk, as_json
 
 pytestmark = pytest.mark.cluster
@@ -56,10 +57,20 @@ async def test_two_tabs_on_different_brokers_see_the_same_events(talk, brokers, 
 
 
 @pytest.mark.disrupts_release
-async def test_a_run_whose_broker_is_killed_is_recorded_to_its_end(cluster, system, talk, brokers):
+async def test_killing_the_broker_in_the_middle_of_an_answer_gives_one_whole_answer(
+    cluster, system, talk, brokers, model
+):
+    """The victim is the broker whose gateway the model's stream passes through.
+
+    The Service picks that one, so it may or may not be the one that relays the run as well.
+    `test_faults.py` always kills that one.
+    """
     if isinstance(cluster, ExternalCluster):
         pytest.skip("the tests have no way into this cluster's nodes")
-    (victim, doomed), (_, survivor) = brokers.items()
+
+    def model_calls():
+        to_model = {"metric": "mothership_forwarded_total", "to": "model server"}
+        return {pod: metric_of(system, pod, **to_model) for pod in brokers}
 
     def container():
         return container_of(system.get(victim))
@@ -67,13 +78,20 @@ async def test_a_run_whose_broker_is_killed_is_recorded_to_its_end(cluster, syst
     async def has_ended():
         return (await survivor.get(talk.id)).open_run is None
 
+    replies = call("shell", command=HELD_COMMAND), stall("Half of"), say("The whole answer.")
+    async with tab(talk.client, talk) as only_tab:
+        await only_tab.chat.send(await model.script(*replies))
+        await only_tab.until("TOOL_CALL_END")
+        earlier = model_calls()
+        await talk.client.write_file(talk.id, "go", b"")
+        await only_tab.until("TEXT_MESSAGE_CONTENT")
+    (victim,) = (pod for pod, calls in model_calls().items() if calls > earlier[pod])
+    (survivor,) = (client for pod, client in brokers.items() if pod != victim)
     before = container()
-    async with tab(doomed, talk) as only_tab:
-        await only_tab.begin("echo ran >>count; until [ -e go ]; do sleep 0.1; done; cat count")
-        cluster.kill_container(container_id(system.get(victim)))
+    assert not await has_ended()
+
+    cluster.kill_container(container_id(system.get(victim)))
     try:
-        assert not await has_ended()
-        await survivor.write_file(talk.id, "go", b"")
         await eventually(has_ended)
     finally:
         await eventually(lambda: container()["restartCount"] > before["restartCount"])
@@ -83,5 +101,6 @@ async def test_a_run_whose_broker_is_killed_is_recorded_to_its_end(cluster, syst
     assert container()["lastState"]["terminated"]["exitCode"] == 137
     assert [entry.seq for entry in stored] == list(range(1, len(stored) + 1))
     run = Run([as_json(entry) for entry in stored])
-    assert (run.outcome, run.results) == ("success", [{"exit_code": 0, "output": "ran\n"}])
+    assert (run.outcome, run.answer, run.withdrawals) == ("success", "The whole answer.", ["cut"])
+    assert (run.results, run.verdicts) == (RAN_ONCE, [[], []])
     assert await survivor.read_file(talk.id, "count") == b"ran\n"

@@ -101,7 +101,8 @@ async def test_cancel_ends_the_open_message_and_the_call_to_the_model(installati
     await talk.chat.cancel(run_id)
 
     rest = await talk.finish()
-    assert (rest.types[-2:], rest.outcome) == (["TEXT_MESSAGE_END", "RUN_FINISHED"], "cancelled")
+    assert rest.types[-3:] == ["TEXT_MESSAGE_END", "CUSTOM", "RUN_FINISHED"]
+    assert (rest.verdicts, rest.outcome) == ([[]], "cancelled")
 
     async def hung_up():
         return (await installation.model.requests(marker))[0].hung_up

@@ -13,7 +13,7 @@ from mothership.embedded.instance import issuer_app
 from mothership.errors import Refused
 from mothership.gateway import model as gateway_model
 from tests.support.guarantees import RAN_ONCE, Witness
-from tests.support.model import call, cut, fail, say
+from tests.support.model import call, cut, fail, fail_midway, say
 from tests.support.rig import open_rig, shared_issuer
 from tests.support.serving import serving
 from tests.support.talking import Talk, eventually, raw_socket
@@ -123,7 +123,8 @@ async def test_a_failing_model_never_has_a_command_run_twice(rig):
         ([fail(429), fail(529), cut(None), say("Done.")], "success", "Done."),
         ([fail(429)], "model_rate_limited", ""),
         ([fail(529)], "model_overloaded", ""),
-        ([cut("It is"), say("It is twice")], "model_stream_cut", "It is"),
+        ([cut("It is"), fail_midway("It was"), say("It is whole.")], "success", "It is whole."),
+        ([cut("It is")], "model_stream_cut", "It is"),
         ([say("Back.")], "success", "Back."),
     ]
     broker = await rig.broker()
@@ -132,9 +133,9 @@ async def test_a_failing_model_never_has_a_command_run_twice(rig):
         for number, (replies, outcome, text) in enumerate(cases):
             counting = call("shell", command=f"echo {number} >>count")
             run = await user.ask(await broker.model.script(counting, *replies))
-            assert (run.outcome, run.text) == (outcome, text)
+            assert (run.outcome, run.answer) == (outcome, text)
             assert run.types.count("TEXT_MESSAGE_START") == run.types.count("TEXT_MESSAGE_END")
-        assert await user.output("cat count") == "0\n1\n2\n3\n4\n"
+        assert await user.output("cat count") == "0\n1\n2\n3\n4\n5\n"
         await user.verify()
     await nothing_is_left(rig)
 

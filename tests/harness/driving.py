@@ -82,6 +82,7 @@ class Conversation:
         self._model = model
         self._states = {}
         self._runs = 0
+        self._latest = None
 
     async def send(self, *replies, text="", turns=(), cancel_at=None, **fields):
         """Run a message that gets these replies. `cancel_at` is the type of event to cancel at.
@@ -101,8 +102,16 @@ class Conversation:
                 assert request.rejection.startswith(tuple(expected)), request.rejection
         return outcome
 
+    async def ask_again(self, text):
+        """Send a further request for the last message, whose script gives the next replies."""
+        self._runs += 1
+        outcome = await self.answer(Run(number=self._runs, id=self._latest.id, text=text))
+        outcome.requests = await self._model.requests(self._latest.id)
+        assert [request.rejection for request in outcome.requests if request.rejection] == []
+        return outcome
+
     async def answer(self, run, cancel_at=None):
-        outcome = Outcome()
+        outcome, self._latest = Outcome(), run
 
         def emit(event):
             self._check_order(event)

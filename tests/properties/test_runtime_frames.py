@@ -84,6 +84,8 @@ async def transcript_after(frame):
     stored = transitions.append(running, now, running.run, batch, LIMITS)
     ended = transitions.end_run(stored.conversation, now, "r", transitions.CANCELLED)
     texts = [*started.events, *stored.events, *(ended.events if ended else [])]
+    if ended and (stopped := ended.conversation).run:
+        texts += transitions.settle(stopped, now, stopped, [], stopped.run.stop.ending).events
     for text in texts:
         api.SERVER_FRAME.validate_json(f'{{"type":"event","seq":1,"event":{text}}}'.encode())
     events = list(map(strict_json, texts))

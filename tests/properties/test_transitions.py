@@ -21,7 +21,9 @@ from hypothesis.stateful import (
 from agent_runtime import protocol
 from mothership import api
 from mothership.broker import transitions
+from mothership.broker.checking import Checker, RunChecker
 from mothership.errors import MothershipError, Unavailable
+from mothership.limits import Pace
 from mothership.sandboxes import new_name
 from mothership.store import Store
 from mothership.store.records import new_id
@@ -62,7 +64,14 @@ class Conversation(RuleBasedStateMachine):
                 return
             raise Unavailable("The connection to the database was lost.")
 
-        attempt = partial(self.portal.call, store.change, self.row.id, partial(decide, **arguments))
+        async def change_and_settle():
+            await store.change(self.row.id, decide, **arguments)
+            # If that declined, an attempt that seemed to fail may have left the run stopped.
+            row = await self.stores[2].get(self.row.id)
+            if row.run and row.run.stop:
+                await RunChecker(Checker(store, Pace(100)), row).settle(row)
+
+        attempt = partial(self.portal.call, change_and_settle)
         try:
             if fault:
                 patched = mock.patch.object(type(store._writer), "write", failing)
@@ -202,6 +211,8 @@ class Conversation(RuleBasedStateMachine):
         assert stored[: len(self.stored)] == self.stored
         self.stored = stored
         transcripts.check(events := [strict_json(each.json) for each in stored])
+        transcripts.check_checks(events)
+        events = [event for event in events if event.get("name") != "check"]
         assert len(events) == len(self.expected)
         for event, expected in zip(events, self.expected, strict=True):
             if isinstance(expected, tuple) and expected[0] == "closing":

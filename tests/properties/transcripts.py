@@ -43,6 +43,18 @@ def check(events):
     assert open_after(since) is not None
 
 
+def check_checks(events):
+    """When a run ends, the latest message with each id has had one check since its end."""
+    unchecked = set()
+    for event in events:
+        if event["type"] == "TEXT_MESSAGE_END":
+            unchecked.add(event["messageId"])
+        elif event.get("name") == "check":
+            unchecked.remove(event["value"]["messageId"])
+        elif event["type"] in ENDS:
+            assert not unchecked
+
+
 part_ids = st.sampled_from("ab")
 words = texts.filter(bool)
 top_level = st.sampled_from(["/a", "/", "/a~1b", "/__proto__"])

@@ -16,7 +16,7 @@ from mothership.errors import TooManyRequests
 from mothership.store import Store, tables
 from mothership.store.allowances import Reservation
 from mothership.store.records import ModelCall, new_id
-from tests.support.records import ROOMY, new_conversation, pages
+from tests.support.records import ROOMY, change_and_settle, new_conversation, pages
 from tests.support.talking import eventually, raw_socket
 
 MIB = 1 << 20
@@ -44,8 +44,7 @@ async def start(store, conversation, state=None):
 
 async def append(store, running, *events, ending=None):
     batch = protocol.Batch(events=list(events), ending=ending)
-    decide = partial(transitions.append, seen=running.run, batch=batch, limits=ROOMY)
-    return await store.change(running.id, decide)
+    return await change_and_settle(store, running.id, transitions.append, running.run, batch, ROOMY)
 
 
 async def transcript(store, conversation):
@@ -90,7 +89,7 @@ async def test_the_batch_that_reaches_the_quota_is_kept_and_ends_the_run(store):
     ended = await append(store, running, protocol.Attachment(name="big", content=b"x" * MIB))
 
     assert ended.run is None
-    *_, attached, closed, last = await transcript(store, conversation)
+    *_, attached, closed, _check, last = await transcript(store, conversation)
     assert (attached["name"], closed["type"]) == ("attachment", "TEXT_MESSAGE_END")
     assert (last["code"], "Delete some" in last["message"]) == ("storage_full", True)
     assert len((await store.attachments(conversation.id))[0].content) == MIB

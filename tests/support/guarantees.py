@@ -49,7 +49,10 @@ class Witness:
         return await self.finish()
 
     async def verify(self):
-        """Each message is stored once, each run has ended once, and no event is lost or doubled."""
+        """Each message is stored once, each run has ended once, and no event is lost or doubled.
+
+        Each of the agent's messages has one check.
+        """
         stored = await self.talk.client.events(self.talk.id)
         assert [entry.seq for entry in stored] == list(range(1, len(stored) + 1))
         assert [as_json(entry) for entry in stored] == self.seen
@@ -57,6 +60,8 @@ class Witness:
         assert [run.events[0]["runId"] for run in runs] == self.sent
         for run in runs:
             assert [kind for kind in run.types if kind in LAST_EVENTS] == [run.last["type"]]
+            messages = [e["messageId"] for e in run.events if e["type"] == "TEXT_MESSAGE_END"]
+            assert [check["messageId"] for check in run.custom("check")] == messages
         assert (await self.talk.client.get(self.talk.id)).open_run is None
 
 

@@ -20,6 +20,8 @@ from tests.support.messages_rules import (
 PING_SECONDS = 0.05
 TICK_SECONDS = 0.02
 JSON_PIECE_CHARS = 4096
+# A tick's digits are written as letters, or the broker would withdraw the answer for its figures.
+DIGITS, LETTERS = "0123456789", "abcdefghij"
 
 
 class Call(BaseModel):
@@ -61,7 +63,7 @@ class Reply(BaseModel):
     stall: bool = False
     """Send the text as one delta, then pings until the caller hangs up."""
     ticks: int = 0
-    """In place of the text, stream this many deltas at a model's pace: each is the time."""
+    """In place of the text, stream this many deltas at a model's pace. `time_of` reads each."""
 
     @property
     def fails(self):
@@ -122,12 +124,18 @@ async def to_stream(reply, message):
         if reply.ticks and event["type"] == "content_block_delta":
             for _ in range(reply.ticks):
                 await asyncio.sleep(TICK_SECONDS)
-                yield _sse(event | {"delta": {"type": "text_delta", "text": f" {time.time()}"}})
+                tick = f" {time.time_ns()}".translate(str.maketrans(DIGITS, LETTERS))
+                yield _sse(event | {"delta": {"type": "text_delta", "text": tick}})
         else:
             yield _sse(event)
     while reply.stall:
         await asyncio.sleep(PING_SECONDS)
         yield _sse({"type": "ping"})
+
+
+def time_of(tick):
+    """When that tick was sent, in seconds since 1970."""
+    return int(tick.translate(str.maketrans(LETTERS, DIGITS))) / 1e9
 
 
 def _sse(event):

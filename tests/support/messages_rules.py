@@ -14,8 +14,12 @@ MAX_CACHE_MARKS = 4
 BYTES_PER_TOKEN = 4
 ALLOWS_PREFILL = re.compile(r"claude-(haiku|sonnet|opus)-4-5")
 THINKING_TYPES = ("thinking", "redacted_thinking")
-REMINDERS = ("You ended your turn without a word", "did not produce a user-visible answer")
-"""From the harnesses, and from OpenClaw."""
+FROM_PLATFORM = "This message is from the platform, not from the user."
+REMINDERS = (
+    *("You ended your turn without a word", "did not produce a user-visible answer"),
+    FROM_PLATFORM,
+)
+"""From the harnesses, from OpenClaw, and from the broker after a withdrawal."""
 UPDATES_BETA = "thinking-display-updates-2026-08-18"
 
 # From Anthropic's tables of what each model takes.

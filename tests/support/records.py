@@ -1,7 +1,9 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from mothership.broker.checking import Checker
 from mothership.broker.transitions import OutputLimits
+from mothership.limits import Pace
 from mothership.sandboxes import new_name
 from mothership.store.records import Conversation, new_id
 
@@ -25,6 +27,12 @@ def new_conversation(**fields):
         run=None,
     )
     return replace(conversation, **fields)
+
+
+async def change_and_settle(store, conversation_id, transition, *arguments, **keywords):
+    """Stores a transition as a broker does, so that a run which it stops is checked and ends."""
+    await Checker(store, Pace(100)).change(conversation_id, transition, *arguments, **keywords)
+    return await store.get(conversation_id)
 
 
 async def pages(store, conversation):

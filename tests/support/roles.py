@@ -6,14 +6,22 @@ import json
 import re
 
 from tests.support.messages_replies import Reply
-from tests.support.messages_rules import Rejection
+from tests.support.messages_rules import FROM_PLATFORM, Rejection
 
 
 def line(replies, turns):
-    """The reply for this step since the user last spoke."""
-    spoke = [role == "user" and any(b["type"] == "text" for b in blocks) for role, blocks in turns]
-    since = turns[len(spoke) - spoke[::-1].index(True) :]
-    step = sum(role == "assistant" for role, _ in since)
+    """The reply for this step since the user last spoke.
+
+    If its last line is withdrawn, it says that line again.
+    """
+    texts = [
+        "".join(block.get("text", "") for block in blocks) if role == "user" else ""
+        for role, blocks in turns
+    ]
+    spoke = [at for at, text in enumerate(texts) if text and FROM_PLATFORM not in text]
+    step = sum(role == "assistant" for role, _ in turns[max(spoke, default=0) :])
+    if FROM_PLATFORM in texts[-1]:
+        step = min(step, len(replies) - 1)
     if step >= len(replies):
         raise Rejection("Unscripted request: the role has no line for this step.")
     printed = list(_objects(turns))

@@ -11,6 +11,7 @@ from websockets.asyncio.client import connect
 
 from mothership import api
 from mothership.client import Chat, Client
+from mothership.transcript import fold
 
 PATIENCE_SECONDS = 90
 LAST_EVENTS = ("RUN_FINISHED", "RUN_ERROR")
@@ -61,6 +62,26 @@ class Run:
     @property
     def text(self):
         return "".join(e["delta"] for e in self.events if e["type"] == "TEXT_MESSAGE_CONTENT")
+
+    @property
+    def answer(self):
+        """The text after the last tool call that was not withdrawn. It needs the whole run."""
+        (run,) = fold(self.events)
+        return "".join(str(message.text) for message in run.answer)
+
+    def custom(self, name):
+        """The values of the `CUSTOM` events of that name."""
+        return [event["value"] for event in self.events if event.get("name") == name]
+
+    @property
+    def verdicts(self):
+        """For each check, its figures' texts with their verdicts."""
+        checks = self.custom("check")
+        return [[(each["text"], each["verdict"]) for each in check["figures"]] for check in checks]
+
+    @property
+    def withdrawals(self):
+        return [each["reason"] for each in self.custom("withdrawn")]
 
     @property
     def results(self):

@@ -2,14 +2,33 @@
 
 import asyncio
 import hashlib
+import json
+import shlex
 from collections import defaultdict
 from typing import Annotated
+from urllib.parse import urlencode
 
 import jwt
 from fastapi import Depends, FastAPI, Header, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse, StreamingResponse
 
 from mothership.embedded.issuer import ALGORITHM, AUDIENCE
+from mothership.receipts import REQUEST_HEADER, RESPONSE_HEADER
+from tests.support.talking import REQUEST
+
+
+def orders(count):
+    """A receipt's JSON, with one figure named `count`."""
+    figures = {"count": {"label": "Orders shipped", "value": count}}
+    return json.dumps({"title": "Orders", "figures": figures})
+
+
+def fetch_receipt(header):
+    """A command for a sandbox, which calls this service for that receipt and prints nothing."""
+    path = f"/upstreams/directory/echo/receipt?{urlencode({'header': header})}"
+    return (
+        shlex.join(["python", "-c", REQUEST, json.dumps(["GET", path, {}, None])]) + " >/dev/null"
+    )
 
 
 def fingerprint(token):
@@ -61,6 +80,14 @@ def create_app(jwks):
         response.headers.append("link", '<?page=3>; rel="last"')
         response.headers.update({"x-total-count": "3", "x-served-by": request.url.netloc})
         return [page]
+
+    @app.get("/echo/receipt")
+    @app.get("/settings/receipt")
+    async def with_receipt(who: caller, request: Request, header: str, status: int = 200):
+        """Answers with that receipt, in which `TOKEN` stands for the caller's."""
+        token = request.headers["authorization"].removeprefix("Bearer ")
+        asked = request.headers.get(REQUEST_HEADER, "not asked")
+        return Response(asked, status, {RESPONSE_HEADER: header.replace("TOKEN", token)})
 
     @app.get("/echo/endless")
     async def endless():

@@ -11,6 +11,7 @@ import acp
 from acp import schema
 from acp.core import ClientSideConnection
 
+from agent_runtime.errors import RunError
 from agent_runtime.harness.acp.launching import Launcher
 from agent_runtime.harness.acp.programs import Program, Programs
 
@@ -20,6 +21,14 @@ EXIT_SECONDS = 2
 
 T = TypeVar("T")
 Listener = Callable[[object], None]
+
+
+class ReportedError(RunError):
+    """The agent answered a request with an error. `report` is that error, without its log."""
+
+    def __init__(self, failure: RunError, report: str) -> None:
+        super().__init__(failure.code, str(failure))
+        self.report = report
 
 
 class AcpClient:
@@ -152,7 +161,8 @@ class AcpAgent:
             return await self._programs.watching(request)
         except acp.RequestError as error:
             details = f" {json.dumps(error.data, ensure_ascii=False)}" if error.data else ""
-            raise self._programs.failure(f"The agent reported: {error}{details}") from None
+            failure = self._programs.failure(f"The agent reported: {error}{details}")
+            raise ReportedError(failure, f"{error}{details}") from None
         except ConnectionError:
             self._started = False
             # A program's pipes close before its exit code is known.

@@ -6,13 +6,14 @@ run.
 """
 
 import asyncio
+import re
 from dataclasses import dataclass
 
 from agent_runtime.agent_folder import read_skills, read_soul
 from agent_runtime.errors import ANSWER_REFUSED, RunError
 from agent_runtime.harness import Emit, HarnessSetup
 from agent_runtime.harness.acp import prompt
-from agent_runtime.harness.acp.agent import AcpAgent
+from agent_runtime.harness.acp.agent import AcpAgent, ReportedError
 from agent_runtime.harness.acp.launching import Launcher, own_folder
 from agent_runtime.harness.acp.programs import Programs
 from agent_runtime.harness.acp.relay import Relay
@@ -26,6 +27,12 @@ STOPS = {
     "refusal": (ANSWER_REFUSED, "The model refused to go on."),
     "cancelled": ("harness_failed", "The agent broke off the run by itself."),
 }
+# ACP has no error code for a model's stream that broke, so the agent's wording is matched.
+STREAM_FAILURE = re.compile(
+    r"overload|rate.?limit|unavailable|api_error|connection|network|socket|stream|terminated"
+    r"|timed? ?out|ECONNRESET|\b(429|50[0234]|529)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -49,6 +56,8 @@ class AcpHarness:
         # A byte for each token of the window fills about a third of it.
         self._recap = prompt.Recap(own_folder(setup) / "results", self._config.max_context_tokens)
         self._session: AcpSession | None = None
+        self._asked: Run | None = None
+        """The latest run that brought a message of the user's."""
         self._background: asyncio.Task[None] | None = None
         """The task that is starting the agent or ending a session. It outlasts a cancelled run."""
 
@@ -58,12 +67,19 @@ class AcpHarness:
         )
 
     async def answer(self, run: Run, emit: Emit) -> None:
-        self._recap.extend(run.history)
+        first = self._asked if self._asked and self._asked.id == run.id else None
+        if first:
+            self._recap.withdraw_answer()
+        else:
+            self._asked = run
+            self._recap.extend(run.history)
+        message = prompt.further_request(first, run) if first else prompt.message(run)
         events = Events(emit)
         relay = Relay(events, self._config)
         interruption = code = None
         try:
-            await self._converse(await self._session_for(run), run, relay)
+            session = await self._session_for(run)
+            await self._converse(session, message, relay)
         except (Exception, asyncio.CancelledError) as error:
             interruption, code = repr(error), error.code if isinstance(error, RunError) else None
             relay.show_unfinished()
@@ -71,11 +87,14 @@ class AcpHarness:
             raise
         finally:
             events.end_text()
-            self._recap.runs.append(
-                PastRun(
-                    text=run.text, steps=relay.steps, interruption=interruption, error_code=code
-                )
+            past = PastRun(
+                text=run.text, steps=relay.steps, interruption=interruption, error_code=code
             )
+            if first:
+                self._recap.add_new_answer(past)
+            else:
+                self._recap.runs.append(past)
+        session.runs_seen = len(self._recap.runs)
 
     async def _session_for(self, run: Run) -> AcpSession:
         if self._session and (self._session.facts != run.facts or not self._agent.alive):
@@ -108,9 +127,9 @@ class AcpHarness:
             self._background = None
             task.result()
 
-    async def _converse(self, session: AcpSession, run: Run, relay: Relay) -> None:
-        parts = [*session.preface, *self._recap.render(session.runs_seen), *prompt.message(run)]
-        session.preface, session.runs_seen = [], len(self._recap.runs) + 1
+    async def _converse(self, session: AcpSession, message: list[str], relay: Relay) -> None:
+        parts = [*session.preface, *self._recap.render(session.runs_seen), *message]
+        session.preface = []
         await self._prompt(session, "\n\n".join(parts), relay)
         if relay.has_called and not relay.has_answered:
             await self._prompt(session, ANSWER_NOW, relay)
@@ -118,7 +137,12 @@ class AcpHarness:
             raise RunError("answer_empty", "The agent ended its turn without an answer.")
 
     async def _prompt(self, session: AcpSession, text: str, relay: Relay) -> None:
-        reason = await self._agent.prompt(session.id, text, relay.take)
+        try:
+            reason = await self._agent.prompt(session.id, text, relay.take)
+        except ReportedError as error:
+            if relay.has_answered and STREAM_FAILURE.search(error.report):
+                raise RunError("model_stream_cut", str(error)) from None
+            raise
         if reason in STOPS:
             raise RunError(*STOPS[reason])
         failure = self._launcher.hidden_failure()

@@ -66,6 +66,11 @@ def message(run: Run) -> list[str]:
     return [*client_state(run.state), MESSAGE.format(text=run.text)]
 
 
+def further_request(first: Run, run: Run) -> list[str]:
+    """Ask for a withdrawn answer again. The state is repeated, since a new session lacks it."""
+    return [*client_state(first.state), note(run.text)]
+
+
 @dataclass
 class Recap:
     """Keeps the conversation's runs, and renders those that a session has not seen.
@@ -84,6 +89,19 @@ class Recap:
     def extend(self, history: History) -> None:
         self.runs += history.turns
         self.incomplete |= history.incomplete
+
+    def withdraw_answer(self) -> None:
+        """Take out what the agent said after the last tool call of the latest run."""
+        steps = list(self.runs[-1].steps)
+        while steps and isinstance(steps[-1], Said):
+            steps.pop()
+        self.runs[-1] = PastRun(text=self.runs[-1].text, steps=steps)
+
+    def add_new_answer(self, further: PastRun) -> None:
+        """Add the work on a further request to the latest run, which it belongs to."""
+        first = self.runs[-1]
+        joined = {"text": first.text, "steps": [*first.steps, *further.steps]}
+        self.runs[-1] = further.model_copy(update=joined)
 
     def render(self, start: int) -> list[str]:
         entries: list[Entry] = []

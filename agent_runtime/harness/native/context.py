@@ -46,7 +46,7 @@ class Step:
     blocks: tuple[Block, ...]
     results: Mapping[str, ToolResult] = field(default_factory=dict)
     reminder: str | None = None
-    """A note to send after the results, if the model has already responded to them with no text."""
+    """A note to send after it, which asks for the answer that was missing or was withdrawn."""
 
     @property
     def calls(self) -> list[Block]:
@@ -137,6 +137,19 @@ class ModelContext:
         *earlier, previous, _ = self.current.steps
         steps = (*earlier, replace(previous, reminder=text))
         return self.with_current(replace(self.current, steps=steps))
+
+    def with_correction(self, text: str) -> Self:
+        """Add a note after the latest step, which was an answer that has been withdrawn."""
+        *earlier, answer = self.current.steps
+        steps = (*earlier, replace(answer, reminder=text))
+        return self.with_current(replace(self.current, steps=steps))
+
+    def without_cut_answer(self) -> Self:
+        """Go back to before the answer that broke off, so that the same request is sent again."""
+        steps = list(self.current.steps)
+        while steps and not (steps[-1].calls or steps[-1].reminder):
+            steps.pop()
+        return self.with_current(replace(self.current, steps=tuple(steps), closing=()))
 
     def with_closing(self, text: str) -> Self:
         return self.with_current(replace(self.current, closing=(*self.current.closing, text)))

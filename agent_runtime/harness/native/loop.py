@@ -64,22 +64,42 @@ class NativeHarness:
         self._context = ModelContext()
         self._estimate = TokenEstimate()
         self._deadline = 0.0
+        self._run_id: str | None = None
 
     async def answer(self, run: Run, emit: Emit) -> None:
         """Add the message to the context, choose a model, and loop until it has answered."""
         self._deadline = time.monotonic() + self._config.run_seconds
+        try:
+            if run.id == self._run_id:
+                self._go_on_after_withdrawal(run.text)
+            else:
+                self._begin(run)
+            await self._loop(Events(emit))
+        except (Exception, asyncio.CancelledError) as error:
+            self._context = _interrupted(self._context, error)
+            raise
+
+    def _begin(self, run: Run) -> None:
+        self._run_id = run.id
         self._context = self._context.with_runs(
             *history.earlier_runs(run.history), history.new_run(run)
         )
         # `turns` is the protocol's name for the earlier runs.
         messages = [*(past.text for past in run.history.turns), run.text]
         self._use(route(self._config, self._route.reason, messages), run.facts)
-        try:
-            self._check_message_fits()
-            await self._loop(Events(emit))
-        except (Exception, asyncio.CancelledError) as error:
-            self._context = _interrupted(self._context, error)
-            raise
+        self._check_message_fits()
+
+    def _go_on_after_withdrawal(self, request: str) -> None:
+        """Prepare to answer the same message again. The prompt's start stays, and so its cache.
+
+        A cut answer was no fault of the model's, so it gets the same request once more. A wrong
+        figure was, so a small model hands over to the large one.
+        """
+        if self._context.current.closing:  # Only a run that failed has one.
+            self._context = self._context.without_cut_answer()
+        else:
+            self._context = self._context.with_correction(note(request))
+            self._reroute(failed=True)
 
     async def _loop(self, events: Events) -> None:
         has_answered = False  # Text before a call, such as "Let me look", is not the answer.
@@ -171,7 +191,7 @@ class NativeHarness:
             if failure is None:
                 return
             delay = failures.retry_delay(failure, retries, self._deadline - time.monotonic())
-            # Text cannot be taken back from the user, and a second attempt would repeat it.
+            # Only the broker can take text back from the user. It then asks for the answer again.
             if response.shown or delay is None:
                 raise failure.as_error()
             response.reset()

@@ -2,6 +2,8 @@
 
 usage: pilot MODEL [QUIRK...], with PILOT_URL and PILOT_KEY set. The quirks are those of agents
 in the field: `no-system-prompt`, `no-exit-code`, and `deaf`, which ignores a cancel.
+
+It does not stream. A stop reason that starts with `error:` stands for a failure after the text.
 """
 
 import asyncio
@@ -92,6 +94,8 @@ class Pilot:
                         session_update="agent_message_chunk", content=text(word)
                     )
                     await self.client.session_update(session, chunk)
+            if reply["stop_reason"].startswith("error:"):
+                raise acp.RequestError.internal_error({"details": reply["stop_reason"]})
         return STOPS.get(reply["stop_reason"], "end_turn")
 
     async def run(self, session, block):
