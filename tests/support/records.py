@@ -29,10 +29,10 @@ def new_conversation(**fields):
     return replace(conversation, **fields)
 
 
-async def change_and_settle(store, conversation_id, transition, *arguments, **keywords):
+async def change_and_settle(store, conversation_id, transition, *arguments):
     """Stores a transition as a broker does, so that a run which it stops is checked and ends."""
-    await Checker(store, Pace(100)).change(conversation_id, transition, *arguments, **keywords)
-    return await store.get(conversation_id)
+    row = await Checker(store, Pace(100)).change(conversation_id, transition, *arguments)
+    return await store.get(conversation_id) if row and row.run and row.run.stop else row
 
 
 async def pages(store, conversation):
