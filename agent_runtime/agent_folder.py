@@ -7,7 +7,7 @@ of instructions in the Agent Skills format.
 import contextlib
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import yaml
@@ -18,6 +18,8 @@ from agent_runtime.protocol import MAX_SKILLS, Version, Versions
 
 FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
 MAX_DESCRIPTION_CHARS = 1024
+PROMPT_SKILLS_FILE = "prompt-skills.txt"
+"""The names of the skills that `agent.yaml` puts in the prompt, one to a line."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Skill:
     instructions: str
     folder: Path
     version: str | None
+    in_prompt: bool = False
+    """Whether the system prompt has its instructions, which saves the call that would read them."""
 
 
 def read_soul(agent_dir: Path) -> str:
@@ -39,7 +43,10 @@ def read_soul(agent_dir: Path) -> str:
 
 def read_skills(agent_dir: Path) -> list[Skill]:
     """Read the skills in order of name, so that a prompt that lists them is stable."""
-    return [_read_skill(path) for path in sorted(agent_dir.glob("skills/*/SKILL.md"))]
+    skills = [_read_skill(path) for path in sorted(agent_dir.glob("skills/*/SKILL.md"))]
+    listed = agent_dir / PROMPT_SKILLS_FILE
+    names = listed.read_text(encoding="utf-8").split() if listed.is_file() else []
+    return [replace(skill, in_prompt=skill.name in names) for skill in skills]
 
 
 def _read_skill(path: Path) -> Skill:

@@ -7,6 +7,9 @@ skills:
   - map-links
   - map-control
   - memory
+# Nearly every question needs this one, so it is in the prompt and costs no call to read.
+promptSkills:
+  - events-and-vessels
 # Python requirements for the sandbox, beyond the runtime's own.
 packages:
   # For the skylight command.

@@ -31,9 +31,14 @@ def assemble(agent: Agent, destination: Path) -> None:
         _copy_compiled(package, destination / "lib")
     for name, package in agent.commands.items():
         _write_launcher(destination / "bin" / name, package.name)
-    (destination / "requirements.txt").write_text("".join(f"{line}\n" for line in agent.packages))
+    _write_lines(destination / "requirements.txt", agent.packages)
+    _write_lines(destination / "prompt-skills.txt", agent.prompt_skills)
     for path in (destination, *destination.rglob("*")):
         path.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
+
+
+def _write_lines(path: Path, lines: list[str]) -> None:
+    path.write_text("".join(f"{line}\n" for line in lines))
 
 
 def _copy_compiled(package: Path, libraries: Path) -> None:

@@ -49,6 +49,8 @@ class AgentYaml(Model):
     """`agent.yaml`: what goes into the agent's image, and what runs beside it in embedded mode."""
 
     skills: list[Name] = Field(default_factory=list, max_length=protocol.MAX_SKILLS)
+    prompt_skills: list[Name] = Field(default_factory=list, max_length=protocol.MAX_SKILLS)
+    """Those of `skills` whose whole text goes into the system prompt."""
     packages: list[SandboxRequirement] = Field(default_factory=list)
     commands: dict[Name, PackageName] = Field(default_factory=dict)
     services: dict[Name, ServiceSpec] = Field(default_factory=dict)
@@ -111,6 +113,7 @@ class Agent:
     soul: Path
     """SOUL.md, the system prompt."""
     skills: list[Path]
+    prompt_skills: list[str]
     packages: list[str]
     commands: dict[str, Path]
     """The folder of each command's Python package."""
@@ -141,6 +144,7 @@ def read(name_or_dir: str | Path) -> Agent:
     found = [problems.attempt(_find_skill, name, folder) for name in dict.fromkeys(contents.skills)]
     for skill in filter(None, found):
         _check_skill(skill, problems)
+    _check_prompt_skills(contents, folder, problems)
     commands = {
         name: problems.attempt(_find_package, package, folder)
         for name, package in contents.commands.items()
@@ -152,6 +156,7 @@ def read(name_or_dir: str | Path) -> Agent:
         profile=manifest.spec,
         soul=folder / "SOUL.md",
         skills=list(filter(None, found)),
+        prompt_skills=contents.prompt_skills,
         packages=contents.packages,
         commands={name: package for name, package in commands.items() if package},
         services=contents.services,
@@ -184,6 +189,15 @@ def _check_upstreams(
             problems.add(
                 f"{folder / 'agent.yaml'}: services: it names the service {service!r}, but"
                 f" {folder / 'profile.yaml'} has no upstream of that name."
+            )
+
+
+def _check_prompt_skills(contents: AgentYaml, folder: Path, problems: Problems) -> None:
+    for name in contents.prompt_skills:
+        if name not in contents.skills:
+            problems.add(
+                f"{folder / 'agent.yaml'}: promptSkills: it names {name!r}, which is not under"
+                " skills. Add it there too."
             )
 
 

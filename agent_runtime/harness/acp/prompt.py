@@ -8,6 +8,7 @@ from pathlib import Path
 from agent_runtime.agent_folder import Skill
 from agent_runtime.errors import ANSWER_REFUSED
 from agent_runtime.harness.acp.launching import replace_file
+from agent_runtime.harness.instructions import FIGURES, skill_sections
 from agent_runtime.harness.text import (
     TURNS_MISSING,
     client_state,
@@ -53,10 +54,12 @@ Entry = dict[str, object]
 def instructions(
     soul: str, skills: Sequence[Skill], facts: Sequence[str], config: AgentConfig
 ) -> str:
-    sections = [soul.rstrip(), SANDBOX.format(steps=config.max_steps - 1)]
-    if skills:
-        lines = (f"- {each.name} ({each.folder}/SKILL.md): {each.description}" for each in skills)
-        sections.append("\n".join([SKILLS, *lines]))
+    sections = [soul.rstrip(), SANDBOX.format(steps=config.max_steps - 1), FIGURES]
+    sections += skill_sections(
+        skills,
+        SKILLS,
+        lambda skill: f"- {skill.name} ({skill.folder}/SKILL.md): {skill.description}",
+    )
     if facts:
         sections.append(remembered(facts))
     return "\n\n".join(sections)

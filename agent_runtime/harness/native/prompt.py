@@ -7,6 +7,7 @@ from typing import Any
 
 from agent_runtime.agent_folder import Skill
 from agent_runtime.harness import models
+from agent_runtime.harness.instructions import FIGURES, skill_sections
 from agent_runtime.harness.native.context import Block, Message, text_block
 from agent_runtime.harness.text import json_size, remembered
 from agent_runtime.protocol import AgentConfig
@@ -33,9 +34,8 @@ When a task matches one of these, read it with read_skill before you begin.
 
 
 def system_prompt(soul: str, skills: Sequence[Skill], config: AgentConfig) -> str:
-    sections = [soul.rstrip(), SANDBOX.format(steps=config.max_steps)]
-    if skills:
-        sections.append("\n".join([SKILLS, *(f"- {s.name}: {s.description}" for s in skills)]))
+    sections = [soul.rstrip(), SANDBOX.format(steps=config.max_steps), FIGURES]
+    sections += skill_sections(skills, SKILLS, lambda skill: f"- {skill.name}: {skill.description}")
     return "\n\n".join(sections)
 
 
