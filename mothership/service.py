@@ -9,10 +9,10 @@ import logging
 from collections.abc import AsyncIterator, Callable
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
 from starlette.types import Scope
 
-from mothership import http_clients, logs, serving
+from mothership import http_clients, logs, receipts, serving
 from mothership.api import Problem
 from mothership.asgi import as_problem, create_api, problem_response, while_connected
 from mothership.auth import Keys, User, Verifier
@@ -29,10 +29,12 @@ __all__ = [
     "Turns",
     "Url",
     "User",
+    "add_receipt",
     "as_problem",
     "create_app",
     "problem_response",
     "run",
+    "wants_receipt",
     "while_connected",
 ]
 
@@ -62,6 +64,16 @@ def create_app(
     app.add_middleware(Bodies, shares=shares, rule_for=body_rule, render=problem_response)
     app.add_middleware(Entrance, verifier=lambda: app.state.verifier, shares=shares)
     return app
+
+
+def wants_receipt(request: Request) -> bool:
+    """Whether the caller takes a receipt, as the gateway does for a sandbox's call."""
+    return request.headers.get(receipts.REQUEST_HEADER) == "1"
+
+
+def add_receipt(response: Response, receipt: receipts.Receipt) -> None:
+    """Describe the response's result. If the result has pages, do so only on the first."""
+    response.headers[receipts.RESPONSE_HEADER] = receipt.to_header()
 
 
 def run(app: FastAPI, host: str | None, port: int) -> None:

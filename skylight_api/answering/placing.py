@@ -27,7 +27,10 @@ class Placed:
 
     region: Region | None
     events: pa.Table
-    """`EVENTS` with `hours_inside`, `silent_hours`, `inferred` and `unmeasured` (no hours)."""
+    """`EVENTS` with `hours_inside`, `silent_hours`, `inferred` and `unmeasured` (no hours).
+
+    `exact_hours` is `hours_inside` before rounding, for a total.
+    """
     parts: Columns
     """The spans that count, each with its `event`'s row, the marks `CHOSEN` and any cell."""
 
@@ -168,9 +171,11 @@ def _place(
     parts = _without_instants(_while_listed(parts, events, listed), count)
     unmeasured = np.zeros(count, dtype=bool) if unmeasured is None else unmeasured
     unknown = unmeasured | events["hours"].is_null().to_numpy()
+    hours = _length(parts, count) / rules.HOUR
     figures = {
         "partly_outside": outside | events["partly_outside"].to_numpy(),
-        "hours_inside": pa.array((_length(parts, count) / rules.HOUR).round(3), mask=unknown),
+        "hours_inside": pa.array(hours.round(3), mask=unknown),
+        "exact_hours": pa.array(hours, mask=unknown),
         "inferred": ~heard,
         "silent_hours": pa.nulls(count, pa.float64()),
         "unmeasured": unmeasured,

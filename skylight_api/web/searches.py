@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 import pyarrow as pa
 from fastapi import APIRouter, Response
 
-from skylight_api import queries
+from mothership import service
+from skylight_api import describing, queries
 from skylight_api.answering import paging
-from skylight_api.answering.answers import Answer, Answerer
+from skylight_api.answering.answers import Answer, Answerer, Resource
 from skylight_api.errors import ResultsChanged
 from skylight_api.live.source import LiveSource
 from skylight_api.queries import Model
@@ -29,6 +30,7 @@ ROWS_AT_ONCE = 20
 
 async def _answer(
     caller: Caller,
+    resource: Resource,
     route: str,
     query: Q,
     record: type[Model],
@@ -48,7 +50,10 @@ async def _answer(
             page = pager.page(
                 caller.viewer, route, query, source.version, lambda: answer(answerer, query)
             )
-            return _write(page, record)
+            response = _write(page, record)
+            if query.cursor is None and service.wants_receipt(caller.request):
+                service.add_receipt(response, describing.describe(resource, query, page.answer))
+            return response
 
     return await caller.in_turn(backend.live_lane if live else backend.local_lane, work)
 
@@ -80,26 +85,32 @@ def _records(page: paging.Page, record: type[Model]) -> Iterator[Model]:
 
 
 def _add(
-    path: str, query_type: type[Q], record: Any, answer: Callable[[Answerer, Q], Answer]
+    resource: Resource,
+    action: str,
+    query_type: type[Q],
+    record: Any,
+    answer: Callable[[Answerer, Q], Answer],
 ) -> None:
+    path = f"/{resource}/{action}"
+
     async def route(caller: Calling, query: Any) -> Response:
-        return await _answer(caller, path, query, record, answer)
+        return await _answer(caller, resource, path, query, record, answer)
 
     route.__annotations__["query"] = query_type
     router.post(
         path,
-        name=" ".join(reversed(path.split("/"))).strip(),
+        name=f"{action} {resource}",
         description=query_type.__doc__,
         response_model=Page[record],
     )(route)
 
 
-_add("/events/search", queries.EventSearch, Event, Answerer.events)
-_add("/events/aggregate", queries.EventAggregate, Group, Answerer.events)
-_add("/vessels/search", queries.PresenceSearch, Vessel, Answerer.vessels)
-_add("/vessels/aggregate", queries.PresenceAggregate, Group, Answerer.vessels)
-_add("/vessels/profile", queries.ProfileSearch, Profile, Answerer.profile)
-_add("/regions/search", queries.RegionSearch, Region, Answerer.regions)
-_add("/regions/aggregate", queries.RegionAggregate, Group, Answerer.regions)
-_add("/tracks/search", queries.PresenceSearch, Position, Answerer.tracks)
-_add("/tracks/aggregate", queries.PresenceAggregate, Group, Answerer.tracks)
+_add("events", "search", queries.EventSearch, Event, Answerer.events)
+_add("events", "aggregate", queries.EventAggregate, Group, Answerer.events)
+_add("vessels", "search", queries.PresenceSearch, Vessel, Answerer.vessels)
+_add("vessels", "aggregate", queries.PresenceAggregate, Group, Answerer.vessels)
+_add("vessels", "profile", queries.ProfileSearch, Profile, Answerer.profile)
+_add("regions", "search", queries.RegionSearch, Region, Answerer.regions)
+_add("regions", "aggregate", queries.RegionAggregate, Group, Answerer.regions)
+_add("tracks", "search", queries.PresenceSearch, Position, Answerer.tracks)
+_add("tracks", "aggregate", queries.PresenceAggregate, Group, Answerer.tracks)

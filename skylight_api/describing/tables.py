@@ -1,0 +1,152 @@
+"""The table of a receipt: an aggregate's groups, or all the records of a small search."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mothership.receipts import MAX_ROWS
+from skylight_api import queries
+from skylight_api.answering.answers import Answer, Outlines
+from skylight_api.describing import words
+from skylight_api.describing.drafts import DraftTable, Text, Value, joined
+
+Row = dict[str, Any]
+
+MAX_RECORDS = 12
+"""A larger search has no table, since its first few records would tell nothing about the rest."""
+LARGEST_GROUPS = 10
+LARGEST = Text(
+    "Only {} of the {} groups: those with the most {}",
+    "Solo {} de los {} grupos: los que tienen más {}",
+)
+
+VESSEL = {"vessel": words.GROUPINGS["vessel"], "vessel_id": words.VESSEL_ID}
+PLACE = {"lon": Text("Longitude", "Longitud"), "lat": Text("Latitude", "Latitud")}
+CORNER = {
+    "cell_lon": Text("Western edge", "Borde oeste"),
+    "cell_lat": Text("Southern edge", "Borde sur"),
+}
+EVENT_COLUMNS = VESSEL | {
+    "other_vessel": Text("Other vessel", "Otro buque"),
+    "activity": words.GROUPINGS["type"],
+    "port": Text("Port", "Puerto"),
+    "start": Text("Start, UTC", "Inicio, UTC"),
+    "end": Text("End, UTC", "Fin, UTC"),
+    "hours_inside": Text("Hours in the area and period", "Horas en el área y periodo"),
+}
+VESSEL_COLUMNS = VESSEL | {
+    "flag": words.GROUPINGS["flag"],
+    "visits": words.EVENTS["area_visit"],
+    "hours_inside": Text("Hours in the area", "Horas en el área"),
+    "last_seen": Text("Last seen in this search, UTC", "Última vez en esta búsqueda, UTC"),
+    **PLACE,
+}
+POSITION_COLUMNS = {
+    "time": Text("Time, UTC", "Hora, UTC"),
+    "vessel_id": words.VESSEL_ID,
+    **PLACE,
+    "sog": Text("Speed", "Velocidad"),
+    "doubt": Text("Note", "Nota"),
+}
+REGION_COLUMNS = {
+    "name": words.GROUPINGS["region"],
+    "id": Text("Region id", "Id de la región"),
+    "area_km2": Text("Area of the outline", "Superficie del contorno"),
+    "outline": Text("Outline", "Contorno"),
+}
+COARSE = Text("Coarse", "Poco preciso")
+SUSPECT = Text("Suspect", "Dudosa")
+
+
+def of(query: queries.Query, answer: Answer, labels: words.Labels) -> DraftTable | None:
+    rows = answer.rows
+    if not len(rows):
+        return None
+    if isinstance(query, queries.Grouped | queries.RegionAggregate):
+        return _of_groups(query, rows, labels) if query.by else None
+    if len(rows) > MAX_RECORDS or (isinstance(query, queries.ProfileSearch) and len(rows) == 1):
+        return None
+    if isinstance(rows, Outlines):
+        regions = [each.as_boundary().model_dump() for each in rows.regions]
+        return _table(REGION_COLUMNS, [e | {"outline": e["coarse"] and COARSE} for e in regions])
+    if isinstance(query, queries.EventSearch):
+        return _table(EVENT_COLUMNS, [_event(each, query) for each in rows.to_pylist()])
+    if "suspect" in rows.column_names:
+        positions = [e | {"doubt": e["suspect"] and SUSPECT} for e in rows.to_pylist()]
+        return _table(POSITION_COLUMNS, positions)
+    return _table(VESSEL_COLUMNS, [e | {"vessel": _vessel(e)} for e in rows.to_pylist()])
+
+
+def _of_groups(
+    query: queries.Grouped | queries.RegionAggregate, groups: pa.Table, labels: words.Labels
+) -> DraftTable:
+    """Tabulate all the groups in their own order, or else the largest."""
+    by, part = list(dict.fromkeys(query.by)), None
+    if len(groups) > MAX_ROWS:
+        has_hours = "hours" in groups.column_names and not groups["hours"].null_count
+        size = "hours" if has_hours else "count"
+        part = LARGEST.format(LARGEST_GROUPS, f"{len(groups):,}", labels[size].lower())
+        groups = groups.take(pc.sort_indices(groups, [(size, "descending")])[:LARGEST_GROUPS])
+    figures = {name: label for name, label in labels.items() if name != "partly_outside"}
+    rows = []
+    for group in groups.to_pylist():
+        row = group | {"group": joined(_key(group, each, query) for each in by)}
+        # The zeros of a month with no data are no finding.
+        rows.append(row | dict.fromkeys(figures) if group.get("days_with_data") == 0 else row)
+    for name in ("inferred", "suspect"):
+        if not any(row.get(name) for row in rows):
+            figures.pop(name, None)
+    if "vessel" in by:
+        figures.pop("vessels", None)
+    columns = {"group": words.groupings(by), "vessel_id": words.VESSEL_ID, **CORNER}
+    return _table(columns | figures | words.DAYS, rows, part)
+
+
+def _key(group: Row, grouping: str, query: object) -> Text:
+    """Say in words which day, vessel or other group this is."""
+    value: object
+    match grouping:
+        case "type":
+            names = words.ACTIVITIES if isinstance(query, queries.EventSearch) else words.TYPES
+            return names.get(group["type"], words.UNKNOWN)
+        case "vessel":
+            value = _vessel(group)
+        case "region":
+            value = group["region_name"]
+        case "cell":
+            value = (
+                None if group["cell_lon"] is None else "{cell_lon}, {cell_lat}".format_map(group)
+            )
+        case _:
+            value = group[grouping]
+    return words.UNKNOWN if value is None else Text.untranslated(value)
+
+
+def _event(event: Row, query: queries.EventSearch) -> Row:
+    return event | {
+        "vessel": _vessel(event) or words.UNKNOWN,
+        "other_vessel": event["other_name"] or event["other_vessel_id"],
+        "activity": None if len(query.types) == 1 else words.ACTIVITIES[event["type"]],
+        "port": event["evidence"]["port"],
+    }
+
+
+def _vessel(row: Row) -> str | None:
+    return row["name"] or row["vessel_id"] or None
+
+
+def _table(columns: words.Labels, records: Sequence[Row], part: Text | None = None) -> DraftTable:
+    """Tabulate the records, without the columns that are empty."""
+    cells = {name: [_cell(record.get(name)) for record in records] for name in columns}
+    kept = {name: each for name, each in cells.items() if set(each) != {None}}
+    rows = list(zip(*kept.values(), strict=True))
+    return DraftTable({name: columns[name] for name in kept}, rows, part)
+
+
+def _cell(value: Value | Text | datetime) -> Value | Text:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    return None if value is False else value

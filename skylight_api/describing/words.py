@@ -1,0 +1,123 @@
+"""The titles and labels of receipts. Each label is shown beside a cited number, so it says by
+itself what was counted."""
+
+from collections.abc import Mapping, Sequence
+
+from skylight_api import queries
+from skylight_api.answering.answers import Resource
+from skylight_api.describing.drafts import Text, joined
+
+Labels = Mapping[str, Text]
+"""The label of each figure, by the name of its field in a record."""
+
+NO_COVERAGE = Text("No coverage. {}", "Sin cobertura. {}")
+PROFILE = Text("Vessel profile", "Perfil del buque")
+GROUPED = Text("{} by {}", "{} por {}")
+PLACED = Text("{}: {}", "{}: {}")
+UNKNOWN = Text("Unknown", "Sin determinar")
+
+EVENTS = {
+    "fishing": Text("Apparent fishing events", "Eventos de pesca aparente"),
+    "rendezvous": Text("Rendezvous", "Encuentros"),
+    "loitering": Text("Loitering events", "Eventos de merodeo"),
+    "gap": Text("AIS gaps", "Interrupciones de AIS"),
+    "area_visit": Text("Area visits", "Visitas al área"),
+    "port_visit": Text("Port visits", "Escalas en puerto"),
+    "dark_rendezvous": Text("Possible dark rendezvous", "Posibles encuentros sin AIS"),
+    "speed_range": Text("Speed range events", "Eventos de rango de velocidad"),
+    "detection": Text("Satellite detections", "Detecciones por satélite"),
+}
+ACTIVITIES = EVENTS | {
+    "fishing": Text("Apparent fishing", "Pesca aparente"),
+    "loitering": Text("Loitering", "Merodeo"),
+}
+"""What follows "hours of" and "vessels with"."""
+ALL_EVENTS = Text("Events of all types", "Eventos de todo tipo")
+CHOSEN_EVENTS = Text("Events of the chosen types", "Eventos de los tipos elegidos")
+HOURS_OF = Text("Hours of {}", "Horas de {}")
+
+TYPES = {
+    "fishing": Text("Fishing", "Pesquero"),
+    "cargo": Text("Cargo", "Carguero"),
+    "tanker": Text("Tanker", "Buque tanque"),
+    "passenger": Text("Passenger", "De pasaje"),
+    "tug": Text("Tug", "Remolcador"),
+    "pleasure": Text("Pleasure", "De recreo"),
+    "military": Text("Military", "Militar"),
+    "other": Text("Other", "Otro"),
+    "eez": Text("Exclusive economic zone", "Zona económica exclusiva"),
+    "mpa": Text("Protected area", "Área protegida"),
+    "area": Text("Area of interest", "Área de interés"),
+}
+"""The types of vessels and of regions."""
+
+GROUPINGS = {
+    "day": Text("Day", "Día"),
+    "month": Text("Month", "Mes"),
+    "type": Text("Type", "Tipo"),
+    "flag": Text("Flag", "Bandera"),
+    "vessel": Text("Vessel", "Buque"),
+    "region": Text("Region", "Región"),
+    "cell": Text("Grid square", "Celda"),
+}
+GROUPS = {
+    "day": Text("Days with findings", "Días con resultados"),
+    "month": Text("Months with findings", "Meses con resultados"),
+    "flag": Text("Known flags", "Banderas conocidas"),
+    "region": Text("Regions with findings", "Regiones con resultados"),
+    "cell": Text("Grid squares with findings", "Celdas con resultados"),
+}
+
+VESSELS = Text("Vessels", "Buques")
+VESSEL_ID = Text("Vessel id", "Id del buque")
+DAYS = {
+    "days_with_data": Text("Days with data", "Días con datos"),
+    "days": Text("Days in the period", "Días del periodo"),
+}
+_FIXED_LABELS: dict[Resource, Labels] = {
+    "vessels": {"count": VESSELS, "hours": Text("Hours in the area", "Horas en el área")},
+    "tracks": {
+        "count": Text("AIS positions", "Posiciones AIS"),
+        "vessels": Text("Vessels heard", "Buques captados"),
+        "distance_nm": Text("Distance, at least", "Distancia, como mínimo"),
+        "suspect": Text("Suspect positions", "Posiciones dudosas"),
+    },
+    "regions": {
+        "count": Text("Regions", "Regiones"),
+        "area_km2": Text("Area of the regions, added", "Superficie de las regiones, sumada"),
+    },
+}
+UNITS = {
+    **dict.fromkeys(("hours", "hours_inside", "hours_at_most"), "h"),
+    **{f"{part}_hours": "h" for part in ("fishing", "meetings", "gaps", "loitering", "ports")},
+    **dict.fromkeys(("lon", "lat", "cell_lon", "cell_lat"), "°"),
+    **{"distance_nm": "nm", "area_km2": "km²", "length_m": "m", "sog": "kn"},
+}
+"""By the name of a figure or a column. They are symbols, which need no translation."""
+
+
+def labels(resource: Resource, query: queries.Query) -> Labels:
+    """Return the labels of the figures that this query can give, in the order of the card."""
+    if not isinstance(query, queries.EventSearch):
+        return _FIXED_LABELS[resource]
+    match list(dict.fromkeys(query.types)):
+        case [only]:
+            events, activity = EVENTS[only], ACTIVITIES[only].lower()
+        case several:
+            events = CHOSEN_EVENTS if several else ALL_EVENTS
+            activity = events.lower()
+    return {
+        "count": events,
+        "vessels": Text("Vessels with {}", "Buques con {}").format(activity),
+        "hours": HOURS_OF.format(activity),
+        "hours_at_most": Text("Hours of {}, at most", "Horas de {}, como máximo").format(activity),
+        "inferred": Text("Inferred events", "Eventos inferidos"),
+        "partly_outside": Text(
+            "Events partly outside the area or period", "Eventos en parte fuera del área o periodo"
+        ),
+    }
+
+
+def groupings(by: Sequence[str]) -> Text:
+    first, *others = (GROUPINGS[each] for each in dict.fromkeys(by))
+    return joined([first, *(each.lower() for each in others)])
