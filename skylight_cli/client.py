@@ -1,5 +1,6 @@
 """Calls the API: in a sandbox through the gateway, which adds the user's identity."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -15,6 +16,8 @@ ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 10
 TIMEOUT = httpx.Timeout(300, connect=10)
 TRANSIENT_STATUSES = (408, 429, 502, 503, 504)
+RECEIPT_HEADER = "Mothership-Receipt"
+"""In a sandbox, the gateway returns in it the result's receipt, as stored and with its id."""
 
 
 def connect(environment: Mapping[str, str]) -> httpx.Client:
@@ -35,6 +38,7 @@ def connect(environment: Mapping[str, str]) -> httpx.Client:
 
 
 def call_once(http: httpx.Client, path: str, body: Json | None = None) -> Json:
+    """Return the API's answer, with any receipt added under `receipt`."""
     try:
         response = http.get(path) if body is None else http.post(path, json=body)
     except httpx.HTTPError as error:
@@ -44,7 +48,8 @@ def call_once(http: httpx.Client, path: str, body: Json | None = None) -> Json:
     except ValueError:
         answer = None
     if response.is_success and isinstance(answer, dict):
-        return answer
+        receipt = response.headers.get(RECEIPT_HEADER)
+        return answer | {"receipt": json.loads(receipt)} if receipt else answer
     raise _failure(response, answer)
 
 

@@ -74,8 +74,9 @@ def save(
     limit = getattr(given, "limit", None)
     with contextlib.ExitStack() as stack:
         writers = _writers(stack, given, headings)
-        count = 0
+        count, receipt = 0, None
         for page in pages:
+            receipt = receipt or page.get("receipt")
             records = page["items"][: limit - count if limit else None]
             count += len(records)
             cell = page.get("query", {}).get("cell")
@@ -88,7 +89,7 @@ def save(
         for writer in writers:
             writer.finish(facts)
     # A last page could pass for the whole result, so only a single page is ever shown.
-    return summaries.summary(facts, given, records if len(records) == count else [])
+    return summaries.summary(facts, given, records if len(records) == count else [], receipt)
 
 
 def _writers(

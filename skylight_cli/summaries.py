@@ -5,6 +5,7 @@ import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 
+from skylight_cli import citations
 from skylight_cli.client import Json
 
 SHOWN_CHARS = 2400
@@ -13,7 +14,7 @@ SHOWN_EVENTS = 3
 HISTORIES = ("ports", "meetings", "gaps", "fishing", "loitering")
 
 
-def summary(facts: Json, given: Namespace, records: Sequence[Json]) -> Json:
+def summary(facts: Json, given: Namespace, records: Sequence[Json], receipt: Json | None) -> Json:
     """Summarise a saved result. `records` is all of its records, or none of them."""
     provenance = facts["provenance"] or {}
     coverage = provenance.get("coverage") or {}
@@ -21,6 +22,7 @@ def summary(facts: Json, given: Namespace, records: Sequence[Json]) -> Json:
     exports = {name: getattr(given, name, None) for name in ("csv", "geojson")}
     shown = {
         "status": facts["status"],
+        **citations.offered(receipt),
         "file": str(given.out),
         **{name: str(path) for name, path in exports.items() if path},
         **{name: facts.get(name) for name in ("count", "complete", "reason", "total")},
