@@ -1,5 +1,6 @@
 import pytest
 
+from agent_runtime.agent_folder import read_skills
 from mothership import agents
 from mothership.errors import SetupError
 from tests.support.processes import copy_shippy
@@ -23,6 +24,13 @@ def test_an_agents_own_skill_comes_before_the_bundled_one(folder, tmp_path):
     assert assembled.stat().st_mode & 0o777 == 0o755
 
 
+def test_the_runtime_learns_which_skills_go_into_the_prompt(folder, tmp_path):
+    agents.assemble(agents.read(str(folder)), tmp_path / "out")
+
+    skills = read_skills(tmp_path / "out")
+    assert [skill.name for skill in skills if skill.in_prompt] == ["events-and-vessels"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_saved_on_windows_read_like_clean_ones(folder, encoding):
     clean = agents.read(str(folder))
@@ -40,6 +48,7 @@ def test_files_saved_on_windows_read_like_clean_ones(folder, encoding):
         ("profile.yaml", "spec: {image: x, modle: y}", "spec.modle: Extra inputs"),
         ("agent.yaml", "skills: [sailing]", "names the skill 'sailing'"),
         ("agent.yaml", "skills: [../../etc]", "skills.0"),
+        ("agent.yaml", "promptSkills: [memory]", "promptSkills: .*'memory', which is not under"),
         ("agent.yaml", "packages: [--index-url=x]", "packages.0"),
         ("agent.yaml", "packages: ['Mothership[maritime]']", "packages.0: Only a service"),
         ("agent.yaml", "services: {tide: {command: [x], packages: [-e .]}}", "tide.packages.0"),
