@@ -3,13 +3,14 @@
 import asyncio
 import json
 import re
+import subprocess
 import uuid
 
 import pytest
 from playwright.async_api import expect
 
-from tests.evals.conftest import mothership  # noqa: F401
 from tests.support.model import say
+from tests.support.processes import MOTHERSHIP, clean_environment
 from tests.web import ledger
 from tests.web.chatting import IN_BROWSER
 from tests.web.ledger import ORDERS
@@ -21,11 +22,18 @@ WHAT_THEY_SEE = re.compile("your user ID, rating and comment, and this conversat
 
 
 @pytest.fixture
-def operator(mothership, plain):  # noqa: F811
-    """Runs a command of the operator's on the instance that serves the page."""
+def operator(plain, tmp_path):
+    """Runs `mothership` in `tmp_path`, as the operator of the instance that serves the page."""
 
     async def run(*words):
-        return await asyncio.to_thread(mothership, *words, f"--state={plain.state}")
+        return await asyncio.to_thread(
+            subprocess.run,
+            [MOTHERSHIP, *words, f"--state={plain.state}"],
+            cwd=tmp_path,
+            env=clean_environment(HOME=str(tmp_path)),
+            capture_output=True,
+            text=True,
+        )
 
     return run
 

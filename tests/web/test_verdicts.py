@@ -34,7 +34,7 @@ async def test_the_three_verdicts_differ_on_the_page_and_in_copied_text(chat):
     await expect(run.get_by_role("note")).to_contain_text(
         "71: The receipt says 17 for “Late orders”."
     )
-    await expect(chat.page.get_by_role("status")).to_contain_text("it has unsupported figures")
+    await expect(chat.page.get_by_role("status").last).to_contain_text("it has unsupported figures")
 
     copied = await chat.copied("Copy answer")
     assert copied.startswith(
