@@ -11,7 +11,7 @@ from mothership.figures.known import Known
 from mothership.figures.numbers import Number
 from mothership.figures.reading import Reading, read
 from mothership.figures.verdicts import Check, CheckedFigure, Reason, Verdict
-from mothership.receipts import Figure
+from mothership.receipts import MAX_ROWS, Figure
 
 MAX_ANSWER_CHARS = 100_000
 MAX_CHECKED_FIGURES = 2000
@@ -20,9 +20,10 @@ MAX_TEXT_CHARS = 80
 
 _MARKUP_AMONG_DIGITS = re.compile(r"[*_~`][.,]?\d")
 _ENDS_AS_A_QUESTION = re.compile(r"(?:[^.!?\n]|\.\d){0,200}\?")
-_BEFORE_A_DAY = re.compile(r"\b(?:el|del|al|dia) $")
+_BEFORE_A_DAY = re.compile(r"\b(?:el|del|al|dia|[a-z]{3,6}day) $")
 _TIME_UNITS = ("hours", "days", "weeks", "months", "years")
 _RELATIVE_TIME = words.word_set("last past previous next ultimos ultimas proximos proximas")
+_SELECTING = words.word_set("top first primeros primeras")
 _EXACTLY = words.word_set("only just exactly solo solamente exactamente")
 _BEFORE_A_PAIR = words.word_set("between is means when where the entre cuando los las")
 _DECREASE = words.word_set(
@@ -146,6 +147,8 @@ def _judge(
         return "found"
     if known.notes.are_repeated_by(number, neighbours, set() if number.unit else known.subjects):
         return "found"
+    if _SELECTING.intersection(number.before[-1:]) and number.value <= MAX_ROWS and not number.unit:
+        return None  # "The top 5" says how many rows the agent chose to show.
     if known.warnings.are_repeated_by(number, neighbours, known.subjects):
         return None
     in_a_sentence = number.value in known.warnings.values or number.value in known.notes.values
@@ -166,7 +169,7 @@ def _describes_the_period(number: Number, known: Known) -> bool:
     if number.text.isdecimal() and number.value in known.calendar.years:
         counts = number.unit or words.stem("".join(number.after[:1])) in known.counted
         return not counts or number.before[-1:] in (("in",), ("en",))
-    if _BEFORE_A_DAY.search(number.folded, max(0, number.start - 5), number.start):
+    if _BEFORE_A_DAY.search(number.folded, max(0, number.start - 11), number.start):
         counts = number.unit or any(map(words.is_plural, number.after[:1]))
         if not counts and known.calendar.has_day(number.value):
             return True

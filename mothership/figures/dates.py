@@ -83,7 +83,7 @@ class Calendar:
 
     def has_day(self, day: Decimal) -> bool:
         """Whether some month has a known date on this day."""
-        return any((month, day) in self._days for month in range(1, 13))
+        return day == int(day) and any((month, int(day)) in self._days for month in range(1, 13))
 
     def _add_time_zone(self, start: datetime, end: datetime) -> None:
         """Learn a period's zone. Whole days from 05:00 UTC are days at UTC-5."""

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import ValidationError
 
@@ -16,9 +16,35 @@ from mothership.figures.words import Language, fold, language_of
 from mothership.receipts import StoredReceipt
 
 MAX_EVIDENCE_CHARS = 1_000_000
-"""Of tool results and the user's messages together. The oldest are dropped first."""
+"""Of tool results and the user's messages together, and as many again of receipts. Older ones no
+longer support an uncited figure, but every receipt can be cited."""
 
 _LANGUAGE_SAMPLE_CHARS = 1000
+
+T = TypeVar("T")
+
+
+class _Newest(Generic[T]):
+    """The newest items that fit in `MAX_EVIDENCE_CHARS`, and how many of them have been read."""
+
+    def __init__(self) -> None:
+        self.read = 0
+        self._items: deque[tuple[T, int]] = deque()
+        self._chars = 0
+
+    def add(self, item: T, chars: int) -> bool:
+        """Add it, and return whether older ones were dropped."""
+        self._items.append((item, chars))
+        self._chars += chars
+        dropped = self._chars > MAX_EVIDENCE_CHARS
+        while self._chars > MAX_EVIDENCE_CHARS:
+            self._chars -= self._items.popleft()[1]
+        return dropped
+
+    def take_unread(self) -> list[T]:
+        unread = [item for item, _ in islice(self._items, self.read, None)]
+        self.read = len(self._items)
+        return unread
 
 
 class Evidence:
@@ -32,12 +58,12 @@ class Evidence:
         self.language: Language | None = None
         """That of the user's latest message that shows one."""
         self.complete = True
-        """False once a text has been dropped."""
-        self._texts: deque[tuple[Literal["question", "result"], str]] = deque()
-        self._chars = 0
+        """False once something has been dropped."""
+        self._texts: _Newest[tuple[Literal["question", "result"], str]] = _Newest()
+        self._newest_receipts: _Newest[StoredReceipt] = _Newest()
         self._state: object = None
         self._days: set[date] = set()
-        self._forget_what_was_read()
+        self._known = Known()
 
     def add(self, event: Mapping[str, Any]) -> None:
         """Take in a stored event. Most kinds are no evidence, and are ignored.
@@ -59,7 +85,9 @@ class Evidence:
                     self.add_receipt(StoredReceipt.model_validate(receipt))
 
     def add_receipt(self, receipt: StoredReceipt) -> None:
-        self.receipts.setdefault(receipt.id, receipt)
+        self.receipts[receipt.id] = receipt
+        if self._newest_receipts.add(receipt, len(receipt.model_dump_json())):
+            self._note_a_drop()
 
     def add_result(self, text: str) -> None:
         self._add_text("result", text)
@@ -70,16 +98,15 @@ class Evidence:
 
     def known(self) -> Known:
         """Read what has been added since the last call, and return the index of it all."""
-        for receipt in islice(self.receipts.values(), self._receipts_read, None):
+        for receipt in self._newest_receipts.take_unread():
             self._known.add_receipt(receipt)
-        for kind, text in islice(self._texts, self._texts_read, None):
+        for kind, text in self._texts.take_unread():
             if kind == "question":
                 self._known.add_question(text)
             else:
                 self._known.add_pieces(pieces(text))
         for day in self._days:
             self._known.calendar.add_today(day)
-        self._receipts_read, self._texts_read = len(self.receipts), len(self._texts)
         return self._known
 
     def _add_state(self, state: object) -> None:
@@ -92,16 +119,12 @@ class Evidence:
         if len(text) > MAX_EVIDENCE_CHARS:
             # Cutting in the middle of a line could turn 480 into 48.
             text, self.complete = text[:MAX_EVIDENCE_CHARS].rpartition("\n")[0], False
-        if not text:
-            return
-        self._texts.append((kind, text))
-        self._chars += len(text)
-        while self._chars > MAX_EVIDENCE_CHARS:
-            self._chars -= len(self._texts.popleft()[1])
-            self.complete = False
-            if self._texts_read:
-                self._forget_what_was_read()
+        if text and self._texts.add((kind, text), len(text)):
+            self._note_a_drop()
 
-    def _forget_what_was_read(self) -> None:
-        self._known = Known()
-        self._receipts_read = self._texts_read = 0
+    def _note_a_drop(self) -> None:
+        """Start the index again, so that it does not depend on when it was last asked for."""
+        self.complete = False
+        if self._texts.read or self._newest_receipts.read:
+            self._known = Known()
+            self._texts.read = self._newest_receipts.read = 0

@@ -1,7 +1,6 @@
 """Indexes the values, dates, names and sentences that a conversation holds."""
 
 import contextlib
-import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -11,10 +10,13 @@ from decimal import Decimal
 from mothership.figures import words
 from mothership.figures.dates import Calendar
 from mothership.figures.moments import read_moments
-from mothership.figures.numbers import Notation, Number, read_numbers, without_links
+from mothership.figures.numbers import MAX_DIGITS, Notation, Number, read_numbers, without_links
 from mothership.figures.results import Piece
 from mothership.figures.sentences import Sentences
 from mothership.receipts import Receipt
+
+MAX_SENTENCE_CHARS = 200_000
+"""Of different names, notes and warnings with digits. Later ones cannot be repeated."""
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:\d\d)?")
 _WORD_JUST_BEFORE = re.compile(r"\b([^\W\d]+)(?:[.°]{0,2} ?#?|:)$")
@@ -77,6 +79,8 @@ class Known:
         """The stems of what the data counts, and of what the user asked to be counted."""
         self.subjects: set[str] = set()
         """Those, and the stems of the user's other words."""
+        self._already_read: set[Piece] = set()
+        self._sentence_chars = 0
         self._names: set[tuple[str, Decimal]] = set()
 
     def is_part_of_a_name(self, number: Number, text: str) -> bool:
@@ -91,11 +95,15 @@ class Known:
             self._add_counted(next(plurals, ""))
 
     def add_pieces(self, pieces: Iterable[Piece]) -> None:
-        # Records repeat their keys and many of their values. 1 equals 1.0, but is a count.
-        for (kind, content), _ in dict.fromkeys((p, type(p.content)) for p in pieces):
+        for piece in pieces:
+            kind, content = piece
+            if kind != "number":
+                # Results repeat their keys, their warnings and many of their values.
+                if piece in self._already_read:
+                    continue
+                self._already_read.add(piece)
             if kind == "number":
-                if isinstance(content, int) or math.isfinite(content):
-                    self._add_json_number(content)
+                self._add_json_number(content)
             elif kind == "field":
                 self._add_counted(content.replace("_", " "))
             elif kind == "period":
@@ -144,6 +152,8 @@ class Known:
             return "|" * len(found[0])
 
         text = _TIMESTAMP.sub(take_instant, text)
+        if not text.strip("|"):
+            return []
         folded = words.fold(text)
         moments, unread = read_moments(text, without_links(folded))
         for moment in moments:
@@ -161,7 +171,7 @@ class Known:
                     self.calendar.years.add(int(number.value))
 
     def _add_json_number(self, value: int | float) -> None:
-        if abs(value) < 1e30:
+        if abs(value) < 10**MAX_DIGITS:  # Nor is it infinite, or not a number.
             self.values.add(Decimal(repr(value)), is_count=isinstance(value, int))
 
     def _add_counted(self, text: str) -> None:
@@ -170,8 +180,9 @@ class Known:
         self.subjects |= stems
 
     def _add_sentence(self, kind: str, text: str) -> None:
-        if not _DIGIT.search(text):
+        if not _DIGIT.search(text) or self._sentence_chars + len(text) > MAX_SENTENCE_CHARS:
             return
+        self._sentence_chars += len(text)
         numbers = [number for number in self._read(text) if not number.spelled]
         (self.warnings if kind == "warning" else self.notes).add(numbers)
         if kind != "warning":

@@ -14,7 +14,8 @@ from html.entities import html5
 
 from mothership.receipts import CITATION_SCHEME
 
-_FENCE = re.compile(r"^[ \t>]*+(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?P<info>[^\n]*)", re.MULTILINE)
+# A fence inside a list or a quotation may end without a mark, so its code is read as prose.
+_FENCE = re.compile(r"^(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?P<info>[^\n]*)", re.MULTILINE)
 _DEFINITION = re.compile(
     r"^ {0,3}\[(?P<label>[^\[\]\n^]{1,200})\]:[ \t]*<?(?P<target>[a-z]+:[^\s>]+)>?[ \t]*$",
     re.MULTILINE | re.IGNORECASE,
@@ -24,7 +25,7 @@ _INLINE = re.compile(
       (?P<escape>\\[!-/:-@\[-`{-~])
     | (?P<entity>&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});)
     | (?P<code>(?<!`)(?P<ticks>`{1,3})(?!`)(?:[^`\n]++|(?!(?P=ticks)(?!`))`++){1,20}(?P=ticks))
-    | (?P<footnote>\[\^\w{1,3}\])
+    | (?P<footnote>\[\^\d\])
     | (?P<emphasis>\*++|~~++|`++|(?<!\w)_++|(?<!_)_++(?!\w))
     | (?P<open>!?\[)
     | (?P<close>\])
@@ -35,7 +36,7 @@ _INLINE = re.compile(
 _TARGET = re.compile(
     r"""
     \(\s*+(?:<(?P<bracketed>[^<>\n]*+)>|(?P<plain>(?:[^\s()]++|\([^\s()]*+\))*))
-    (?:\s++(?:"[^"\n]*+"|'[^'\n]*+'|\([^()\n]*+\)))?\s*+\)
+    (?:\s++(?P<title>"[^"\n]*+"|'[^'\n]*+'|\([^()\n]*+\)))?\s*+\)
     """,
     re.VERBOSE,
 )
@@ -132,11 +133,15 @@ def _all_markup(markdown: str) -> list[_Markup]:
     definitions = {
         found["label"].lower(): found["target"] for found in _DEFINITION.finditer(markdown)
     }
-    markup = []
+    markup: list[_Markup] = []
     for start, end in _outside_fences(markdown):
         for definition in _DEFINITION.finditer(markdown, start, end):
             markup += _inline_markup(markdown, start, definition.start(), definitions)
-            markup.append(_Markup(*definition.span()))
+            # In the middle of a paragraph it is no definition, and is shown.
+            is_hidden = definition.start() <= start + 1 or markdown.endswith(
+                "\n\n", 0, definition.start()
+            )
+            markup += [_Markup(*definition.span())] if is_hidden else []
             start = definition.end()
         markup += _inline_markup(markdown, start, end, definitions)
     return sorted(markup, key=lambda piece: piece.start)
@@ -191,7 +196,10 @@ def _link_end(
 ) -> _Markup | None:
     """Read the rest of a link from its closing bracket on, if it is a link."""
     if inline := _TARGET.match(markdown, bracket + 1, end):
-        return _Markup(bracket, inline.end(), target=inline["bracketed"] or inline["plain"] or "")
+        target = inline["bracketed"] or inline["plain"] or ""
+        # A title is seen on pointing at the link. A citation shows its receipt's label instead.
+        title = "" if target.lower().startswith(CITATION_SCHEME) else inline["title"] or ""
+        return _Markup(bracket, inline.end(), title, target=target)
     reference = _REFERENCE.match(markdown, bracket + 1, end)
     own_text = markdown[text_start : min(bracket, text_start + _MAX_LABEL_CHARS + 1)]
     label = (reference and reference[1]) or own_text

@@ -29,7 +29,7 @@ _WORD_WITH_DIGIT = re.compile(
     r"(?<!\w)(?<!\w[-./@])(?=(?:[^\W\d]|\b[-./@]\b)*\d)\w++(?:[-./@]\w++)*"
 )
 _LETTERS = re.compile(r"[^\W\d]+")
-_LONG_IDENTIFIER = re.compile(r"[a-z]+-?(?=\d{7,}$)")
+_PREFIX_OF_A_FIGURE = re.compile(r"[a-z]+-?(?=\d{7,}$)|[nsewo]/(?=\d)|[nsewo](?=\d+\.\d)")
 _WITH_SUFFIX = re.compile(
     r"[\d./-]++(?!(?:st|nd|rd|th|er|do|ro|to|[oa])$)[a-z]++(?:[-/][a-z]++)*2?"
 )
@@ -37,6 +37,8 @@ _NUMBER = re.compile(
     r"""
       (?P<degrees>\d{1,3})\ ?°\ ?(?P<minutes>[0-5]?\d(?:[.,]\d{1,6})?)
       (?:\ ?'(?:\ ?(?P<seconds>[0-5]?\d(?:[.,]\d{1,6})?)\ ?(?:"|''))?|(?=\ ?[nsewo]\b))
+    | (?P<hours>\d{1,6})\ ?(?:h|hours?|horas?),?\ ?(?:and\ |y\ )?
+      (?P<and_minutes>[0-5]?\d)\ ?min(?:ut[eo]s?|s)?\b
     | (?P<digits>
           [1-9]\d{0,2}(?:\ \d{3}(?!\d))+(?:[.,]\d++)?
         | \d++(?:[.,']\d++)*
@@ -54,6 +56,9 @@ _MINUS = re.compile(r"(?:(?<![\w%°'\")\0-])-[$€£]?|\bminus |\bnegative )$")
 _HEMISPHERE = re.compile(
     r"(?P<mark> ?°| degrees?| grados?)? ?(?:de (?:latitud|longitud) )?"
     r"(?:(?P<letter>[nsewo])|(?P<word>north|south|east|west|norte|sur|este|oeste))\b(?! of| de)"
+)
+_HEMISPHERE_BEFORE = re.compile(
+    r"(?P<taken>[\d°'\"\u2032\u2033] ?)?(?<![^\W\d])(?P<letter>[NSEWO]) ?$"
 )
 _RANGE = re.compile(r" ?- ?| (?:to|and|a|y) ")
 _HEDGE_BEFORE = re.compile(
@@ -116,6 +121,8 @@ class Number:
     scaled: bool = False
     spelled: bool = False
     readable: bool = True
+    own_unit: str | None = None
+    """Set where the unit is among the digits, as in "9 h 20 min"."""
     as_count: Decimal | None = None
     """Its other reading, where the notation is not certain."""
 
@@ -129,7 +136,7 @@ class Number:
 
     @cached_property
     def unit(self) -> str | None:
-        return "degrees" if "°" in words.fold(self.text) else unit_at(self.folded, self.end)
+        return self.own_unit or unit_at(self.folded, self.end)
 
     @cached_property
     def hedge(self) -> Hedge | None:
@@ -223,7 +230,7 @@ def _without_name(text: str, word: re.Match[str]) -> str:
     letters = _LETTERS.findall(word[0])
     if not letters:
         return word[0]
-    if prefix := _LONG_IDENTIFIER.match(word[0]):
+    if prefix := _PREFIX_OF_A_FIGURE.match(word[0]):
         return BLANK * prefix.end() + word[0][prefix.end() :]
     if word[0][0].isdigit():
         written = text[word.start() : word.end()]
@@ -243,7 +250,10 @@ def _bare_numbers(
     start, end = found.span()
     written, digits = text[start:end], found["digits"]
     if found["degrees"]:
-        yield Number(written, start, end, *_sexagesimal(found), folded)
+        yield Number(written, start, end, *_sexagesimal(found), folded, own_unit="degrees")
+    elif found["hours"]:
+        value = int(found["hours"]) + Decimal(found["and_minutes"]) / 60
+        yield Number(written, start, end, value, _ONE / 60, folded, own_unit="hours")
     elif not digits or found["odd"] or len(digits) > MAX_DIGITS:
         yield Number(written, start, end, Decimal(0), _ONE, folded, readable=False)
     elif (plain := _plain(digits, notation.decimal_mark)) and (
@@ -302,6 +312,16 @@ def _hemisphere(text: str, folded: str, end: int) -> str | None:
     return found["word"][0] if found and found["word"] and in_degrees else None
 
 
+def _hemisphere_of(text: str, number: Number) -> str | None:
+    """Return the hemisphere on either side. The "S" of "7.9 S 85.7 E" belongs to the first."""
+    after = _hemisphere(text, number.folded, number.end)
+    before = _HEMISPHERE_BEFORE.search(text, max(0, number.start - 4), number.start)
+    if not before or (before["taken"] and after):
+        return after
+    is_angle = number.unit == "degrees" or (number.step < 1 and not number.unit)
+    return before["letter"].lower() if is_angle else after
+
+
 def _is_angle(text: str, folded: str, end: int) -> bool:
     return unit_at(folded, end) == "degrees" or _hemisphere(text, folded, end) is not None
 
@@ -334,11 +354,11 @@ def _scaled_like(low: Number, high: Number) -> Number:
 
 
 def _with_sign(text: str, number: Number) -> Number:
-    """Make it negative after a minus sign, or before "S" or "W"."""
+    """Make it negative after a minus sign, or beside "S" or "W"."""
     start = number.start
     if minus := _MINUS.search(number.folded, max(0, start - 9), start):
         start = minus.start()
-    elif _hemisphere(text, number.folded, number.end) not in ("s", "w", "o"):
+    elif _hemisphere_of(text, number) not in ("s", "w", "o"):
         return number
     as_count = number.as_count and -number.as_count
     return replace(

@@ -17,10 +17,13 @@ _FIRST_CELL = re.compile(r"^[ >]*+\| *+(?P<cell>[^|\n]*+)\|", re.MULTILINE)
 _RANK_HEADINGS = ("#", "no", "no.", "n°", "n.°", "rank", "puesto")
 _REFERENCE = re.compile(
     r"""
-    (?: \b(?:lines?|steps?|articles?|row|option|table|section|annex|appendix|page|chapter|item
-        |paragraph|rule|version|channel|lineas?|pasos?|articulos?|fila|opcion|tabla|seccion|anexo
-        |pagina|capitulo|parrafo|regla|wgs|iso|epsg|rfc|python)\ |\bepsg:|(?<!\S)\#(?=\d\d?\b))
-    \d{1,4}(?:\.\d\d?)?(?:(?:\ ?-\ ?|\ (?:to|and|a|y)\ )\d{1,3})?(?![\d,.]\d)
+    (?: \b(?:lines?|lineas?|articles?|articulos?|wgs|iso|rfc|http|error)\ \d{1,4}
+      | \bepsg[:\ ]\d{4,5}
+      | (?:(?<!\S)\#|\b(?:steps?|row|option|table|section|annex|appendix|page|chapter|item|rule
+            |paragraph|version|channel|python|exit\ code|pasos?|fila|opcion|tabla|seccion|anexo
+            |pagina|capitulo|parrafo|regla)\ )\d\d?
+    )
+    (?:\.\d\d?)?(?:(?:\ ?-\ ?|\ (?:to|and|a|y)\ )\d{1,3})?(?![,.]?\d)
     | \b24/7\b | \b\d\d?\.[°ª]
     """,
     re.VERBOSE,

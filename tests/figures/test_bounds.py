@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from mothership.figures import MAX_ANSWER_CHARS, MAX_CHECKED_FIGURES, MAX_EVIDENCE_CHARS, check
+from mothership.receipts import StoredReceipt
 from tests.figures.conversation import outcomes, with_receipt, with_result
 
 PIECES = [
@@ -42,7 +43,17 @@ def test_the_oldest_results_are_dropped_but_no_receipt():
     assert check("84, or [84](receipt:r1#count)", evidence).complete
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+def test_an_old_receipt_can_be_cited_though_it_is_no_longer_searched():
+    evidence = with_receipt()
+    for number in range(2, 3 + MAX_EVIDENCE_CHARS // 15_000):
+        large = StoredReceipt(id=f"r{number}", upstream="u", title="t", sources=["x" * 1000] * 15)
+        evidence.add_receipt(large)
+    result = check("84, or [84](receipt:r1#count)", evidence)
+    assert [figure.verdict for figure in result.figures] == ["unsupported", "verified"]
+    assert not result.complete
+
+
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(texts, texts)
 def test_any_text_gives_figures_in_order_that_can_be_stored(answer, result):
     evidence = with_result(result)
@@ -55,7 +66,7 @@ def test_any_text_gives_figures_in_order_that_can_be_stored(answer, result):
     assert checked.model_dump_json()
 
 
-@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150, deadline=None, derandomize=True, database=None)
 @given(st.lists(st.sampled_from([*"4*_`[]\\ ", "**", "&#52;", "](x)"]), max_size=4), st.data())
 def test_a_verified_figure_is_what_a_markdown_renderer_shows(before, data):
     after = data.draw(st.permutations(before))

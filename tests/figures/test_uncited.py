@@ -28,6 +28,8 @@ from tests.figures.conversation import (
         ("45% at night", "45"),
         ("MMSI 412999013", "412999013"),
         ("at 85.70° W", "85.70"),
+        ("at W 85.70", "85.70"),
+        ("for 263 h 40 min", "263 h 40 min"),
         ("four vessels", "four"),
         ("cuatro buques", "cuatro"),
         ("It has 15 vertices", "15"),
@@ -49,6 +51,8 @@ def test_a_value_of_the_conversation_is_found(answer, text):
         ("MMSI:412999014", "412999014"),
         ("at 85.7° E", "85.7"),
         ("at 8°30'N", "8°30'"),
+        ("at S 7.91", "7.91"),
+        ("table 480", "480"),
         ("five vessels", "five"),
         ("only one vessel", "one"),
         ("cinco buques", "cinco"),
@@ -69,6 +73,10 @@ def test_a_value_of_the_conversation_is_found(answer, text):
         ("```\ntotal = 480\n```", "480"),
         ("| Events |\n| --- |\n|480|", "480"),
         ("[480](https://example.org/84) events", "480"),
+        ('[events](https://example.org "480")', "480"),
+        ("See[^480]", "480"),
+        ("Text\n[480 events]: https://example.org", "480"),
+        ("> ```\n> x\n\n4**8**0 events", "480"),
         ("![480 events](chart.png)", "480"),
         ("4[8][n]0\n\n[n]: https://example.org", "480"),
     ],
@@ -91,6 +99,7 @@ def test_any_other_figure_is_unsupported(answer, text):
         "Del 1 al 31 de diciembre de 2026, hasta las 23:50 UTC.",
         "In December 2026, and so in 2026, until 11:50 pm or 2026-12-31T23:50:00Z.",
         "There are two ways to do it, and one of them works once.",
+        "The top 3, and the first three vessels, on Tuesday 29. It failed with HTTP 502.",
         "A rendezvous is a meeting between two vessels.",
         "Would you like that for the last 90 days?",
     ],
@@ -114,6 +123,18 @@ def test_a_time_may_be_given_in_the_zone_of_the_period():
     assert outcomes("Visto el 25, a las 22:10.", evidence) == [
         ("25", "not_found"),
         ("22:10", "unknown_date"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "position",
+    ["7.91°N/85.70°W", "7.91N 85.70W", "N 7.91 W 85.70", "7.91,-85.70", "7°55'N 85°42'W"],
+)
+def test_both_halves_of_a_position_are_checked(position):
+    assert [outcome for _, outcome in outcomes(position)] == ["found", "found"]
+    assert [outcome for _, outcome in outcomes(position.replace("85", "58"))] == [
+        "found",
+        "not_found",
     ]
 
 
