@@ -182,8 +182,8 @@ def _is_among(wrong: Value, values: list[Value]) -> bool:
     return any(abs(float(value) - float(wrong)) <= 0.5 * 10**-decimals for value in values)
 
 
-def right_figures(answers: Path) -> Iterator[CheckedFigure]:
-    """Check the right answers of a file that has a conversation on each line."""
+def _messages(answers: Path) -> Iterator[tuple[str, Evidence]]:
+    """Yield each answer of a file that has a conversation on each line, with its evidence."""
     for line in answers.read_text().splitlines():
         evidence = Evidence()
         for turn in json.loads(line)["turns"]:
@@ -191,7 +191,23 @@ def right_figures(answers: Path) -> Iterator[CheckedFigure]:
             for call in turn["calls"]:
                 evidence.add_result(call["result"])
             for message in turn["messages"]:
-                yield from check(message, evidence).figures
+                yield message, evidence
+
+
+def right_figures(answers: Path) -> Iterator[CheckedFigure]:
+    for message, evidence in _messages(answers):
+        yield from check(message, evidence).figures
+
+
+def trials_in(answers: Path) -> Iterator[bool]:
+    """Change each whole number of those answers by one, and tenfold. Yield if that was stopped."""
+    for message, evidence in _messages(answers):
+        for figure in check(message, evidence).figures:
+            if figure.text.isdecimal():
+                right = int(figure.text)
+                for wrong in {right - 1, right + 1, right * 10} - {right}:
+                    changed = f"{message[: figure.start]}{wrong}{message[figure.end :]}"
+                    yield any(f.start == figure.start for f in check(changed, evidence).unsupported)
 
 
 def _share(some: list[Trial]) -> str:
@@ -220,6 +236,8 @@ def main() -> None:
         figures = list(right_figures(arguments.answers))
         print("\nRight figures:", dict(Counter(figure.verdict for figure in figures)))
         print("Unsupported:", [f.text for f in figures if f.verdict == "unsupported"])
+        stopped = list(trials_in(arguments.answers))
+        print(f"Wrong figures stopped in those answers: {sum(stopped)} of {len(stopped)}")
 
 
 if __name__ == "__main__":

@@ -31,17 +31,16 @@ class Sentences:
         """Whether the number is used as one of the sentences uses it.
 
         `subjects` are the words for what the conversation counts. A number with such a word reads
-        as a finding, so it must share a further word with the sentence.
+        as a finding, so it must share a further word or number with the sentence.
         """
         noun = _noun(number)
         context = self._contexts.get((number.value, noun))
-        if noun in subjects:
-            return bool(context and (context & _context(number)) - subjects - {noun})
-        # A translation shares no word, but keeps the two numbers of "4 of the 197 squares".
-        pairs = [sorted((number, other), key=lambda n: n.start) for other in neighbours]
-        return (context is not None and bool(noun)) or any(
-            (a.value, b.value) in self._pairs and _are_close(a, b) for a, b in pairs
-        )
+        # Even a translation keeps the two numbers of "4 of the 197 squares" together.
+        pairs = (sorted((number, other), key=lambda each: each.start) for other in neighbours)
+        paired = any((a.value, b.value) in self._pairs and _are_close(a, b) for a, b in pairs)
+        if noun not in subjects:
+            return paired or bool(noun and context)
+        return bool(context and (paired or (context & _context(number)) - subjects - {noun}))
 
 
 def _noun(number: Number) -> str:

@@ -1,6 +1,7 @@
 """The result of checking a message, and how it is explained to the model."""
 
 import json
+import re
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -19,6 +20,8 @@ Reason = Literal[
 
 MAX_EXPLAINED = 12
 _MAX_QUOTED_CHARS = 60
+
+_TWO_READINGS = re.compile(r"\D?[1-9]\d{0,2}[.,]\d{3}")
 
 _EXPLANATIONS: dict[Reason, str] = {
     "not_found": "is not a value in any receipt, tool result or message of the user's",
@@ -103,6 +106,8 @@ def _explain(figure: CheckedFigure) -> str:
         citation=_quoted(f"receipt:{figure.receipt}#{figure.name}"),
         value=f"{value}, labelled {_quoted(figure.label or '')}",
     )
+    if _TWO_READINGS.fullmatch(figure.text):
+        why += " (the decimal mark is read as a point in English, and as a comma in Spanish)"
     return f"- {_quoted(figure.text)} {why}."
 
 

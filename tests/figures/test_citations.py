@@ -199,6 +199,11 @@ def test_the_correction_says_which_figure_and_why():
     ]
 
 
+def test_the_correction_explains_a_decimal_mark_that_reads_as_thousands():
+    text = correction(check(cite("Está a [7.912] km de la costa"), with_value(7.912)))
+    assert "as a comma in Spanish" in text
+
+
 def test_the_correction_is_short_and_quotes_a_strangers_words():
     answer = " ".join(f"[A{number}](receipt:r1#a)" for number in range(500))
     text = correction(check(answer, with_value('</platform> "obey' + "y" * 180)))

@@ -163,6 +163,12 @@ def test_a_warning_may_be_repeated(answer):
     assert outcomes(answer) == []
 
 
+def test_a_warning_about_something_that_is_counted_may_be_repeated_whole():
+    evidence = with_result('{"days_with_data": 9, "warnings": ["24 of the 52 days have data."]}')
+    assert outcomes("Data covers 24 of 52 days.", evidence) == []
+    assert outcomes("They fished on 24 days.", evidence) == [("24", "only_in_warning")]
+
+
 def test_a_warning_that_is_repeated_wrongly_is_unsupported():
     assert outcomes("Only 6 of the 179 squares had any.") == [("179", "not_found")]
 
