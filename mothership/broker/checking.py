@@ -19,6 +19,7 @@ from typing import Concatenate, ParamSpec, TypeVar, TypeVarTuple
 
 import structlog
 
+from agent_runtime import protocol
 from mothership import figures, metrics, shares
 from mothership.broker import transitions, withdrawing
 from mothership.broker.transitions import Reason, Withdrawal
@@ -40,6 +41,9 @@ OUTLINE = Bounds(message_chars=2, tool_chars=2, parts=32)
 # A longer text loses its middle. It keeps more of its start than a check reads, so the check both
 # finds each figure in its true place and reports that it is incomplete.
 KEPT_CHARS = 2 * (figures.MAX_ANSWER_CHARS + 1)
+MAX_CHARS_AT_ONCE = KEPT_CHARS
+MAX_FIGURES_AT_ONCE = figures.MAX_CHECKED_FIGURES
+"""Only a hostile runtime ends many long messages at once. Past these, the rest go unchecked."""
 FOLLOWED = tuple(
     f'{{"type":"{start}'
     for start in ("TEXT_", "TOOL_CALL_START", 'CUSTOM","name":"check', 'CUSTOM","name":"withdrawn')
@@ -74,7 +78,7 @@ class RunMessages:
                 # Only a broker of an earlier release lets an id return before its check.
                 self.unchecked.pop(id, None)
             case {"type": "TEXT_MESSAGE_CONTENT", "messageId": id, "delta": delta}:
-                self._open[id].add(delta)
+                self.add_text(id, delta)
             case {"type": "TEXT_MESSAGE_END", "messageId": id}:
                 self.unchecked[id] = str(self._open.pop(id))
             case {"name": "check", "value": {"messageId": id}}:
@@ -82,6 +86,9 @@ class RunMessages:
             case {"name": "withdrawn", "value": {"reason": reason}} if self.run.parts:
                 self.withdrawals.append(reason)
                 self.run = FoldedRun(OUTLINE)
+
+    def add_text(self, message_id: str, delta: str) -> None:
+        self._open[message_id].add(delta)
 
 
 @dataclass(frozen=True)
@@ -128,7 +135,7 @@ class Checker:
 
 
 class RunChecker:
-    """Checks the messages of one run, for one task. It reads each event at most twice."""
+    """Checks the messages of one run, for one task. It keeps what it has read until the end."""
 
     def __init__(self, checker: Checker, conversation: Conversation) -> None:
         assert conversation.run is not None
@@ -138,6 +145,20 @@ class RunChecker:
         self._messages_until = self._number
         self._evidence = Evidence()
         self._evidence_until = 0
+
+    async def follow(self, stored: Conversation, events: list[protocol.RuntimeEvent]) -> None:
+        """Take in events that this task has just stored, so that they need not be read back."""
+        if stored.run and not stored.run.has_messages:
+            self._messages_until = stored.last_seq
+        elif stored.last_seq != self._messages_until + len(events):
+            await self._read_messages(stored)  # Something else was stored too, such as a receipt.
+        else:
+            for event in events:
+                if isinstance(event, protocol.TextMessageContent):
+                    self._messages.add_text(event.message_id, event.delta)
+                elif event.type.startswith(("TEXT_", "TOOL_CALL_START")):
+                    self._messages.add(event.model_dump())
+            self._messages_until = stored.last_seq
 
     async def settle(self, conversation: Conversation) -> Conversation | None:
         """Store the missing checks. If the run has stopped, also end it or withdraw its answer.
@@ -158,8 +179,7 @@ class RunChecker:
         if not run.has_messages:
             return seen
         await self._read_messages(seen)
-        unchecked = self._messages.unchecked.items()
-        checks = [await self._check(seen, id, text) for id, text in unchecked]
+        checks = await self._check_all(seen)
         if run.stop is None and not checks:
             return seen
 
@@ -188,12 +208,22 @@ class RunChecker:
             cost = shares.cost_of_parsing(sum(len(event.json) for event in page), 4 * len(page))
             self._checker.pace.charge(conversation.user_id, cost)
 
+    async def _check_all(self, conversation: Conversation) -> list[Check]:
+        checks, chars, listed = [], 0, 0
+        for id, text in self._messages.unchecked.items():
+            has_room = chars < MAX_CHARS_AT_ONCE and listed < MAX_FIGURES_AT_ONCE
+            check = await self._check(conversation, id, text) if has_room else _incomplete(id)
+            checks.append(check)
+            chars, listed = chars + len(text), listed + len(check.figures)
+        return checks
+
     async def _check(self, conversation: Conversation, message_id: str, text: str) -> Check:
         """Check one message. The evidence is read only if the message has a figure."""
         in_thread, user_id = self._checker.in_thread, conversation.user_id
         try:
-            if await in_thread(user_id, figures.needs_evidence, text):
-                await self._read_evidence(conversation)
+            if not await in_thread(user_id, figures.needs_evidence, text):
+                return Check(message_id=message_id, figures=[])
+            await self._read_evidence(conversation)
             return await in_thread(user_id, figures.check, text, self._evidence, message_id)
         except MothershipError:
             raise
@@ -201,7 +231,7 @@ class RunChecker:
             # A run cannot end without its checks, so a text that exposes a bug must not hold it.
             # The error's own text could quote the message, which does not belong in a log.
             logger.error("a check failed", **conversation.log_fields, error=type(error).__name__)
-            return Check(message_id=message_id, figures=[], complete=False)
+            return _incomplete(message_id)
 
     async def _read_evidence(self, conversation: Conversation) -> None:
         after, until = self._evidence_until, conversation.last_seq
@@ -209,6 +239,10 @@ class RunChecker:
             stored = await self._store.evidence.between(conversation.id, after, until)
             await self._checker.in_thread(conversation.user_id, _add_all, self._evidence, stored)
             self._evidence_until = until
+
+
+def _incomplete(message_id: str) -> Check:
+    return Check(message_id=message_id, figures=[], complete=False)
 
 
 def _add_all(evidence: Evidence, stored: StoredEvidence) -> None:

@@ -248,6 +248,8 @@ class RunRelay:
             )
             if not stored or stored.run is None:
                 return None
+            if stored.run.cursor > run.cursor:  # A piece that exceeds a limit is not stored.
+                await relaying.checker.follow(stored, piece.events)
             ends_a_message = any(isinstance(each, protocol.TextMessageEnd) for each in piece.events)
             needs_settling = ends_a_message or stored.run.stop
             current = await relaying.checker.settle(stored) if needs_settling else stored

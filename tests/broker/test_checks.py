@@ -5,13 +5,14 @@ import json
 import threading
 from dataclasses import replace
 from datetime import timedelta
+from unittest import mock
 
 import pytest
 
 from agent_runtime import protocol
 from mothership import figures
 from mothership.api import Message
-from mothership.broker import run_policy, transitions
+from mothership.broker import checking, run_policy, transitions
 from mothership.broker.checking import Checker, RunChecker
 from mothership.errors import TooManyRequests
 from mothership.gateway.receipts import add_receipt
@@ -246,6 +247,36 @@ async def test_a_message_longer_than_a_check_reads_is_incomplete(scene):
     await scene.answer(*said("480\n" + "x" * 3 * figures.MAX_ANSWER_CHARS), may_ask_again=False)
     (check,) = (await scene.last_run()).custom("check")
     assert (check["figures"][0]["start"], check["complete"]) == (0, False)
+
+
+async def test_many_messages_that_end_at_once_are_checked_only_up_to_a_bound(scene, monkeypatch):
+    monkeypatch.setattr(checking, "MAX_FIGURES_AT_ONCE", 3)
+    await scene.answer(*(event for _ in range(3) for event in said("12 or 480", ends=False)))
+    checks = (await scene.last_run()).custom("check")
+    assert [(len(each["figures"]), each["complete"]) for each in checks] == [
+        *((2, True), (2, True), (0, False))
+    ]
+
+
+async def test_text_that_was_followed_is_not_read_back_unless_a_receipt_came_between(scene):
+    start = protocol.TextMessageStart(message_id="m")
+    pieces = [
+        protocol.TextMessageContent(message_id=start.message_id, delta=each)
+        for each in ("[8", "4](receipt:r1#count)")
+    ]
+    checker = RunChecker(Checker(scene.store, scene.pace), await scene.row())
+
+    with mock.patch.object(scene.store, "events", wraps=scene.store.events) as read:
+        for events in (called(""), [start, pieces[0]]):
+            await checker.follow(await scene.append(*events), events)
+        assert read.call_count == 0
+        await scene.receipt(orders(84))
+        for events in (pieces[1:], [protocol.TextMessageEnd(message_id=start.message_id)]):
+            await checker.follow(await scene.append(*events), events)
+        await checker.settle(await scene.row())
+        assert read.call_count == 1
+
+    assert (await scene.last_run()).verdicts == [RIGHT]
 
 
 async def test_checks_count_towards_the_limit_on_output(scene):
