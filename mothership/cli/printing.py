@@ -4,7 +4,6 @@ What is printed cannot be taken back, so a message waits until it is checked and
 withdrawn. Meanwhile a terminal shows its end as a faint preview, which is then erased.
 """
 
-import os
 import shutil
 import sys
 from collections import deque
@@ -18,7 +17,7 @@ from agent_runtime.protocol import COMMAND_PREFIX, CommandResult
 from mothership import api, cards
 from mothership.cli import marking
 from mothership.cli.marking import CARD, CAUTION, FAINT, WORDS, Pen
-from mothership.console import harmless, one_line, quoted, unmarked
+from mothership.console import one_line, quoted, unmarked
 from mothership.receipts import StoredReceipt
 from mothership.transcript import (
     AgentMessage,
@@ -119,9 +118,7 @@ class RunPrinter:
 
     def _queue_result(self, result: CommandResult) -> None:
         if result.output:
-            # A script gets its data unchanged, unless that is mixed with marks and cards.
-            clean = unmarked if self._for_person or _are_same(self._out, self._err) else harmless
-            self._waiting.append(Line(self._out, clean(result.output).removesuffix("\n")))
+            self._waiting.append(Line(self._out, unmarked(result.output).removesuffix("\n")))
         if result.exit_code:
             self._note(f"[exit code {result.exit_code}]")
         if self._is_command:
@@ -225,10 +222,3 @@ def _wrapped(text: str, columns: int) -> list[str]:
             row, width = row + character, width + get_cwidth(character)
         rows.append(row)
     return rows
-
-
-def _are_same(first: TextIO, second: TextIO) -> bool:
-    try:
-        return os.path.sameopenfile(first.fileno(), second.fileno())
-    except OSError:  # One of them is no file.
-        return first is second

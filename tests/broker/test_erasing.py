@@ -13,6 +13,7 @@ from tests.support.processes import MOTHERSHIP, clean_environment
 from tests.support.records import new_conversation
 from tests.support.rig import open_rig
 from tests.support.talking import eventually, raw_socket
+from tests.support.upstream import fetch_receipt, orders
 
 pytestmark = pytest.mark.slow
 
@@ -39,6 +40,7 @@ async def fill_every_table(broker, talk, word):
     async with broker.http(talk.client.token) as http:
         (fact,) = (await http.get("/v1/memory")).json()["items"]
         (await http.post(f"/v1/memory/{fact['id']}/accept")).raise_for_status()
+    await talk.command(fetch_receipt(orders(84)))
     await talk.ask(await broker.model.script(say(word)))
     await eventually(lambda: talk.client.usage(talk.id))
     run = (await talk.client.runs(talk.id))[-1]

@@ -135,6 +135,7 @@ async def test_a_report_has_everything_and_runs_and_loads_nothing(rig):
     texts = set(report.texts)
     assert texts >= {command, "PAN", "7", "cutoff", "2024-03-10", "<b>NOAA", HOSTILE}
     assert texts >= {"Código de salida 3", "claude-opus-4-6", "javascript:alert(4)"}
+    assert "Un archivo del agente. Su contenido no se ha comprobado." in texts
     assert any(each.startswith("Esta respuesta falló") for each in texts)
     assert any("Solo se muestra el principio" in each for each in texts)
     assert [about["src"] for _, about in report.tags if "src" in about] == [

@@ -47,7 +47,7 @@ def test_a_card_has_all_of_its_receipt(report):
 
 
 def test_cited_figures_lead_to_their_card_and_found_ones_have_no_mark(report):
-    answer = "**[84](receipt:r1#count)** late, [48](receipt:r1#count), 61, `480`, 4**7**0."
+    answer = "**[84](receipt:r1#count)** late, [48](receipt:r1#count), 61, `480%`, 4**7**0."
     html = report(with_receipt().end().ask("And?").say(answer).end())
 
     assert marks(html) == [
@@ -58,6 +58,7 @@ def test_cited_figures_lead_to_their_card_and_found_ones_have_no_mark(report):
     ]
     assert '<strong><span class="figure verified">84</span>' in html
     assert '<span class="figure found">61</span>,' in html
+    assert '<span class="figure unsupported">480%</span>' in html
     assert not re.search("receipt:|[\ue000\ue001]", html)
 
 

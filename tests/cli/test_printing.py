@@ -90,12 +90,16 @@ def test_text_shows_as_it_streams_but_with_no_mark_before_its_check(on_terminal)
 
 
 def test_a_script_gets_only_the_answer_that_stands(capsys):
-    story = Story().ask("?").say("Looking.").command("orders", "⟦raw⟧", ORDERS)
+    story = Story().ask("?").say("Looking.").command("orders", "⟦r1⟧ data", ORDERS)
     story.say("There were 4", withdrawn="cut").say(ANSWER).end()
     printer = print_run(story)
 
     out, err = capsys.readouterr()
-    assert out == "Looking.\n⟦raw⟧\n84 orders, 61 of them in Colón, and 480 ⟦unsupported⟧ late.\n"
+    assert out.splitlines() == [
+        "Looking.",
+        "\ufffdr1\ufffd data",
+        "84 orders, 61 of them in Colón, and 480 ⟦unsupported⟧ late.",
+    ]
     assert printer.exit_code == 0
     assert CARD in err
     assert "cut off.⟧\n    | There were 4" in err

@@ -14,6 +14,7 @@ from mothership.errors import SetupError
 from tests.support.model import call, say
 from tests.support.processes import MOTHERSHIP, clean_environment, serving_process
 from tests.support.rig import open_rig
+from tests.support.upstream import fetch_receipt, orders
 
 SIX_SEVENS = '!python -c "print(6*7)"'
 FIND_PANAMA = "!skylight regions search --region panama"
@@ -89,6 +90,15 @@ async def test_chat_shows_the_agents_commands_beside_its_answer(embedded_as_user
     marker = await embedded_as_user.model.script(call("shell", command="echo 42"), say("It is 42."))
     result = chat(marker)
     assert (result.stdout, result.stderr) == ("42\nIt is 42.\n", "$ echo 42\n")
+
+
+async def test_chat_gives_a_script_the_corrected_answer_alone(embedded_as_user, chat):
+    answers = say("480 orders."), say("[84](receipt:r1#count) orders.")
+    fetch = call("shell", command=fetch_receipt(orders(84)))
+    result = chat(await embedded_as_user.model.script(fetch, *answers))
+    assert (result.returncode, result.stdout) == (0, "84 orders.\n")
+    for expected in ("⟦r1⟧   Orders shipped: 84", "| 480 ⟦unsupported⟧", "84 ⟦✓ Orders shipped"):
+        assert expected in result.stderr
 
 
 async def test_ctrl_c_cancels_the_run(embedded_as_user):

@@ -124,8 +124,8 @@ def _with_markers(text: str, figures: Sequence[CheckedFigure], marker: str) -> s
     pieces, done = [], 0
     for number, figure in enumerate(figures):
         pieces += [text[done : figure.start], f"{marker}{number}s\ue001"]
-        pieces += [text[figure.start : figure.end], f"{marker}{number}e\ue001"]
-        done = figure.end
+        done = figure.end + text.startswith(("%", "°"), figure.end)  # The sign stays with it.
+        pieces += [text[figure.start : done], f"{marker}{number}e\ue001"]
     return "".join([*pieces, text[done:]])
 
 
