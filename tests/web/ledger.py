@@ -22,7 +22,7 @@ ORDERS = {
     },
     "period": {
         "start": "2024-03-01T00:00:00-05:00",
-        "end": "2024-04-01T00:00:00-05:00",
+        "end": "2024-03-31T23:59:59.999999-05:00",
         "timezone": "America/Panama",
     },
     "boundaries": ["The Pacific coast"],

@@ -153,7 +153,7 @@ class Analyst:
 
     async def ask(self, text, *commands, answer=None):
         """The scripted model runs the commands. Gives their outputs."""
-        model, answer = self.site.shippy.model, answer or f"Done {uuid.uuid4().hex}"
+        model, answer = self.site.shippy.model, answer or f"Done x{uuid.uuid4().hex}"
         marker = await model.script(*(call("shell", command=c) for c in commands), say(answer))
         message = self.page.get_by_role("textbox", name="Message")
         await message.fill(f"{text} {marker}")

@@ -63,8 +63,8 @@ async def test_many_receipts_are_folded_and_no_warning_is(chat):
     await expect(cards(run).get_by_role("button", expanded=True)).to_contain_text(["r9"])
     await expect(run.get_by_role("list", name="Warnings").get_by_role("listitem")).to_have_text(
         [
-            "This is synthetic data.",
-            "This is synthetic data. (11 receipts)",
+            "1 shared warning is listed below.",
+            "This is synthetic data. (12 receipts)",
             "A week is missing. (r12)",
         ]
     )

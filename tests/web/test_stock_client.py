@@ -3,6 +3,7 @@ import subprocess
 
 from tests.support.model import call, fail_midway, say, stall
 from tests.support.processes import ROOT, clean_environment
+from tests.web import ledger
 
 CHANGES = """agent state patch '{"zoom": 4, "a/b": 1}'; agent state patch '{"old": null}'"""
 
@@ -27,6 +28,7 @@ async def record(plain):
         await talk.chat.cancel(run_id)
         await talk.finish()
         await talk.ask(await script(fail_midway("So far")))
+        await talk.ask(await script(ledger.fetch(ledger.ORDERS), say("480."), say("Unknown.")))
         work = call("shell", command=f"{CHANGES}; echo a,b > t.csv; agent attach t.csv")
         await talk.ask(await script(work, say("All done.")), state={"zoom": 1, "old": True})
         # As the broker sends them: the Python client would parse them and write them anew.
@@ -44,6 +46,7 @@ async def test_the_stock_client_accepts_a_recorded_transcript(plain):
     made = json.loads(played.stdout)
     assert made["seen"] == [event["type"] for event in events]
     assert {"STATE_SNAPSHOT", "STATE_DELTA", "CUSTOM", "RUN_ERROR"} <= set(made["seen"])
+    assert {"receipt", "check", "withdrawn"} <= {event.get("name") for event in events}
     assert made["state"] == {"zoom": 4, "a/b": 1}
     assert made["messages"][-1]["content"] == "All done."
     assert {message["role"] for message in made["messages"]} == {"user", "assistant", "tool"}

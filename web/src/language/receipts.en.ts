@@ -15,7 +15,11 @@ export const receipts = {
   sources: "Sources",
   warning: "Warning",
   warnings: "Warnings",
-  foldedWarnings: "Warnings of the folded receipts",
+  gatheredWarnings: "Warnings of these receipts",
+  warningsBelow: (count: number) =>
+    count === 1
+      ? "1 shared warning is listed below."
+      : `${count} shared warnings are listed below.`,
   open: (host: string) => `Open at ${host}`,
 };
 

@@ -17,7 +17,9 @@ export const receipts: Words["receipts"] = {
   sources: "Fuentes",
   warning: "Advertencia",
   warnings: "Advertencias",
-  foldedWarnings: "Advertencias de los comprobantes plegados",
+  gatheredWarnings: "Advertencias de estos comprobantes",
+  warningsBelow: (count) =>
+    count === 1 ? "Abajo hay 1 advertencia común." : `Abajo hay ${count} advertencias comunes.`,
   open: (host) => `Abrir en ${host}`,
 };
 

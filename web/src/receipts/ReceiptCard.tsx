@@ -13,17 +13,28 @@ import { useWording } from "./wording";
 
 interface Props {
   card: Card;
+  /** Warnings that are shown under the cards, and not on this one. */
+  warningsBelow: ReadonlySet<string>;
   open: boolean;
   toggle: () => void;
   /** The citation that the user followed to this card. Each click gives a new object. */
   followed: Citation | null;
 }
 
-export function ReceiptCard({ card: { receipt, earlier }, open, toggle, followed }: Props) {
+export function ReceiptCard({
+  card: { receipt, earlier },
+  warningsBelow,
+  open,
+  toggle,
+  followed,
+}: Props) {
   const words = useWords().receipts;
   const wording = useWording();
   const card = useRef<HTMLElement>(null);
   const title = wording.text(receipt, receipt.title);
+  const warnings = wording.warnings(receipt);
+  const own = warnings.filter((warning) => !warningsBelow.has(warning));
+  const others = warnings.length - own.length;
 
   useEffect(() => {
     if (!followed) return;
@@ -38,7 +49,10 @@ export function ReceiptCard({ card: { receipt, earlier }, open, toggle, followed
       <figcaption>
         <button type="button" aria-expanded={open} onClick={toggle}>
           <ReceiptText size={16} />
-          <strong>{title}</strong>
+          <span className="receipt-title">
+            <strong>{title}</strong>
+            {!open && receipt.period && wording.period(receipt.period)}
+          </span>
           <small className="receipt-id">{earlier ? words.earlier(receipt.id) : receipt.id}</small>
           <ChevronRight size={14} />
         </button>
@@ -48,7 +62,7 @@ export function ReceiptCard({ card: { receipt, earlier }, open, toggle, followed
           <Values receipt={receipt} cited={followed?.name} />
           <Rows receipt={receipt} cited={followed?.name} />
           <Attribution receipt={receipt} />
-          <Warnings title={words.warnings} items={wording.warnings(receipt)} />
+          <Warnings items={others > 0 ? [words.warningsBelow(others), ...own] : own} />
           <footer>
             <span className="muted">{words.from(receipt.upstream)}</span>
             {receipt.link && <Link address={receipt.link} />}
@@ -148,10 +162,11 @@ function Attribution({ receipt }: { receipt: StoredReceipt }) {
   );
 }
 
-export function Warnings({ title, items }: { title: string; items: ReactNode[] }) {
+export function Warnings({ items }: { items: ReactNode[] }) {
+  const words = useWords().receipts;
   if (items.length === 0) return null;
   return (
-    <ul className="receipt-warnings" aria-label={title}>
+    <ul className="receipt-warnings" aria-label={words.warnings}>
       {items.map((item, index) => (
         <li key={index}>
           <TriangleAlert size={13} />

@@ -10,7 +10,10 @@ import { useWording } from "./wording";
 const MOST_OPEN = 2;
 const MOST_LISTED = 5;
 
-/** A run's cards. Of many, only a few are open, and the others' warnings are gathered below. */
+/**
+ * A run's cards. Of many, only a few are open. The warnings that several cards share, or that a
+ * folded one has, are gathered below them, so that each is shown once and none needs a click.
+ */
 export function Receipts({ cards, followed }: { cards: Card[]; followed: Citation | null }) {
   const words = useWords();
   const [chosen, setChosen] = useState<ReadonlyMap<string, boolean>>(new Map());
@@ -31,6 +34,11 @@ export function Receipts({ cards, followed }: { cards: Card[]; followed: Citatio
   const listed = cards.filter(
     (card) => all || chosen.has(card.receipt.id) || ranked.slice(0, MOST_LISTED).includes(card),
   );
+  const openIds = new Set(cards.filter(isOpen).map(({ receipt }) => receipt.id));
+  const gathered = useWarnings(cards).filter(
+    ([, ids]) => ids.length > 1 || !ids.every((id) => openIds.has(id)),
+  );
+  const below = new Set(gathered.map(([warning]) => warning));
 
   return (
     <section className="receipts" aria-label={words.receipts.title}>
@@ -41,6 +49,7 @@ export function Receipts({ cards, followed }: { cards: Card[]; followed: Citatio
         >
           <ReceiptCard
             card={card}
+            warningsBelow={below}
             open={isOpen(card)}
             toggle={() => choose(card.receipt.id, !isOpen(card))}
             followed={followed?.receipt === card.receipt.id ? followed : null}
@@ -52,14 +61,13 @@ export function Receipts({ cards, followed }: { cards: Card[]; followed: Citatio
           {words.receipts.showAll(cards.length)}
         </button>
       )}
-      <FoldedWarnings cards={cards.filter((card) => !isOpen(card))} />
+      <GatheredWarnings warnings={gathered} />
     </section>
   );
 }
 
-/** Each warning of these cards once, the most common first, so that folding a card hides none. */
-function FoldedWarnings({ cards }: { cards: Card[] }) {
-  const words = useWords().receipts;
+/** Lists each warning with the ids of the receipts that have it, the most common first. */
+function useWarnings(cards: Card[]): [string, string[]][] {
   const wording = useWording();
   const holders = new Map<string, string[]>();
   for (const { receipt } of cards) {
@@ -67,18 +75,21 @@ function FoldedWarnings({ cards }: { cards: Card[] }) {
       holders.set(warning, [...(holders.get(warning) ?? []), receipt.id]);
     }
   }
-  if (holders.size === 0) return null;
-  const items = [...holders]
-    .sort(([, some], [, others]) => others.length - some.length)
-    .map(([warning, ids]) => (
-      <>
-        {warning}{" "}
-        <small>({ids.length > MOST_LISTED ? words.count(ids.length) : ids.join(", ")})</small>
-      </>
-    ));
+  return [...holders].sort(([, some], [, others]) => others.length - some.length);
+}
+
+function GatheredWarnings({ warnings }: { warnings: [string, string[]][] }) {
+  const words = useWords().receipts;
+  if (warnings.length === 0) return null;
+  const items = warnings.map(([warning, ids]) => (
+    <>
+      {warning}{" "}
+      <small>({ids.length > MOST_LISTED ? words.count(ids.length) : ids.join(", ")})</small>
+    </>
+  ));
   return (
-    <Scroller className="card folded-warnings" label={words.foldedWarnings}>
-      <Warnings title={words.warnings} items={items} />
+    <Scroller className="card gathered-warnings" label={words.gatheredWarnings}>
+      <Warnings items={items} />
     </Scroller>
   );
 }

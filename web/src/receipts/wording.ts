@@ -42,12 +42,13 @@ export function useWording() {
     if (!end) return start ? words.since(moment(start, timezone)) : "";
     if (!start) return words.until(moment(end, timezone));
     const [first, last] = [asWritten(start), asWritten(end)];
-    const wholeDays = first.clock % DAY_MS === 0 && last.clock % DAY_MS === 0;
     const oneZone = timezone ?? (first.offset === last.offset ? first.offset : null);
     if (!oneZone) return `${moment(start)} – ${moment(end)}`;
-    // A period that ends at midnight has nothing of the day that begins then.
-    return wholeDays && last.clock > first.clock
-      ? `${formats.days(first.clock, last.clock - DAY_MS)} ${oneZone}`
+    // Whole days end at midnight, or within the second before it.
+    const after =
+      last.clock % DAY_MS === 0 ? last.clock : (Math.floor(last.clock / 1000) + 1) * 1000;
+    return first.clock % DAY_MS === 0 && after % DAY_MS === 0 && after > first.clock
+      ? `${formats.days(first.clock, after - DAY_MS)} ${oneZone}`
       : `${formats.clock(first.clock)} – ${moment(end, oneZone)}`;
   };
 
