@@ -62,14 +62,14 @@ async def test_attachments_outlast_the_sandbox_and_its_files_do_not(chat):
 
 
 async def test_the_report_downloads_in_the_pages_language(chat):
-    await chat.answered_with(say("Twelve vessels."))
+    await chat.answered_with(say("Several vessels."))
 
     name, english = await chat.download("Download report")
     await chat.page.get_by_label("Language").select_option("es")
     _, spanish = await chat.download("Descargar informe")
 
     assert name.endswith(".html")
-    assert b"Twelve vessels." in english
+    assert b"Several vessels." in english
     assert (b'lang="en"' in english, b'lang="es"' in spanish) == (True, True)
 
 

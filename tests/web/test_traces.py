@@ -65,7 +65,7 @@ async def test_a_run_that_moves_up_shows_both_models_and_an_unknown_price_is_not
     silence = Reply(usage={"input_tokens": 2, "output_tokens": 1})
     question = "How many collars are there?"
     await pair.model.cast(question, silence, model="small")
-    await pair.model.cast(question, say("Three."))
+    await pair.model.cast(question, say("Several."))
 
     rows = (await details(await chat.ask(question))).get_by_role("definition")
 
