@@ -10,6 +10,7 @@ from mothership.figures.evidence import Evidence
 from mothership.figures.known import Known
 from mothership.figures.numbers import Number
 from mothership.figures.reading import Reading, read
+from mothership.figures.spelling import NUMBER_WORDS
 from mothership.figures.verdicts import Check, CheckedFigure, Reason, Verdict
 from mothership.receipts import MAX_ROWS, Figure
 
@@ -18,6 +19,8 @@ MAX_CHECKED_FIGURES = 2000
 MAX_TEXT_CHARS = 80
 """Of a figure's `text`, and of each part of its citation."""
 
+_PUNCTUATION = str.maketrans(dict.fromkeys(".,;:!?'\"()-/", " "))
+_PLAIN_PROSE = re.compile(r"""[A-Za-záéíóúñü \n.,;:!?'"()/-]*+""")
 _MARKUP_AMONG_DIGITS = re.compile(r"[*_~`][.,]?\d")
 _ENDS_AS_A_QUESTION = re.compile(r"(?:[^.!?\n]|\.\d){0,200}\?")
 _BEFORE_A_DAY = re.compile(r"\b(?:el|del|al|dia|[a-z]{3,6}day) $")
@@ -56,14 +59,10 @@ def check(text: str, evidence: Evidence, message_id: str = "") -> Check:
 
 
 def needs_evidence(text: str) -> bool:
-    """Whether any evidence could change the check of this message, or else none need be loaded."""
-    if len(text) > MAX_ANSWER_CHARS:
+    """Tell quickly whether a message may have a figure. If not, it needs no check."""
+    if len(text) > MAX_ANSWER_CHARS or not _PLAIN_PROSE.fullmatch(text):
         return True
-    # The language decides whether "once" and "ten" are numbers.
-    return any(
-        reading.numbers or reading.moments or reading.visible.citations
-        for reading in (read(text, "en"), read(text, "es"))
-    )
+    return not NUMBER_WORDS.isdisjoint(words.fold(text).translate(_PUNCTUATION).split())
 
 
 def _without_overlaps(figures: list[CheckedFigure]) -> list[CheckedFigure]:

@@ -47,24 +47,19 @@ class Values:
         counts, measures = self._sorted
         if any(map(number.states_count, _nearest(counts, number.value))):
             return True
-        # Some measure rounds to almost any short number, so "6 vessels" must not rest on 6.38.
-        precise = number.significant_digits > 1 and not (
-            number.step == 1 and _counts_things(number)
-        )
-        may_be_rounded = precise or number.unit or number.hedge or number.step < 1
-        return bool(may_be_rounded) and any(
-            map(number.states_measure, _nearest(measures, number.value))
-        )
+        nearest = _nearest(measures, number.value)
+        if number.unit or number.hedge or number.step != 1:
+            return any(map(number.states_measure, nearest))
+        # Some measure rounds to almost any whole number, so "6 vessels" must not rest on 6.38.
+        counts_things = any(map(words.is_plural, number.after[:1]))
+        if counts_things or abs(number.value) < 10:
+            return False
+        return any(abs(measure - number.value) * 2 <= 1 for measure in nearest)
 
 
 def _nearest(values: list[Decimal], value: Decimal) -> list[Decimal]:
     index = bisect_left(values, value)
     return values[max(0, index - 1) : index + 1]
-
-
-def _counts_things(number: Number) -> bool:
-    """Whether a plural that is no unit follows it directly, as in "26 events"."""
-    return not number.unit and any(map(words.is_plural, number.after[:1]))
 
 
 class Known:

@@ -56,4 +56,6 @@ def _context(number: Number) -> set[str]:
 
 
 def _are_close(first: Number, second: Number) -> bool:
-    return second.start - first.end <= _MAX_PAIR_GAP
+    if second.start - first.end > _MAX_PAIR_GAP:
+        return False
+    return not set("|\n").intersection(first.folded[first.end : second.start])

@@ -59,6 +59,7 @@ SCALES = {
     "billon": 10**12,
     "billones": 10**12,
 }
+NUMBER_WORDS = frozenset({*_VALUES, *SCALES})
 _FIRST = re.compile(
     rf"\b(?:{'|'.join(_VALUES)}|mil|(?:half a|medio|media|a)(?= (?:{'|'.join(SCALES)})\b))\b"
 )

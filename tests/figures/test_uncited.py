@@ -46,6 +46,7 @@ def test_a_value_of_the_conversation_is_found(answer, text):
         ("80 events", "80"),
         ("8 vessels", "8"),  # Though a latitude rounds to it.
         ("264 events", "264"),
+        ("| 1,400 |", "1,400"),
         ("MMSI 412999014", "412999014"),
         ("MMSI412999014", "412999014"),
         ("MMSI:412999014", "412999014"),
@@ -145,7 +146,13 @@ def test_each_end_of_a_range_is_checked():
 
 @pytest.mark.parametrize(
     "answer",
-    ["197 events", "There were 17 fishing events.", "15 vessels", "6 of the 197 vessels fished"],
+    [
+        "197 events",
+        "There were 17 fishing events.",
+        "15 vessels",
+        "| 6 | 197 |",
+        "6 of the 197 vessels fished",
+    ],
 )
 def test_a_number_inside_a_warning_is_no_value(answer):
     assert {outcome for _, outcome in outcomes(answer)} == {"only_in_warning"}
@@ -252,4 +259,12 @@ def test_evidence_can_grow_between_checks_and_be_sent_to_another_process():
 
 def test_a_message_with_nothing_like_a_figure_needs_no_evidence():
     assert not needs_evidence("I will look that up.")
-    assert needs_evidence("There were four vessels.")
+    for text in [
+        "Four vessels.",
+        "fo**ur**",
+        "(dieciséis)",
+        "a dozen",
+        "[no](receipt:r#a)",
+        "\u0664",
+    ]:
+        assert needs_evidence(text), text
