@@ -6,8 +6,8 @@ from skylight_cli.client import Json
 
 
 def offered(receipt: Json | None) -> Json:
-    """Return the summary's fields about a receipt. Outside a sandbox there is none."""
-    if receipt is None:
+    """Return the summary's fields about a receipt. Only one that the gateway stored has an id."""
+    if receipt is None or "id" not in receipt:
         return {}
     figures, table = receipt.get("figures", {}), receipt.get("table")
     fields = {

@@ -29,6 +29,7 @@ def _with_any_numbers(text: str) -> str:
 PATTERNS = {
     # Coverage.
     f"{{}} {coverage.CAUTION}": "{} Por eso, un resultado vacío no significa que no pasara nada.",
+    "No AIS data has been loaded.": "No se ha cargado ningún dato AIS.",
     "There is no AIS data for this area and period.": "No hay datos AIS de esta área y periodo.",
     "No such vessel is in the AIS data for this period.": (
         "Ese buque no aparece en los datos AIS de este periodo."

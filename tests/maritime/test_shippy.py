@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from skylight_api.demo import plan
 from skylight_api.scope import Owner
 from skylight_api.store import Store
 from skylight_api.store.loading import Loader
@@ -29,11 +28,9 @@ PANAMA = 'skylight events search --region "Panama EEZ" --type fishing --period "
 
 
 @pytest.fixture(scope="module")
-def embedded(demo_folder, tmp_path_factory):
-    cache = tmp_path_factory.mktemp("cache")
-    (cache / "mothership").mkdir()
-    (cache / "mothership" / plan.SEED).symlink_to(demo_folder)
-    with processes.embedded(agent="shippy", variables={"XDG_CACHE_HOME": str(cache)}) as instance:
+def embedded(demo_cache):
+    variables = {"XDG_CACHE_HOME": str(demo_cache)}
+    with processes.embedded(agent="shippy", variables=variables) as instance:
         yield instance
 
 
@@ -52,19 +49,24 @@ async def result_of(talk, command):
 
 
 async def test_the_panama_question(shippy):
-    marker = await shippy.model.script(
-        call("read_skill", name="events-and-vessels"), call("shell", command=PANAMA), say("Done.")
-    )
     last = datetime.now(UTC).date().replace(day=1) - timedelta(days=1)
     expected = planned([last.replace(day=n + 1) for n in range(last.day)], "Panama", ["fishing"])
+    citation = f"[{len(expected)}](receipt:r1#count)"
+    marker = await shippy.model.script(call("shell", command=PANAMA), say(f"{citation} events."))
 
     async with shippy.talk() as talk:
         run = await talk.ask(f"Show fishing activity in Panama's EEZ last month. {marker}")
-        skill, searched = (e["content"] for e in run.events if e["type"] == "TOOL_CALL_RESULT")
-        summary = json.loads(json.loads(searched)["output"])
+        summary = json.loads(run.results[0]["output"])
         result = json.loads(await talk.client.read_file(talk.id, summary["file"]))
 
-    assert (run.outcome, PANAMA in skill) == ("success", True)
+    first, final = await shippy.model.requests(marker)
+    assert (run.outcome, PANAMA in first.body["system"][-1]["text"]) == ("success", True)
+    assert summary["cite"]["Apparent fishing events"] == citation
+    (receipt,), (check,) = run.custom("receipt"), run.custom("check")
+    assert ("SYNTHETIC" in receipt["warnings"][0], receipt["link"]) == (True, result["link"])
+    assert [(e["verdict"], e["label"]) for e in check["figures"]] == [
+        ("verified", "Apparent fishing events")
+    ]
     assert len(expected) > 50
     assert as_planned(result["records"]) == expected
     assert (summary["count"], result["count"], result["complete"]) == (len(expected),) * 2 + (True,)
@@ -73,7 +75,6 @@ async def test_the_panama_question(shippy):
     assert (boundary["name"], boundary["coarse"]) == ("Panamanian Exclusive Economic Zone", True)
     assert (result["provenance"]["synthetic"], summary["coverage"]) == (True, "covered")
     assert "/map#show=events&regions=eez:8423&" in result["link"]
-    *_, final = await shippy.model.requests(marker)
     assert summary["link"] in json.dumps(final.body["messages"])
 
 
