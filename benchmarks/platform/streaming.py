@@ -17,7 +17,7 @@ from benchmarks.figures import Bound, Figure
 from benchmarks.platform import baselines, scale, standins
 from benchmarks.platform.bench import Bench, Results, events, quiet
 from tests.cluster.installing import MODEL_KEY
-from tests.support.messages_replies import Reply
+from tests.support.messages_replies import Reply, time_of
 
 TOKENS = 200
 CONVERSATIONS = 200
@@ -55,7 +55,7 @@ async def _directly(bench: Bench, marker: str) -> list[float]:
 
 
 def _age_ms(sent: str) -> float:
-    return (time.time() - float(sent)) * 1000
+    return (time.time() - time_of(sent)) * 1000
 
 
 async def streams(bench: Bench) -> Results:
