@@ -37,7 +37,7 @@ def describe_animals(animals: Mapping[str, Measures], rules: Rules, days: bool) 
     latest = max(each.track[-1].time for each in animals.values())
     for name, animal in animals.items():
         yield f"\n{name}"
-        lines = [*_figures(animal, rules), *_warnings(animal, rules, latest)]
+        lines = [*_figures(animal, rules), *animal_warnings(animal, rules, latest)]
         for day, part in animal.days.items() if days else ():
             lines.append(f"{day}: {part.km:.2f} km in the {part.hours:.1f} h covered")
         yield from (f"  {line}" for line in lines)
@@ -79,7 +79,7 @@ def _spell(spell: list[Fix], animal: Measures, rules: Rules) -> str:
     )
 
 
-def _warnings(animal: Measures, rules: Rules, latest: datetime) -> Iterator[str]:
+def animal_warnings(animal: Measures, rules: Rules, latest: datetime) -> Iterator[str]:
     silent = (latest - animal.track[-1].time) / timedelta(hours=1)
     if silent > animal.gap_hours:
         yield f"WARNING: its last fix is {silent:.1f} h before the file's last."
