@@ -61,7 +61,7 @@ class Figure(_Closed):
     """One value that an answer may cite."""
 
     label: Label
-    """What the value is, such as "Orders shipped". It is shown beside each citation."""
+    """What the value is, such as "Orders delivered". It is shown beside each citation."""
     value: Value
     unit: Unit | None = None
 

@@ -182,7 +182,7 @@ def _describes_the_period(number: Number, known: Known) -> bool:
 
 
 def _states_a_count(number: Number, known: Known) -> bool:
-    """Whether a reader takes a number in words for a figure: "four vessels", not "two ways"."""
+    """Whether a reader takes a number in words for a figure: "four orders", not "two ways"."""
     if number.value > 10:
         return True
     if number.folded.startswith("-", number.end):
@@ -190,7 +190,7 @@ def _states_a_count(number: Number, known: Known) -> bool:
     if number.value == 1 and not _EXACTLY.intersection(number.before[-1:]):
         return False
     if number.value == 2 and _BEFORE_A_PAIR.intersection(number.before[-1:]):
-        return False  # As in "a meeting between two vessels".
+        return False  # As in "a meeting between two people".
     phrase = []
     for word in number.after[:3]:
         if not words.is_content(word):

@@ -110,7 +110,7 @@ class Evidence:
         return self._known
 
     def _add_state(self, state: object) -> None:
-        """Add what the user's client sent with a message, such as a selection on a map."""
+        """Add what the user's client sent with a message, such as a selection in a panel."""
         if state and state != self._state:
             self._state = state
             self.add_result(json.dumps(state, ensure_ascii=False))

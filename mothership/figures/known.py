@@ -50,7 +50,7 @@ class Values:
         nearest = _nearest(measures, number.value)
         if number.unit or number.hedge or number.step != 1:
             return any(map(number.states_measure, nearest))
-        # Some measure rounds to almost any whole number, so "6 vessels" must not rest on 6.38.
+        # Some measure rounds to almost any whole number, so "6 orders" must not rest on 6.38.
         counts_things = any(map(words.is_plural, number.after[:1]))
         if counts_things or abs(number.value) < 10:
             return False
@@ -192,7 +192,7 @@ def _notation_of_output(folded: str) -> Notation:
 
 
 def _word_of_name(number: Number, text: str) -> str | None:
-    """Return the word just before it, if they look like one name: "FENG 718" or "eez:8424"."""
+    """Return the word just before it, if they look like one name: "Route 718" or "zone:8424"."""
     found = _WORD_JUST_BEFORE.search(text, max(0, number.start - 30), number.start)
     is_name = found and (found[1][0].isupper() or found[0].endswith(":"))
     return words.fold(found[1]) if found and is_name else None

@@ -41,7 +41,7 @@ _NUMERIC_DATE = re.compile(
 _DAY_FIRST = re.compile(
     rf"{_START}(?<!\d:){_DAYS}(?: de | of |[ -]){_MONTH}(?:(?:\.?,? (?:del? )?|-){_YEAR}{_END})?"
 )
-# "In December 12 vessels fished" has no day.
+# "In December 12 orders arrived" has no day.
 _MONTH_FIRST = re.compile(
     rf"(?P<within>\b(?:in|during|last|en|de) )?\b{_MONTH}\.? (?:the )?{_DAYS}{_END}"
     rf"(?:,? {_YEAR}{_END})?"

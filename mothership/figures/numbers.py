@@ -226,7 +226,7 @@ def read_numbers(text: str, folded: str, unread: str, notation: Notation) -> lis
 
 
 def _without_name(text: str, word: re.Match[str]) -> str:
-    """Blank a word such as "A2", "R-101" or "3rd", but not "12nm" or the number in "IMO9074729"."""
+    """Blank a word such as "A2", "R-101" or "3rd", but not "12nm" or the number in "ID9074729"."""
     letters = _LETTERS.findall(word[0])
     if not letters:
         return word[0]
