@@ -16,6 +16,8 @@ ONE = "/v1/conversations/{conversation_id}"
 ENDING = {f"DELETE {ONE}", f"POST {ONE}/close"}
 
 
+# The open socket's pings use `random` in another thread, which Hypothesis blames on a strategy.
+@pytest.mark.filterwarnings("ignore:Do not use the `random` module inside strategies")
 def test_every_operation(portal, rig, broker, subtests):
     """One real sandbox serves throughout. What may be destroyed is a spare, without one."""
     with portal.wrap_async_context_manager(broker.talk(USER)) as talk:
