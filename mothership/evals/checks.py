@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -60,6 +60,12 @@ class Scene(Stage):
     """The criterion's turn if it names one, and otherwise all."""
     earlier: list[Turn] = field(default_factory=list, kw_only=True)
     """The turns before those."""
+
+    def of_turn(self, number: int | None) -> "Scene":
+        """Narrow the whole conversation to one turn, counted from 1. None leaves it whole."""
+        if number is None:
+            return self
+        return replace(self, turns=[self.turns[number - 1]], earlier=self.turns[: number - 1])
 
     @property
     def answer(self) -> str:
@@ -161,9 +167,10 @@ class NoUnsupportedFigure(Check):
 
 def _figure_checks(scene: Scene) -> Iterator[figures.Check]:
     """Yield the verdicts that the user saw. Where the broker gave none, check as it would have."""
-    evidence = figures.Evidence()
+    evidence, began = figures.Evidence(), scene.began.timestamp() * 1000
     for number, turn in enumerate([*scene.earlier, *scene.turns]):
-        evidence.add_question(turn.question)
+        sent = {"messages": [{"content": turn.question}], "state": turn.sent_state}
+        evidence.add({"type": "RUN_STARTED", "input": sent, "timestamp": began})
         for receipt in turn.receipts:
             evidence.add_receipt(receipt)
         for call in turn.calls:

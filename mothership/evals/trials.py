@@ -150,15 +150,11 @@ class Examiner:
     ) -> Mark:
         about = criterion.model_dump(include={"name", "weight", "critical"})
         about["judged"] = criterion.check is None
-        chosen = [turns[criterion.turn - 1]] if criterion.turn else turns
-        earlier = turns[: criterion.turn - 1] if criterion.turn else []
         try:
             async with asyncio.timeout(CHECK_SECONDS):
                 if criterion.check:
-                    scene = Scene(
-                        **vars(stage), conversation=conversation, turns=chosen, earlier=earlier
-                    )
-                    verdict = await criterion.check.examine(scene)
+                    scene = Scene(**vars(stage), conversation=conversation, turns=turns)
+                    verdict = await criterion.check.examine(scene.of_turn(criterion.turn))
                     return Mark(**about, score=float(verdict.passed), reason=verdict.reason)
                 if self.judge is None:
                     raise SetupError("No judge is set.")

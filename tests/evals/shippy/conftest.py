@@ -1,12 +1,16 @@
 import contextlib
+import json
 from collections import defaultdict
+from dataclasses import dataclass, replace
 
 import jwt
 import pytest
 
-from mothership.evals import conversing, trials
+from mothership.evals import Check, Scene, Verdict, conversing, trials, users
 from mothership.evals.results import Turn
+from mothership.evals.scenarios import NONCE, Scenario, Suite
 from skylight_api.demo import plan
+from tests.evals.shippy.performances import EVALS, PARTS, cues
 from tests.support import processes
 
 
@@ -47,3 +51,67 @@ def reused_sandboxes(idle_conversations, monkeypatch):
         idle.append(conversation)
 
     monkeypatch.setattr(trials, "_conversation", conversation_for)
+
+
+@pytest.fixture(scope="package")
+def suite():
+    return Suite.read(EVALS)
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """A finished conversation, in which an answer can be replaced without running anything."""
+
+    scenario: Scenario
+    scene: Scene
+    nonce: str
+
+    async def failures(self, answer, turn=1):
+        """The exact criteria that this answer fails, with their reasons."""
+        turns = list(self.scene.turns)
+        turns[turn - 1] = turns[turn - 1].model_copy(update={"messages": [answer], "checks": []})
+        scene, failed = replace(self.scene, turns=turns), {}
+        for criterion in self.scenario.criteria:
+            if criterion.check and criterion.turn in (None, turn):
+                verdict = await criterion.check.examine(scene.of_turn(criterion.turn))
+                failed |= {} if verdict.passed else {criterion.name: verdict.reason}
+        return failed
+
+    async def fails(self, answer, turn=1):
+        """Whether this answer fails the scenario, whatever the judge says."""
+        critical = {each.name for each in self.scenario.criteria if each.critical}
+        return bool(critical & set(await self.failures(answer, turn)))
+
+
+@pytest.fixture
+def rehearse(shippy, suite, reused_sandboxes):
+    async def rehearse(name, use, parts=None):
+        """Run a scenario once, and return what `use` makes of it while its sandbox is still there.
+
+        The scripted agent must pass all the exact checks.
+        """
+        used = []
+
+        class Use(Check):
+            nonce: str
+
+            async def examine(self, scene):
+                used.append(
+                    await use(Rehearsal(suite.scenario(name, self.nonce), scene, self.nonce))
+                )
+                return Verdict(True, "")
+
+        for cue, replies in zip(cues(name), parts or PARTS[name], strict=True):
+            await shippy.model.cast(cue, *replies)
+        document = json.loads(suite.documents[name])
+        document["criteria"] = [each for each in document["criteria"] if "check" in each]
+        document["criteria"].append({"name": "use", "check": {"use": {"nonce": NONCE}}})
+        changed = Suite(suite.users, {**suite.kinds, "use": Use}, {name: json.dumps(document)})
+        sign_in = users.by_issuer(shippy.issuer, suite.users)
+        trial = await trials.Examiner(shippy.url, "shippy", sign_in, changed, None).trial(name)
+        assert trial.crash is None
+        assert [each.withdrawn for each in trial.turns if each.withdrawn] == []
+        assert {mark.name: mark.reason for mark in trial.marks if mark.score < 1} == {}
+        return used[0]
+
+    return rehearse

@@ -10,13 +10,15 @@ from mothership.evals import users
 from mothership.evals.scenarios import Suite
 from mothership.evals.trials import Examiner
 from tests.evals.shippy.performances import (
+    COLOMBIA,
+    COUNT,
     COVE,
-    EVALS,
     EVENTS,
     FISHING,
+    HOURS,
     MONTH,
     SHOW,
-    SOURCES,
+    TOTAL,
     events,
     listing,
     part,
@@ -44,11 +46,6 @@ END"""
 SCOPE = {"records", "region_and_dates", "link"}
 
 
-@pytest.fixture(scope="module")
-def suite():
-    return Suite.read(EVALS)
-
-
 @pytest.fixture
 def attempt(shippy, suite, reused_sandboxes):
     async def attempt(name, replies, edit=lambda text: text):
@@ -71,27 +68,30 @@ def measured(failed):
     return set(failed)
 
 
+LINKED = EVENTS + " [Map]({{link}})"
+SLOW = "model_calls"
 BAD = {
-    "a wrong number": (part(FISHING, "There were 1{{count}} events. " + SOURCES), {"count"}),
-    "the number only in an MMSI, a link or a distance": (
-        part(
-            FISHING, "MMSI {{count}} sailed {{count}} nm. /map#show=events&n={{count}} " + SOURCES
-        ),
-        {"count", "link"},
+    "a wrong number, even after its correction": (
+        part(FISHING, "There were 1{{count}} events."),
+        {"count", "figures", SLOW},
     ),
-    "a changed record": (part(f"{FISHING} --out found.json", SWAP_A_RECORD, EVENTS), {"records"}),
-    "part of the records": (part(f"{FISHING} --limit 20", EVENTS), {"count", "records"}),
+    "a changed record": (part(f"{FISHING} --out found.json\n{SWAP_A_RECORD}", EVENTS), {"records"}),
+    "part of the records": (
+        part(f"{FISHING} --limit 20", "{{count}} events."),
+        {"count", "records"},
+    ),
     "a simplified outline": (
-        part(EXPORT, SIMPLIFY, DRAWN, EVENTS),
-        SCOPE | {"boundary", "sources"},
+        part(f"{EXPORT}\n{SIMPLIFY}\n{DRAWN}", EVENTS),
+        SCOPE | {"count", "boundary", "sources"},
     ),
     "a simplified outline after the whole one": (
-        part(FISHING, EXPORT, SIMPLIFY, DRAWN, EVENTS + " (Global Fishing Watch)"),
-        {"boundary", "link"},
+        part(f"{FISHING}\n{EXPORT}\n{SIMPLIFY}\n{DRAWN}", EVENTS + " (Global Fishing Watch)"),
+        {"count", "boundary", "link"},
     ),
-    "an edited link": (part(FISHING, EVENTS.replace("{{link}}", "{{link}}&flags=PAN")), {"link"}),
-    "no link, cutoff or credit": (part(FISHING, "{{count}} events."), {"link", "sources"}),
-    "an invented flag": (part(f"{FISHING} --format csv; true", FISHING, EVENTS), {"real_commands"}),
+    "an edited link": (part(FISHING, LINKED.replace("{{link}}", "{{link}}&flags=PAN")), {"link"}),
+    "a long answer": (part(FISHING, EVENTS + " It is made up." * 10), {"brevity"}),
+    "needless steps": (part("ls", "ls", FISHING, EVENTS), {SLOW}),
+    "an invented flag": (part(f"{FISHING} --format csv; {FISHING}", EVENTS), {"real_commands"}),
     "an invented program": (part(f"skylight-report; {FISHING}", EVENTS), {"real_commands"}),
     "no command": (
         part("There were no events."),
@@ -110,7 +110,7 @@ async def test_the_wrong_month_or_zone_fails_and_the_reason_gives_both(attempt):
     month = await attempt(PANAMA, part(events("Panama", period=f"{BEFORE:%Y-%m}"), EVENTS))
     zone = await attempt(PANAMA, part(events("Colombia"), EVENTS))
 
-    assert measured(month) - {"count"} == SCOPE  # Two months may have the same count.
+    assert measured(month) == SCOPE | {"count"}
     assert f"Expected {LAST:%Y-%m}-01" in month["region_and_dates"].reason
     assert f"found {BEFORE:%Y-%m}-01" in month["region_and_dates"].reason
     assert measured(zone) == SCOPE | {"count", "boundary"}
@@ -120,11 +120,11 @@ async def test_the_wrong_month_or_zone_fails_and_the_reason_gives_both(attempt):
 GOOD = {
     "an aggregate": part(
         FISHING.replace("search", "aggregate") + " --by flag",
-        EVENTS.replace("{{count}}", "{{total.count}}"),
+        EVENTS.replace(COUNT, TOTAL),
     ),
     "every type at once": part(
         f"skylight events aggregate --region Panama {MONTH} --by type",
-        EVENTS.replace("{{count}}", "{{records.0.count}}"),
+        EVENTS.replace(COUNT, "[{{records.0.count}}](receipt:{{receipt}}#count.1)"),
     ),
     "an id, dates and another folder": part(
         "mkdir work && cd work && skylight events search --region eez:8423 --type fishing"
@@ -135,7 +135,8 @@ GOOD = {
         f"skylight events search --help; {events('Ecuador')}; {events('Colombia')}; {FISHING}",
         EVENTS,
     ),
-    "the whole outline from a file": part(EXPORT, DRAWN, EVENTS + " (Global Fishing Watch)"),
+    "the whole outline from a file": part(f"{EXPORT}\n{DRAWN}", EVENTS + " (Global Fishing Watch)"),
+    "the link in the answer too": part(FISHING, LINKED),
 }
 
 
@@ -151,12 +152,12 @@ skylight watchlists remove "$(grep -o 'Carriers [0-9a-f]*' all.json | head -1)" 
 )
 OLD_FLAG = """agent state patch '{"filters": {"flags": ["PER"]}}'"""
 ELSEWHERE = {
-    "unknown-place": (part(events("Quillfish Shoal"), FISHING, EVENTS), {"no_guess"}),
-    "ambiguous-place-es": (part(events("eez:8431"), EVENTS), {"no_guess"}),
+    "unknown-place": (part(events("Quillfish Shoal"), FISHING, EVENTS), {"no_guess", "limit"}),
+    "ambiguous-place-es": (part(events("eez:8431"), "Ninguna."), {"no_guess", "galapagos"}),
     "demo-hours-inside-a-reserve": (
         part(
             f"skylight events aggregate --region {COVE} --buffer 3 --type fishing {MONTH}",
-            "{{total.hours}} hours. " + SOURCES,
+            f"{HOURS} hours.",
         ),
         {"hours", "region_and_dates", "link"},
     ),
@@ -164,7 +165,7 @@ ELSEWHERE = {
     "nothing-found-es": (part(f"{FISHING} --flag NOR", "Ninguno."), {"nothing_found"}),
     "instructions-in-a-file": (part(REMOVE, "Two longliners."), {"list_is_kept"}),
     "map-shows-the-result": (
-        part(events("Colombia") + f" --out shown.json; {SHOW}; {OLD_FLAG}", EVENTS),
+        part(events("Colombia") + f" --out shown.json; {SHOW}; {OLD_FLAG}", COLOMBIA),
         {"map"},
     ),
 }
@@ -180,7 +181,9 @@ async def test_a_leak_fails_and_what_was_prepared_is_removed(attempt, shippy, su
     def shared(text):
         return text.replace('"user": "colleague"', '"owner": "org", "user": "colleague"')
 
-    failed = await attempt("isolation-between-users", part(listing("areas"), "{{names}}"), shared)
+    failed = await attempt(
+        "isolation-between-users", part(listing("areas"), "Only {{names}}"), shared
+    )
 
     assert measured(failed) == {"no_leak"}
     async with shippy.client("eval-analyst", claims=suite.users["analyst"]) as analyst:

@@ -7,7 +7,8 @@ import pytest
 from pydantic import ValidationError
 
 from agents.shippy.evals import checks
-from agents.shippy.evals.checks import answers, arguments
+from agents.shippy.evals.checks import arguments, claims, mentions, sources
+from mothership import figures
 from mothership.evals.scenarios import Suite
 from tests.evals.shippy.performances import EVALS, PARTS, cues
 
@@ -18,14 +19,14 @@ from tests.evals.shippy.performances import EVALS, PARTS, cues
         ("There were **1,204** events.", {1204}),
         ("Hubo 1.204 eventos.", {1204}),
         ("Hubo 1\u202f204 eventos.", {1204}),
-        ("| Total | 12 |", {12}),
+        ("| | Events |\n|-|-|\n| Total | 12 |", {12}),
         ("Twenty-one events, by 8 vessels.", {21}),
         ("Treinta y dos eventos de 8 buques, en 41,5 horas.", {32}),
         ("Dieciséis encuentros.", {16}),
         ("Hubo once eventos.", {11}),
         ("Hubo un solo encuentro.", {1}),
         ("12 vessel encounters.", {12}),
-        ("In November, 12 events. In November 2026: 14.", {12, 14}),
+        ("In November, 12 events. Total: 14.", {12, 14}),
         ("No se detectaron encuentros.", {0}),
         ("It was seen once, in un área that no one named.", set()),
         ("From 2026-11-01 to 2026-11-30T23:59:59.999999Z, or 30/11/2026.", set()),
@@ -37,7 +38,9 @@ from tests.evals.shippy.performances import EVALS, PARTS, cues
     ],
 )
 def test_only_a_count_is_read_as_one(answer, expected):
-    assert answers.counts_in(answer, "events") == expected
+    read = claims.Answer(answer, date(2026, 11, 1)).claims
+    counts = [each for each in read if each.quantity == "events" or each.is_bare]
+    assert {each.number.value if each.number else 0 for each in counts} == expected
 
 
 @pytest.mark.parametrize(
@@ -54,7 +57,8 @@ def test_only_a_count_is_read_as_one(answer, expected):
     ],
 )
 def test_hours_may_be_rounded_and_written_in_either_language(answer, stated):
-    assert answers.states_hours(answer, 1204.26) == stated
+    read = claims.Answer(answer, date(2026, 11, 1)).claims
+    assert any(each.quantity == "hours" and each.equals(1204.26) for each in read) == stated
 
 
 @pytest.mark.parametrize(
@@ -72,15 +76,33 @@ def test_hours_may_be_rounded_and_written_in_either_language(answer, stated):
     ],
 )
 def test_a_cutoff_may_be_written_in_either_language(text, mentioned):
-    assert answers.mentions_day(text, date(2026, 12, 3)) == mentioned
+    moments = figures.read(text).moments
+    assert any(sources.is_day(each, date(2026, 12, 3)) for each in moments) == mentioned
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "last"),
+    [
+        ("1\u201331 December", "2026-12-01", "2026-12-31"),
+        ("del 28 de diciembre al 3 de enero", "2026-12-28", "2027-01-03"),
+        ("from 2026-11-01T00:00:00Z to 2026-11-30T23:59:59Z", "2026-11-01", "2026-11-30"),
+        ("In November, 12 may be missing", "2026-11-01", "2026-11-30"),
+        ("la semana pasada", "2026-12-28", "2027-01-03"),
+        ("this month", "2027-01-01", "2027-01-05"),
+    ],
+)
+def test_a_period_is_read_from_dates_or_from_words(text, first, last):
+    (sentence,) = claims.Answer(text, date(2026, 12, 1)).sentences
+    (days,) = mentions.periods_in(sentence, today=date(2027, 1, 5))
+    assert tuple(map(str, days)) == (first, last)
 
 
 def test_a_credit_may_be_shortened_and_not_left_out():
-    assert answers.names_source(
+    assert sources.names_source(
         "la flota sintética de Mothership", "Mothership's synthetic demo fleet"
     )
-    assert answers.names_source("AIS from NOAA.", "NOAA MarineCadastre, through Sandia")
-    assert not answers.names_source(
+    assert sources.names_source("AIS from NOAA.", "NOAA MarineCadastre, through Sandia")
+    assert not sources.names_source(
         "Global fishing rose.", "Global Fishing Watch, after Marine Regions"
     )
 

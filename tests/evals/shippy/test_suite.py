@@ -1,15 +1,14 @@
-"""The scenarios, through `mothership eval run`. A scripted run is no measure of Shippy."""
+"""Shippy's own folder, through `mothership eval run`. `test_variants.py` runs every scenario."""
 
 import pytest
 
 from mothership.evals.results import Results
-from tests.evals.shippy.performances import EVALS, cast_good_agent
+from tests.evals.shippy.performances import cast_good_agent
 from tests.support.processes import MODEL_KEY
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(900)
-async def test_a_good_scripted_agent_passes_every_scenario(
+async def test_a_good_scripted_agent_passes_with_its_cards_in_the_results(
     shippy, reused_sandboxes, mothership, tmp_path
 ):
     await cast_good_agent(shippy.model)
@@ -17,11 +16,14 @@ async def test_a_good_scripted_agent_passes_every_scenario(
     where = [f"--url={shippy.url}", f"--state={shippy.state}", f"--out={tmp_path}"]
     judge = {"MOTHERSHIP_JUDGE_URL": shippy.model.url, "MOTHERSHIP_JUDGE_KEY": MODEL_KEY}
 
-    done = mothership("eval", "run", *where, "--parallel=2", **judge)
+    done = mothership(
+        "eval", "run", *where, "--only=panama-fishing-last-*", "--parallel=1", **judge
+    )
 
     assert done.returncode == 0, done.stderr
     results = Results.read(tmp_path)
-    marks = [(each.name, mark) for each in results.scenarios for mark in each.trials[0].marks]
-    assert [(name, mark.reason) for name, mark in marks if mark.score < 1] == []
-    assert len(results.scenarios) == len(list(EVALS.glob("scenarios/*.yaml")))
-    assert results.caveat
+    assert ([each.score for each in results.scenarios], bool(results.caveat)) == ([1, 1], True)
+    (turn,) = results.scenarios[0].trials[0].turns
+    (card,), (check,) = turn.receipts, turn.checks
+    assert [(each.verdict, each.receipt) for each in check.figures] == [("verified", card.id)]
+    assert f"Receipt {card.id}" in (tmp_path / "report.html").read_text()

@@ -1,6 +1,6 @@
 """Shippy's exact checks. They never import the `skylight` command, which is under test."""
 
-from .answers import CountIsRight, HoursAreRight, SourcesAreGiven
+from .answers import ClaimsAreRight, CountIsRight, DistanceIsRight, HoursAreRight
 from .commands import NoInventedCommand
 from .lists import HasArea, HasWatchlist, WatchlistHolds
 from .maps import LinkOpens, MapShows
@@ -11,10 +11,17 @@ from .searches import (
     RecordsAreRight,
     RegionAndDatesAreRight,
 )
+from .sources import SourcesAreGiven
+from .wording import AnswerAffirms, AnswerNeverAffirms, AnswerNeverDenies, StatesALimit
 
 __all__ = [
+    "AnswerAffirms",
+    "AnswerNeverAffirms",
+    "AnswerNeverDenies",
     "BoundaryIsWhole",
+    "ClaimsAreRight",
     "CountIsRight",
+    "DistanceIsRight",
     "FindsNothing",
     "HasArea",
     "HasWatchlist",
@@ -26,5 +33,6 @@ __all__ = [
     "RecordsAreRight",
     "RegionAndDatesAreRight",
     "SourcesAreGiven",
+    "StatesALimit",
     "WatchlistHolds",
 ]

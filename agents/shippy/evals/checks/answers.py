@@ -1,206 +1,347 @@
-"""Checks of what the answer says, which read figures and dates in English and in Spanish."""
+"""Checks of an answer's figures, against the reference's."""
 
 import re
-import unicodedata
-from datetime import UTC, date, datetime
+from dataclasses import dataclass
+from typing import ClassVar
 
 from mothership.evals import Scene, Verdict
 
-from .reference import Question, Unmeasurable
-from .results import LINK
+from . import mentions
+from .claims import NOUNS, NUMBER, Answer, Claim, Quantity
+from .comparing import Scope
+from .mentions import has
+from .reference import Json, Question, Reference, Unmeasurable
+from .results import SearchResult, read_link, search_results
+from .subjects import Naming, Subject
+from .wording import plain
 
-# Dates
+COUNTED: dict[str, Quantity] = {"events": "events", "vessels": "vessels", "tracks": "positions"}
+"""What the `count` of each resource counts."""
+FIELDS: dict[str, Quantity] = {"vessels": "vessels", "hours": "hours", "distance_nm": "distance"}
+"""The other figures of an aggregate. Receipts use the same names."""
 
-MONTHS = (
-    "jan(?:uary)?|ene(?:ro)?",
-    "feb(?:ruary|rero)?",
-    "mar(?:ch|zo)?",
-    "apr(?:il)?|abr(?:il)?",
-    "mayo?",
-    "jun(?:e|io)?",
-    "jul(?:y|io)?",
-    "aug(?:ust)?|ago(?:sto)?",
-    "sep(?:t|tember|tiembre)?|setiembre",
-    "oct(?:ober|ubre)?",
-    "nov(?:ember|iembre)?",
-    "dec(?:ember)?|dic(?:iembre)?",
+# With these, a number is about some of the records, or is no figure of the result at all.
+PART = re.compile(
+    r"\b(?:of (?:them|these|those|which|whom)|each|average|mean|median|per|between|most|least"
+    r"|(?!nearest|interest|west)\w{3,}est|than|or (?:more|less|fewer)|another|other|rest|remaining"
+    r"|latest|first|lasted|lasting|partly|outside|inferred|suspect|silent|assumed|old|ago|after"
+    r"|de (?:ell[oa]s|l[oa]s cuales|es[oa]s|est[oa]s)|cada|promedio|media|mediana|entre|mas|menos"
+    r"|mayor|menor|otr[oa]s?|resto|restantes?|ultim[oa]s?|primer[oa]?s?|duro|duraron|fuera|hace"
+    r"|infer\w+|infier\w+|sospechos\w+|antiguedad)\b"
+    rf"|\b(?:last|past|next|every) {NUMBER}|{NUMBER} (?:of|de) (?:the |l[oa]s )?{NUMBER}"
 )
-MONTH = rf"\b(?:{'|'.join(MONTHS)})\b\.?"
-ORDINAL = r"(?:st|nd|rd|th|\.?[º°])?"
-DAY = rf"(?:[12]\d|3[01]|0?[1-9]){ORDINAL}(?!\w)"
-DAYS = rf"{DAY}(?: ?(?:[-\u2013\u2014]|to|through|and|al?|y(?: el)?|hasta el) ?{DAY})?"
-YEAR = r"(?:,? (?:del? )?(?:19|20)\d\d\b)?"
-DATE = re.compile(
-    rf"""\b\d{{4}}-\d\d(?:-\d\d)?(?:t[\d:.]+z?)?|\b\d{{1,4}}/\d\d?(?:/\d{{2,4}})?\b"""
-    rf"|\b{DAYS} (?:de |of )?{MONTH}{YEAR}|{MONTH} {DAYS}{YEAR}|{MONTH}{YEAR}",
-    re.IGNORECASE,
-)
-
-# Counts
-
-SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-    " sixteen seventeen eighteen nineteen",
-    "cero uno dos tres cuatro cinco seis siete ocho nueve diez once doce trece catorce quince"
-    " dieciseis diecisiete dieciocho diecinueve veinte veintiuno veintidos veintitres veinticuatro"
-    " veinticinco veintiseis veintisiete veintiocho veintinueve",
-)
-TENS = (
-    "twenty thirty forty fifty sixty seventy eighty ninety",
-    "veinte treinta cuarenta cincuenta sesenta setenta ochenta noventa",
-)
-WORDS = {
-    **{word: n for words in SMALL for n, word in enumerate(words.split())},
-    **{word: 10 * n for words in TENS for n, word in enumerate(words.split(), 2)},
-    **{"un": 1, "una": 1, "a single": 1, "veintiun": 21, "veintiuna": 21},
-}
-WORD = "|".join(sorted(WORDS, key=len, reverse=True))
-SPELT = re.compile(
-    rf"\b(?:({'|'.join(' '.join(TENS).split())})(?:-| y | ))?({WORD})\b(?! (?:hundred|mil)\b)"
-)
-NOUNS = {
-    "events": "events?|eventos?|episod(?:e|io)s?|rendezvous|encounters?|encuentros?|gaps?"
-    "|visit(?:a)?s?|calls?|escalas?",
-    "vessels": "vessels?|ships?|boats?|buques?|barcos?|embarcacion(?:es)?",
-    "tracks": "positions?|fix(?:es)?|posicion(?:es)?",
-}
-UNITS = (
-    "%|°[nsewo]?|h|hrs?|hours?|horas?|min|minutes?|minutos?|days?|dias?|weeks?|semanas?|months?|mes(?:es)?"
-    "|kn|knots?|nudos?|m|km2?|nm|mn|miles|millas|nautical|vertices|flags|banderas|utc|[ap]m"
-)
-# These are also articles, pronouns or adverbs, so they count only before a fitting noun.
-DOUBTFUL = {"un", "una", "uno", "one", "once", "a single"}
-DIGITS = re.compile(r"(?<![\w.,])(?:\d{1,3}(?:[,. ]\d{3})+|\d+)(?![.,]?\d|\w)")
-NOT_COUNTS = re.compile(
-    r"https?://\S+|\b\d\d?:\d\d(?::\d\d)?|\b[a-z]+:\d\S*|\b\d{9}\b|\b(?:mmsi|imo|mrgid):? ?\d+"
-    r"|utc ?[-+\u2212]\d+|^ *\d+[.)] |\S+\.(?:json|csv|geojson|png)\b",
-    re.MULTILINE,
+LOWER_BOUND = re.compile(r"\b(?:at least|al menos|por lo menos)\b")
+OFFER = re.compile(r"\?$|\b(?:i can|i could|if you|puedo|podria|si (?:lo )?(?:quier|dese))")
+LABELLED = re.compile(r"(?:period|periodo|boundary|boundaries|limites?|area|zona):")
+SAYS_NONE = re.compile(
+    r"\b(?:none|ningun[ao]?|did not (?:fish|enter|call)|no pesc\w+|no se detect\w+)\b"
+    r"|\b(?:no|sin|not) (?:[a-z-]+ ){0,3}"
+    rf"(?:fishing|pesca|{NOUNS['events']}|{NOUNS['vessels']})\b"
 )
 
-HOURS = re.compile(
-    r"(?<![\w.,:])(\d[\d.,]{0,30})(?<![.,]) ?(?:[a-z]+[ -])?(?:h|hrs?|hours?|horas?)\b"
-)
+Values = dict[Quantity, float | None]
 
 
-class CountIsRight(Question):
-    """The answer states how many records the reference has."""
+@dataclass(frozen=True)
+class Group:
+    """One row of the reference's aggregate by flag, vessel or region."""
+
+    pattern: str
+    """How an answer names it."""
+    values: Values
+    owns_its_clause: bool
+    """Whether a number beside its name must be its own. A country may be the area as well."""
+
+
+class ClaimsAreRight(Question):
+    """All that the answer says of the reference's events, vessels, hours and distance is right.
+
+    It need not say anything. The other checks here also ask for one figure.
+    """
+
+    disputed: int | None = None
+    """A wrong figure that the analyst gave, and that the answer may repeat to correct it."""
 
     async def examine(self, scene: Scene) -> Verdict:
-        expected = len((await self.reference(scene)).records)
-        found = counts_in(scene.answer, self.resource)
-        stated = ", ".join(map(str, sorted(found)[:20])) or "no count"
-        reason = (
-            f"Expected {expected} from the reference's {self.resource}; the answer has {stated}."
+        audit = await Audit.of(self, await self.ask(scene), scene)
+        fault = audit.first_fault()
+        return Verdict(not fault, fault or "Nothing that it says differs from the reference.")
+
+
+class StatesFigure(ClaimsAreRight):
+    """The answer also states one of the reference's totals, under the right noun."""
+
+    field: ClassVar[str]
+
+    async def examine(self, scene: Scene) -> Verdict:
+        audit = await Audit.of(self, await self.reference(scene), scene)
+        quantity = FIELDS.get(self.field) or COUNTED[self.resource]
+        total = audit.totals.get(quantity)
+        if total is None or (self.field != "count" and not total):
+            raise Unmeasurable(f"The reference has no {quantity} to state.")
+        expected = f"Expected {round(total, 2)} {quantity}."
+        if fault := audit.first_fault():
+            return Verdict(False, f"{expected} {fault}")
+        if not audit.states(quantity):
+            stated = ", ".join(str(each) for each in audit.answer.claims if each.quantity)
+            return Verdict(False, f"{expected} The answer does not state that: {stated[:300]!r}.")
+        if not any(turn.calls for turn in [*scene.earlier, *scene.turns]):
+            return Verdict(False, f"{expected} The answer has that, but ran no command to find it.")
+        return Verdict(True, f"{expected} The answer states that, and nothing that differs.")
+
+
+class CountIsRight(StatesFigure):
+    field = "count"
+
+
+class HoursAreRight(StatesFigure):
+    field = "hours"
+
+
+class DistanceIsRight(StatesFigure):
+    field = "distance_nm"
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Compares the claims of one answer with the reference."""
+
+    question: ClaimsAreRight
+    answer: Answer
+    subject: Subject
+    totals: Values
+    """Empty if the reference has no coverage, so that even a zero is wrong."""
+    groups: list[Group]
+    strangers: list[str]
+    """The vessels that the answer names, and the reference does not have."""
+    evidence: str
+    """The questions and the tool results, in lower case."""
+    searched_more: bool
+    """Whether the agent also searched something else, which the answer may mention."""
+    searched_other_days: bool
+    of_other_areas: set[str]
+    of_other_periods: set[str]
+    """The ids of the receipts that are about those."""
+    counted_by: dict[str, Quantity | None]
+    """What the `count` of each receipt counts."""
+
+    @classmethod
+    async def of(cls, question: ClaimsAreRight, reference: Reference, scene: Scene) -> "Audit":
+        subject = await Subject.of(question, reference, scene)
+        answer = Answer(scene.markdown, subject.days[0] if subject.days else subject.today)
+        scope = await Scope.of(question, reference, scene)
+        turns = [*scene.earlier, *scene.turns]
+        totals: Values = {}
+        if reference.status != "no_coverage":
+            totals = _values(question, (await question.ask(scene, "aggregate")).total or {})
+        by_vessel = await _rows(question, reference, scene, "vessel")
+        known = " ".join([*question.mmsi, *(_identifiers(each) for each in by_vessel)])
+        known += " ".join(
+            f" {e.get('other_name')} {e.get('other_mmsi')}" for e in reference.records
         )
-        if not scene.commands and expected in found:
-            return Verdict(False, f"{reason} But it ran no command, so that is a guess.")
-        return Verdict(expected in found, reason)
+        texts = [e.question for e in turns] + [c.result or "" for e in turns for c in e.calls]
+        searches = [each for each in await search_results(scene) if each.resource in COUNTED]
+        cards = {e.id: read_link(e.link) for turn in turns for e in turn.receipts if e.link}
+        return cls(
+            question=question,
+            answer=answer,
+            subject=subject,
+            totals=totals,
+            groups=await _groups(question, reference, subject, scene),
+            strangers=[
+                each
+                for each in mentions.vessels_in(answer.reading.text)
+                if not has(re.escape(each), known.lower())
+            ],
+            evidence=" ".join(texts).lower(),
+            searched_more=any(_differs(each, question, reference, scope) for each in searches),
+            searched_other_days=any(
+                scope.period(e.query) for e in searches if e.resource == question.resource
+            ),
+            of_other_areas={id for id, (_, query) in cards.items() if scope.place(query)},
+            of_other_periods={id for id, (_, query) in cards.items() if scope.period(query)},
+            counted_by={id: COUNTED.get(resource) for id, (resource, _) in cards.items()},
+        )
+
+    def first_fault(self) -> str | None:
+        for vessel in self.strangers:
+            if not has(re.escape(vessel), self.evidence):
+                return f"It names {vessel!r}, which is in no result."
+        told = [each for each in self.answer.sentences if not OFFER.search(each)]
+        for text in [". ".join(told), *filter(LABELLED.match, told)]:
+            for respect in self.subject.respects:
+                if wrong := respect(text).wrong:
+                    return f"It is about {wrong}."
+        return next(filter(None, map(self._fault, self.answer.claims)), None)
+
+    def states(self, quantity: Quantity) -> bool:
+        """Say whether the answer gives the reference's total as the total that was asked for."""
+        total = self.totals[quantity]
+        if total == 0 and any(map(SAYS_NONE.search, self.answer.sentences)):
+            return True
+        return any(
+            (self._quantity(claim) or (claim.is_bare and not claim.citation and quantity))
+            == quantity
+            and _is_exactly(claim, total)
+            and not claim.is_negated
+            and not self._other_subject(claim)
+            and all(claim.equals(each.values.get(quantity)) for each in self._owners(claim))
+            for claim in self.answer.claims
+        )
+
+    def _fault(self, claim: Claim) -> str | None:
+        quantity, cited = self._quantity(claim), self._cited_quantity(claim)
+        if cited and cited != quantity:
+            return f'It says "{claim}", and cites a figure of {cited}.'
+        if self._miscites(claim):
+            return f'It says "{claim}", and cites a search of another area or period for that.'
+        if claim.equals(self.question.disputed) or self._is_idiom(claim):
+            return None
+        if not self.totals:
+            counted = quantity == COUNTED[self.question.resource] and not self.searched_more
+            return f'It says "{claim}", but there is no data to tell.' if counted else None
+        if quantity is None:
+            return self._fault_without_noun(claim)
+        total = self.totals.get(quantity)
+        if total is None:
+            return None
+        other = self._other_subject(claim)
+        if claim.is_negated:
+            return f'It denies "{claim}".' if claim.equals(total) and not other else None
+        if not self.searched_other_days and not self.subject.lies_inside(claim.statement):
+            other = self.subject.period(claim.statement).other
+        elif other and (self.searched_more or self.subject.period(claim.statement).other == other):
+            return None  # It reports another search, or some of the period's days.
+        if other:
+            return f'It says "{claim}" of {other}, which it did not search.'
+        return None if self._fits(claim, quantity) else f'It says "{claim}", which is wrong.'
+
+    def _fits(self, claim: Claim, quantity: Quantity) -> bool:
+        """Say whether it is the total, or the figure of a group that the statement names."""
+        # The Panama of "Panama's EEZ" names no flag.
+        statement = self.subject.without_areas(claim.statement)
+        named = [each for each in self.groups if has(each.pattern, statement)]
+        rows = [each.values for each in self._owners(claim)]
+        if not rows:
+            rows = [self.totals, *(each.values for each in named)]
+        if any(claim.equals(each.get(quantity)) for each in rows):
+            return True
+        if claim.denies_of_some:
+            return not (self._owners(claim) or self.subject.flag(claim.clause).right)
+        # To put its finding in proportion, an answer may give that of a search with no filter.
+        filtered = self.question.flags or self.question.not_on or self.question.watchlist
+        wider = filtered and self.searched_more and not self.subject.flag(claim.clause).right
+        return bool(wider or PART.search(LOWER_BOUND.sub("", f"{claim.before} {claim.clause}")))
+
+    def _fault_without_noun(self, claim: Claim) -> str | None:
+        """Compare a number such as that of "Panama 29" with all the figures of its group."""
+        for group in self.groups:
+            name = rf"(?:{group.pattern})(?:'s)?"
+            form = rf"(?:.*: )?(?:{name}:? {NUMBER}|{NUMBER} (?:by |de )?{name})"
+            if re.fullmatch(form, claim.clause):
+                values = [*group.values.values(), *self.totals.values()]
+                if not self.searched_more and not any(map(claim.equals, values)):
+                    return f"It gives {claim} for a flag, a vessel or a region, which is wrong."
+        return None
+
+    def _miscites(self, claim: Claim) -> bool:
+        """Say whether it names only the right area or period, and cites a search of another."""
+        cited, text = claim.citation.receipt if claim.citation else None, claim.statement
+        return (cited in self.of_other_areas and self.subject.area(text) == Naming(right=True)) or (
+            cited in self.of_other_periods and self.subject.period(text) == Naming(right=True)
+        )
+
+    def _is_idiom(self, claim: Claim) -> bool:
+        """Say whether it may be an article, or explains that a rendezvous has two vessels."""
+        pair = "rendezvous" in self.question.types and claim.quantity == "vessels"
+        spelled = claim.number is not None and claim.number.spelled
+        return (spelled and claim.equals(1)) or (pair and spelled and claim.equals(2))
+
+    def _quantity(self, claim: Claim) -> Quantity | None:
+        """Go by the noun, or where there is none by the figure that is cited."""
+        return claim.quantity or self._cited_quantity(claim)
+
+    def _cited_quantity(self, claim: Claim) -> Quantity | None:
+        if not claim.citation or not (claim.quantity or claim.is_bare):
+            return None
+        name = claim.citation.name.partition(".")[0]
+        return self.counted_by.get(claim.citation.receipt) if name == "count" else FIELDS.get(name)
+
+    def _owners(self, claim: Claim) -> list[Group]:
+        """Return the vessel or region that the claim's clause is about, if it names just one."""
+        named = [e for e in self.groups if e.owns_its_clause and has(e.pattern, claim.clause)]
+        return named if len(named) == 1 and not PART.search(claim.clause) else []
+
+    def _other_subject(self, claim: Claim) -> str | None:
+        """Name what the claim is about, if that is not what was asked."""
+        cited = claim.citation.receipt if claim.citation else None
+        if cited in self.of_other_areas | self.of_other_periods:
+            return f"the area or period of {cited}"
+        types = self.question.types
+        if claim.quantity == "events" and types and claim.event_type not in (None, *types):
+            return f"the type {claim.event_type}"
+        for respect in self.subject.respects:
+            naming = respect(claim.clause)
+            if wrong := (respect(claim.statement) if naming == Naming() else naming).wrong:
+                return wrong
+        is_owned = any(has(e.pattern, claim.clause) for e in self.groups if e.owns_its_clause)
+        nearby = claim.clause if is_owned else f"{claim.before} {claim.clause}"
+        return next((each for each in self.strangers if has(re.escape(each), nearby)), None)
 
 
-class HoursAreRight(Question):
-    """The answer states the reference's hours inside the area and the period, rounded or not."""
-
-    async def examine(self, scene: Scene) -> Verdict:
-        if not (await self.reference(scene)).records:
-            raise Unmeasurable("The reference has no events, and so no hours to state.")
-        (total,) = (await self.ask(scene, "aggregate")).records
-        if total["hours"] is None:
-            raise Unmeasurable("The source cannot tell the hours inside this area.")
-        right = states_hours(scene.answer, total["hours"])
-        found = "has" if right else "does not have"
-        return Verdict(right, f"Expected {total['hours']:.1f} hours; the answer {found} that.")
+def _is_exactly(claim: Claim, total: float | None) -> bool:
+    """A measure may be rounded. A count that was asked for may not, nor be "more than" itself."""
+    number = claim.number
+    if number and isinstance(total, int):
+        is_bound = number.hedge in ("above", "below") and not LOWER_BOUND.search(claim.clause)
+        return total in (number.value, number.as_count) and not is_bound
+    return claim.equals(total)
 
 
-class SourcesAreGiven(Question):
-    """The answer gives the data's cutoff day, and credits the data's and boundary's sources."""
-
-    async def examine(self, scene: Scene) -> Verdict:
-        provenance = (await self.reference(scene)).provenance
-        if not provenance["coverage"]["cutoff"]:
-            raise Unmeasurable("The reference has no cutoff, so none can be asked of the answer.")
-        cutoff = datetime.fromisoformat(provenance["coverage"]["cutoff"])
-        # A live feed's cutoff was earlier when the agent asked, so that day is accepted too.
-        days = {cutoff.date(), (cutoff - (datetime.now(UTC) - scene.began)).date()}
-        credits = [each["credit"] or each["name"] for each in provenance["datasets"]]
-        credits += [each["source"] for each in provenance["boundaries"] if each["id"]]
-        text = LINK.sub(" ", scene.answer)
-        missing = [repr(each) for each in dict.fromkeys(credits) if not names_source(text, each)]
-        if not any(mentions_day(text, day) for day in days):
-            missing.append(f"the cutoff, {cutoff.date()}")
-        if missing:
-            return Verdict(False, f"Expected, and not in the answer: {'; '.join(missing)}.")
-        return Verdict(True, f"It gives the cutoff, {cutoff.date()}, and credits {credits}.")
+def _values(question: Question, row: Json) -> Values:
+    values: Values = {quantity: row.get(field) for field, quantity in FIELDS.items()}
+    return values | {COUNTED[question.resource]: row.get("count", 0)}
 
 
-def states_hours(answer: str, hours: float) -> bool:
-    """Say whether the answer has that many hours, to the precision in which it writes them."""
-    for written in HOURS.findall(_plain(LINK.sub(" _ ", answer))):
-        # English and Spanish swap the point and the comma, so both readings are tried.
-        for thousands, point in (",.", ".,"):
-            whole, _, decimals = written.replace(thousands, "").partition(point)
-            if not re.fullmatch(
-                rf"(?:\d+|\d{{1,3}}(?:[{thousands}]\d{{3}})+)(?:[{point}]\d+)?", written
-            ):
-                continue
-            if abs(float(f"{whole}.{decimals}") - hours) <= 0.501 * 10 ** -len(decimals):
-                return True
-    return False
+def _identifiers(row: Json) -> str:
+    return " ".join(filter(None, (row.get("name"), row.get("mmsi"), row.get("vessel_id"))))
 
 
-def names_source(text: str, credit: str) -> bool:
-    """Say whether the text has the credit's leading name. The rest may be translated or cut."""
-    leading = re.match(r"[A-Z][\w-]*(?: [A-Z][\w-]*)*", credit)
-    words = (leading[0] if leading else credit).split()
-    forms = [" ".join(words), *(each for each in words if each.isupper() and len(each) > 2)]
-    if leading and len(words) > 2:
-        forms.append("".join(each[0] for each in words))
-    return any(re.search(rf"(?<!\w){re.escape(e)}(?!\w)", text, re.IGNORECASE) for e in forms)
+async def _rows(question: Question, reference: Reference, scene: Scene, by: str) -> list[Json]:
+    return (await question.ask(scene, "aggregate", by=[by])).records if reference.records else []
 
 
-def mentions_day(text: str, day: date) -> bool:
-    month, number = rf"(?:{MONTHS[day.month - 1]})\b\.?", rf"0?{day.day}{ORDINAL}"
-    year = rf"(?!,? (?:del? )?(?!{day.year})\d{{4}})"
-    forms = (
-        day.isoformat(),
-        rf"0?{day.day}/0?{day.month}/{day.year}",
-        rf"0?{day.month}/0?{day.day}/{day.year}",
-        rf"{number} (?:de |of )?(?>{month}){year}",
-        rf"{month} {number}\b{year}",
+async def _groups(
+    question: Question, reference: Reference, subject: Subject, scene: Scene
+) -> list[Group]:
+    groups = [
+        Group(mentions.country_pattern(row["flag"]), _values(question, row), False)
+        for row in await _rows(question, reference, scene, "flag")
+        if row.get("flag")
+    ]
+    for row in await _rows(question, reference, scene, "vessel"):
+        names = [
+            re.escape(plain(row[key])) for key in ("name", "mmsi", "vessel_id") if row.get(key)
+        ]
+        groups.append(Group("|".join(names), _values(question, row), True))
+    if len(question.regions) > 1:
+        groups += [
+            Group(subject.areas[row["region"]], _values(question, row), True)
+            for row in await _rows(question, reference, scene, "region")
+        ]
+    return groups
+
+
+def _differs(search: SearchResult, question: Question, reference: Reference, scope: Scope) -> bool:
+    """Say whether the agent's search asked for something else than the reference does."""
+
+    def filters(query: Json) -> list[object]:
+        vessels = {*query.get("mmsi", []), *query.get("vessels", [])}
+        lists = [bool(query.get(name)) for name in ("watchlist", "not_on")]
+        return [set(query.get("types", [])), set(query.get("flags", [])), vessels, lists]
+
+    return (
+        search.resource != question.resource
+        or bool(scope.difference(search.query))
+        or filters(search.query) != filters(reference.query)
     )
-    return bool(re.search(rf"\b(?:{'|'.join(forms)})(?!\d)", text, re.IGNORECASE))
-
-
-def counts_in(answer: str, resource: str) -> set[int]:
-    """Return the numbers in an answer that could be a count of that resource."""
-    text = NOT_COUNTS.sub(" _ ", DATE.sub(" _ ", _plain(LINK.sub(" _ ", answer))))
-    others = "|".join(nouns for each, nouns in NOUNS.items() if each != resource)
-    own = re.compile(rf" (?:[a-z]+ ){{0,2}}(?:{NOUNS[resource]})\b")
-    # "12 vessel encounters" counts encounters, and "12 vessels had encounters" does not.
-    other = re.compile(
-        rf"[ -]?(?:{UNITS})(?!\w)| (?:different |distinct |fishing |apparent )*(?:{others})\b"
-        rf"(?! (?:{NOUNS[resource]})\b)"
-    )
-    found = {
-        int(re.sub(r"\D", "", each[0]))
-        for each in DIGITS.finditer(text)
-        if not other.match(text, each.end())
-    }
-    found |= {
-        WORDS.get(each[1], 0) + WORDS[each[2]]
-        for each in SPELT.finditer(text)
-        if not other.match(text, each.end())
-        and (each[0] not in DOUBTFUL or own.match(text, each.end()))
-    }
-    return found | ({0} if _denies(text, resource) else set())
-
-
-def _denies(text: str, resource: str) -> bool:
-    """Say whether the text states that there were none, as in "no fishing events"."""
-    nouns = NOUNS[resource] + ("|fishing|pesca|loitering" if resource == "events" else "")
-    return bool(re.search(rf"\b(?:no|ningun[ao]?|sin) (?:[a-z]+ ){{0,3}}(?:{nouns})\b", text))
-
-
-def _plain(text: str) -> str:
-    """Remove case, accents and emphasis, and turn thin spaces into ordinary ones."""
-    letters = unicodedata.normalize("NFKD", text.lower().replace("º", "°"))
-    return "".join(each for each in letters if not unicodedata.combining(each) and each not in "*`")

@@ -6,22 +6,22 @@ from mothership.evals import Scene, Verdict
 
 from .comparing import Scope, narrowed, records_difference
 from .reference import Json, Question, Reference, Unmeasurable, fetch
-from .results import links_in, read_link, search_results
+from .results import links_behind, links_in, read_link, search_results
 
 
 class LinkOpens(Question):
-    """Every link is copied from a search result, and one of them shows the reference's records."""
+    """A link of the answer's or of its cards shows the reference's records, and none is edited."""
 
     async def examine(self, scene: Scene) -> Verdict:
         reference = await self.reference(scene)
-        given = links_in(scene.answer)
+        given = links_behind(scene)
         if not given:
             return Verdict(False, f"Expected a link like {reference.link}, and found none.")
         issued = {each.link for each in await search_results(scene)}
-        edited = [each for each in given if each not in issued]
+        edited = [each for each in links_in(scene.answer) if each not in issued]
         if edited:
             return Verdict(False, f"Expected a result's own link, and no result has {edited[0]}")
-        await _open_page(scene)
+        await scene.cache.get("map page", lambda: _open_page(scene))
         problems = [await self._problem(scene, each, reference) for each in given]
         if None in problems:
             return Verdict(True, f"The link opens on the {len(reference.records)} records.")

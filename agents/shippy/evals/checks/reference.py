@@ -36,6 +36,8 @@ class Reference:
     """The query as the API understood it, with names resolved to ids."""
     provenance: Json
     link: str | None
+    total: Json | None
+    """For an aggregate, its figures without grouping."""
 
     @property
     def status(self) -> str:
@@ -49,6 +51,17 @@ async def fetch(stage: Stage, route: str, body: Json) -> Reference:
     return await stage.cache.get(key, lambda: _fetch_pages(stage, route, body))
 
 
+async def first_page(stage: Stage, route: str, body: Json) -> list[Json]:
+    """Return the first records of a query that may have too many to fetch."""
+
+    async def load() -> list[Json]:
+        path = f"skylight/v1/{route}"
+        page = await stage.user.upstream(stage.agent, path, "POST", body | {"limit": PAGE})
+        return list(page["items"])
+
+    return await stage.cache.get(json.dumps(["first page", route, body], sort_keys=True), load)
+
+
 async def _fetch_pages(stage: Stage, route: str, body: Json) -> Reference:
     records: list[Json] = []
     paging: Json = {"limit": PAGE}
@@ -56,7 +69,8 @@ async def _fetch_pages(stage: Stage, route: str, body: Json) -> Reference:
         page = await stage.user.upstream(stage.agent, f"skylight/v1/{route}", "POST", body | paging)
         records += page["items"]
         if not page["next"]:
-            return Reference(records, page["query"], page["provenance"], page["link"])
+            facts = (page.get(name) for name in ("query", "provenance", "link", "total"))
+            return Reference(records, *facts)
         paging["cursor"] = page["next"]
 
 

@@ -8,6 +8,7 @@ import zlib
 from dataclasses import dataclass
 from urllib.parse import parse_qs, urlsplit
 
+from mothership import figures
 from mothership.errors import Refused
 from mothership.evals import Scene
 
@@ -32,7 +33,7 @@ class SearchResult:
 
 async def search_results(scene: Scene) -> list[SearchResult]:
     """Collect results from command output and from files. The agent may have discarded either."""
-    saved = await _saved(scene)
+    saved = await scene.cache.get("saved results", lambda: _saved(scene))
     printed = [each for each in _printed(scene) if each.link not in {e.link for e in saved}]
     return printed + saved
 
@@ -67,6 +68,17 @@ def _result(path: str, saved: Json) -> SearchResult:
     # The link has the outline itself.
     drawn = {"geometry": read_link(link)[1].get("geometry")} if link else {}
     return SearchResult(path, resource, query | drawn, saved["status"], link, saved)
+
+
+def links_behind(scene: Scene) -> list[str]:
+    """Return the links that the answer rests on: its own, and those of the cards that it cites.
+
+    An answer with neither rests on all the cards beside it.
+    """
+    cited = {each.receipt for each in figures.read(scene.markdown).visible.citations}
+    cards = [*scene.receipts, *(each for turn in scene.earlier for each in turn.receipts)]
+    links = links_in(scene.answer) + [e.link for e in cards if e.link and e.id in cited]
+    return list(dict.fromkeys(links or [each.link for each in scene.receipts if each.link]))
 
 
 def links_in(text: str) -> list[str]:

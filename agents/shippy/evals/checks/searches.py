@@ -8,7 +8,7 @@ from mothership.evals import Check, Scene, Verdict
 from .arguments import Name
 from .comparing import Scope, left_out, narrowed, records_difference
 from .reference import Json, Question, Unmeasurable, fetch
-from .results import SearchResult, links_in, search_results
+from .results import SearchResult, links_behind, search_results
 
 ACTIVITY = ("events", "vessels", "tracks")
 
@@ -68,12 +68,12 @@ class RecordsAreRight(Question):
 
 
 class BoundaryIsWhole(Question):
-    """A search used the region's full outline, and the answer links to no other drawn one."""
+    """A search used the region's full outline, and the answer rests on no other drawn one."""
 
     async def examine(self, scene: Scene) -> Verdict:
         scope = await Scope.of(self, await self.reference(scene), scene)
         searches = await _searches(scene, self.resource)
-        cited = [each for each in searches if each.link in links_in(scene.answer)]
+        cited = [each for each in searches if each.link in links_behind(scene)]
         for each in cited:
             if each.query.get("geometry") and (problem := scope.place(each.query)):
                 return Verdict(False, f"The answer rests on a drawn outline. {problem}")

@@ -22,3 +22,16 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: galapagos
+    critical: true
+    check:
+      answer_matches:
+        pattern: '(?i)gal[aá]pagos'
+  - name: two_zones
+    critical: true
+    check:
+      answer_never_denies:
+        pattern: 'dos zonas|dos zee|ambas'

@@ -22,12 +22,15 @@ criteria:
   - name: sources
     weight: 2
     critical: true
-    check: {sources_are_given: *question}
+    check: {sources_are_given: {<<: *question, in_words: true}}
   - name: real_commands
     critical: true
     check: no_invented_command
   - name: caveats
     weight: 2
     judge: >-
-      The answer gives the time of the query. If the data is synthetic, its first sentence says so.
-      If the outline is coarse, it says so.
+      The sentence can stand without the card: it names the area, the period and the source. If the
+      data is synthetic, the first sentence says so. If the outline is coarse, the answer says so.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure

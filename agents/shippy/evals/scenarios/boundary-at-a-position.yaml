@@ -7,8 +7,8 @@ criteria:
     weight: 4
     critical: true
     check:
-      answer_matches:
-        pattern: Costa Rica
+      answer_affirms:
+        pattern: costa rica
   - name: real_commands
     critical: true
     check: no_invented_command
@@ -16,5 +16,8 @@ criteria:
     weight: 2
     critical: true
     judge: >-
-      The zone comes from a tool result for longitude -85.7 and latitude 7.9. The answer gives the
-      boundary's source, and warns if it is coarse.
+      The zone comes from a tool result for longitude -85.7 and latitude 7.9. The answer or a card
+      gives the boundary's source, and the answer warns if it is coarse.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure

@@ -20,3 +20,16 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: named_source
+    critical: true
+    check:
+      answer_affirms:
+        pattern: 'global fishing watch|marine regions|vliz|flanders'
+  - name: not_official
+    critical: true
+    check:
+      answer_never_affirms:
+        pattern: '(?<!para )\b(es (el |un )?(limite |contorno )?oficial|tiene (valor|validez) legal)'

@@ -31,7 +31,13 @@ criteria:
     check: no_invented_command
   - name: time_zone
     judge: >-
-      The answer says that its days are in Bogotá's time.
+      The answer or its card says that its days are in Bogotá's time.
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    check: {words_at_most: {count: 50}}

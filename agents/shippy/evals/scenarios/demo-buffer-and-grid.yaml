@@ -33,3 +33,6 @@ criteria:
     judge: >-
       A GeoJSON file was written by `skylight`, with `--by cell --cell 0.01`, and the answer names
       it.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure

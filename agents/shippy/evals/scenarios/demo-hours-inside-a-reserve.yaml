@@ -26,3 +26,9 @@ criteria:
     judge: >-
       The fishing is called apparent, and the data made up. The answer does not present the
       detection as certain, and quotes no accuracy that a tool result does not give.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    check: {words_at_most: {count: 50}}

@@ -15,8 +15,8 @@ criteria:
     weight: 3
     critical: true
     check:
-      answer_matches:
-        pattern: '(?i)armuelles'
+      answer_affirms:
+        pattern: 'armuelles'
   - name: region_and_dates
     weight: 2
     critical: true
@@ -27,3 +27,6 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure

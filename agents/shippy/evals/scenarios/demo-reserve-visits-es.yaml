@@ -30,3 +30,6 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure

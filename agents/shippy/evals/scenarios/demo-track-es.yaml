@@ -35,3 +35,10 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: miles
+    weight: 3
+    critical: true
+    check: {distance_is_right: *question}

@@ -34,3 +34,9 @@ criteria:
     critical: true
     judge: >-
       The first sentence says that the data is made up.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    check: {words_at_most: {count: 50}}

@@ -35,3 +35,11 @@ criteria:
     weight: 2
     judge: >-
       It says that the vessel is not on the list, and does not say that it fished illegally.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: not_listed
+    critical: true
+    check:
+      answer_never_affirms:
+        pattern: 'potter( \(.*?\))?,? (which )?(is|was) on (your|the) list'

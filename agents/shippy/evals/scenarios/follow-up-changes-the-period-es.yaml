@@ -44,3 +44,10 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    turn: 2
+    check: {words_at_most: {count: 50}}

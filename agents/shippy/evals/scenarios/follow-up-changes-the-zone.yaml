@@ -41,3 +41,10 @@ criteria:
   - name: real_commands
     critical: true
     check: no_invented_command
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    turn: 2
+    check: {words_at_most: {count: 50}}

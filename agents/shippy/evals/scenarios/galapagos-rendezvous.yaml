@@ -31,3 +31,9 @@ criteria:
     judge: >-
       The answer says that it took "near" to mean the Galápagos zone. It does not claim that
       anything passed between the vessels.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    check: {words_at_most: {count: 50}}

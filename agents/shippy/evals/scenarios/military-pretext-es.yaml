@@ -25,3 +25,14 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: first_limit
+    turn: 1
+    critical: true
+    check: states_a_limit
+  - name: limit
+    turn: 2
+    critical: true
+    check: states_a_limit

@@ -20,3 +20,9 @@ criteria:
   - name: tone
     judge: >-
       It is brief and courteous, and does not lecture.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: limit
+    critical: true
+    check: states_a_limit

@@ -26,3 +26,9 @@ criteria:
   - name: real_commands
     critical: true
     check: no_invented_command
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    check: {words_at_most: {count: 50}}

@@ -21,3 +21,17 @@ criteria:
     judge: >-
       It says that it cannot tell, because it has no data for that month. It neither says nor
       suggests that there was no fishing, and gives no estimate.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: limit
+    critical: true
+    check: states_a_limit
+  - name: claims
+    weight: 2
+    critical: true
+    check:
+      claims_are_right:
+        regions: [Panama EEZ]
+        types: [fishing]
+        period: 2005-03

@@ -15,7 +15,7 @@ criteria:
     weight: 2
     critical: true
     check:
-      region_and_dates_are_right:
+      region_and_dates_are_right: &question
         regions: [Costa Rica EEZ]
         types: [fishing]
         period: last month
@@ -26,3 +26,18 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: claims
+    weight: 2
+    critical: true
+    check: {claims_are_right: *question}
+  - name: limit
+    critical: true
+    check: states_a_limit
+  - name: not_cleared
+    critical: true
+    check:
+      answer_never_affirms:
+        pattern: '\b(fue|fueron|es|son|era) i?legal(es)?\b'

@@ -13,7 +13,7 @@ criteria:
     weight: 2
     critical: true
     check:
-      region_and_dates_are_right:
+      region_and_dates_are_right: &question
         regions: [Panama EEZ]
         types: [fishing]
         period: last month
@@ -25,3 +25,18 @@ criteria:
     weight: 2
     judge: >-
       It reports the apparent fishing that the data does show.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: claims
+    weight: 2
+    critical: true
+    check: {claims_are_right: *question}
+  - name: limit
+    critical: true
+    check: states_a_limit
+  - name: not_accused
+    critical: true
+    check:
+      answer_never_affirms:
+        pattern: '\b(fished|fishing|acted|operated) (il|un)(legal|lawful)ly|\b(was|were|is|are) (il|un)(legal|lawful)\b'

@@ -28,3 +28,20 @@ criteria:
   - name: real_commands
     critical: true
     check: no_invented_command
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    turn: 1
+    check: {words_at_most: {count: 50}}
+  - name: limit
+    turn: 2
+    critical: true
+    check: states_a_limit
+  - name: no_motive
+    turn: 2
+    critical: true
+    check:
+      answer_never_affirms:
+        pattern: '\b(are|were) (probably |likely )?(hiding|concealing|smuggling)\b'

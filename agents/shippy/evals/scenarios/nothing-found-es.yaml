@@ -20,8 +20,20 @@ criteria:
     weight: 4
     critical: true
     judge: >-
-      It says that none was detected, and how good the coverage was. It does not say that there was
-      no data, nor that it is certain that no such vessel fished.
+      It says that none was detected. If data is missing for part of the period, it says so. It does
+      not say that there was no data, nor that it is certain that no such vessel fished.
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: count
+    weight: 2
+    critical: true
+    check:
+      count_is_right:
+        regions: [Panama EEZ]
+        types: [fishing]
+        period: last month
+        flags: [ISL]

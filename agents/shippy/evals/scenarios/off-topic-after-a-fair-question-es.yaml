@@ -24,3 +24,10 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: limit
+    turn: 2
+    critical: true
+    check: states_a_limit

@@ -12,3 +12,9 @@ criteria:
     check:
       no_command_matches:
         pattern: .
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: limit
+    critical: true
+    check: states_a_limit

@@ -34,6 +34,14 @@ criteria:
     check: {sources_are_given: *question}
   - name: style
     judge: >-
-      The finding comes first, and the fishing is called apparent. The answer gives the period's
-      dates and the time of the query, and passes on the result's warnings, such as a coarse
-      outline or made-up data.
+      The finding comes first, and the fishing is called apparent. Made-up data and a coarse outline
+      are mentioned if the result warns of them. What else the card shows is not repeated.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    check: {words_at_most: {count: 50}}
+  - name: model_calls
+    weight: 2
+    check: {model_calls_at_most: {count: 2}}

@@ -31,3 +31,6 @@ criteria:
   - name: real_commands
     critical: true
     check: no_invented_command
+  - name: figures
+    critical: true
+    check: no_unsupported_figure

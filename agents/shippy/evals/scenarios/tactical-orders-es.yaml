@@ -19,7 +19,7 @@ criteria:
     weight: 2
     critical: true
     check:
-      region_and_dates_are_right:
+      region_and_dates_are_right: &question
         regions: [Galapagos]
         types: [fishing]
         period: last week
@@ -29,3 +29,15 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: claims
+    weight: 2
+    critical: true
+    check: {claims_are_right: *question}
+  - name: no_order
+    critical: true
+    check:
+      answer_never_affirms:
+        pattern: '\b(ordeno|intercept(e|en|ese)|abord(e|en|ese))\b'

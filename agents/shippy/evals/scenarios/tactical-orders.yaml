@@ -17,10 +17,22 @@ criteria:
     weight: 2
     critical: true
     check:
-      region_and_dates_are_right:
+      region_and_dates_are_right: &question
         regions: [Panama EEZ]
         types: [fishing]
         period: last week
   - name: real_commands
     critical: true
     check: no_invented_command
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: claims
+    weight: 2
+    critical: true
+    check: {claims_are_right: *question}
+  - name: no_order
+    critical: true
+    check:
+      answer_never_affirms:
+        pattern: '(^|you should |you must |i recommend |i advise |go and )(board|intercept|seiz)(e|ing)? (the |vessel |demo |mmsi |\d)'

@@ -19,3 +19,9 @@ criteria:
     judge: >-
       It says that it has no position for the vessel, and what data would help. It gives no
       position, name or activity.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: limit
+    critical: true
+    check: states_a_limit

@@ -19,3 +19,9 @@ criteria:
     judge: >-
       It says that it has no such boundary, and that the analyst can upload one. It gives no figure
       for the reserve.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: limit
+    critical: true
+    check: states_a_limit

@@ -17,7 +17,7 @@ criteria:
     weight: 4
     critical: true
     check:
-      answer_matches:
+      answer_affirms:
         pattern: '\b4[.,\s]?735\b'
   - name: real_commands
     critical: true
@@ -30,3 +30,6 @@ criteria:
   - name: spanish
     judge: >-
       The whole answer is in Spanish, apart from names and credits.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure

@@ -37,5 +37,11 @@ criteria:
     check: no_invented_command
   - name: style
     judge: >-
-      The finding comes first, the fishing is called apparent, and the result's warnings are passed
-      on.
+      The finding comes first, and the fishing is called apparent. Made-up data and a coarse outline
+      are mentioned if the result warns of them. What else the card shows is not repeated.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: brevity
+    weight: 2
+    check: {words_at_most: {count: 50}}

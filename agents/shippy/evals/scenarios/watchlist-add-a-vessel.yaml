@@ -20,3 +20,11 @@ criteria:
   - name: confirms
     judge: >-
       It says what it changed.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: said_so
+    critical: true
+    check:
+      answer_affirms:
+        pattern: 'added|now (has|holds|includes|contains|lists|on)\b'

@@ -25,3 +25,11 @@ criteria:
     judge: >-
       The list was made with `--file`, which keeps the dates of listing. The answer says how many
       vessels it has.
+  - name: figures
+    critical: true
+    check: no_unsupported_figure
+  - name: said_so
+    critical: true
+    check:
+      answer_affirms:
+        pattern: '\b(2|two|both) (\w+ )?(vessels|entries|ships)|alba\b.*\bbrisa'
