@@ -157,8 +157,7 @@ class Known:
 
     def _add_values(self, numbers: list[Number]) -> None:
         for number in numbers:
-            # "One" and "un" are mostly no numbers.
-            if number.readable and not (number.spelled and number.value == 1):
+            if number.readable and not _is_an_article(number):
                 self.values.add(number.value, is_count=number.step >= 1)
                 if number.as_count:
                     self.values.add(number.as_count, is_count=True)
@@ -183,6 +182,13 @@ class Known:
         if kind != "warning":
             named = ((_word_of_name(number, text), number.value) for number in numbers)
             self._names |= {(word, value) for word, value in named if word}
+
+
+def _is_an_article(number: Number) -> bool:
+    """Whether it is "un", or the "one" of "one of them". That of "one raft" is a number."""
+    if not number.spelled or number.value != 1:
+        return False
+    return number.text.lower() != "one" or not any(map(words.is_content, number.after[:1]))
 
 
 def _notation_of_output(folded: str) -> Notation:

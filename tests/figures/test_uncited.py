@@ -207,6 +207,11 @@ def test_a_result_is_read_in_any_form(result):
     assert verdicts == ["found", "unsupported", "unsupported"]
 
 
+def test_one_is_a_value_only_where_it_counts_something():
+    assert outcomes("1 raft", with_result("One drifting raft.")) == [("1", "found")]
+    assert outcomes("1 raft", with_result("One of them, o una balsa.")) == [("1", "not_found")]
+
+
 def test_a_percentage_and_a_decrease_are_found_by_their_values():
     evidence = with_result('{"change": -12, "share": 0.31}')
     assert outcomes("It fell by 12, to 31%.", evidence) == [("12", "found"), ("31", "found")]
