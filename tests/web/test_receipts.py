@@ -54,21 +54,23 @@ async def test_a_card_shows_all_of_its_receipt_in_both_languages(chat):
 
 
 async def test_many_receipts_are_folded_and_no_warning_is(chat):
-    last = ORDERS | {"warnings": [*ORDERS["warnings"], "A week is missing."]}
+    usual = ORDERS | {"warnings": ["A week is missing.", "Weights are rounded."]}
     run = await chat.answered_with(
-        ledger.fetch(*[ORDERS] * 11, last), say("[17](receipt:r9#late) were late.")
+        ledger.fetch(*[usual] * 11, ORDERS), say("[17](receipt:r9#late) were late.")
     )
 
     await expect(cards(run)).to_have_count(5)
+    await expect(cards(run).first).to_contain_text("Mar 2024")
     await expect(cards(run).get_by_role("button", expanded=True)).to_contain_text(["r9"])
     await expect(run.get_by_role("list", name="Warnings").get_by_role("listitem")).to_have_text(
         [
-            "1 shared warning is listed below.",
-            "This is synthetic data. (12 receipts)",
-            "A week is missing. (r12)",
+            "2 shared warnings are listed below.",
+            "A week is missing. (11 receipts)",
+            "This is synthetic data. (r12)",
+            "Weights are rounded. (11 receipts)",
         ]
     )
-    await expect(run.get_by_text("A week is missing. (r12)")).to_be_in_viewport()
+    await expect(run.get_by_text("This is synthetic data. (r12)")).to_be_in_viewport()
 
     await cards(run).get_by_role("button", expanded=True).click()
     await chat.button("Show all 12 receipts").click()

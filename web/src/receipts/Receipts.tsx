@@ -66,16 +66,20 @@ export function Receipts({ cards, followed }: { cards: Card[]; followed: Citatio
   );
 }
 
-/** Lists each warning with the ids of the receipts that have it, the most common first. */
+/**
+ * Lists each warning with the ids of the receipts that have it. An upstream puts its gravest
+ * warning first, so every receipt's first comes before any receipt's second.
+ */
 function useWarnings(cards: Card[]): [string, string[]][] {
   const wording = useWording();
+  const all = cards.flatMap(({ receipt }) =>
+    wording.warnings(receipt).map((warning, rank) => ({ warning, rank, id: receipt.id })),
+  );
   const holders = new Map<string, string[]>();
-  for (const { receipt } of cards) {
-    for (const warning of wording.warnings(receipt)) {
-      holders.set(warning, [...(holders.get(warning) ?? []), receipt.id]);
-    }
+  for (const { warning, id } of all.sort((one, other) => one.rank - other.rank)) {
+    holders.set(warning, [...(holders.get(warning) ?? []), id]);
   }
-  return [...holders].sort(([, some], [, others]) => others.length - some.length);
+  return [...holders];
 }
 
 function GatheredWarnings({ warnings }: { warnings: [string, string[]][] }) {
