@@ -117,7 +117,7 @@ class RunRelay:
         message: api.Message | None,
         give_up_at: GiveUpTimes,
     ) -> None:
-        """Send each of the run's requests over a new connection, and store its events."""
+        """Send each of the run's requests over a new connection, and store their events."""
         run, profile = conversation.run, sandbox.profile
         assert run is not None
         assert profile is not None

@@ -27,6 +27,10 @@ def withdrawals_counted():
     return REGISTRY.get_sample_value("mothership_withdrawals_total", labels) or 0
 
 
+def until_the_correction_speaks(run, *_):
+    return not (run.further and run.open_messages)
+
+
 async def test_an_unsupported_answer_is_corrected_once(rig, monkeypatch, subtests):
     broker = await rig.broker()
     model = broker.model
@@ -87,7 +91,7 @@ async def test_an_unsupported_answer_is_corrected_once(rig, monkeypatch, subtest
 
         with subtests.test("a correction ends at the run's time limit"):
             with monkeypatch.context() as patch:
-                patch.setattr(run_policy, "has_time_left", lambda run, *_: not run.further)
+                patch.setattr(run_policy, "has_time_left", until_the_correction_speaks)
                 run = await talk.ask(marker := await model.script(WRONG, stall("Some")))
             assert (run.outcome, run.withdrawals) == ("time_limit", ["unsupported"])
             await model.hang_up_seen(marker)

@@ -27,8 +27,11 @@ while True:
     gateway = http.client.HTTPConnection(urlsplit(os.environ["MOTHERSHIP_GATEWAY_URL"]).netloc)
     key = {"x-api-key": os.environ["MOTHERSHIP_SANDBOX_TOKEN"]}
     gateway.request("GET", "/upstreams/directory/whoami", headers=key)
-    if (response := gateway.getresponse()).status == int(sys.argv[1]):
-        sys.exit(print(response.read().decode()))
+    response = gateway.getresponse()
+    body = response.read().decode()
+    # A token can expire between the gateway and the upstream, whose own refusal does not count.
+    if response.status == int(sys.argv[1]) and "Signature has expired" not in body:
+        sys.exit(print(body))
     gateway.close()
     time.sleep(0.3)
 """

@@ -1,5 +1,7 @@
 """Every run draws the same examples. MOTHERSHIP_TEST_EFFORT multiplies their number."""
 
+import warnings
+
 import anyio.from_thread
 import pytest
 from hypothesis import configuration
@@ -15,6 +17,12 @@ def same_examples(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(providers, "_get_local_constants", lambda: providers._local_constants)
         yield
+
+
+@pytest.fixture(autouse=True)
+def pings_are_no_strategy():
+    """An open socket's pings use `random` in the portal's thread, which Hypothesis notices."""
+    warnings.filterwarnings("ignore", "Do not use the `random` module inside strategies")
 
 
 @pytest.fixture(scope="module")
