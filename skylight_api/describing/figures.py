@@ -91,7 +91,7 @@ def _types(query: queries.Query, answer: Answer) -> Figures:
 
 def _groups(query: queries.Query, answer: Answer) -> Figures:
     """Count the days, flags or other groups in which something was found."""
-    if not isinstance(query, queries.Grouped) or len(set(query.by)) != 1:
+    if not isinstance(query, queries.Grouped | queries.RegionAggregate) or len(set(query.by)) != 1:
         return {}
     by, rows = query.by[0], answer.rows
     if by not in words.GROUPS or not isinstance(rows, pa.Table):

@@ -181,7 +181,7 @@ def test_a_profile_has_identifiers_and_counts_only_where_it_was_heard(api):
         ("vessels/profile", {"name": "nobody"}),
         ("tracks/search", {"vessels": ["352000000"]}),
         ("regions/search", {"at": [-100, 0], "types": ["area"]}),
-        ("regions/aggregate", {"by": ["type", "flag"]}),
+        ("regions/aggregate", {"by": ["flag"]}),
     ],
 )
 def test_every_text_has_its_spanish(api, path, query):
