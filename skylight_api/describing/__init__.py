@@ -27,7 +27,7 @@ def describe(resource: Resource, query: queries.Query, answer: Answer) -> Receip
         boundaries=conditions.boundaries(answer),
         filters=list(conditions.filters(query, answer)),
         sources=conditions.sources(answer),
-        warnings=list(_warnings(answer)),
+        warnings=[*_warnings(answer), *tables.overlap(query, answer)],
         cutoff=coverage.cutoff if coverage else None,
         link=answer.link,
     )

@@ -24,9 +24,12 @@ IDENTITY = {
     "imo": Text("IMO number", "Número OMI"),
     "flag": words.GROUPINGS["flag"],
     "length_m": Text("Declared length", "Eslora declarada"),
-    "lon": Text("Last longitude", "Última longitud"),
-    "lat": Text("Last latitude", "Última latitud"),
 }
+LAST_PLACE = {
+    "lon": Text("Longitude at {} UTC", "Longitud el {} UTC"),
+    "lat": Text("Latitude at {} UTC", "Latitud el {} UTC"),
+}
+"""With its time, since a period's last position may be far from the vessel's latest."""
 
 
 def of(
@@ -114,11 +117,10 @@ def _days(answer: Answer) -> Figures:
 
 def _identity(profile: dict[str, Any]) -> Figures:
     repeated = "vessel_id" if profile["vessel_id"] == profile["mmsi"] else None
-    return {
-        name: DraftFigure(label, profile[name])
-        for name, label in IDENTITY.items()
-        if name != repeated
-    }
+    labels = {name: label for name, label in IDENTITY.items() if name != repeated}
+    if seen := profile["last_seen"]:
+        labels |= {name: each.format(f"{seen:%Y-%m-%d %H:%M}") for name, each in LAST_PLACE.items()}
+    return {name: DraftFigure(label, profile[name]) for name, label in labels.items()}
 
 
 def _histories(profile: dict[str, Any]) -> Iterator[tuple[str, DraftFigure]]:

@@ -23,21 +23,29 @@ LARGEST = Text(
     "Solo {} de los {} grupos: los que tienen más {}",
 )
 
-VESSEL = {"vessel": words.GROUPINGS["vessel"], "vessel_id": words.VESSEL_ID}
+OVERLAP = Text(
+    "The groups add up to more than the total. What lies in several counts in each.",
+    "Los grupos suman más que el total. Lo que está en varios cuenta en cada uno.",
+)
+
 PLACE = {"lon": Text("Longitude", "Longitud"), "lat": Text("Latitude", "Latitud")}
 CORNER = {
     "cell_lon": Text("Western edge", "Borde oeste"),
     "cell_lat": Text("Southern edge", "Borde sur"),
 }
-EVENT_COLUMNS = VESSEL | {
-    "other_vessel": Text("Other vessel", "Otro buque"),
+EVENT_COLUMNS = {
+    "event": Text("Vessel and start, UTC", "Buque e inicio, UTC"),
+    "vessel_id": words.VESSEL_ID,
+    "other_vessel_id": Text("Second vessel's id", "Id del segundo buque"),
     "activity": words.GROUPINGS["type"],
     "port": Text("Port", "Puerto"),
-    "start": Text("Start, UTC", "Inicio, UTC"),
     "end": Text("End, UTC", "Fin, UTC"),
-    "hours_inside": Text("Hours in the area and period", "Horas en el área y periodo"),
+    "hours_inside": Text("Hours in the period", "Horas en el periodo"),
 }
-VESSEL_COLUMNS = VESSEL | {
+IN_AN_AREA = {"hours_inside": Text("Hours in the area and period", "Horas en el área y periodo")}
+VESSEL_COLUMNS = {
+    "vessel": words.GROUPINGS["vessel"],
+    "vessel_id": words.VESSEL_ID,
     "flag": words.GROUPINGS["flag"],
     "visits": words.EVENTS["area_visit"],
     "hours_inside": Text("Hours in the area", "Horas en el área"),
@@ -73,11 +81,21 @@ def of(query: queries.Query, answer: Answer, labels: words.Labels) -> DraftTable
         regions = [each.as_boundary().model_dump() for each in rows.regions]
         return _table(REGION_COLUMNS, [e | {"outline": e["coarse"] and COARSE} for e in regions])
     if isinstance(query, queries.EventSearch):
-        return _table(EVENT_COLUMNS, [_event(each, query) for each in rows.to_pylist()])
+        columns = EVENT_COLUMNS | (IN_AN_AREA if answer.provenance.boundaries else {})
+        return _table(columns, [_event(each, query) for each in rows.to_pylist()])
     if "suspect" in rows.column_names:
         positions = [e | {"doubt": e["suspect"] and SUSPECT} for e in rows.to_pylist()]
         return _table(POSITION_COLUMNS, positions)
     return _table(VESSEL_COLUMNS, [e | {"vessel": _vessel(e)} for e in rows.to_pylist()])
+
+
+def overlap(query: queries.Query, answer: Answer) -> list[Text]:
+    """Return a warning if the counts of squares or regions add up to more than the total."""
+    if not (isinstance(query, queries.Grouped) and {"cell", "region"} & set(query.by)):
+        return []
+    assert isinstance(answer.rows, pa.Table) and answer.total
+    added = pc.sum(answer.rows["count"], min_count=0).as_py()
+    return [OVERLAP] if added > answer.total.count else []
 
 
 def _of_groups(
@@ -126,9 +144,10 @@ def _key(group: Row, grouping: str, query: object) -> Text:
 
 
 def _event(event: Row, query: queries.EventSearch) -> Row:
+    """Add an event's cells. The first ends up in each one's label, so it tells events apart."""
+    vessels = filter(None, [_vessel(event), event["other_name"] or event["other_vessel_id"]])
     return event | {
-        "vessel": _vessel(event) or words.UNKNOWN,
-        "other_vessel": event["other_name"] or event["other_vessel_id"],
+        "event": f"{' + '.join(vessels) or '?'}, {event['start']:%Y-%m-%d %H:%M}",
         "activity": None if len(query.types) == 1 else words.ACTIVITIES[event["type"]],
         "port": event["evidence"]["port"],
     }

@@ -32,9 +32,16 @@ ACTIVITIES = EVENTS | {
     "loitering": Text("Loitering", "Merodeo"),
 }
 """What follows "hours of" and "vessels with"."""
-ALL_EVENTS = Text("Events of all types", "Eventos de todo tipo")
+JUST_EVENTS = Text("Events", "Eventos")
+ALL_EVENTS = Text("Events of any type", "Eventos de cualquier tipo")
 CHOSEN_EVENTS = Text("Events of the chosen types", "Eventos de los tipos elegidos")
 HOURS_OF = Text("Hours of {}", "Horas de {}")
+UNHEARD = Text("Events with no position in the area", "Eventos sin posición en el área")
+UNHEARD_OR_SILENT = Text(
+    "Events with no position in the area, or a long silence",
+    "Eventos sin posición en el área, o con un silencio largo",
+)
+"""What `inferred` counts among visits."""
 
 TYPES = {
     "fishing": Text("Fishing", "Pesquero"),
@@ -75,7 +82,10 @@ DAYS = {
     "days": Text("Days in the period", "Días del periodo"),
 }
 _FIXED_LABELS: dict[Resource, Labels] = {
-    "vessels": {"count": VESSELS, "hours": Text("Hours in the area", "Horas en el área")},
+    "vessels": {
+        "count": VESSELS,
+        "hours": Text("Vessel-hours in the area", "Horas-buque en el área"),
+    },
     "tracks": {
         "count": Text("AIS positions", "Posiciones AIS"),
         "vessels": Text("Vessels heard", "Buques captados"),
@@ -103,6 +113,8 @@ def labels(resource: Resource, query: queries.Query) -> Labels:
     match list(dict.fromkeys(query.types)):
         case [only]:
             events, activity = EVENTS[only], ACTIVITIES[only].lower()
+        case _ if isinstance(query, queries.Grouped) and "type" in query.by:
+            events, activity = JUST_EVENTS, JUST_EVENTS.lower()  # Each row names its type.
         case several:
             events = CHOSEN_EVENTS if several else ALL_EVENTS
             activity = events.lower()
@@ -111,7 +123,7 @@ def labels(resource: Resource, query: queries.Query) -> Labels:
         "vessels": Text("Vessels with {}", "Buques con {}").format(activity),
         "hours": HOURS_OF.format(activity),
         "hours_at_most": Text("Hours of {}, at most", "Horas de {}, como máximo").format(activity),
-        "inferred": Text("Inferred events", "Eventos inferidos"),
+        "inferred": UNHEARD_OR_SILENT if "area_visit" in query.types else UNHEARD,
         "partly_outside": Text(
             "Events partly outside the area or period", "Eventos en parte fuera del área o periodo"
         ),

@@ -9,7 +9,7 @@ import pytest
 
 from mothership import receipts
 from mothership.receipts import Receipt
-from skylight_api.describing import fitting, spanish, words
+from skylight_api.describing import fitting, spanish, tables, words
 from skylight_api.describing.drafts import Draft, DraftFigure, DraftTable, Text
 from skylight_api.describing.figures import IDENTITY
 from skylight_api.reading.contents import Labels
@@ -109,6 +109,16 @@ def test_labels_tell_events_from_vessels_from_groups(api):
     }
     assert labelled(grid)["Grid squares with findings"] == page["count"] > 3
     assert (values(grid)["count"], grid.filters) == (3, ["Grid squares of 0.1°"])
+    assert [tables.OVERLAP.en in each.warnings for each in (grid, by_flag)] == [True, False]
+
+
+def test_each_event_of_one_vessel_has_a_label_of_its_own(api):
+    page, receipt = ask(api, "events/search", {"vessels": ["ALBA"], "types": ["fishing"]})
+
+    assert len(page["items"]) == 2
+    for event in page["items"]:
+        label = f"Hours in the period: ALBA, 2024-03-10 {event['start'][11:16]}"
+        assert labelled(receipt)[label] == event["hours_inside"]
 
 
 def test_it_describes_the_whole_result_once_and_only_if_asked(api):
@@ -159,7 +169,7 @@ def test_a_profile_has_identifiers_and_counts_only_where_it_was_heard(api):
     (profile,) = page["items"]
     assert labelled(heard).items() >= {
         ("MMSI", str(PANAMANIAN)),
-        ("Last longitude", profile["lon"]),
+        ("Longitude at 2024-03-10 04:15 UTC", profile["lon"]),
         ("Apparent fishing events", 2),
         ("Hours of apparent fishing", profile["fishing"]["hours"]),
         ("Port visits", 0),
@@ -215,7 +225,7 @@ def test_names_and_lists_of_any_size_leave_the_figures_and_warnings(api):
     page, receipt = ask(api, "events/aggregate", query)
 
     assert (values(receipt)["count"], len(receipt.boundaries), receipt.link) == (2, 4, None)
-    expected = [*page["provenance"]["warnings"], fitting.NO_LINK.en]
+    expected = [*page["provenance"]["warnings"], tables.OVERLAP.en, fitting.NO_LINK.en]
     assert [each[:40] for each in receipt.warnings] == [each[:40] for each in expected]
     assert receipt.filters[0].endswith("and 1990 more")
 
