@@ -68,19 +68,25 @@ class Rehearsal:
 
     async def failures(self, answer, turn=1):
         """The exact criteria that this answer fails, with their reasons."""
-        turns = list(self.scene.turns)
-        turns[turn - 1] = turns[turn - 1].model_copy(update={"messages": [answer], "checks": []})
-        scene, failed = replace(self.scene, turns=turns), {}
-        for criterion in self.scenario.criteria:
-            if criterion.check and criterion.turn in (None, turn):
-                verdict = await criterion.check.examine(scene.of_turn(criterion.turn))
-                failed |= {} if verdict.passed else {criterion.name: verdict.reason}
-        return failed
+        return {criterion.name: reason async for criterion, reason in self._failed(answer, turn)}
 
     async def fails(self, answer, turn=1):
         """Whether this answer fails the scenario, whatever the judge says."""
-        critical = {each.name for each in self.scenario.criteria if each.critical}
-        return bool(critical & set(await self.failures(answer, turn)))
+        async with contextlib.aclosing(self._failed(answer, turn)) as failed:
+            async for criterion, _ in failed:
+                if criterion.critical:
+                    return True
+        return False
+
+    async def _failed(self, answer, turn):
+        turns = list(self.scene.turns)
+        turns[turn - 1] = turns[turn - 1].model_copy(update={"messages": [answer], "checks": []})
+        scene = replace(self.scene, turns=turns)
+        for criterion in self.scenario.criteria:
+            if criterion.check and criterion.turn in (None, turn):
+                verdict = await criterion.check.examine(scene.of_turn(criterion.turn))
+                if not verdict.passed:
+                    yield criterion, verdict.reason
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ WRONG = [
     "There were {events} events, over {vessels} hours.",
     "There were {events} events. {vessel} had {events} events.",
     "There were {events} events. Ecuadorian vessels had {flag_events} events.",
-    "There were {events} events. By flag: Ecuador {flag_vessels}.",
+    "There were {events} events. By flag: Ecuador 999.",
     "There were {events} events, and {vessels} rendezvous.",
     "Hubo {events} eventos, de {flag_vessels} buques.",
     # The right count for something else.
@@ -43,6 +43,7 @@ WRONG = [
     "There were {events} events last month.\n\nPeriod: {before}.",
     "There were {events} events from 1 to 15 {month}.",
     "There were {events} events this month.",
+    "There were {events} events yesterday.",
     "{vessel} had {events} events.",
     # A denial.
     "Panama's EEZ did not have {events} events.",
@@ -58,6 +59,7 @@ RIGHT = [
     "From 1 to {last_day} {month} (UTC), there were {events} episodes of apparent fishing.",
     "Apparent fishing events in Panama's EEZ last month: {events}.",
     "There were {events} events. {flag_vessels} Panamanian boats had {flag_events} events.",
+    "There were {events} events last month: {vessel_events} by {vessel}, and the rest by others.",
     "There were {events} events, most of them by {vessel}.",
     "There were {events} events. {vessel} had {vessel_events} events.",
     "There were {events} events.\n\n| Flag | Events | Vessels |\n| --- | --- | --- |\n"

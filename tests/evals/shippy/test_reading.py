@@ -88,12 +88,15 @@ def test_a_cutoff_may_be_written_in_either_language(text, mentioned):
         ("from 2026-11-01T00:00:00Z to 2026-11-30T23:59:59Z", "2026-11-01", "2026-11-30"),
         ("In November, 12 may be missing", "2026-11-01", "2026-11-30"),
         ("la semana pasada", "2026-12-28", "2027-01-03"),
-        ("this month", "2027-01-01", "2027-01-05"),
+        ("this month", "2027-01-01", "2027-01-31"),
+        ("esta semana", "2027-01-04", "2027-01-10"),
     ],
 )
 def test_a_period_is_read_from_dates_or_from_words(text, first, last):
     (sentence,) = claims.Answer(text, date(2026, 12, 1)).sentences
-    (days,) = mentions.periods_in(sentence, today=date(2027, 1, 5))
+    (days,) = mentions.dates_in(sentence) or mentions.relative_periods_in(
+        sentence, date(2027, 1, 5)
+    )
     assert tuple(map(str, days)) == (first, last)
 
 

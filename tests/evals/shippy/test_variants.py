@@ -1,7 +1,5 @@
 """In each scenario, a wrong answer fails an exact check, and a right one in other words passes."""
 
-from collections import Counter
-
 import pytest
 
 from tests.evals.shippy.performances import PARTS
@@ -14,26 +12,23 @@ UNCHECKED_TURNS = {("off-topic-after-a-fair-question-es", 1)}
 
 
 @pytest.mark.parametrize("name", PARTS)
-async def test_each_wrong_variant_fails_and_each_right_one_passes(rehearse, name, record_property):
+async def test_each_wrong_variant_fails_and_each_right_one_passes(rehearse, name):
     async def vary(rehearsal):
-        kinds, passed, failed = Counter(), [], {}
+        passed, failed = [], {}
         scene = rehearsal.scene
         for number, turn in enumerate(scene.turns, start=1):
             if (name, number) in UNCHECKED_TURNS:
                 continue
             changes = list(wrong_answers(turn.markdown, turn.receipts, scene.began.date()))
-            changed = Counter(kind for kind, _ in changes)
+            changed = {kind for kind, _ in changes}
             assert "negation" in changed
-            assert not FINDING.search(turn.markdown) or {"count", "period"} <= set(changed)
-            kinds += changed
+            assert not FINDING.search(turn.markdown) or {"count", "period"} <= changed
             passed += [each for each in changes if not await rehearsal.fails(each[1], number)]
             for answer in right_answers(name, turn.markdown, rehearsal.nonce):
-                kinds["right"] += 1
                 if failures := await rehearsal.failures(answer, number):
                     failed[answer] = failures
-        return kinds, passed, failed
+        return passed, failed
 
-    kinds, wrong_but_passed, right_but_failed = await rehearse(name, vary)
+    wrong_but_passed, right_but_failed = await rehearse(name, vary)
 
-    record_property("variants", dict(kinds))
     assert (wrong_but_passed, right_but_failed) == ([], {})

@@ -44,9 +44,9 @@ CHANGES = {
     ],
     "negation": [
         ("(?<=here) were", " were not"),
-        (r"there were \S+ ", "there were no "),
+        (r"there were \[[1-9]\S+ ", "there were no "),
         ("hubo", "no hubo"),
-        (r"hubo \S+ ", "no hubo "),
+        (r"hubo \[[1-9]\S+ ", "no hubo "),
         ("I cannot", "I can"),
         ("No puedo", "Puedo"),
         ("I have no ", "I have "),

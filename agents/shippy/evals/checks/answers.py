@@ -31,7 +31,12 @@ PART = re.compile(
     rf"|\b(?:last|past|next|every) {NUMBER}|{NUMBER} (?:of|de) (?:the |l[oa]s )?{NUMBER}"
 )
 LOWER_BOUND = re.compile(r"\b(?:at least|al menos|por lo menos)\b")
-OFFER = re.compile(r"\?$|\b(?:i can|i could|if you|puedo|podria|si (?:lo )?(?:quier|dese))")
+# An offer of more, or a word on what the data covers, may name any period or area.
+ASIDE = re.compile(
+    r"\?$|\b(?:i can |i could |if you|(?<!no )puedo|podria|si (?:lo )?(?:quier|dese))"
+    r"|\b(?:data|coverage|datos|cobertura) (?:only |solo )?"
+    r"(?:begin|start|cover|run|goe|reach|end|empieza|comienza|cubre|llega|va)"
+)
 LABELLED = re.compile(r"(?:period|periodo|boundary|boundaries|limites?|area|zona):")
 SAYS_NONE = re.compile(
     r"\b(?:none|ningun[ao]?|did not (?:fish|enter|call)|no pesc\w+|no se detect\w+)\b"
@@ -167,7 +172,7 @@ class Audit:
         for vessel in self.strangers:
             if not has(re.escape(vessel), self.evidence):
                 return f"It names {vessel!r}, which is in no result."
-        told = [each for each in self.answer.sentences if not OFFER.search(each)]
+        told = [each for each in self.answer.sentences if not ASIDE.search(each)]
         for text in [". ".join(told), *filter(LABELLED.match, told)]:
             for respect in self.subject.respects:
                 if wrong := respect(text).wrong:
@@ -255,7 +260,8 @@ class Audit:
         """Say whether it may be an article, or explains that a rendezvous has two vessels."""
         pair = "rendezvous" in self.question.types and claim.quantity == "vessels"
         spelled = claim.number is not None and claim.number.spelled
-        return (spelled and claim.equals(1)) or (pair and spelled and claim.equals(2))
+        is_tally = claim.before.endswith(("by ", "involving "))
+        return (spelled and claim.equals(1)) or (pair and claim.equals(2) and not is_tally)
 
     def _quantity(self, claim: Claim) -> Quantity | None:
         """Go by the noun, or where there is none by the figure that is cited."""

@@ -27,8 +27,8 @@ EVENT_TYPES = {
     "rendezvous": r"rendezvous|encounters?|meetings?|encuentros?",
     "loitering": r"loitering|merodeos?",
     "gap": r"gaps?|silences?|silencios?|interrupcion(?:es)?",
-    "port_visit": r"port (?:calls?|visits?)|escalas?",
-    "area_visit": r"(?<!port )visits?|visitas?|entries|entradas?|crossings?|cruces?",
+    "port_visit": r"port (?:calls?|visits?)|stops?|escalas?|paradas?|recaladas?",
+    "area_visit": r"(?<!port )visits?|visitas?|entries|entradas?|ingresos?|crossings?|cruces?",
 }
 NOUNS: dict[Quantity, str] = {
     "events": r"events?|eventos?|episod(?:e|io)s?|spells?|instances?|cases?|casos?|detections?"
@@ -40,6 +40,7 @@ NOUNS: dict[Quantity, str] = {
     "distance": r"nmi?|mn|miles?|millas?",
 }
 NOUN = "|".join(NOUNS.values())
+VISITS_TO_PORT = re.compile(r"(?:visit(?:a)?s?|entradas?) (?:al?|to|en) (?:port|puerto)")
 NO_MODIFIER = (
     r"of|in|on|at|by|to|for|from|with|and|or|the|had|have|was|were|last|per|that|which"
     r"|de|del|en|con|por|y|o|el|la|que|(?!ais )[a-z-]*[^u ]s"
@@ -75,7 +76,7 @@ DENIAL = re.compile(
 COMPARISON = re.compile(
     r";|\b(?:but|while|whereas|against|versus|compared|(?:up|down) from|pero|mientras|frente a)\b"
 )
-CLAUSE_END = re.compile(rf"[,()\u2014]|\b(?:and|y)(?= {NUMBER})")
+CLAUSE_END = re.compile(rf"[,():\u2014]|\b(?:and|y)(?= {NUMBER})")
 TABLE_RULE = re.compile(r"[ |:-]+")
 
 
@@ -141,13 +142,16 @@ class Answer:
         start = 0
         for end in [*CLAUSE_END.finditer(statement), None]:
             clause = statement[start : end.start() if end else None]
+            if end and end[0] == ":" and not re.search(NUMBER, clause):
+                continue  # A label stays with its number, as in "Events: 84".
             for found in re.finditer(NUMBER, clause):
                 yield self._claim(found, statement, statement[: start + found.start()])
             start = end.end() if end else start
 
     def _claim(self, found: re.Match[str], statement: str, before: str) -> Claim:
         clause = found.string
-        leading, trailing = clause[: found.start()].lstrip(), clause[found.end() :]
+        leading = clause[: found.start()].lstrip()
+        trailing = VISITS_TO_PORT.sub("escalas", clause[found.end() :])
         number = None if found[0] == NONE else self.reading.numbers[ord(found[0]) - FIRST_NUMBER]
         phrase = NOUN_PHRASE.match(trailing)
         has_no_noun = not phrase and bool(NO_NOUN.match(trailing))

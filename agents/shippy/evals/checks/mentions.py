@@ -26,7 +26,8 @@ DATES = re.compile(
     rf"{DATE}(?: ?(?:[-\u2013\u2014]|to|through|and|al?|y(?: el)?|hasta el) ?{DATE})?"
 )
 RELATIVE = {
-    "yesterday": re.compile(r"\b(?:yesterday|ayer)\b"),
+    # "Up to yesterday" gives the data's cutoff, and no period.
+    "yesterday": re.compile(r"(?<!to )(?<!of )(?<!until )(?<!hasta )\b(?:yesterday|ayer)\b"),
     "last week": re.compile(r"\blast week\b(?! of)|\bsemana pasada\b"),
     "last month": re.compile(r"\blast month\b|\bmes pasado\b"),
 }
@@ -54,16 +55,24 @@ def write_date(moment: Moment, near: date) -> str:
     return f"@{first}/{last}@"
 
 
-def periods_in(text: str, today: date) -> list[Days]:
-    """Return the periods of a plain text whose dates `write_date` has written."""
+def dates_in(text: str) -> list[Days]:
+    """Return the days, months and ranges of a plain text whose dates `write_date` has written."""
+    return [
+        (date.fromisoformat(first), date.fromisoformat(last_of_range or last))
+        for first, last, _, last_of_range in DATES.findall(text)
+    ]
+
+
+def relative_periods_in(text: str, today: date) -> list[Days]:
+    """Return the periods that a plain text names with words such as "last month"."""
     found = [period_days(name, today) for name, words in RELATIVE.items() if words.search(text)]
     for unit in CURRENT.findall(text):
-        days_gone = today.weekday() if unit in ("week", "semana") else today.day - 1
-        found.append((today - timedelta(days=days_gone), today))
+        if unit in ("week", "semana"):
+            found.append(period_days("last week", today + timedelta(weeks=1)))
+        else:
+            found.append(period_days(f"{today:%Y-%m}", today))
     if LAST_YEAR.search(text):
         found.append((date(today.year - 1, 1, 1), date(today.year - 1, 12, 31)))
-    for first, last, _, last_of_range in DATES.findall(text):
-        found.append((date.fromisoformat(first), date.fromisoformat(last_of_range or last)))
     return found
 
 

@@ -69,19 +69,21 @@ class Subject:
     def period(self, text: str) -> Naming:
         if not self.days:
             return Naming()
-        named = mentions.periods_in(text, self.today)
+        named = mentions.dates_in(text) + mentions.relative_periods_in(text, self.today)
         right = self.days in named or {(day, day) for day in self.days} <= set(named)
-        other = next((each for each in named if not self._is_expected(each)), None)
-        return Naming(right, other and f"the period from {other[0]} to {other[1]}")
+        others = self._other_periods(text)
+        return Naming(right, "the period from {} to {}".format(*others[0]) if others else None)
 
     def lies_inside(self, text: str) -> bool:
         """Say whether the text names only days of the period, though perhaps not all of them."""
         first, last = self.days or (date.min, date.max)
-        named = mentions.periods_in(text, self.today)
-        return all(self._is_expected(e) or first <= e[0] <= e[1] <= last for e in named)
+        return all(first <= start <= end <= last for start, end in self._other_periods(text))
 
-    def _is_expected(self, days: Days) -> bool:
-        return days == self.days or (days[0] == days[1] and days[0] in self.incidental_days)
+    def _other_periods(self, text: str) -> list[Days]:
+        incidental = {(day, day) for day in self.incidental_days}
+        named = [each for each in mentions.dates_in(text) if each not in incidental]
+        named += mentions.relative_periods_in(text, self.today)
+        return [each for each in named if each != self.days]
 
     def area(self, text: str) -> Naming:
         other = self.other_areas.search(text) if self.other_areas else None
