@@ -114,3 +114,17 @@ async def test_a_rating_is_saved_at_once_and_a_failed_save_keeps_the_comment(cha
     await expect(run.get_by_role("button", pressed=True)).to_have_count(0)
     async with chat.installation.http(chat.token) as http:
         assert (await http.get(f"/v1/conversations/{chat.id}/feedback")).json()["items"] == []
+
+
+async def test_taking_back_says_so_when_a_later_answer_still_shares_this_one(chat):
+    for _ in range(2):
+        run = await chat.answered_with(say("Fine."))
+        await run.get_by_role("button", name="Bad answer").click()
+        await run.get_by_label(SHARE).check()
+        await chat.button("Save feedback").click()
+        await expect(run).to_contain_text("Shared with the operators")
+
+    await chat.button("Stop sharing").first.click()
+    await expect(chat.runs.first).to_contain_text("still shared, as part of a later one")
+    await chat.button("Stop sharing").click()
+    await expect(chat.page.get_by_text("still shared")).to_have_count(0)

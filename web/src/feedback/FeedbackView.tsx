@@ -90,16 +90,16 @@ function Form({ feedback, draft }: { feedback: RunFeedback; draft: Draft }) {
 function Saved({ feedback, saved }: { feedback: RunFeedback; saved: Feedback }) {
   const words = useWords().feedback;
   const { moment } = useFormats();
-  const { busy, problem, setDraft, save } = feedback;
+  const { sharedLater, busy, problem, setDraft, save } = feedback;
   const { rating, comment, share, read_at } = saved;
-  const Icon = share ? Users : Lock;
+  const Icon = share || sharedLater ? Users : Lock;
   return (
     <section className="feedback" aria-label={words.title}>
       {comment && <p className="feedback-saved-comment">{comment}</p>}
       <div className="feedback-state">
         <p className="muted">
           <Icon size={13} /> {share ? words.shared : words.private}{" "}
-          {read_at && words.read(moment(read_at))}
+          {sharedLater && !share && words.sharedLater} {read_at && words.read(moment(read_at))}
         </p>
         {share && (
           <button

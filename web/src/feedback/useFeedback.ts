@@ -2,16 +2,20 @@ import { useRef, useState } from "react";
 import { useStore } from "zustand";
 import type { Feedback } from "../api/generated";
 import { useConversation } from "../app/context";
+import type { Run } from "../conversation/runs";
 import { useAction } from "../ui/tasks";
 
 export type Draft = Pick<Feedback, "rating" | "comment" | "share">;
 export type RunFeedback = ReturnType<typeof useFeedback>;
 
 /** A run's saved feedback, and the draft in its form. The draft stays until it has been saved. */
-export function useFeedback(run: string) {
+export function useFeedback({ id: run, seq }: Run) {
   const { ratings } = useConversation();
   const saved = useStore(ratings.store, ({ byRun }) => byRun?.get(run));
   const loaded = useStore(ratings.store, ({ byRun }) => byRun !== null);
+  const sharedLater = useStore(ratings.store, ({ byRun }) =>
+    [...(byRun?.values() ?? [])].some((other) => other.share && other.seq > seq),
+  );
   const [draft, setDraft] = useState<Draft | null>(null);
   const action = useAction((request: () => Promise<void>) => request());
   const { comment = "", share = false } = saved ?? {};
@@ -26,6 +30,8 @@ export function useFeedback(run: string) {
 
   return {
     saved,
+    /** Whether operators can read this run anyway, since sharing covers all earlier runs. */
+    sharedLater,
     draft,
     setDraft,
     close,

@@ -13,6 +13,7 @@ export const feedback = {
   edit: "Edit",
   private: "Feedback saved. Only you can see it.",
   shared: "Shared with the operators, up to this answer.",
+  sharedLater: "This answer is still shared, as part of a later one.",
   read: (moment: string) => `An operator last read it on ${moment}.`,
   takeBack: "Stop sharing",
   takeBackMeans: "You can stop sharing at any time, but that cannot recall a copy already made.",

@@ -15,6 +15,7 @@ export const feedback: Words["feedback"] = {
   edit: "Editar",
   private: "Valoración guardada. Solo usted puede verla.",
   shared: "Compartida con los operadores, hasta esta respuesta.",
+  sharedLater: "Esta respuesta sigue compartida como parte de otra posterior.",
   read: (moment) => `Última lectura de un operador: ${moment}.`,
   takeBack: "Dejar de compartir",
   takeBackMeans:

@@ -9,10 +9,11 @@ import { TraceView } from "./TraceView";
 import { useCopiedAnswer } from "./useCopiedAnswer";
 
 /** The footer of a finished run. The run's trace is fetched each time the details are opened. */
-export function RunFooter({ run: { id, seq, parts, ending } }: { run: Run }) {
+export function RunFooter({ run }: { run: Run }) {
+  const { seq, parts, ending } = run;
   const words = useWords();
   const [open, setOpen] = useState(false);
-  const feedback = useFeedback(id);
+  const feedback = useFeedback(run);
   const copiedAnswer = useCopiedAnswer(parts);
   const answered = messagesOf(parts).some(({ text, withdrawn }) => text && !withdrawn);
   return (
