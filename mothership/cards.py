@@ -95,6 +95,11 @@ class Wording:
             return self.translations[label]
         return ": ".join(map(self.text, label.split(": ", 1)))
 
+    def confirmation(self, figure: CheckedFigure) -> str:
+        """Say what a verified figure is, in its receipt's words and with its unit."""
+        unit = f" ({self.text(figure.unit)})" if figure.unit else ""
+        return f"✓ {self.label(figure)}{unit}"
+
     def value(self, value: int | float | str | None, unit: str | None = None) -> str:
         """Write a value with all of its digits, and its unit."""
         if value is None:

@@ -53,7 +53,7 @@ class Pen:
     def full_mark(self, figure: CheckedFigure) -> str:
         """Return the mark for a person. A figure that is only found has none."""
         if figure.verdict == "verified":
-            return self.mark(f"✓ {figure.label}, {figure.receipt}", GOOD)
+            return self.mark(f"{WORDING.confirmation(figure)}, {figure.receipt}", GOOD)
         if figure.verdict == "unsupported":
             return self.mark(WORDING.objection(figure), BAD)
         return ""

@@ -26,6 +26,10 @@ ELSEWHERE = (
     "It runs as the first user of users.yaml, without the reporter's files, facts or private data."
     " Add what it needs under `files` or `prepare`."
 )
+UNTRUSTED = (
+    "Read its turns before you run it. They are another person's, and will act with that user's"
+    " rights. One that starts with ! runs as a command."
+)
 ONLY_FIGURES = "It tests that the figures are supported. Add criteria for any other complaint."
 ONLY_ANSWERING = "It tests that the run gives an answer. Add criteria for any other complaint."
 JUDGED = (
@@ -78,7 +82,7 @@ def draft(shared: SharedConversation) -> Draft:
             for name, test in criteria.items()
         ],
     }
-    advice = [about_criteria, ELSEWHERE, PRIVACY]
+    advice = [about_criteria, ELSEWHERE, UNTRUSTED, PRIVACY]
     comments = "".join(f"# {line}\n" for line in advice)
     text = yaml.dump(scenario, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
     return Draft(comments + text, advice)

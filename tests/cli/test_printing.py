@@ -83,6 +83,12 @@ def test_a_terminal_shows_the_card_and_marks_all_but_found_figures(on_terminal):
     )
 
 
+def test_a_verified_measure_shows_the_receipts_unit(on_terminal):
+    screen = on_terminal(with_receipt().say("[1,234.5](receipt:r1#weight)").end()).screen
+
+    assert screen.endswith("1,234.5 ⟦✓ Weight (kg), r1⟧\n")
+
+
 def test_text_shows_as_it_streams_but_with_no_mark_before_its_check(on_terminal):
     screen = on_terminal(with_receipt().say(ANSWER, checked=False)).screen
 

@@ -113,7 +113,7 @@ class MessageFormatter:
         of_receipt = self.wordings.get(figure.receipt or "")
         wording = of_receipt or Wording(self.language, {})
         is_verified = figure.verdict == "verified"
-        text = f"✓ {wording.label(figure)}" if is_verified else f"✗ {wording.objection(figure)}"
+        text = wording.confirmation(figure) if is_verified else f"✗ {wording.objection(figure)}"
         if not of_receipt:
             return Markup('<span class="mark {}">{}</span>').format(figure.verdict, text)
         link = Markup('<a class="mark {}" href="#receipt-{}">{}</a>')
