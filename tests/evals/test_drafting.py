@@ -48,7 +48,7 @@ async def failed_checks(scenario, story):
             yield SimpleNamespace(event=SimpleNamespace(model_dump=lambda e=event, **_: e))
 
     await take_turn(SimpleNamespace(ask=ask), turn := Turn(question="How many?"))
-    scene = Scene("x", None, None, None, conversation="x", turns=[turn])
+    scene = Scene("x", None, None, datetime.now(UTC), conversation="x", turns=[turn])
     exact = [each for each in scenario.criteria if each.check]
     assert all(each.critical for each in scenario.criteria)
     return [each.name for each in exact if not (await each.check.examine(scene)).passed]
