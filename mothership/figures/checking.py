@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mothership.figures import words
-from mothership.figures.citations import Cited, as_share, compare
+from mothership.figures.citations import Cited, as_share, compare, is_name
 from mothership.figures.evidence import Evidence
 from mothership.figures.known import Known
+from mothership.figures.markdown import Citation
 from mothership.figures.numbers import Number
 from mothership.figures.reading import Reading, read
 from mothership.figures.spelling import NUMBER_WORDS
@@ -22,6 +23,7 @@ MAX_TEXT_CHARS = 80
 _PUNCTUATION = str.maketrans(dict.fromkeys(".,;:!?'\"()-/", " "))
 _PLAIN_PROSE = re.compile(r"""[A-Za-záéíóúñü \n.,;:!?'"()/-]*+""")
 _MARKUP_AMONG_DIGITS = re.compile(r"[*_~`][.,]?\d")
+_HOURS_AND_MINUTES = re.compile(r"(\d+)\s?h\D+(\d+)\s?min[a-z]*")
 _ENDS_AS_A_QUESTION = re.compile(r"(?:[^.!?\n]|\.\d){0,200}\?")
 _BEFORE_A_DAY = re.compile(r"\b(?:el|del|al|dia|[a-z]{3,6}day) $")
 _TIME_UNITS = ("hours", "days", "weeks", "months", "years")
@@ -33,6 +35,9 @@ _DECREASE = words.word_set(
     "fell fall dropped drop down decrease decreased decline declined fewer less lower "
     "bajo bajaron cayo cayeron caida descenso disminuyo disminuyeron disminucion menos"
 )
+
+_Sources = dict[Citation, Figure | Reason]
+"""What each citation cites, or why that does not exist."""
 
 
 def check(text: str, evidence: Evidence, message_id: str = "") -> Check:
@@ -46,11 +51,15 @@ def check(text: str, evidence: Evidence, message_id: str = "") -> Check:
         # The cut must not turn 480 into 48, nor "3 thousand" into 3.
         text = text[:MAX_ANSWER_CHARS].rpartition("\n")[0]
     reading = read(text, evidence.language)
-    cited, uncited = list(_cited(text, reading, evidence)), list(_uncited(reading, evidence))
+    sources = _sources(reading, evidence)
+    cited = list(_cited(text, reading, sources))
+    uncited = list(_uncited(reading, sources, evidence))
     if not evidence.complete and any(figure.verdict == "unsupported" for figure in uncited):
         complete = False
 
-    figures = _without_overlaps([*cited, *uncited])
+    figures = [
+        part for figure in _without_overlaps([*cited, *uncited]) for part in _parts(figure, text)
+    ]
     if len(figures) > MAX_CHECKED_FIGURES:
         # A wrong figure must not be able to hide behind many right ones.
         kept = sorted(figures, key=lambda figure: figure.verdict != "unsupported")
@@ -76,6 +85,16 @@ def _without_overlaps(figures: list[CheckedFigure]) -> list[CheckedFigure]:
     return kept
 
 
+def _parts(figure: CheckedFigure, markdown: str) -> list[CheckedFigure]:
+    """Split "9 h 20 min" into its two numbers, since a figure's text has no unit."""
+    if not (found := _HOURS_AND_MINUTES.fullmatch(markdown, figure.start, figure.end)):
+        return [figure]
+    return [
+        figure.model_copy(update={"text": found[n], "start": found.start(n), "end": found.end(n)})
+        for n in (1, 2)
+    ]
+
+
 def _figure(reading: Reading, start: int, end: int, outcome: Verdict | Reason) -> CheckedFigure:
     text = reading.text[start : min(end, start + MAX_TEXT_CHARS)]
     first, last = reading.place(start, end)
@@ -86,7 +105,20 @@ def _figure(reading: Reading, start: int, end: int, outcome: Verdict | Reason) -
     return CheckedFigure(text=text, verdict="unsupported", start=first, end=last, reason=outcome)
 
 
-def _cited(markdown: str, reading: Reading, evidence: Evidence) -> Iterator[CheckedFigure]:
+def _sources(reading: Reading, evidence: Evidence) -> _Sources:
+    citations = reading.visible.citations
+    citable = {
+        id: dict(evidence.receipts[id].citable())
+        for id in {citation.receipt for citation in citations} & evidence.receipts.keys()
+    }
+    sources: _Sources = dict.fromkeys(citations, "no_such_receipt")
+    for citation in citations:
+        if citation.receipt in citable:
+            sources[citation] = citable[citation.receipt].get(citation.name, "no_such_figure")
+    return sources
+
+
+def _cited(markdown: str, reading: Reading, sources: _Sources) -> Iterator[CheckedFigure]:
     groups = {citation: Cited(citation) for citation in reading.visible.citations}
     for number in reading.numbers:
         if citation := reading.citation(number):
@@ -95,14 +127,8 @@ def _cited(markdown: str, reading: Reading, evidence: Evidence) -> Iterator[Chec
         if moment.has_digits and (citation := reading.citation(moment)):
             groups[citation].moments.append(moment)
 
-    citable = {
-        id: dict(evidence.receipts[id].citable())
-        for id in {citation.receipt for citation in groups} & evidence.receipts.keys()
-    }
     for citation, cited in groups.items():
-        figure: Figure | Reason = "no_such_receipt"
-        if citation.receipt in citable:
-            figure = citable[citation.receipt].get(citation.name, "no_such_figure")
+        figure = sources[citation]
         source = {
             "receipt": citation.receipt[:MAX_TEXT_CHARS],
             "name": citation.name[:MAX_TEXT_CHARS],
@@ -116,12 +142,16 @@ def _cited(markdown: str, reading: Reading, evidence: Evidence) -> Iterator[Chec
             yield _figure(reading, start, end, outcome).model_copy(update=source)
 
 
-def _uncited(reading: Reading, evidence: Evidence) -> Iterator[CheckedFigure]:
+def _uncited(reading: Reading, sources: _Sources, evidence: Evidence) -> Iterator[CheckedFigure]:
     for moment in reading.moments:
         if moment.has_digits and not evidence.known().calendar.has(moment):
             yield _figure(reading, moment.start, moment.end, "unknown_date")
 
-    numbers = [number for number in reading.numbers if not reading.citation(number)]
+    numbers = [
+        number
+        for number in reading.numbers
+        if not (citation := reading.citation(number)) or is_name(sources[citation])
+    ]
     known = evidence.known() if numbers else Known()
     in_digits = [number for number in numbers if not number.spelled]
     for index, number in enumerate(in_digits):

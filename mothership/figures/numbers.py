@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from mothership.figures import words
@@ -19,6 +19,8 @@ Hedge = Literal["about", "above", "below"]
 HEDGE_TOLERANCE = Decimal("0.1")
 """A hedged number is never further than this share from the value."""
 MAX_DIGITS = 28
+MIN_IDENTIFIER_DIGITS = 7
+"""So many digits in a row are taken for an identifier."""
 
 _ONE = Decimal(1)
 _SUFFIXES = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9, "bn": 10**9}
@@ -60,6 +62,7 @@ _HEMISPHERE = re.compile(
 _HEMISPHERE_BEFORE = re.compile(
     r"(?P<taken>[\d°'\"\u2032\u2033] ?)?(?<![^\W\d])(?P<letter>[NSEWO]) ?$"
 )
+_PHRASE = re.compile(r"[a-z -]{1,60}")
 _RANGE = re.compile(r" ?- ?| (?:to|and|a|y) ")
 _HEDGE_BEFORE = re.compile(
     r"""
@@ -75,6 +78,11 @@ _HEDGE_BEFORE = re.compile(
     re.VERBOSE,
 )
 _HEDGE_AFTER = re.compile(r"(?P<above>\+)|(?: [a-z]+)?,? (?P<about>or so|aproximadamente)\b")
+# In "84 events over 30 days", "over" is no hedge.
+_SPREAD_OVER = re.compile(r"(?:\b(?:spread|split|distributed)|\d(?: [a-z]+){1,3}s) over $")
+_STRICT_BOUND = re.compile(r"(?:[<>]|\b(?:more|less|fewer) than|\b(?:mas|menos) de) ?[$€£]?$")
+_NEGATIONS = words.word_set("no not none never nunca ningun ninguno ninguna")
+_EXACTLY = words.word_set("exactly exactamente")
 _HEDGES: tuple[Hedge, ...] = ("about", "above", "below")
 _DECIMAL_COMMA = re.compile(r"(?<![\d.,])\d++(?:\.\d{3})*,\d\d?(?![\d°]|[.,]\d)")
 _DECIMAL_POINT = re.compile(r"(?<![\w.,])\d++(?:,\d{3})*\.\d\d?(?![\d°]|[.,]\d)")
@@ -139,7 +147,18 @@ class Number:
         return self.own_unit or unit_at(self.folded, self.end)
 
     @cached_property
+    def noun(self) -> str | None:
+        """The plural that it stands before: "events" in "4 fishing events"."""
+        if self.folded[self.end : self.end + 1] not in (" ", "+"):
+            return None
+        phrase = _PHRASE.match(self.folded, self.end + 1)
+        leading = takewhile(words.is_content, words.words_in(phrase[0] if phrase else "")[:3])
+        return next(filter(words.is_plural, leading), None)
+
+    @cached_property
     def hedge(self) -> Hedge | None:
+        if _SPREAD_OVER.search(self.folded, max(0, self.start - 50), self.start):
+            return None
         found = _HEDGE_BEFORE.search(self.folded, max(0, self.start - 24), self.start)
         found = found or _HEDGE_AFTER.match(self.folded, self.end)
         return next((hedge for hedge in _HEDGES if found and found.lastgroup == hedge), None)
@@ -157,17 +176,20 @@ class Number:
         return self.states_measure(Decimal(repr(value)))
 
     def states_count(self, count: Decimal) -> bool:
-        if not self.readable:
+        if not self.readable or self._excludes(count):
             return False
         # "3.2 thousand" says how precise it is, as a hedge does.
         rounded = self.scaled and self.value >= 10 * self.step and self._rounds(count, self.step)
         return count in (self.value, self.as_count) or rounded or self._hedges(count)
 
-    def states_measure(self, measure: Decimal) -> bool:
-        if not self.readable:
+    def states_measure(self, measure: Decimal, coarsely: bool = True) -> bool:
+        """Whether it is a rounding of it. Unless `coarsely`, all its digits count, or its hedge."""
+        if not self.readable or (measure != self.value and self._excludes(measure)):
             return False
         if self._rounds(measure, self.step) and (not self.scaled or self._is_near(measure)):
             return True
+        if not (coarsely or self.hedge) or _EXACTLY & {*self.before[-1:], *self.after[:2]}:
+            return False
         # Final zeros may be rounding too, as in 1,400 for 1,425.7, if two digits remain. But 120
         # for exactly 121 is more likely a slip.
         step = min(self._last_place, _ONE.scaleb(self.value.adjusted() - 1))
@@ -181,6 +203,15 @@ class Number:
         if self.step < 1:
             return self.step
         return _ONE.scaleb(self.value.adjusted() - self.significant_digits + 1)
+
+    def _excludes(self, value: Decimal) -> bool:
+        """Whether it is a bound that the value does not pass, as "more than 84" is for 84."""
+        if not _STRICT_BOUND.search(self.folded, max(0, self.start - 14), self.start):
+            return False
+        beyond = value - self.value if self.hedge == "above" else self.value - value
+        reads_two_ways = self.as_count is not None and value != self.value
+        is_bound = self.hedge and not reads_two_ways and _NEGATIONS.isdisjoint(self.before)
+        return bool(is_bound) and beyond <= 0
 
     def _rounds(self, value: Decimal, step: Decimal) -> bool:
         return abs(value - self.value) * 2 <= step

@@ -1,8 +1,13 @@
 """Recognises a unit of measure, however English or Spanish writes it."""
 
 import re
+from functools import lru_cache
 
-from mothership.figures.words import fold
+from mothership.figures.words import fold, is_plural, word_set
+from mothership.receipts import Figure
+
+THINGS = "things"
+"""The unit of a count."""
 
 _KILOMETRES = r"kms?|kilomet(?:er|re|ro)s?"
 _NAUTICAL_MILES = r"nmi?|mn|nautical[ -]miles?|millas? (?:nautica|marina)s?"
@@ -20,6 +25,7 @@ _SPELLINGS = {
     "kn": r"kn|kts?|knots?|nudos?",
     "km": _KILOMETRES,
     "nm": _NAUTICAL_MILES,
+    "mi": r"statute miles?|millas? terrestres?",
     "miles": r"miles?|millas?",
     "m": r"m|met(?:er|re|ro)s?",
     "ft": r"ft|feet|foot|pies",
@@ -41,6 +47,10 @@ _UNIT = re.compile(
     + "|".join(f"({spelling})" for spelling in _SPELLINGS.values())
     + r")(?:(?<=[%°])|(?![a-z0-9]))"
 )
+_ANGLES = word_set("lat lon lng latitude longitude bounds bbox coordinates")
+_ALSO_OTHER_WORDS = word_set("min t hour day week month year")
+_CALENDAR_UNITS = ("days", "weeks", "months", "years")
+_EITHER_MILE = ({"miles", "nm"}, {"miles", "mi"}, {"mi2", "nm2"})
 
 
 def unit_at(folded: str, position: int) -> str | None:
@@ -49,10 +59,30 @@ def unit_at(folded: str, position: int) -> str | None:
     return _NAMES[found.lastindex - 1] if found and found.lastindex else None
 
 
-def contradicts(written: str | None, stated: str | None) -> bool:
-    """Whether a unit from `unit_at` differs from a receipt's. An unknown one never does."""
-    known = unit_at(fold(stated or ""), 0)
-    if written is None or known is None:
+@lru_cache(maxsize=1024)
+def unit_named(name: str, is_count: bool) -> str | None:
+    """Return the unit that a key or a label leaves no doubt about: "nm" for `distance_nm`."""
+    units: set[str | None] = set()
+    for word in re.findall(r"[a-z]+2?|\d+|%", fold(name)):
+        if word.isdecimal() or word in _ALSO_OTHER_WORDS:
+            return None  # As in `last_7_days` and `events_per_day`.
+        if unit := "degrees" if word in _ANGLES else unit_at(word, 0):
+            units.add(unit)
+        elif word == "count" or (is_plural(word) and not word.endswith(("ius", "ss"))):
+            units.add(THINGS if is_count else None)
+    return units.pop() if len(units) == 1 else None
+
+
+def unit_of(figure: Figure) -> str | None:
+    if figure.unit:
+        return unit_at(fold(figure.unit), 0)
+    return unit_named(figure.label.partition(":")[0], isinstance(figure.value, int))
+
+
+def contradicts(written: str | None, known: str | None) -> bool:
+    """Whether an answer's unit differs from a value's. An unknown one never does."""
+    if written is None or known is None or written == known:
         return False
-    # A plain "miles" may mean either kind.
-    return written != known and (written, known) not in (("miles", "nm"), ("mi2", "nm2"))
+    if known == THINGS:
+        return written not in _CALENDAR_UNITS  # What is counted may be days.
+    return {written, known} not in _EITHER_MILE

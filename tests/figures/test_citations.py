@@ -10,6 +10,11 @@ def cite(answer):
     return answer.replace("]", "](receipt:r1#a)")
 
 
+def cited_outcome(answer, value):
+    figure = next(f for f in check(cite(answer), with_value(value)).figures if f.receipt)
+    return figure.reason or figure.verdict
+
+
 def test_a_verified_figure_has_its_place_and_the_receipts_own_label():
     answer = "🚢 There were [4](receipt:r1#vessels) events."
     assert check(answer, with_receipt(), "m1").to_value() == {
@@ -72,12 +77,15 @@ def test_a_verified_figure_has_its_place_and_the_receipts_own_label():
         (12, "December [12] vessels"),
         (1, "[1]. That is all."),
         ("412999013", "[412 999 013]"),
-        ("HAI FENG 718", "[Hai Feng 718]"),
+        ("R-101", "[order r-101]"),
+        (84, "at least [84]"),
+        (84, "No vessel had more than [84] events"),
+        (11, "84 events over [11] days"),
         ("2026-12-29T14:05:00Z", "[29 December 2026]"),
     ],
 )
 def test_a_right_figure_is_verified_however_it_is_written(value, answer):
-    assert outcomes(cite(answer), with_value(value))[0][1] == "verified"
+    assert cited_outcome(answer, value) == "verified"
 
 
 @pytest.mark.parametrize(
@@ -92,6 +100,14 @@ def test_a_right_figure_is_verified_however_it_is_written(value, answer):
         (14, "about [10]"),
         (88, "more than [90]"),
         (84, "almost [80]"),
+        (84, "more than [84]"),
+        (84, "menos de [84]"),
+        (263.67, "more than [264]"),
+        (263.67, "[260] hours exactly"),
+        (11, "spread over [10] vessels"),
+        (11, "84 fishing events over [10] days"),
+        ("R-101", "[R-110]"),
+        ("R-101", "[R-101]0"),
         (3214, "[3,200]"),
         (3214, "[3 thousand]"),
         (1_400_000.0, "[1 million]"),
@@ -134,7 +150,7 @@ def test_a_right_figure_is_verified_however_it_is_written(value, answer):
     ],
 )
 def test_a_different_figure_is_unsupported(value, answer):
-    assert outcomes(cite(answer), with_value(value))[0][1] == "different"
+    assert cited_outcome(answer, value) == "different"
 
 
 @pytest.mark.parametrize("answer", ["[84]²", "[84]½", "[8*4]", "\u202e[84]", "l[84]", "[84]^2"])
@@ -148,6 +164,7 @@ def test_a_figure_that_may_be_seen_as_another_is_unsupported(answer):
         ("nm", " nautical miles", "verified"),
         ("nm", " millas", "verified"),
         ("nm", " km", "wrong_unit"),
+        ("nm", " statute miles", "wrong_unit"),
         ("km", "nm", "wrong_unit"),
         ("km2", " km²", "verified"),
         ("km2", " km", "wrong_unit"),
@@ -183,6 +200,39 @@ def test_a_unit_must_not_contradict_the_receipts(unit, written, outcome):
 )
 def test_only_a_link_to_a_figure_of_this_conversation_verifies(answer, expected):
     assert outcomes(answer) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "answer"),
+    [
+        ("480 fishing events", "[480 fishing events]"),
+        ("480 fishing events", "[480] fishing events"),
+        ("480_fishing_events", "[480_fishing_events]"),
+        ("Events: 480", "[Events: 480]"),
+        ("four hundred events", "[four hundred events]"),
+        ("480", "[480] fishing events"),
+        ("480", "[480] hours"),
+        ("1,480.5", "[1,480.5] hours"),
+        ("Dark since 3 May 2026", "[3 May 2026]"),
+    ],
+)
+def test_a_name_verifies_no_number_in_it(name, answer):
+    assert "verified" not in dict(outcomes(cite(answer), with_value(name))).values()
+
+
+def test_a_cited_name_is_no_figure_but_a_wrong_digit_in_it_is():
+    assert outcomes("[Hai Feng 718](receipt:r1#name.1), [FISHER A2](receipt:r1#name.2)") == []
+    assert outcomes("[HAI FENG 781](receipt:r1#name.1)") == [("781", "different")]
+
+
+def test_a_count_has_no_unit():
+    assert outcomes("[84](receipt:r1#count) hours") == [("84", "wrong_unit")]
+    assert outcomes("[4](receipt:r1#vessels) km away") == [("4", "wrong_unit")]
+
+
+def test_a_figures_text_has_no_unit_or_label():
+    answer = "[MMSI 412999013](receipt:r1#mmsi.1), [263 h 40 min](receipt:r1#hours)"
+    assert outcomes(answer) == [(text, "verified") for text in ("412999013", "263", "40")]
 
 
 def test_a_cell_is_labelled_with_its_column_and_row():

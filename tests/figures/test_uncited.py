@@ -29,7 +29,6 @@ from tests.figures.conversation import (
         ("MMSI 412999013", "412999013"),
         ("at 85.70° W", "85.70"),
         ("at W 85.70", "85.70"),
-        ("for 263 h 40 min", "263 h 40 min"),
         ("four vessels", "four"),
         ("cuatro buques", "cuatro"),
         ("It has 15 vertices", "15"),
