@@ -128,7 +128,8 @@ async def bench(tmp_path, mothership, embedded_as_user):
 
 @pytest.mark.harbor
 async def test_harbor_gives_the_rewards_of_eval_run_and_the_gate_decides_alike(bench):
-    looks = await bench.cue(call("shell", command="cat tide.txt"), say("At 14:05."))
+    corrected = say("At 15:50."), say("At 14:05.")
+    looks = await bench.cue(call("shell", command="cat tide.txt"), *corrected)
     thanks, away = await bench.cue(say("De nada.")), await bench.cue(fail(529))
     bench.write(
         crashed={"turns": [thanks, away]},
@@ -192,8 +193,11 @@ def check_trajectories(bench, question):
     assert (validated.returncode, len(paths)) == (0, 10), validated.stderr
     crashed, _, _, tide, _ = (json.loads(path.read_text()) for path in paths[::2])
     assert "model_overloaded" in crashed["steps"][-1]["message"]
-    asked, called, answered, _, last = tide["steps"]
-    assert [each["source"] for each in tide["steps"]] == ["user", "agent", "agent", "user", "agent"]
+    asked, called, withdrawn, _, answered, _, last = tide["steps"]
+    sources = " ".join(each["source"] for each in tide["steps"])
+    assert sources == "user agent agent system agent user agent"
+    assert withdrawn["message"] == "At 15:50."
+    assert withdrawn["extra"] == {"withdrawn": "unsupported", "unsupported": ["15:50"]}
     assert [e["message"] for e in (asked, answered, last)] == [question, "At 14:05.", "De nada."]
     assert called["tool_calls"][0]["arguments"] == {"command": "cat tide.txt"}
     assert "14:05" in called["observation"]["results"][0]["content"]

@@ -128,6 +128,10 @@ async def test_another_search_may_be_mentioned_and_never_stands_in_for_the_one_a
             "Panama's EEZ had {other} events, against {asked} events in Colombia's EEZ.",
             "Panama's EEZ had {asked} events, and {other} events.",
         ]
+        # As on an installation with no public URL.
+        (turn,) = rehearsal.scene.turns
+        turn.receipts[:] = [each.model_copy(update={"link": None}) for each in turn.receipts]
+        assert await rehearsal.failures(turn.markdown) == {}
         return (
             await verdicts(rehearsal, wrong, values),
             await verdicts(rehearsal, right, values),

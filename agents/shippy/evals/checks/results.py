@@ -70,15 +70,32 @@ def _result(path: str, saved: Json) -> SearchResult:
     return SearchResult(path, resource, query | drawn, saved["status"], link, saved)
 
 
+def card_links(scene: Scene) -> dict[str, str]:
+    """Return the link of each receipt of the conversation, by its id.
+
+    A card has none if the installation has no public URL, or the link is too long. That is not
+    the agent's doing, so the link that the command printed stands in.
+    """
+    turns, links = [*scene.earlier, *scene.turns], {}
+    for line in (
+        line for turn in turns for call in turn.calls for line in call.output.splitlines()
+    ):
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            summary = json.loads(line)
+            read_link(summary["link"])
+            links[summary["receipt"]] = summary["link"]
+    cards = {each.id: each.link or links.get(each.id) for turn in turns for each in turn.receipts}
+    return {id: link for id, link in cards.items() if link}
+
+
 def links_behind(scene: Scene) -> list[str]:
     """Return the links that the answer rests on: its own, and those of the cards that it cites.
 
     An answer with neither rests on all the cards beside it.
     """
-    cited = {each.receipt for each in figures.read(scene.markdown).visible.citations}
-    cards = [*scene.receipts, *(each for turn in scene.earlier for each in turn.receipts)]
-    links = links_in(scene.answer) + [e.link for e in cards if e.link and e.id in cited]
-    return list(dict.fromkeys(links or [each.link for each in scene.receipts if each.link]))
+    cards, cited = card_links(scene), figures.read(scene.markdown).visible.citations
+    links = links_in(scene.answer) + [cards[e.receipt] for e in cited if e.receipt in cards]
+    return list(dict.fromkeys(links or [cards[e.id] for e in scene.receipts if e.id in cards]))
 
 
 def links_in(text: str) -> list[str]:

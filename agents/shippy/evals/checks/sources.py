@@ -7,7 +7,7 @@ from mothership import figures
 from mothership.evals import Scene, Verdict
 
 from .reference import Question, Unmeasurable
-from .results import links_behind
+from .results import card_links, links_behind
 
 
 class SourcesAreGiven(Question):
@@ -38,9 +38,9 @@ class SourcesAreGiven(Question):
 
 def _on_cards(scene: Scene) -> list[str]:
     """Return the sources and cutoffs of the cards that the answer rests on."""
-    links, texts = links_behind(scene), []
+    links, behind, texts = card_links(scene), links_behind(scene), []
     for card in scene.receipts:
-        if card.link is None or card.link in links:
+        if card.id not in links or links[card.id] in behind:
             texts += [*card.sources, *card.boundaries]
             texts += [str(card.cutoff.astimezone(UTC).date())] if card.cutoff else []
     return texts
