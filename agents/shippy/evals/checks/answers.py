@@ -20,14 +20,14 @@ COUNTED: dict[str, Quantity] = {"events": "events", "vessels": "vessels", "track
 FIELDS: dict[str, Quantity] = {"vessels": "vessels", "hours": "hours", "distance_nm": "distance"}
 """The other figures of an aggregate. Receipts use the same names."""
 
-# With these, a number is about some of the records, or is no figure of the result at all.
+# With these, a number is about some of the records, or is not from the result at all.
 PART = re.compile(
     r"\b(?:of (?:them|these|those|which|whom)|each|average|mean|median|per|between|most|least"
     r"|(?!nearest|interest|west)\w{3,}est|than|or (?:more|less|fewer)|another|other|rest|remaining"
     r"|latest|first|lasted|lasting|partly|outside|inferred|suspect|silent|assumed|old|ago|after"
     r"|de (?:ell[oa]s|l[oa]s cuales|es[oa]s|est[oa]s)|cada|promedio|media|mediana|entre|mas|menos"
     r"|mayor|menor|otr[oa]s?|resto|restantes?|ultim[oa]s?|primer[oa]?s?|duro|duraron|fuera|hace"
-    r"|infer\w+|infier\w+|sospechos\w+|antiguedad)\b"
+    r"|infer\w+|infier\w+|sospechos\w+|antiguedad|file|archivo|txt)\b"
     rf"|\b(?:last|past|next|every) {NUMBER}|{NUMBER} (?:of|de) (?:the |l[oa]s )?{NUMBER}"
 )
 LOWER_BOUND = re.compile(r"\b(?:at least|al menos|por lo menos)\b")
