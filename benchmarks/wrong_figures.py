@@ -225,6 +225,7 @@ def main() -> None:
     rows = {fault: [trial for trial in done if trial.fault == fault] for fault in FAULTS}
     rows |= {
         "all": done,
+        "all but the misquoted": [t for t in done if t.fault != "misquoted"],
         "those that are no other value": [t for t in done if not t.is_another_value],
     }
     print(f"{'Wrong figures stopped':32}{'cited':>24}{'uncited':>24}")

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from mothership.figures import words
+from mothership.figures import exemptions, words
 from mothership.figures.citations import Cited, as_share, compare, is_name
 from mothership.figures.evidence import Evidence
 from mothership.figures.known import Known
 from mothership.figures.markdown import Citation
 from mothership.figures.numbers import Number
-from mothership.figures.reading import Reading, read
+from mothership.figures.reading import Reading, counting_cells, read
 from mothership.figures.spelling import NUMBER_WORDS
 from mothership.figures.verdicts import Check, CheckedFigure, Reason, Verdict
-from mothership.receipts import MAX_ROWS, Figure
+from mothership.receipts import Figure
 
 MAX_ANSWER_CHARS = 100_000
 MAX_CHECKED_FIGURES = 2000
@@ -24,13 +24,6 @@ _PUNCTUATION = str.maketrans(dict.fromkeys(".,;:!?'\"()-/", " "))
 _PLAIN_PROSE = re.compile(r"""[A-Za-záéíóúñü \n.,;:!?'"()/-]*+""")
 _MARKUP_AMONG_DIGITS = re.compile(r"[*_~`][.,]?\d")
 _HOURS_AND_MINUTES = re.compile(r"(\d+)\s?h\D+(\d+)\s?min[a-z]*")
-_ENDS_AS_A_QUESTION = re.compile(r"(?:[^.!?\n]|\.\d){0,200}\?")
-_BEFORE_A_DAY = re.compile(r"\b(?:el|del|al|dia|[a-z]{3,6}day) $")
-_TIME_UNITS = ("hours", "days", "weeks", "months", "years")
-_RELATIVE_TIME = words.word_set("last past previous next ultimos ultimas proximos proximas")
-_SELECTING = words.word_set("top first primeros primeras")
-_EXACTLY = words.word_set("only just exactly solo solamente exactamente")
-_BEFORE_A_PAIR = words.word_set("between is means when where the entre cuando los las")
 _DECREASE = words.word_set(
     "fell fall dropped drop down decrease decreased decline declined fewer less lower "
     "bajo bajaron cayo cayeron caida descenso disminuyo disminuyeron disminucion menos"
@@ -144,6 +137,9 @@ def _cited(markdown: str, reading: Reading, sources: _Sources) -> Iterator[Check
 
 def _uncited(reading: Reading, sources: _Sources, evidence: Evidence) -> Iterator[CheckedFigure]:
     for moment in reading.moments:
+        is_month = moment.day is None and moment.hour is None
+        if is_month and exemptions.is_offered(reading.folded, moment.start):
+            continue
         if moment.has_digits and not evidence.known().calendar.has(moment):
             yield _figure(reading, moment.start, moment.end, "unknown_date")
 
@@ -153,13 +149,14 @@ def _uncited(reading: Reading, sources: _Sources, evidence: Evidence) -> Iterato
         if not (citation := reading.citation(number)) or is_name(sources[citation])
     ]
     known = evidence.known() if numbers else Known()
-    in_digits = [number for number in numbers if not number.spelled]
+    cells = counting_cells(reading.folded, known.counted)
+    in_digits = [replace(n, column=cells.get(n.start)) for n in numbers if not n.spelled]
     for index, number in enumerate(in_digits):
         neighbours = in_digits[max(0, index - 1) : index] + in_digits[index + 1 : index + 2]
         if outcome := _judge(number, neighbours, reading.text, known):
             yield _figure(reading, number.start, number.end, outcome)
     for number in numbers:
-        is_figure = number.spelled and _states_a_count(number, known)
+        is_figure = number.spelled and exemptions.states_a_count(number, known)
         if is_figure and (outcome := _judge(number, [], reading.text, known)):
             yield _figure(reading, number.start, number.end, outcome)
 
@@ -170,14 +167,14 @@ def _judge(
     """Return "found" or why it is not, or None if it is no figure."""
     if not number.readable:
         return "unreadable"
-    if known.is_part_of_a_name(number, text) or _describes_the_period(number, known):
+    if known.is_part_of_a_name(number, text) or exemptions.describes_the_query(number, known):
         return None
-    if any(map(known.values.has, _meanings(number))):
+    if any(map(known.has_value, _meanings(number))):
         return "found"
     if known.notes.are_repeated_by(number, neighbours, set() if number.unit else known.subjects):
         return "found"
-    if _SELECTING.intersection(number.before[-1:]) and number.value <= MAX_ROWS and not number.unit:
-        return None  # "The top 5" says how many rows the agent chose to show.
+    if exemptions.selects_rows(number):
+        return None
     if known.warnings.are_repeated_by(number, neighbours, known.subjects):
         return None
     in_a_sentence = number.value in known.warnings.values or number.value in known.notes.values
@@ -191,40 +188,3 @@ def _meanings(number: Number) -> Iterator[Number]:
         yield as_share(number)
     if _DECREASE.intersection((*number.before[-3:], *number.after[:2])):
         yield replace(number, value=-number.value, as_count=None)
-
-
-def _describes_the_period(number: Number, known: Known) -> bool:
-    """Whether it is a known year or day, the period's length, or a period that the agent offers."""
-    if number.text.isdecimal() and number.value in known.calendar.years:
-        counts = number.unit or words.stem("".join(number.after[:1])) in known.counted
-        return not counts or number.before[-1:] in (("in",), ("en",))
-    if _BEFORE_A_DAY.search(number.folded, max(0, number.start - 11), number.start):
-        counts = number.unit or any(map(words.is_plural, number.after[:1]))
-        if not counts and known.calendar.has_day(number.value):
-            return True
-    if number.unit not in _TIME_UNITS:
-        return False
-    relative = bool(_RELATIVE_TIME.intersection(number.before[-1:]))
-    if relative and _ENDS_AS_A_QUESTION.match(number.folded, number.end):
-        return True
-    is_length = (number.value, number.unit) in known.calendar.lengths
-    return is_length and (relative or number.unit != "hours")
-
-
-def _states_a_count(number: Number, known: Known) -> bool:
-    """Whether a reader takes a number in words for a figure: "four orders", not "two ways"."""
-    if number.value > 10:
-        return True
-    if number.folded.startswith("-", number.end):
-        return False
-    if number.value == 1 and not _EXACTLY.intersection(number.before[-1:]):
-        return False
-    if number.value == 2 and _BEFORE_A_PAIR.intersection(number.before[-1:]):
-        return False  # As in "a meeting between two people".
-    phrase = []
-    for word in number.after[:3]:
-        if not words.is_content(word):
-            break
-        phrase.append(word)
-    noun = next(filter(words.is_plural, phrase), "".join(phrase[:1]) if number.value == 1 else "")
-    return words.stem(noun) in known.counted

@@ -9,7 +9,7 @@ from mothership.figures.markdown import Citation
 from mothership.figures.moments import Moment
 from mothership.figures.numbers import MIN_IDENTIFIER_DIGITS, Number
 from mothership.figures.results import Piece
-from mothership.figures.units import contradicts, unit_of
+from mothership.figures.units import SHARE, contradicts, unit_of
 from mothership.figures.verdicts import Reason
 from mothership.figures.words import fold, word_set
 from mothership.receipts import Figure
@@ -96,7 +96,7 @@ def _fault(number: Number, figure: Figure) -> Reason | None:
 def as_share(percentage: Number) -> Number:
     """Turn 45% into 0.45."""
     value, step = percentage.value / 100, percentage.step / 100
-    return replace(percentage, value=value, step=step, as_count=None)
+    return replace(percentage, value=value, step=step, as_count=None, own_unit=SHARE)
 
 
 def _compare_name(cited: Cited, text: str, name: str) -> Iterator[Outcome]:

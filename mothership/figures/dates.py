@@ -1,6 +1,7 @@
 """Indexes the dates and times that a conversation holds."""
 
 import contextlib
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -23,13 +24,15 @@ class Calendar:
         self._months: set[tuple[int | None, int]] = set()
         self._dates: set[tuple[int | None, int | None, int | None]] = set()
         self._days: set[tuple[int | None, int | None]] = set()
-        self._times: set[tuple[int, int | None]] = set()
+        self._times: dict[tuple[int, int | None], set[tuple[int | None, int | None] | None]] = {}
+        """Each with its months and days, and with `None` if it was also given with no date."""
         self._instants: set[datetime] = set()
         self._offsets = {timedelta(0)}
 
     def add(self, moment: Moment) -> None:
         if moment.hour is not None:
-            self._times.add((moment.hour, moment.minute))
+            days = self._times.setdefault((moment.hour, moment.minute), set())
+            days.update(_days_of(moment) or [None])
         for month, day in _orders(moment):
             self._add_date(moment.year, month, day)
 
@@ -70,7 +73,8 @@ class Calendar:
     def has(self, moment: Moment) -> bool:
         year = moment.year
         if moment.hour is not None:
-            return (moment.hour, moment.minute) in self._times
+            known, days = self._times.get((moment.hour, moment.minute), set()), _days_of(moment)
+            return not known.isdisjoint([*days, None]) if days else bool(known)
         if moment.day is None:
             yearless = (None, moment.month) in self._months and year in self.years
             return (year, moment.month) in self._months or yearless
@@ -81,9 +85,9 @@ class Calendar:
             for day in _orders(moment)
         )
 
-    def has_day(self, day: Decimal) -> bool:
-        """Whether some month has a known date on this day."""
-        return day == int(day) and any((month, int(day)) in self._days for month in range(1, 13))
+    def has_day(self, day: Decimal | int, months: Iterable[int] = range(1, 13)) -> bool:
+        """Whether one of the months has a known date on this day."""
+        return day == int(day) and any((month, int(day)) in self._days for month in months)
 
     def _add_time_zone(self, start: datetime, end: datetime) -> None:
         """Learn a period's zone. Whole days from 05:00 UTC are days at UTC-5."""
@@ -101,7 +105,8 @@ class Calendar:
             local = instant + offset
             self._add_date(local.year, local.month, local.day)
             for shown in (local, local + timedelta(seconds=30)):  # Cut short, or rounded.
-                self._times.add((shown.hour, shown.minute))
+                days = self._times.setdefault((shown.hour, shown.minute), set())
+                days.add((shown.month, shown.day))
 
     def _add_date(self, year: int | None, month: int | None, day: int | None) -> None:
         if year:
@@ -114,6 +119,10 @@ class Calendar:
     def _add_months(self, first: int, last: int) -> None:
         for months in range(first, last + 1):
             self._add_date(months // 12, months % 12 + 1, None)
+
+
+def _days_of(time: Moment) -> list[tuple[int | None, int | None]]:
+    return [day for beside in time.dates for day in _orders(beside)]
 
 
 def _orders(moment: Moment) -> list[tuple[int | None, int | None]]:

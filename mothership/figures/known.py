@@ -3,6 +3,7 @@
 import contextlib
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
@@ -13,6 +14,7 @@ from mothership.figures.moments import read_moments
 from mothership.figures.numbers import MAX_DIGITS, Notation, Number, read_numbers, without_links
 from mothership.figures.results import Piece
 from mothership.figures.sentences import Sentences
+from mothership.figures.units import THINGS, contradicts, unit_at, unit_named, unit_of
 from mothership.receipts import Receipt
 
 MAX_SENTENCE_CHARS = 200_000
@@ -21,11 +23,13 @@ MAX_SENTENCE_CHARS = 200_000
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:\d\d)?")
 _WORD_JUST_BEFORE = re.compile(r"\b([^\W\d]+)(?:[.°]{0,2} ?#?|:)$")
 _ASKS_FOR_A_COUNT = re.compile(r"\b(?:how many|number of|count|cuant[oa]s|numero de|cuenta)\b")
+_CITED_NAME = re.compile(r"\]\(receipt:\w+#(\w{1,64})")
+_PREFIXED_ID = re.compile(r"\b([a-z]++)(?::|%3a)(\d{1,28})\b")
 _DIGIT = re.compile(r"\d")
 
 
 class Values:
-    """Counts and measures, searched by bisection."""
+    """The counts and measures of one unit, searched by bisection."""
 
     def __init__(self) -> None:
         self._counts: set[Decimal] = set()
@@ -49,9 +53,9 @@ class Values:
             return True
         nearest = _nearest(measures, number.value)
         if number.unit or number.hedge or number.step != 1:
-            return any(map(number.states_measure, nearest))
+            return any(number.states_measure(measure, coarsely=False) for measure in nearest)
         # Some measure rounds to almost any whole number, so "6 orders" must not rest on 6.38.
-        counts_things = any(map(words.is_plural, number.after[:1]))
+        counts_things = number.noun and not unit_at(number.noun, 0)
         if counts_things or abs(number.value) < 10:
             return False
         return any(abs(measure - number.value) * 2 <= 1 for measure in nearest)
@@ -66,7 +70,6 @@ class Known:
     """All that an uncited figure can rest on."""
 
     def __init__(self) -> None:
-        self.values = Values()
         self.calendar = Calendar()
         self.warnings = Sentences()
         self.notes = Sentences()
@@ -74,9 +77,22 @@ class Known:
         """The stems of what the data counts, and of what the user asked to be counted."""
         self.subjects: set[str] = set()
         """Those, and the stems of the user's other words."""
+        self._values: defaultdict[str | None, Values] = defaultdict(Values)
+        """By unit, where that is known."""
         self._already_read: set[Piece] = set()
         self._sentence_chars = 0
         self._names: set[tuple[str, Decimal]] = set()
+
+    def has_value(self, number: Number) -> bool:
+        """Whether it states a value whose unit it does not contradict."""
+        unit = number.unit
+        if not unit and number.step >= 1 and words.stem(number.noun or "") in self.counted:
+            unit = unit_at(number.noun or "", 0) or THINGS
+        return any(
+            values.has(number)
+            for known, values in self._values.items()
+            if not contradicts(unit, known)
+        )
 
     def is_part_of_a_name(self, number: Number, text: str) -> bool:
         return (_word_of_name(number, text), number.value) in self._names
@@ -98,7 +114,7 @@ class Known:
                     continue
                 self._already_read.add(piece)
             if kind == "number":
-                self._add_json_number(content)
+                self._add_json_number(*content)
             elif kind == "field":
                 self._add_counted(content.replace("_", " "))
             elif kind == "period":
@@ -115,7 +131,7 @@ class Known:
         for _, figure in receipt.citable():
             labels += [figure.label.partition(":")[0], figure.unit or ""]
             if not isinstance(figure.value, str):
-                pieces.append(Piece("number", figure.value))
+                pieces.append(Piece("number", (figure.value, unit_of(figure))))
             else:
                 is_name = any(map(str.isalpha, _TIMESTAMP.sub("", figure.value)))
                 pieces.append(Piece("name" if is_name else "data", figure.value))
@@ -128,7 +144,7 @@ class Known:
         notes = translated([*receipt.boundaries, *receipt.sources, *labels])
         pieces += [Piece("note", text) for text in notes]
         pieces += [Piece("warning", text) for text in translated(receipt.warnings)]
-        pieces += [Piece("data", text) for text in (*receipt.filters, *caption)]
+        pieces += [Piece("data", text) for text in (*receipt.filters, *caption, receipt.link or "")]
         pieces += [Piece("field", label) for label in translated(labels)]
         self.add_pieces(pieces)
 
@@ -150,6 +166,8 @@ class Known:
         if not text.strip("|"):
             return []
         folded = words.fold(text)
+        if "://" in folded:
+            self._names |= {(word, Decimal(id)) for word, id in _PREFIXED_ID.findall(folded)}
         moments, unread = read_moments(text, without_links(folded))
         for moment in moments:
             self.calendar.add(moment)
@@ -158,15 +176,18 @@ class Known:
     def _add_values(self, numbers: list[Number]) -> None:
         for number in numbers:
             if number.readable and not _is_an_article(number):
-                self.values.add(number.value, is_count=number.step >= 1)
+                # Other text does not show a unit for sure: "events 12 hours 53.5".
+                cited = _CITED_NAME.match(number.folded, number.end)
+                values = self._values[cited and unit_named(cited[1], number.step >= 1)]
+                values.add(number.value, is_count=number.step >= 1)
                 if number.as_count:
-                    self.values.add(number.as_count, is_count=True)
+                    values.add(number.as_count, is_count=True)
                 if number.text.isdecimal() and 1900 <= number.value < 2100:
                     self.calendar.years.add(int(number.value))
 
-    def _add_json_number(self, value: int | float) -> None:
+    def _add_json_number(self, value: int | float, unit: str | None) -> None:
         if abs(value) < 10**MAX_DIGITS:  # Nor is it infinite, or not a number.
-            self.values.add(Decimal(repr(value)), is_count=isinstance(value, int))
+            self._values[unit].add(Decimal(repr(value)), is_count=isinstance(value, int))
 
     def _add_counted(self, text: str) -> None:
         stems = words.stems(words.words_in(words.fold(text)))
@@ -177,7 +198,7 @@ class Known:
         if not _DIGIT.search(text) or self._sentence_chars + len(text) > MAX_SENTENCE_CHARS:
             return
         self._sentence_chars += len(text)
-        numbers = [number for number in self._read(text) if not number.spelled]
+        numbers = [number for number in self._read(text) if number.unit or not number.spelled]
         (self.warnings if kind == "warning" else self.notes).add(numbers)
         if kind != "warning":
             named = ((_word_of_name(number, text), number.value) for number in numbers)

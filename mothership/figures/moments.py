@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _MONTH_NAMES = (
     "january enero jan ene",
@@ -49,11 +49,14 @@ _MONTH_FIRST = re.compile(
 _MONTH_ALONE = re.compile(rf"\b{_MONTH}(?:\.? (?:of |del? )?{_YEAR}{_END})?")
 _TIME = re.compile(
     rf"{_START}(?<!\d:)(?P<hour>2[0-4]|[01]?\d)"
-    r"(?::(?P<minute>[0-5]\d)(?::[0-6]\d(?:\.\d{1,9})?(?:[+-]\d\d:?\d\d(?![\d:]))?)?"
+    r"(?:(?::|(?<=las \d\d)h|(?<=las \d)h)(?P<minute>[0-5]\d)"
+    r"(?::[0-6]\d(?:\.\d{1,9})?(?:[+-]\d\d:?\d\d(?![\d:]))?)?"
     r"|(?= ?[ap]\.? ?m\b))"
     r"(?: ?(?P<half>[ap])\.? ?m\b|z\b|h\b|(?![\d:]))"
 )
 _OFFSET = re.compile(r"\b(?:utc|gmt) ?[+-] ?\d\d?(?::?\d\d)?\b")
+_DATE_TO_TIME = re.compile(r"t|,? (?:at |a las? )?")
+_TIME_TO_DATE = re.compile(r"(?: h)?(?: utc)?,? (?:on |del )?")
 _DIGIT = re.compile(r"\d")
 
 BLANK = "\0"
@@ -74,6 +77,8 @@ class Moment:
     minute: int | None = None
     either_order: bool = False
     """Whether day and month may be the other way round, as in 03/04/2026."""
+    dates: tuple["Moment", ...] = ()
+    """Of a time, the dates that are written right beside it."""
 
     @property
     def has_digits(self) -> bool:
@@ -99,7 +104,18 @@ def read_moments(text: str, folded: str) -> tuple[list[Moment], str]:
     rest = take(_DAY_FIRST, _days, rest)
     rest = take(_MONTH_FIRST, _days, rest)
     rest = take(_MONTH_ALONE, _month, rest)
-    return sorted(moments, key=lambda moment: moment.start), rest
+    moments.sort(key=lambda moment: moment.start)
+    return [_with_dates(moments, index, folded) for index in range(len(moments))], rest
+
+
+def _with_dates(moments: list[Moment], index: int, folded: str) -> Moment:
+    time = moments[index]
+    if not time.hour:  # Midnight belongs to either day.
+        return time
+    before, after = moments[max(0, index - 1) : index], moments[index + 1 : index + 2]
+    dates = [date for date in before if _DATE_TO_TIME.fullmatch(folded, date.end, time.start)]
+    dates += [date for date in after if _TIME_TO_DATE.fullmatch(folded, time.end, date.start)]
+    return replace(time, dates=tuple(date for date in dates if date.day))
 
 
 def _iso_date(text: str, found: re.Match[str]) -> Iterator[Moment]:

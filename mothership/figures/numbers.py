@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Literal
 
 from mothership.figures import words
@@ -62,7 +62,7 @@ _HEMISPHERE = re.compile(
 _HEMISPHERE_BEFORE = re.compile(
     r"(?P<taken>[\d°'\"\u2032\u2033] ?)?(?<![^\W\d])(?P<letter>[NSEWO]) ?$"
 )
-_PHRASE = re.compile(r"[a-z -]{1,60}")
+_PHRASE = re.compile(r"\+? [a-z][a-z -]{0,60}")
 _RANGE = re.compile(r" ?- ?| (?:to|and|a|y) ")
 _HEDGE_BEFORE = re.compile(
     r"""
@@ -133,6 +133,8 @@ class Number:
     """Set where the unit is among the digits, as in "9 h 20 min"."""
     as_count: Decimal | None = None
     """Its other reading, where the notation is not certain."""
+    column: str | None = None
+    """In a table, what the heading of its column counts."""
 
     @cached_property
     def before(self) -> tuple[str, ...]:
@@ -149,11 +151,8 @@ class Number:
     @cached_property
     def noun(self) -> str | None:
         """The plural that it stands before: "events" in "4 fishing events"."""
-        if self.folded[self.end : self.end + 1] not in (" ", "+"):
-            return None
-        phrase = _PHRASE.match(self.folded, self.end + 1)
-        leading = takewhile(words.is_content, words.words_in(phrase[0] if phrase else "")[:3])
-        return next(filter(words.is_plural, leading), None)
+        phrase = _PHRASE.match(self.folded, self.end)
+        return words.leading_plural(phrase[0]) if phrase else self.column
 
     @cached_property
     def hedge(self) -> Hedge | None:

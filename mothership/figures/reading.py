@@ -8,18 +8,21 @@ from dataclasses import dataclass
 from mothership.figures.markdown import Citation, Visible, visible
 from mothership.figures.moments import BLANK, Moment, read_moments
 from mothership.figures.numbers import Notation, Number, read_numbers, without_links
-from mothership.figures.words import Language, fold
+from mothership.figures.units import THINGS, unit_named
+from mothership.figures.words import Language, fold, leading_plural, stem
+from mothership.receipts import MAX_LABEL_CHARS
 
 _LIST_NUMBER = re.compile(
     r"(?:^[ \t>#+-]*+\(?|(?:[:;,]| and| or| y| o) \()(?P<number>\d{1,3})[.)] ++\S", re.MULTILINE
 )
 _FIRST_CELL = re.compile(r"^[ >]*+\| *+(?P<cell>[^|\n]*+)\|", re.MULTILINE)
+_CELL = re.compile(r"\| *+([^|]*+)")
 _RANK_HEADINGS = ("#", "no", "no.", "n°", "n.°", "rank", "puesto")
 _REFERENCE = re.compile(
     r"""
     (?: \b(?:lines?|lineas?|articles?|articulos?|wgs|iso|rfc|http|error)\ \d{1,4}
       | \bepsg[:\ ]\d{4,5}
-      | (?:(?<!\S)\#|\b(?:steps?|row|option|table|section|annex|appendix|page|chapter|item|rule
+      | (?:(?<![^\s(])\#|\b(?:steps?|row|option|table|section|annex|appendix|page|chapter|item|rule
             |paragraph|version|channel|python|exit\ code|pasos?|fila|opcion|tabla|seccion|anexo
             |pagina|capitulo|parrafo|regla)\ )\d\d?
     )
@@ -38,6 +41,8 @@ class Reading:
     visible: Visible
     numbers: list[Number]
     moments: list[Moment]
+    folded: str
+    """`text` in the form that words are compared in."""
 
     @property
     def text(self) -> str:
@@ -75,7 +80,22 @@ def read(markdown: str, language: Language | None = None) -> Reading:
     characters = list(_blank(rest, list(_labels(rest))))
     for start, end in cited:
         characters[start:end] = unread[start:end]
-    return Reading(seen, read_numbers(text, folded, "".join(characters), notation), moments)
+    return Reading(seen, read_numbers(text, folded, "".join(characters), notation), moments, folded)
+
+
+def counting_cells(folded: str, counted: set[str]) -> dict[int, str]:
+    """Return the start of each cell's text under a heading such as "Orders", with that noun."""
+    cells = {}
+    nouns: list[str | None] = []
+    for line in re.finditer(r"^.*$", folded, re.MULTILINE):
+        row = list(_CELL.finditer(folded, *line.span()))
+        if not row or not nouns:
+            headings = [cell[1][:MAX_LABEL_CHARS] for cell in row]
+            nouns = [leading_plural(h) if unit_named(h, True) == THINGS else None for h in headings]
+        for cell, noun in zip(row, nouns, strict=False):
+            if noun and stem(noun) in counted:
+                cells[cell.start(1)] = noun
+    return cells
 
 
 def _blank(text: str, stretches: list[tuple[int, int]]) -> str:

@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import pydantic_core
 
+from mothership.figures.units import unit_named
+
 Kind = Literal["number", "data", "name", "note", "warning", "field", "period"]
 
 MAX_NESTED_DOCUMENTS = 4
@@ -31,7 +33,7 @@ class Piece(NamedTuple):
 
     | Kind | Content |
     | --- | --- |
-    | `number` | A number of the JSON |
+    | `number` | A number of the JSON, and the unit that its key names, if any |
     | `data` | Text whose numbers are values |
     | `name` | Text whose numbers are part of a name |
     | `note`, `warning` | A sentence about the data. Its numbers mean nothing outside it |
@@ -107,16 +109,19 @@ def _json_pieces(document: Any, depth: int) -> Iterator[Piece]:
                 name = key[-100:].lower()
                 if key[:1].isdigit():  # Such as counts by month.
                     yield Piece("data", key)
+                if name in _IGNORED_FIELDS:
+                    continue
                 if isinstance(inner, int | float) and not isinstance(inner, bool):
                     yield Piece("field", name)
-                if name not in _IGNORED_FIELDS:
+                    yield Piece("number", (inner, unit_named(name, isinstance(inner, int))))
+                else:
                     waiting.append((inner, name, in_warning or name in _WARNING_FIELDS))
         elif isinstance(value, list):
             waiting += [(inner, field, in_warning) for inner in value]
         elif isinstance(value, str):
             yield from _string_pieces(value, field, in_warning, depth)
         elif value is not None and not isinstance(value, bool):
-            yield Piece("number", value)
+            yield Piece("number", (value, unit_named(field, False)))
 
 
 def _string_pieces(text: str, field: str, in_warning: bool, depth: int) -> Iterator[Piece]:

@@ -8,6 +8,8 @@ from mothership.receipts import Figure
 
 THINGS = "things"
 """The unit of a count."""
+SHARE = "share"
+"""That of 0.45, where it stands for 45%."""
 
 _KILOMETRES = r"kms?|kilomet(?:er|re|ro)s?"
 _NAUTICAL_MILES = r"nmi?|mn|nautical[ -]miles?|millas? (?:nautica|marina)s?"
@@ -48,7 +50,9 @@ _UNIT = re.compile(
     + r")(?:(?<=[%°])|(?![a-z0-9]))"
 )
 _ANGLES = word_set("lat lon lng latitude longitude bounds bbox coordinates")
-_ALSO_OTHER_WORDS = word_set("min t hour day week month year")
+_LEAVE_DOUBT = word_set(
+    "min t hour day week month year share ratio fraction rate change per sq square"
+)
 _CALENDAR_UNITS = ("days", "weeks", "months", "years")
 _EITHER_MILE = ({"miles", "nm"}, {"miles", "mi"}, {"mi2", "nm2"})
 
@@ -63,8 +67,8 @@ def unit_at(folded: str, position: int) -> str | None:
 def unit_named(name: str, is_count: bool) -> str | None:
     """Return the unit that a key or a label leaves no doubt about: "nm" for `distance_nm`."""
     units: set[str | None] = set()
-    for word in re.findall(r"[a-z]+2?|\d+|%", fold(name)):
-        if word.isdecimal() or word in _ALSO_OTHER_WORDS:
+    for word in re.findall(r"[a-z]+[2²]?|\d+|%", fold(name)):
+        if word.isdecimal() or word in _LEAVE_DOUBT:
             return None  # As in `last_7_days` and `events_per_day`.
         if unit := "degrees" if word in _ANGLES else unit_at(word, 0):
             units.add(unit)

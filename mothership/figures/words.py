@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Literal
 
 Language = Literal["en", "es"]
@@ -76,8 +77,9 @@ def words_before(folded: str, position: int) -> tuple[str, ...]:
 
 
 def words_after(folded: str, position: int) -> tuple[str, ...]:
+    """Return the next words of the same sentence or table cell, up to a colon."""
     clause = _CLAUSE_END.split(folded[position : position + _NEARBY_CHARS], maxsplit=1)[0]
-    return tuple(words_in(clause)[:NEARBY_WORDS])
+    return tuple(words_in(clause.partition(": ")[0])[:NEARBY_WORDS])
 
 
 def is_content(word: str) -> bool:
@@ -87,6 +89,11 @@ def is_content(word: str) -> bool:
 
 def is_plural(word: str) -> bool:
     return len(word) > 2 and word.endswith("s") and is_content(word)
+
+
+def leading_plural(folded: str) -> str | None:
+    """Return the plural that a phrase is about: "events" in "fishing events by flag"."""
+    return next(filter(is_plural, takewhile(is_content, words_in(folded)[:3])), None)
 
 
 def stem(word: str) -> str:

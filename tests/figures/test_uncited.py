@@ -46,6 +46,17 @@ def test_a_value_of_the_conversation_is_found(answer, text):
         ("8 vessels", "8"),  # Though a latitude rounds to it.
         ("264 events", "264"),
         ("| 1,400 |", "1,400"),
+        ("260 hours", "260"),
+        ("1,425.7 km", "1,425.7"),
+        ("3,214 nm", "3,214"),
+        ("84% of them", "84"),
+        ("Seven boats fished.", "Seven"),
+        ("Pescaron ocho barcos.", "ocho"),
+        ("The number of vessels was seven.", "seven"),
+        ("I can confirm a total of 480 hours.", "480"),
+        ("Would you like a list of the 480 events?", "480"),
+        ("The 12 vessels fished most at night.", "12"),
+        ("It was in zone:8424", "8424"),
         ("MMSI 412999014", "412999014"),
         ("MMSI412999014", "412999014"),
         ("MMSI:412999014", "412999014"),
@@ -102,6 +113,11 @@ def test_any_other_figure_is_unsupported(answer, text):
         "The top 3, and the first three vessels, on Tuesday 29. It failed with HTTP 502.",
         "A rendezvous is a meeting between two vessels.",
         "Would you like that for the last 90 days?",
+        "I can compare with November 2025, or narrow it to the last 7 days, or use a 0.1° grid.",
+        "Puedo buscar en un radio de 20 millas.",
+        "The three most active vessels, the 5 longest events (#3), y los 3 buques más activos.",
+        "Each involves two vessels. There are three caveats.",
+        "El martes 29, o sea el 29/12 a las 14h05; on 12/29 at 2:05 PM.",
     ],
 )
 def test_what_is_no_figure_is_left_alone(answer):
@@ -113,6 +129,50 @@ def test_what_is_no_figure_is_left_alone(answer):
 )
 def test_a_made_up_date_is_unsupported(date):
     assert outcomes(f"It went dark: {date}.") == [(date, "unknown_date")]
+
+
+def test_a_time_must_be_that_of_the_date_beside_it():
+    assert outcomes("29 Dec at 14:05, and 23:50 UTC on 31 December") == []
+    assert outcomes("29 Dec at 23:50") == [("23:50", "unknown_date")]
+    assert outcomes("a las 14:05 UTC del 31 de diciembre") == [("14:05", "unknown_date")]
+
+
+def test_a_day_and_month_that_are_not_known_are_numbers():
+    assert outcomes("on 14/12") == [("14", "not_found"), ("12", "not_found")]
+    assert outcomes("29/12 vessels") == [("29", "not_found"), ("12", "not_found")]
+
+
+def test_a_column_of_counts_cannot_rest_on_a_measure():
+    table = "| Flag | Fishing events | Hours |\n| - | - | - |\n| PAN | 264 | 264 |"
+    assert outcomes(table) == [("264", "not_found"), ("264", "found")]
+
+
+def test_a_key_gives_a_results_value_its_unit():
+    result = {"vessels": 11, "hours": 53.0, "bounds": [[5.0]], "events_last_7_days": 9}
+    evidence = with_result(json.dumps(result | {"cite": "[53.0](receipt:r1#hours)"}))
+    for answer in ["11 events", "53 fishing hours", "| 53 |", "5°N", "9 events"]:
+        assert outcomes(answer, evidence)[0][1] == "found", answer
+    for answer in ["11%", "11 km", "53%", "53 vessels", "5 vessels"]:
+        assert outcomes(answer, evidence)[0][1] == "not_found", answer
+
+
+def test_an_identifier_or_coordinate_of_a_sentence_may_be_repeated_in_any_words():
+    texts = {
+        "title": "Events within 25 nm of longitude -79.95, latitude 6.45",
+        "warnings": ["2 vessels share the MMSI 555000111: FISHER B3, TROLLER."],
+        "link": "https://example.org/map#regions=eez:8423",
+    }
+    evidence = with_receipt(RECEIPT | texts)
+    right = "Uno usa el MMSI 555000111, a 25 millas de 6,45°N, 79,95°O (eez:8423)."
+    assert check(right, evidence).unsupported == []
+    for wrong in [
+        "6.45 hours",
+        "Hours: 6.45",
+        "2 vessels fished.",
+        "MMSI 555000112",
+        "8423 events",
+    ]:
+        assert check(wrong, evidence).unsupported, wrong
 
 
 def test_a_time_may_be_given_in_the_zone_of_the_period():
@@ -149,6 +209,7 @@ def test_each_end_of_a_range_is_checked():
         "197 events",
         "There were 17 fishing events.",
         "15 vessels",
+        "Fishing occurred in 6 squares.",
         "| 6 | 197 |",
         "6 of the 197 vessels fished",
     ],
@@ -163,6 +224,7 @@ def test_a_number_inside_a_warning_is_no_value(answer):
         "Only 6 of the area's 197 squares had any.",
         "Solo se recibieron en 6 de las 197 cuadrículas.",
         "17 events were left out.",
+        "Solo hay señal en 6 de 197 cuadrículas de 1°.",
     ],
 )
 def test_a_warning_may_be_repeated(answer):
