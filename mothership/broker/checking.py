@@ -16,6 +16,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Concatenate, ParamSpec, TypeVar, TypeVarTuple
+from weakref import WeakValueDictionary
 
 import structlog
 
@@ -29,6 +30,7 @@ from mothership.limits import Pace
 from mothership.store import Store
 from mothership.store.evidence import StoredEvidence
 from mothership.store.records import Change, Conversation, NotStored
+from mothership.tasks import Background
 from mothership.transcript import Bounds, Event, FoldedRun, StreamedText
 from mothership.turns import Turns
 
@@ -64,8 +66,8 @@ class RunMessages:
     def __init__(self) -> None:
         self.run = FoldedRun(OUTLINE)
         """The run since its last withdrawal."""
-        self.unchecked: dict[str, str] = {}
-        """The text of each message that has ended and has no check, by its id."""
+        self.unchecked: dict[str, str | Check] = {}
+        """Each ended message with no stored check, by its id: its text, and later its check."""
         self.withdrawals: list[Reason] = []
         """The reason for each withdrawn answer, however many messages it had."""
         self._open: dict[str, StreamedText] = {}
@@ -97,25 +99,45 @@ class Checker:
 
     store: Store
     pace: Pace
+    background: Background
+    _runs: "WeakValueDictionary[tuple[str, int], RunChecker]" = field(
+        default_factory=WeakValueDictionary
+    )
     _threads: Turns = field(
         default_factory=lambda: Turns("checks", THREADS, 1, waiting=shares.REQUESTS_WAITING)
     )
 
-    async def change(
+    def for_run(self, conversation: Conversation) -> "RunChecker":
+        """Return the open run's checker. Tasks share it, so no message is checked twice here."""
+        assert conversation.run is not None
+        key = conversation.id, conversation.run.number
+        return self._runs.setdefault(key, RunChecker(self, conversation.run.number))
+
+    async def stop(
         self,
         conversation_id: str,
         transition: Callable[Concatenate[Conversation, datetime, P], Change | None],
         *args: P.args,
         **kwargs: P.kwargs,
     ) -> Conversation | NotStored:
-        """Store a transition that may stop the run, and settle the run if it does.
+        """Store a transition that may stop the run, and then settle the run in the background.
 
-        Return the row as the transition left it.
+        A sandbox's text decides how long its checks take. So they must not hold up the deletion of
+        that sandbox, nor the sweep, which serves every user.
         """
         changed = await self.store.change(conversation_id, transition, *args, **kwargs)
         if changed and changed.run and changed.run.stop:
-            await RunChecker(self, changed).settle(changed)
+
+            async def settle() -> None:
+                await self.for_run(changed).settle(changed)
+
+            self.background.start(("settle", conversation_id, changed.run.number), settle)
         return changed
+
+    async def wait_until_settled(self, conversation_id: str) -> None:
+        """Wait while the conversation has a run that has stopped and not yet ended."""
+        with self.store.watch(conversation_id) as watch:
+            await watch.wait_while(lambda current: bool(current.run and current.run.stop))
 
     async def in_thread(self, user_id: str, work: Callable[[*Ts], T], *arguments: *Ts) -> T:
         """Do work off the event loop, and charge its time to the user.
@@ -135,30 +157,31 @@ class Checker:
 
 
 class RunChecker:
-    """Checks the messages of one run, for one task. It keeps what it has read until the end."""
+    """Checks the messages of one run. It keeps what it has read for as long as a task uses it."""
 
-    def __init__(self, checker: Checker, conversation: Conversation) -> None:
-        assert conversation.run is not None
+    def __init__(self, checker: Checker, number: int) -> None:
         self._checker, self._store = checker, checker.store
-        self._number = conversation.run.number
+        self._number = number
+        self._lock = asyncio.Lock()
         self._messages = RunMessages()
         self._messages_until = self._number
         self._evidence = Evidence()
         self._evidence_until = 0
 
     async def follow(self, stored: Conversation, events: list[protocol.RuntimeEvent]) -> None:
-        """Take in events that this task has just stored, so that they need not be read back."""
-        if stored.run and not stored.run.has_messages:
-            self._messages_until = stored.last_seq
-        elif stored.last_seq != self._messages_until + len(events):
-            await self._read_messages(stored)  # Something else was stored too, such as a receipt.
-        else:
-            for event in events:
-                if isinstance(event, protocol.TextMessageContent):
-                    self._messages.add_text(event.message_id, event.delta)
-                elif event.type.startswith(("TEXT_", "TOOL_CALL_START")):
-                    self._messages.add(event.model_dump())
-            self._messages_until = stored.last_seq
+        """Take in events that have just been stored, so that they need not be read back."""
+        async with self._lock:
+            if stored.run and not stored.run.has_messages:
+                self._messages_until = max(self._messages_until, stored.last_seq)
+            elif stored.last_seq != self._messages_until + len(events):
+                await self._read_messages(stored)  # Something else came too, such as a receipt.
+            else:
+                for event in events:
+                    if isinstance(event, protocol.TextMessageContent):
+                        self._messages.add_text(event.message_id, event.delta)
+                    elif event.type.startswith(("TEXT_", "TOOL_CALL_START")):
+                        self._messages.add(event.model_dump())
+                self._messages_until = stored.last_seq
 
     async def settle(self, conversation: Conversation) -> Conversation | None:
         """Store the missing checks. If the run has stopped, also end it or withdraw its answer.
@@ -167,7 +190,8 @@ class RunChecker:
         """
         current: Conversation | None = conversation
         while current and current.is_running(self._number):
-            result = await self._settle_once(current)
+            async with self._lock:
+                result = await self._settle_once(current)
             if result:
                 return result if result.is_running(self._number) else None
             current = await self._store.get(conversation.id)
@@ -187,7 +211,7 @@ class RunChecker:
         if run.stop:
             answer, fresh = self._messages.run.answer, {each.message_id: each for each in checks}
             for message in answer:
-                message.check = fresh.get(message.id, message.check)
+                message.check = message.check or fresh.get(message.id)
             decision = withdrawing.decide(run.stop, answer, self._messages.withdrawals)
         result = await self._store.change(seen.id, transitions.settle, seen, checks, decision)
         if result:
@@ -209,13 +233,19 @@ class RunChecker:
             self._checker.pace.charge(conversation.user_id, cost)
 
     async def _check_all(self, conversation: Conversation) -> list[Check]:
-        checks, chars, listed = [], 0, 0
-        for id, text in self._messages.unchecked.items():
-            has_room = chars < MAX_CHARS_AT_ONCE and listed < MAX_FIGURES_AT_ONCE
-            check = await self._check(conversation, id, text) if has_room else _incomplete(id)
-            checks.append(check)
-            chars, listed = chars + len(text), listed + len(check.figures)
-        return checks
+        """Return the checks that are not stored yet.
+
+        Each is made only once. A sandbox can make an attempt to store them fail at will, by
+        fetching a receipt, and would otherwise get all the work done again.
+        """
+        unchecked, chars, listed = self._messages.unchecked, 0, 0
+        for id, text in unchecked.items():
+            if isinstance(text, str):
+                has_room = chars < MAX_CHARS_AT_ONCE and listed < MAX_FIGURES_AT_ONCE
+                check = await self._check(conversation, id, text) if has_room else _incomplete(id)
+                unchecked[id] = check
+                chars, listed = chars + len(text), listed + len(check.figures)
+        return [each for each in unchecked.values() if isinstance(each, Check)]
 
     async def _check(self, conversation: Conversation, message_id: str, text: str) -> Check:
         """Check one message. The evidence is read only if the message has a figure."""

@@ -109,6 +109,8 @@ class Conversations:
             with contextlib.suppress(Unavailable, TimeoutError):
                 async with asyncio.timeout(CLUSTER_WAIT_SECONDS):
                     await self.provisioner.reconcile(conversation)
+                    if conversation.run:
+                        await self.provisioner.checker.wait_until_settled(conversation.id)
 
     async def create(self, user: User, request: NewConversation) -> Conversation:
         """Store a new conversation, and start its sandbox in the background."""
@@ -149,6 +151,7 @@ class Conversations:
 
     async def close(self, conversation: Conversation) -> None:
         await self.provisioner.close(conversation, "The sandbox was closed.")
+        await self.provisioner.checker.wait_until_settled(conversation.id)
 
     async def delete(self, conversation: Conversation) -> None:
         await self.store.erase.conversation(conversation.id)

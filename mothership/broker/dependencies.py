@@ -43,7 +43,7 @@ class BrokerParts:
         """Pings the database. This needs no sign-in, so concurrent callers share one query."""
 
         has_model, pace = bool(settings.model_server), self.shares.pace
-        checker = Checker(store, pace)
+        checker = Checker(store, pace, background)
         provisioner = Provisioner(
             store, sandboxes, checker, background, settings.require_evaluation
         )

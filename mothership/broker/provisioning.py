@@ -255,9 +255,9 @@ class Provisioner:
 
         The cache can lag, so None does not mean that the sandbox is lost. `reconcile` decides that.
         """
-        if conversation.sandbox is None or conversation.sandbox_state != "ready":
+        if conversation.ready_sandbox is None:
             return None
-        sandbox = self.sandboxes.seen(conversation.sandbox)
+        sandbox = self.sandboxes.seen(conversation.ready_sandbox)
         if sandbox and sandbox.address and not sandbox.expired and sandbox.phase != "Failed":
             return sandbox
         return None
@@ -267,9 +267,9 @@ class Provisioner:
 
         Return the sandbox if it is healthy. Closing or failing it also ends the open run.
         """
-        if conversation.sandbox is None or conversation.sandbox_state != "ready":
+        if conversation.ready_sandbox is None:
             return None
-        sandbox = await self.sandboxes.get(conversation.sandbox)
+        sandbox = await self.sandboxes.get(conversation.ready_sandbox)
         if sandbox is None:
             await self.close(conversation, "The sandbox expired or was deleted.")
         elif sandbox.expired:
@@ -293,19 +293,19 @@ class Provisioner:
         if until - known.expires_at > timedelta(seconds=timeouts.idle_seconds / 30):
             await self.sandboxes.extend(sandbox.name, until)
 
-    # Ending it
+    # Ending it. If its run has messages, the row shows this only once they have been checked.
 
     async def fail(self, conversation: Conversation, detail: str) -> None:
         """Mark the sandbox as failed, and end its run. This does not delete the sandbox."""
         name = conversation.sandbox
         if name:
-            await self.checker.change(conversation.id, transitions.fail_sandbox, name, detail)
+            await self.checker.stop(conversation.id, transitions.fail_sandbox, name, detail)
 
     async def close(self, conversation: Conversation, detail: str) -> None:
         """Remove the sandbox from the row, end its run, and delete it."""
         name = conversation.sandbox
         if name:
-            await self.checker.change(conversation.id, transitions.close_sandbox, name, detail)
+            await self.checker.stop(conversation.id, transitions.close_sandbox, name, detail)
             await self.release(conversation)
 
     async def release(self, conversation: Conversation) -> None:

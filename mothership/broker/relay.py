@@ -92,6 +92,9 @@ class RunRelay:
         with self.store.watch(conversation_id) as watch:
             while (current := await watch.current()) and current.is_running(run.number):
                 try:
+                    if current.is_losing_sandbox:
+                        await self.checker.for_run(current).settle(current)
+                        return
                     # After a failure the cache is not trusted, since the sandbox may be gone.
                     cached = None if give_up_at else self.provisioner.cached(current)
                     sandbox = cached or await self.provisioner.reconcile(current)
@@ -125,10 +128,10 @@ class RunRelay:
         # A message is refused if no model is set, and a command if the profile allows none.
         refusal = run_policy.refusal(message.text, profile, has_model=self.has_model)
         if refusal:
-            await self.checker.change(conversation.id, transitions.end_run, run.id, refusal)
+            await self.checker.stop(conversation.id, transitions.end_run, run.id, refusal)
             return
 
-        checker = RunChecker(self.checker, conversation)
+        checker = self.checker.for_run(conversation)
         relaying = Relaying(sandbox, profile, message, checker, give_up_at)
         # The replica before this one may have died between storing a message and checking it.
         current = await checker.settle(conversation)
@@ -304,10 +307,11 @@ class RunRelay:
     async def _end_without_runtime(
         self, conversation: Conversation, run: OpenRun, ending: protocol.Ending
     ) -> None:
-        """End a run in the transcript, and only then tell the runtime to stop it."""
-        stopped = await self.checker.change(conversation.id, transitions.end_run, run.id, ending)
+        """Stop a run in the transcript, and only then tell the runtime. Wait for the run's end."""
+        stopped = await self.checker.stop(conversation.id, transitions.end_run, run.id, ending)
         if stopped:
             self._cancel_in_background(stopped, (stopped.run or run).request_number)
+            await self.checker.wait_until_settled(conversation.id)
 
     async def _stop_if_ended(self, conversation_id: str, run: OpenRun) -> None:
         """Stop a run that has ended in the transcript, but may still be going in the sandbox."""

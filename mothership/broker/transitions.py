@@ -10,7 +10,7 @@ replicas try the same one, or one acts on old news, nothing is changed twice.
 The events are those of the AG-UI protocol, and an event's `seq` is its number in the transcript.
 
 A transition that would end a run with messages only *stops* it, since they need their checks
-first. Store such a transition with `Checker.change`, which then calls `settle`.
+first. Store such a transition with `Checker.stop`, which goes on to `settle`.
 """
 
 import re
@@ -34,8 +34,6 @@ from mothership.transcript import custom_event
 Reason = Literal["unsupported", "cut"]
 
 TITLE_CHARS = 80
-FINALITY = {None: 0, "failed": 1, "closed": 2}
-"""A stop that takes a run's sandbox is not replaced by one that would keep more of it."""
 
 
 def failure(code: str, message: str) -> protocol.Ending:
@@ -181,6 +179,7 @@ def append(
 
     def ended_by(ending: protocol.Ending) -> Change:
         end = _stop(advanced, now, Stop(ending=ending, may_ask_again=may_ask_again))
+        assert end is not None  # The run had not stopped.
         return Change(end.conversation, events + end.events, attachments, proposals, end.outcome)
 
     if batch.ending:
@@ -295,7 +294,7 @@ def close_if_unattended(
     return close_sandbox(conversation, now, conversation.sandbox, "Nobody was using the sandbox.")
 
 
-def _stop(conversation: Conversation, now: datetime, stop: Stop) -> Change:
+def _stop(conversation: Conversation, now: datetime, stop: Stop) -> Change | None:
     """Stop the open run, if there is one. If it has no message to check, end it as well.
 
     Any message or tool call that it left open is ended first, so the transcript is valid AG-UI.
@@ -311,8 +310,12 @@ def _stop(conversation: Conversation, now: datetime, stop: Stop) -> Change:
     if not run.has_messages:
         end = _end(conversation, now, stop)
         return replace(end, events=events + end.events)
-    if run.stop and FINALITY[run.stop.sandbox_state] > FINALITY[stop.sandbox_state]:
-        stop = run.stop
+    if run.stop and run.stop.sandbox_state:
+        # The first loss of its sandbox stays the run's ending. A failed one can still be closed.
+        closes_it = (run.stop.sandbox_state, stop.sandbox_state) == ("failed", "closed")
+        stop = stop.model_copy(update={"ending": run.stop.ending}) if closes_it else run.stop
+    if stop == run.stop:
+        return None  # Writing it again and again could keep the run's end from being stored.
     stopped = run.model_copy(update={"open_messages": (), "open_calls": (), "stop": stop})
     return Change(replace(conversation, run=stopped), events)
 

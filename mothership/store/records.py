@@ -125,6 +125,17 @@ class Conversation:
         return self.sandbox if self.sandbox_state in ("starting", "ready") else None
 
     @property
+    def ready_sandbox(self) -> str | None:
+        """The name of its sandbox, if that can be used."""
+        is_usable = self.sandbox_state == "ready" and not self.is_losing_sandbox
+        return self.sandbox if is_usable else None
+
+    @property
+    def is_losing_sandbox(self) -> bool:
+        """Whether its sandbox is closed or has failed, which the row shows once its run ends."""
+        return bool(self.run and self.run.stop and self.run.stop.sandbox_state)
+
+    @property
     def log_fields(self) -> dict[str, Any]:
         """The fields that join log lines. A run's id is the user's text, so its number is used."""
         run = self.run.number if self.run else None
@@ -132,8 +143,7 @@ class Conversation:
 
     def admits(self, sandbox: str) -> bool:
         """Say whether that sandbox may use the gateway. Closing ends this before any check runs."""
-        is_lost = self.run and self.run.stop and self.run.stop.sandbox_state
-        return self.live_sandbox == sandbox and not is_lost
+        return self.live_sandbox == sandbox and not self.is_losing_sandbox
 
     def is_waiting_for(self, sandbox: str) -> bool:
         return (self.sandbox, self.sandbox_state) == (sandbox, "starting")

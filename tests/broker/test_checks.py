@@ -13,7 +13,6 @@ from agent_runtime import protocol
 from mothership import figures
 from mothership.api import Message
 from mothership.broker import checking, run_policy, transitions
-from mothership.broker.checking import Checker, RunChecker
 from mothership.errors import TooManyRequests
 from mothership.gateway.receipts import add_receipt
 from mothership.limits import Pace
@@ -21,7 +20,7 @@ from mothership.receipts import Receipt
 from mothership.resources import AgentProfileSpec
 from mothership.store import Store, evidence
 from mothership.store.records import Change, NotStored, OpenRun, new_id
-from tests.support.records import ROOMY, change_and_settle, new_conversation, pages
+from tests.support.records import ROOMY, change_and_settle, new_checker, new_conversation, pages
 from tests.support.talking import Run
 from tests.support.upstream import orders
 
@@ -76,7 +75,7 @@ class Scene:
 
     async def settle(self):
         row = await self.row()
-        return await RunChecker(Checker(self.store, self.pace), row).settle(row)
+        return await new_checker(self.store, self.pace).for_run(row).settle(row)
 
     async def answer(self, *events, ending=SUCCESS, **options):
         await self.append(*events, ending=ending, **options)
@@ -107,7 +106,7 @@ async def test_replicas_that_race_store_each_receipt_check_and_withdrawal_once(d
         await asyncio.gather(*(each.receipt(orders(84)) for each in replicas))
         for answer in (said("Let me see.") + called("12") + said("480 orders."), said(CITED)):
             stopped = await here.append(*answer, ending=SUCCESS)
-            checkers = [RunChecker(Checker(each.store, each.pace), stopped) for each in replicas]
+            checkers = [new_checker(each.store).for_run(stopped) for each in replicas]
             await asyncio.gather(*(each.settle(stopped) for each in checkers))
         run = await here.last_run()
 
@@ -138,8 +137,9 @@ async def test_every_way_to_end_a_run_first_checks_its_open_message(scene, subte
 async def test_a_stopped_run_takes_nothing_more_and_a_close_outlives_its_replica(scene):
     row = await scene.append(*said("480 orders", ends=False))
     await scene.store.change(scene.id, transitions.close_sandbox, scene.sandbox, "Closed.")
-    await scene.store.change(scene.id, transitions.end_run, row.run.id, transitions.CANCELLED)
 
+    cancel = transitions.end_run, row.run.id, transitions.CANCELLED
+    assert await scene.store.change(scene.id, *cancel) is NotStored.DECLINED
     assert not (await scene.row()).admits(scene.sandbox)
     assert await scene.append(*said("More")) is NotStored.DECLINED
     assert await scene.receipt(orders(480)) is NotStored.DECLINED
@@ -264,7 +264,7 @@ async def test_text_that_was_followed_is_not_read_back_unless_a_receipt_came_bet
         protocol.TextMessageContent(message_id=start.message_id, delta=each)
         for each in ("[8", "4](receipt:r1#count)")
     ]
-    checker = RunChecker(Checker(scene.store, scene.pace), await scene.row())
+    checker = new_checker(scene.store).for_run(await scene.row())
 
     with mock.patch.object(scene.store, "events", wraps=scene.store.events) as read:
         for events in (called(""), [start, pieces[0]]):
@@ -277,6 +277,34 @@ async def test_text_that_was_followed_is_not_read_back_unless_a_receipt_came_bet
         assert read.call_count == 1
 
     assert (await scene.last_run()).verdicts == [RIGHT]
+
+
+async def test_neither_receipts_nor_many_callers_get_a_message_checked_again(scene):
+    stale, checker = await scene.append(*said("480 orders.")), new_checker(scene.store)
+    await scene.receipt(orders(84))
+
+    with mock.patch.object(figures, "check", wraps=figures.check) as check:
+        await asyncio.gather(*(checker.for_run(stale).settle(stale) for _ in range(5)))
+
+    assert (check.call_count, (await scene.last_run()).verdicts) == (1, [WRONG])
+
+
+async def test_a_wrong_figure_is_corrected_even_if_its_id_is_used_again(scene):
+    wrong, harmless = said("480 orders."), said("Anything else?")
+    await scene.answer(*wrong, ending=None)
+    await scene.answer(
+        *(e.model_copy(update={"message_id": wrong[0].message_id}) for e in harmless)
+    )
+    assert '"480"' in (await scene.row()).run.further.text
+
+
+async def test_a_run_whose_sandbox_failed_says_so_although_that_is_then_closed(scene):
+    await scene.append(*said("Half", ends=False))
+    await scene.store.change(scene.id, transitions.fail_sandbox, scene.sandbox, "It crashed.")
+    row = await change_and_settle(
+        scene.store, scene.id, transitions.close_sandbox, scene.sandbox, "It was deleted."
+    )
+    assert (row.sandbox_state, (await scene.last_run()).outcome) == ("closed", "sandbox_failed")
 
 
 async def test_checks_count_towards_the_limit_on_output(scene):

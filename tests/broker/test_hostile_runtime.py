@@ -1,7 +1,9 @@
 """Whatever answers at a sandbox's address may be subverted, or be another user's pod by now."""
 
+import asyncio
 import contextlib
 import json
+import threading
 from http import HTTPStatus
 
 import httpx
@@ -12,9 +14,11 @@ from websockets.asyncio.server import serve
 from websockets.frames import Frame, Opcode
 
 from agent_runtime import protocol
+from mothership import figures
 from mothership.broker import run_policy
 from mothership.errors import Refused, Unreachable
 from mothership.sandboxes.connection import dial
+from tests.support.talking import PATIENCE_SECONDS, eventually
 from tests.support.upstream import fetch_receipt, orders
 
 NONCE = "ab" * 16
@@ -154,8 +158,33 @@ async def test_no_sandbox_can_make_a_figure_verified_or_keep_a_run_going(rig, su
             assert (run.verdicts, run.withdrawals) == ([wrong, [("84", "verified")], wrong], [])
 
         with subtests.test("a message cannot go on after its check"):
-            run = await answer(*right, content("0"))
-            assert (run.outcome, run.verdicts) == ("sandbox_failed", [])
+            async with answering_for(rig, talk, [batch(*right), batch(content("0"))]):
+                run = await talk.ask("How many?")
+            assert (run.outcome, run.verdicts) == ("sandbox_failed", [[("84", "verified")]])
+            assert run.text == right[1]["delta"]
+
+
+async def test_a_sandbox_is_deleted_without_waiting_for_the_check_of_its_text(rig, monkeypatch):
+    is_deleted, check = threading.Event(), figures.check
+    monkeypatch.setattr(
+        figures, "check", lambda *a: is_deleted.wait(PATIENCE_SECONDS) and check(*a)
+    )
+    async with subverted(rig, [batch(START, content("480"))]) as talk:
+        name = await rig.sandbox_of(talk)
+        await talk.chat.send("How many?")
+        await talk.until("TEXT_MESSAGE_CONTENT")
+
+        async def is_gone():
+            return not rig.sandboxes.seen(name)
+
+        closing = asyncio.create_task(talk.client.close(talk.id))
+        await eventually(is_gone)
+        assert not closing.done()
+        is_deleted.set()
+        await closing
+
+        run = await talk.transcript()
+    assert (run.verdicts, run.outcome) == ([[("480", "unsupported")]], "sandbox_closed")
 
 
 async def test_a_runtime_that_reports_a_cut_each_time_is_asked_only_twice_more(rig):

@@ -21,16 +21,14 @@ from hypothesis.stateful import (
 from agent_runtime import protocol
 from mothership import api
 from mothership.broker import transitions
-from mothership.broker.checking import Checker, RunChecker
 from mothership.errors import MothershipError, Unavailable
-from mothership.limits import Pace
 from mothership.sandboxes import new_name
 from mothership.store import Store
 from mothership.store.records import new_id
 from tests.properties import transcripts
 from tests.properties.drawing import seeded, strict_json
 from tests.properties.transcripts import endings, in_order, open_after, outline, runtime_events
-from tests.support.records import new_conversation
+from tests.support.records import new_checker, new_conversation
 
 pytestmark = pytest.mark.slow
 
@@ -69,7 +67,7 @@ class Conversation(RuleBasedStateMachine):
             # If that declined, an attempt that seemed to fail may have left the run stopped.
             row = await self.stores[2].get(self.row.id)
             if row.run and row.run.stop:
-                await RunChecker(Checker(store, Pace(100)), row).settle(row)
+                await new_checker(store).for_run(row).settle(row)
 
         attempt = partial(self.portal.call, change_and_settle)
         try:

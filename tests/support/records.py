@@ -6,6 +6,7 @@ from mothership.broker.transitions import OutputLimits
 from mothership.limits import Pace
 from mothership.sandboxes import new_name
 from mothership.store.records import Conversation, new_id
+from mothership.tasks import Background
 
 ROOMY = OutputLimits(events=100_000, mebibytes=32)
 
@@ -29,10 +30,17 @@ def new_conversation(**fields):
     return replace(conversation, **fields)
 
 
+def new_checker(store, pace=None):
+    return Checker(store, pace or Pace(100), Background())
+
+
 async def change_and_settle(store, conversation_id, transition, *arguments):
     """Stores a transition as a broker does, so that a run which it stops is checked and ends."""
-    row = await Checker(store, Pace(100)).change(conversation_id, transition, *arguments)
-    return await store.get(conversation_id) if row and row.run and row.run.stop else row
+    row = await store.change(conversation_id, transition, *arguments)
+    if not (row and row.run and row.run.stop):
+        return row
+    await new_checker(store).for_run(row).settle(row)
+    return await store.get(conversation_id)
 
 
 async def pages(store, conversation):
