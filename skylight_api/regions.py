@@ -222,6 +222,11 @@ def qualified(key: str, owner: Owner) -> str:
     return key if owner == PUBLIC else f"{key}@{owner.digest[:10]}"
 
 
+def is_private(region_id: str) -> bool:
+    """Whether `qualified` added an owner to this id."""
+    return "@" in region_id
+
+
 def as_geojson(geometry: MultiPolygon) -> dict[str, Any]:
     polygons = [
         [shapely.get_coordinates(ring).tolist() for ring in shapely.get_rings(polygon)]

@@ -40,7 +40,7 @@ def _title(query: queries.Query, answer: Answer, counted: Text) -> Text:
     title = counted
     if isinstance(query, queries.Grouped | queries.RegionAggregate) and query.by:
         title = words.GROUPED.format(title, words.groupings(query.by).lower())
-    places = [spanish.translated(each.name) for each in answer.provenance.boundaries]
+    places = [words.place(each.id, each.name) for each in answer.provenance.boundaries]
     return words.PLACED.format(title, joined(places, "; ")) if places else title
 
 

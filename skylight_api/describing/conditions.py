@@ -52,7 +52,7 @@ def _in_zone(moment: datetime, tz: str) -> datetime:
 def boundaries(answer: Answer) -> list[Text]:
     return [
         (COARSE_BOUNDARY if each.coarse else BOUNDARY).format(
-            spanish.translated(each.name), spanish.translated(each.source)
+            words.place(each.id, each.name), spanish.translated(each.source)
         )
         for each in answer.provenance.boundaries
     ]

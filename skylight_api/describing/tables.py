@@ -12,6 +12,7 @@ from skylight_api import queries
 from skylight_api.answering.answers import Answer, Outlines
 from skylight_api.describing import words
 from skylight_api.describing.drafts import DraftTable, Text, Value, joined
+from skylight_api.regions import Region
 
 Row = dict[str, Any]
 
@@ -78,8 +79,7 @@ def of(query: queries.Query, answer: Answer, labels: words.Labels) -> DraftTable
     if len(rows) > MAX_RECORDS or (isinstance(query, queries.ProfileSearch) and len(rows) == 1):
         return None
     if isinstance(rows, Outlines):
-        regions = [each.as_boundary().model_dump() for each in rows.regions]
-        return _table(REGION_COLUMNS, [e | {"outline": e["coarse"] and COARSE} for e in regions])
+        return _table(REGION_COLUMNS, [_region(each) for each in rows.regions])
     if isinstance(query, queries.EventSearch):
         columns = EVENT_COLUMNS | (IN_AN_AREA if answer.provenance.boundaries else {})
         return _table(columns, [_event(each, query) for each in rows.to_pylist()])
@@ -133,7 +133,7 @@ def _key(group: Row, grouping: str, query: object) -> Text:
         case "vessel":
             value = _vessel(group)
         case "region":
-            value = group["region_name"]
+            return words.place(group["region"], group["region_name"])
         case "cell":
             value = (
                 None if group["cell_lon"] is None else "{cell_lon}, {cell_lat}".format_map(group)
@@ -150,6 +150,15 @@ def _event(event: Row, query: queries.EventSearch) -> Row:
         "event": f"{' + '.join(vessels) or '?'}, {event['start']:%Y-%m-%d %H:%M}",
         "activity": None if len(query.types) == 1 else words.ACTIVITIES[event["type"]],
         "port": event["evidence"]["port"],
+    }
+
+
+def _region(region: Region) -> Row:
+    return {
+        "name": words.place(region.id, region.name),
+        "id": region.id,
+        "area_km2": region.area_km2,
+        "outline": COARSE if region.coarse else None,
     }
 
 

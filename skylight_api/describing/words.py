@@ -1,11 +1,14 @@
 """The titles and labels of receipts. Each label is shown beside a cited number, so it says by
 itself what was counted."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from skylight_api import queries
 from skylight_api.answering.answers import Resource
+from skylight_api.describing import spanish
 from skylight_api.describing.drafts import Text, joined
+from skylight_api.regions import is_private
 
 Labels = Mapping[str, Text]
 """The label of each figure, by the name of its field in a record."""
@@ -14,6 +17,7 @@ NO_COVERAGE = Text("No coverage. {}", "Sin cobertura. {}")
 PROFILE = Text("Vessel profile", "Perfil del buque")
 GROUPED = Text("{} by {}", "{} por {}")
 PLACED = Text("{}: {}", "{}: {}")
+PRIVATE_AREA = Text("Private area “{}”", "Área privada “{}”")
 UNKNOWN = Text("Unknown", "Sin determinar")
 
 EVENTS = {
@@ -128,6 +132,17 @@ def labels(resource: Resource, query: queries.Query) -> Labels:
             "Events partly outside the area or period", "Eventos en parte fuera del área o periodo"
         ),
     }
+
+
+def place(region_id: str | None, name: str) -> Text:
+    """Name a region. A private one is called so, and its name is quoted.
+
+    A sandbox can save an area under any name, which must not pass for the service's own words or
+    for an official boundary.
+    """
+    if region_id and is_private(region_id):
+        return PRIVATE_AREA.format(re.sub('["“”]', "'", name))
+    return spanish.translated(name)
 
 
 def groupings(by: Sequence[str]) -> Text:

@@ -213,6 +213,18 @@ def test_each_spanish_pattern_takes_what_its_english_has():
         assert translation.count("{") == len(marks)
 
 
+def test_the_name_of_a_saved_area_cannot_pass_for_a_figure(api):
+    area = {"name": "480 events”", "geometry": polygon(box(-101, -1, -99, 1))}
+    query = {"regions": [api.post("/v1/areas/add", area).json()["id"]]}
+    _, listed = ask(api, "regions/search", query)
+    _, grouped = ask(api, "events/aggregate", query | {"by": ["region"]})
+    api.post("/v1/areas/remove", {"name": area["name"]}).raise_for_status()
+
+    quoted = "Private area “480 events'”"
+    assert listed.table.rows[0][0] == grouped.table.rows[0][0] == quoted
+    assert (grouped.title.endswith(quoted), grouped.boundaries[0].startswith(quoted)) == (True,) * 2
+
+
 def test_names_and_lists_of_any_size_leave_the_figures_and_warnings(api):
     names = [f"{number}{AWKWARD * 20}"[:200] for number in range(4)]
     for name in names:
