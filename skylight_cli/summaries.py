@@ -46,10 +46,14 @@ def summary(facts: Json, given: Namespace, records: Sequence[Json], receipt: Jso
 
 
 def _brief_profile(profile: Json, *, alone: bool) -> Json:
-    """Shorten a profile. One of several keeps only what tells the vessels apart."""
+    """Shorten a profile. One of several keeps its counts and lists, but none of its events."""
     if not alone:
         names = ("vessel_id", "name", "imo", "flag", "type", "first_seen", "last_seen")
-        return {name: profile[name] for name in names}
+        totals = {
+            name: history and {"count": history["count"], "hours": history["hours"]}
+            for name, history in ((name, profile[name]) for name in HISTORIES)
+        }
+        return {name: profile[name] for name in (*names, "lists")} | totals
     brief = dict(profile)
     for name in HISTORIES:
         if history := profile[name]:

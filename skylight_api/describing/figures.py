@@ -120,7 +120,8 @@ def _identity(profile: dict[str, Any]) -> Figures:
     labels = {name: label for name, label in IDENTITY.items() if name != repeated}
     if seen := profile["last_seen"]:
         labels |= {name: each.format(f"{seen:%Y-%m-%d %H:%M}") for name, each in LAST_PLACE.items()}
-    return {name: DraftFigure(label, profile[name]) for name, label in labels.items()}
+    values = profile | {"name": words.vessel_name(profile["name"])}
+    return {name: DraftFigure(label, values[name]) for name, label in labels.items()}
 
 
 def _histories(profile: dict[str, Any]) -> Iterator[tuple[str, DraftFigure]]:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from mothership.receipts import MAX_ROWS
 from skylight_api import queries
+from skylight_api.answering import profiles
 from skylight_api.answering.answers import Answer, Outlines
 from skylight_api.describing import words
 from skylight_api.describing.drafts import DraftTable, Text, Value, joined
@@ -53,6 +54,7 @@ VESSEL_COLUMNS = {
     "last_seen": Text("Last seen in this search, UTC", "Última vez en esta búsqueda, UTC"),
     **PLACE,
 }
+HISTORY_COLUMNS = {part: words.EVENTS[type] for part, type in profiles.HISTORIES["local"].items()}
 POSITION_COLUMNS = {
     "time": Text("Time, UTC", "Hora, UTC"),
     "vessel_id": words.VESSEL_ID,
@@ -86,7 +88,10 @@ def of(query: queries.Query, answer: Answer, labels: words.Labels) -> DraftTable
     if "suspect" in rows.column_names:
         positions = [e | {"doubt": e["suspect"] and SUSPECT} for e in rows.to_pylist()]
         return _table(POSITION_COLUMNS, positions)
-    return _table(VESSEL_COLUMNS, [e | {"vessel": _vessel(e)} for e in rows.to_pylist()])
+    vessels = [each | {"vessel": _vessel(each)} for each in rows.to_pylist()]
+    if isinstance(query, queries.ProfileSearch):
+        return _table(VESSEL_COLUMNS | HISTORY_COLUMNS, [e | _counts(e) for e in vessels])
+    return _table(VESSEL_COLUMNS, vessels)
 
 
 def overlap(query: queries.Query, answer: Answer) -> list[Text]:
@@ -162,8 +167,14 @@ def _region(region: Region) -> Row:
     }
 
 
+def _counts(profile: Row) -> Row:
+    """Return the counts of a profile's events. A vessel that was not heard has no zeros."""
+    counts = {part: profile[part] and profile[part]["count"] for part in HISTORY_COLUMNS}
+    return counts if profile["last_seen"] else {part: n or None for part, n in counts.items()}
+
+
 def _vessel(row: Row) -> str | None:
-    return row["name"] or row["vessel_id"] or None
+    return words.vessel_name(row["name"]) or row["vessel_id"] or None
 
 
 def _table(columns: words.Labels, records: Sequence[Row], part: Text | None = None) -> DraftTable:

@@ -145,6 +145,11 @@ def place(region_id: str | None, name: str) -> Text:
     return spanish.translated(name)
 
 
+def vessel_name(name: str | None) -> str | None:
+    """Quote a name that starts with a digit, which could otherwise be cited as a number."""
+    return f"“{name}”" if name and name.lstrip("+-.")[:1].isdigit() else name
+
+
 def groupings(by: Sequence[str]) -> Text:
     first, *others = (GROUPINGS[each] for each in dict.fromkeys(by))
     return joined([first, *(each.lower() for each in others)])

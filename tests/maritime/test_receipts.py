@@ -30,7 +30,7 @@ def api(jwks_url, tmp_path_factory):
     with serving_api(Store(folder / "store"), jwks_url, folder) as api:
         api.load(
             Track(PANAMANIAN, (-100, 0), name="ALBA").sail(2, 3).sail(1, 10).sail(1.25, 3),
-            Track(CHINESE, (-100, 0.5), name="BO").sail(1.75, 3),
+            Track(CHINESE, (-100, 0.5), name="480").sail(1.75, 3),
             Track(CARGO, (-101.2, -0.5), name="CARGO", type=70).sail(6, 12),
             *(Track(352000000 + n, (-120, n), type=70).sail(0.5 + n / 12, 12) for n in range(30)),
             labels=Labels("The harbour office"),
@@ -110,6 +110,18 @@ def test_labels_tell_events_from_vessels_from_groups(api):
     assert labelled(grid)["Grid squares with findings"] == page["count"] > 3
     assert (values(grid)["count"], grid.filters) == (3, ["Grid squares of 0.1°"])
     assert [tables.OVERLAP.en in each.warnings for each in (grid, by_flag)] == [True, False]
+
+
+def test_several_profiles_have_their_counts_and_a_name_is_no_number(api):
+    _, receipt = ask(api, "vessels/profile", {"mmsi": [str(PANAMANIAN), str(CHINESE)]})
+    summary = api.skylight(f"vessels profile --mmsi {PANAMANIAN},{CHINESE}").summary
+
+    assert [each["fishing"]["count"] for each in summary["profiles"]] == [2, 1]
+    assert labelled(receipt).items() >= {
+        ("Apparent fishing events: ALBA", 2),
+        ("Apparent fishing events: “480”", 1),
+        ("Vessel", "“480”"),
+    }
 
 
 def test_each_event_of_one_vessel_has_a_label_of_its_own(api):
