@@ -1,6 +1,7 @@
 """Gives each figure of a message its verdict."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -51,7 +52,7 @@ def check(text: str, evidence: Evidence, message_id: str = "") -> Check:
         complete = False
 
     figures = [
-        part for figure in _without_overlaps([*cited, *uncited]) for part in _parts(figure, text)
+        part for figure in _without_overlaps([*cited, *uncited]) for part in _parts(figure, reading)
     ]
     if len(figures) > MAX_CHECKED_FIGURES:
         # A wrong figure must not be able to hide behind many right ones.
@@ -78,14 +79,15 @@ def _without_overlaps(figures: list[CheckedFigure]) -> list[CheckedFigure]:
     return kept
 
 
-def _parts(figure: CheckedFigure, markdown: str) -> list[CheckedFigure]:
+def _parts(figure: CheckedFigure, reading: Reading) -> Iterator[CheckedFigure]:
     """Split "9 h 20 min" into its two numbers, since a figure's text has no unit."""
-    if not (found := _HOURS_AND_MINUTES.fullmatch(markdown, figure.start, figure.end)):
-        return [figure]
-    return [
-        figure.model_copy(update={"text": found[n], "start": found.start(n), "end": found.end(n)})
-        for n in (1, 2)
-    ]
+    if not (found := _HOURS_AND_MINUTES.fullmatch(figure.text)):
+        yield figure
+        return
+    offset = bisect_left(reading.visible.starts, figure.start)
+    for part in (1, 2):
+        start, end = reading.place(offset + found.start(part), offset + found.end(part))
+        yield figure.model_copy(update={"text": found[part], "start": start, "end": end})
 
 
 def _figure(reading: Reading, start: int, end: int, outcome: Verdict | Reason) -> CheckedFigure:

@@ -11,7 +11,7 @@ from mothership.figures.numbers import MIN_IDENTIFIER_DIGITS, Number
 from mothership.figures.results import Piece
 from mothership.figures.units import SHARE, contradicts, unit_of
 from mothership.figures.verdicts import Reason
-from mothership.figures.words import fold, word_set
+from mothership.figures.words import fold, stems, word_set, words_in
 from mothership.receipts import Figure
 
 _NONE = word_set("no none ningun ninguno ninguna")
@@ -81,7 +81,8 @@ def _fault(number: Number, figure: Figure) -> Reason | None:
     value, unit = figure.value, figure.unit
     if isinstance(value, str) and number.equals(value):
         # An identifier counts nothing, or an area named "480" would verify "480 events".
-        counts = len(value) < MIN_IDENTIFIER_DIGITS and number.noun
+        labelled = stems(number.before[-2:]) & stems(words_in(fold(figure.label)))
+        counts = len(value) < MIN_IDENTIFIER_DIGITS and number.noun and not labelled
         return "wrong_unit" if number.unit or counts else None
     if number.unit == "%" and not unit:
         if isinstance(value, float) and abs(value) <= 1:
@@ -115,7 +116,9 @@ def _compare_text(cited: Cited, text: str, value: str) -> Iterator[Outcome]:
     )
     # The identifier may follow its label, as in "[order A-12]".
     label, _, last = fold(text[start:end]).rpartition(" ")
-    if not touches and fold(text[start:end]) == fold(value):
+    month, day = value[5:7], value[8:10]
+    spellings = [fold(value), *([f"{day}/{month}", f"{month}/{day}"] if _DATE.match(value) else [])]
+    if not touches and fold(text[start:end]) in spellings:
         yield start, end, None
     elif not touches and last == fold(value) and not _DIGIT.search(label):
         yield end - len(last), end, None

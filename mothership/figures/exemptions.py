@@ -38,7 +38,7 @@ _PARTS_OF_AN_ANSWER = words.stems(
         "ways options choices alternatives things points notes caveats warnings limits reasons "
         "explanations possibilities steps kinds types questions examples columns formas maneras "
         "opciones cosas puntos notas salvedades advertencias razones motivos posibilidades pasos "
-        "tipos preguntas ejemplos"
+        "tipos preguntas ejemplos searches queries factors files busquedas consultas archivos"
     )
 )
 

@@ -71,8 +71,8 @@ class Known:
 
     def __init__(self) -> None:
         self.calendar = Calendar()
-        self.warnings = Sentences()
-        self.notes = Sentences()
+        self.warnings = Sentences(strict=True)
+        self.notes = Sentences(strict=False)
         self.counted: set[str] = set()
         """The stems of what the data counts, and of what the user asked to be counted."""
         self.subjects: set[str] = set()

@@ -14,7 +14,9 @@ _MAX_PAIR_GAP = 40
 class Sentences:
     """The numbers of warnings or notes, each with its words, so that a repetition is recognised."""
 
-    def __init__(self) -> None:
+    def __init__(self, strict: bool) -> None:
+        self._strict = strict
+        """Whether "fishing in 6 squares" is a finding, though a sentence has "6 squares"."""
         self.values: set[Decimal] = set()
         self._contexts: defaultdict[tuple[Decimal, str], set[str]] = defaultdict(set)
         self._pairs: set[tuple[Decimal, Decimal]] = set()
@@ -31,8 +33,8 @@ class Sentences:
     ) -> bool:
         """Whether the number is used as one of the sentences uses it.
 
-        `subjects` are the words for what the conversation counts. A number beside such a word
-        reads as a finding, so it must share a further word or number with the sentence.
+        `subjects` are the words for what the conversation counts. A number with such a word reads
+        as a finding, so it must share a further word or number with the sentence.
         """
         if number.value in self.values and _is_distinctive(number):
             return True
@@ -43,7 +45,8 @@ class Sentences:
         paired = any((a.value, b.value) in self._pairs and _are_close(a, b) for a, b in pairs)
         shared = (context & own) - subjects - {noun}
         if noun not in subjects:
-            return paired or bool(noun and context and (shared or subjects.isdisjoint(own)))
+            is_finding = self._strict and not shared and subjects & own
+            return paired or bool(noun and context and not is_finding)
         return bool(context and (paired or shared))
 
 

@@ -35,11 +35,8 @@ _SPANISH = word_set(
     "sus cuantos cuantas cuanto cuanta como mas pero este esta estos estas segun entre sin solo "
     "eventos horas dias mil millones"
 )
-_NO_NOUNS = (_ENGLISH | _SPANISH | word_set("a o no across less plus does ambos menos tras")) - {
-    "eventos",
-    "horas",
-    "dias",
-}
+_LINKING = word_set("a o no across less plus does while ambos menos tras mientras")
+_NO_NOUNS = (_ENGLISH | _SPANISH | _LINKING) - word_set("eventos horas dias")
 
 
 def fold(text: str) -> str:

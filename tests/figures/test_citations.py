@@ -78,6 +78,8 @@ def test_a_verified_figure_has_its_place_and_the_receipts_own_label():
         (1, "[1]. That is all."),
         ("412999013", "[412 999 013]"),
         ("R-101", "[order r-101]"),
+        ("2026-12-29 14:05", "[29/12]"),
+        ("4711", "Amount [4711] needs approval"),
         (84, "at least [84]"),
         (84, "No vessel had more than [84] events"),
         (11, "84 events over [11] days"),
@@ -231,7 +233,7 @@ def test_a_count_has_no_unit():
 
 
 def test_a_figures_text_has_no_unit_or_label():
-    answer = "[MMSI 412999013](receipt:r1#mmsi.1), [263 h 40 min](receipt:r1#hours)"
+    answer = "[MMSI 412999013](receipt:r1#mmsi.1), [263](receipt:r1#hours) h 40 min"
     assert outcomes(answer) == [(text, "verified") for text in ("412999013", "263", "40")]
 
 

@@ -31,7 +31,7 @@ from tests.figures.conversation import (
         ("at W 85.70", "85.70"),
         ("four vessels", "four"),
         ("cuatro buques", "cuatro"),
-        ("It has 15 vertices", "15"),
+        ("It has 15 vertices, so events may be missed", "15"),
     ],
 )
 def test_a_value_of_the_conversation_is_found(answer, text):
