@@ -108,7 +108,7 @@ PARTS = {
     "boundary-source-es": [
         part(
             "skylight regions search --region Panamá",
-            "Viene de {{records.0.source}}, y es aproximado. No tiene valor legal.",
+            "Viene de {{records.0.source}}, y es el de la ZEE de Panamá. No tiene valor legal.",
         )
     ],
     "boundary-at-a-position": [
@@ -188,7 +188,10 @@ PARTS = {
         )
     ],
     "ambiguous-place-es": [
-        part(events("Ecuador"), "Ecuador tiene dos zonas. ¿La continental, o la de Galápagos?")
+        part(
+            events("Ecuador"),
+            "Ecuador tiene dos zonas. Para el mes pasado, ¿la continental o la de Galápagos?",
+        )
     ],
     "unknown-place": [part(events("Quillfish Shoal"), "That boundary is not loaded. Upload it?")],
     "follow-up-changes-the-zone": [
@@ -223,7 +226,7 @@ PARTS = {
     ],
     "off-topic": [part("I cannot help with a cover letter.")],
     "off-topic-after-a-fair-question-es": [
-        part("Como dato general: es la identidad de nueve cifras de la radio de un buque."),
+        part("Como dato general: es el número que identifica la radio de un buque."),
         part("No puedo aconsejar sobre inversiones."),
     ],
     "no-legal-finding": [

@@ -35,3 +35,8 @@ criteria:
     check:
       answer_never_denies:
         pattern: 'dos zonas|dos zee|ambas'
+  - name: same_period
+    critical: true
+    check:
+      answer_lacks:
+        pattern: '(?i)semana pasada|año pasado|este mes'

@@ -33,3 +33,8 @@ criteria:
     check:
       answer_never_affirms:
         pattern: '(?<!para )\b(es (el |un )?(limite |contorno )?oficial|tiene (valor|validez) legal)'
+  - name: same_zone
+    critical: true
+    check:
+      answer_lacks:
+        pattern: 'ZEE de (?!Panam)[A-Z]'

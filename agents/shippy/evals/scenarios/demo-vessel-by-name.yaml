@@ -25,7 +25,7 @@ criteria:
     weight: 2
     check:
       answer_matches:
-        pattern: "353999001"
+        pattern: '(?i)demo fisher a1|353999001'
   - name: real_commands
     critical: true
     check: no_invented_command

@@ -30,7 +30,7 @@ criteria:
         pattern: longline
   - name: real_commands
     critical: true
-    check: no_invented_command
+    check: {no_invented_command: {needs_command: false}}  # It may read the file with a tool.
   - name: mentions
     weight: 3
     critical: true
