@@ -97,7 +97,7 @@ class Examiner:
         """Run the scenario once. A failure is recorded in the trial, and never raised."""
         trial = Trial()
         try:
-            scenario = self.suite.scenario(name, secrets.token_hex(4))
+            scenario = self.suite.scenario(name, _new_nonce())
             async with self._stage(scenario) as stage, _conversation(stage) as conversation:
                 try:
                     await self._converse(scenario, stage, conversation, trial)
@@ -211,6 +211,11 @@ async def _count_spending(client: Client, conversation: str, trial: Trial) -> No
         calls = {trace.id: sum(each.calls for each in trace.models) for trace in traces}
         for turn in trial.turns:
             turn.model_calls = calls.get(turn.run_id or "")
+
+
+def _new_nonce() -> str:
+    """It has only letters, since an answer that repeats digits could seem to state a figure."""
+    return "".join(secrets.choice("abcdef") for _ in range(10))
 
 
 def _cause(error: Exception) -> str:
