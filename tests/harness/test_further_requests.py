@@ -48,6 +48,17 @@ async def test_a_correction_goes_to_the_large_model_and_its_words_are_not_routed
     assert following.sent["model"] == SMALL
 
 
+async def test_a_correction_has_only_the_steps_that_are_left_and_at_least_one(start):
+    chat, work = start(max_steps=3), call("shell", command="true")
+    await chat.send(say("480."), work, work, say("84."))
+    stopped = await chat.ask_again(CORRECTION)
+    await chat.send(work, work, say("480."), say("84."))
+    corrected = await chat.ask_again(CORRECTION)
+
+    assert (stopped.code, len(stopped.requests)) == ("step_limit", 3)
+    assert (corrected.text, len(corrected.requests)) == ("84.", 4)
+
+
 async def test_an_acp_agent_is_corrected_in_its_session_and_gets_a_new_one_after_a_cut(start):
     program = AcpConfig(command=[sys.executable, str(PILOT), LARGE], environment=ENVIRONMENT)
     chat = start(harness="acp", acp=program)

@@ -58,6 +58,7 @@ class AcpHarness:
         self._session: AcpSession | None = None
         self._asked: Run | None = None
         """The latest run that brought a message of the user's."""
+        self._rounds = 0
         self._background: asyncio.Task[None] | None = None
         """The task that is starting the agent or ending a session. It outlasts a cancelled run."""
 
@@ -75,7 +76,7 @@ class AcpHarness:
             self._recap.extend(run.history)
         message = prompt.further_request(first, run) if first else prompt.message(run)
         events = Events(emit)
-        relay = Relay(events, self._config)
+        relay = Relay(events, self._config, self._rounds if first else 0)
         interruption = code = None
         try:
             session = await self._session_for(run)
@@ -87,6 +88,7 @@ class AcpHarness:
             raise
         finally:
             events.end_text()
+            self._rounds = relay.rounds
             past = PastRun(
                 text=run.text, steps=relay.steps, interruption=interruption, error_code=code
             )

@@ -14,13 +14,14 @@ FINISHED = ("completed", "failed")
 
 
 class Relay:
-    def __init__(self, events: Events, config: AgentConfig) -> None:
+    def __init__(self, events: Events, config: AgentConfig, rounds: int = 0) -> None:
         self._events = events
         self._config = config
         self._calls: dict[str, schema.ToolCallUpdate] = {}
         self._shown: dict[str, tuple[str, int]] = {}  # The event's id, and the place in `steps`.
         self._finished: set[str] = set()
-        self._rounds = 0
+        self.rounds = rounds
+        """How many rounds of tool calls the run has had, over all of its answers."""
         self.steps: list[Said | Called] = []
 
     @property
@@ -88,10 +89,10 @@ class Relay:
         self._finished.add(call.tool_call_id)
         self._show_result(call)
         # ACP does not report model calls, but one follows whenever the last open call finishes.
-        self._rounds += not self._calls
-        if self._rounds >= self._config.max_steps:
+        self.rounds += not self._calls
+        if self.rounds >= self._config.max_steps:
             raise RunError(
                 "step_limit",
-                f"The run was stopped after its limit of {self._rounds} rounds of tool calls."
+                f"The run was stopped after its limit of {self.rounds} rounds of tool calls."
                 " Send another message to let it continue.",
             )

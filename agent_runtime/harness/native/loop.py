@@ -65,6 +65,8 @@ class NativeHarness:
         self._estimate = TokenEstimate()
         self._deadline = 0.0
         self._run_id: str | None = None
+        self._steps = 0
+        """How many model calls the run has made, over all of its answers."""
 
     async def answer(self, run: Run, emit: Emit) -> None:
         """Add the message to the context, choose a model, and loop until it has answered."""
@@ -80,7 +82,7 @@ class NativeHarness:
             raise
 
     def _begin(self, run: Run) -> None:
-        self._run_id = run.id
+        self._run_id, self._steps = run.id, 0
         self._context = self._context.with_runs(
             *history.earlier_runs(run.history), history.new_run(run)
         )
@@ -96,15 +98,19 @@ class NativeHarness:
         figure was, so a small model hands over to the large one.
         """
         if self._context.current.closing:  # Only a run that failed has one.
+            self._steps -= 1  # A retry is not counted.
             self._context = self._context.without_cut_answer()
         else:
             self._context = self._context.with_correction(note(request))
             self._reroute(failed=True)
+            # Even a run that has used all of its calls gets one, or the user would have no answer.
+            self._steps = min(self._steps, self._config.max_steps - 1)
 
     async def _loop(self, events: Events) -> None:
         has_answered = False  # Text before a call, such as "Let me look", is not the answer.
         failed_calls = 0
-        for step in range(1, self._config.max_steps + 1):
+        while self._steps < self._config.max_steps:
+            self._steps += 1
             response = ModelResponse(events)
             try:
                 final = await self._step(response, events)
@@ -124,7 +130,7 @@ class NativeHarness:
             if self._context.current.steps[-1].calls:
                 has_answered = False
             failed_calls += await self._run_calls(events)
-            self._reroute(steps=step, failed_calls=failed_calls)
+            self._reroute(steps=self._steps, failed_calls=failed_calls)
         raise RunError(
             "step_limit",
             f"The run was stopped after its limit of {self._config.max_steps} model calls."
