@@ -34,6 +34,8 @@ MAX_TRANSLATIONS = 200
 
 # Control characters could drive a terminal, and those that set a direction can reorder digits.
 _PRINTABLE = r"^[^\p{Cc}\u{202A}-\u{202E}\u{2066}-\u{2069}]*$"
+# A web address, or one of the page's panels: `/NAME#...`.
+_ADDRESS = r"^(https?://|/[a-z0-9][a-z0-9-]*#)[^\s\p{C}]+$"
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL_CHARS, pattern=_PRINTABLE)]
@@ -41,7 +43,7 @@ Unit = Annotated[str, Field(min_length=1, max_length=40, pattern=_PRINTABLE)]
 Sentence = Annotated[str, Field(min_length=1, max_length=MAX_SENTENCE_CHARS, pattern=_PRINTABLE)]
 Sentences = Annotated[list[Sentence], Field(max_length=MAX_TEXTS)]
 Language = Annotated[str, Field(pattern=r"^[a-z]{2,3}$")]
-Link = Annotated[str, Field(max_length=MAX_LINK_CHARS, pattern=r"^https?://[^\s\p{C}]+$")]
+Link = Annotated[str, Field(max_length=MAX_LINK_CHARS, pattern=_ADDRESS)]
 Translations = Annotated[dict[Sentence, Sentence], Field(max_length=MAX_TRANSLATIONS)]
 
 Value = (

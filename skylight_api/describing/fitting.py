@@ -71,8 +71,8 @@ class _Writer:
         notes, table, link = [], draft.table, draft.link
         if table and not self.room.table:
             notes, table = [NO_TABLE], None
-        if link and not link.startswith(("http://", "https://")):
-            link = None  # The service has no public address.
+        if link and not link.startswith(("http://", "https://", "/map#")):
+            link = None  # A mistake in the public URL must not cost the whole receipt.
         if link and not (self.room.link and len(link) <= receipts.MAX_LINK_CHARS):
             notes, link = [*notes, NO_LINK], None
         return Receipt(

@@ -46,6 +46,12 @@ def test_a_card_has_all_of_its_receipt(report):
     assert f'<a href="{ORDERS["link"]}">' in card
 
 
+def test_a_cards_link_to_a_panel_works_from_a_saved_report(report):
+    html = report(with_receipt(ORDERS | {"link": "/map#show=events"}).end())
+
+    assert '<a href="https://agents.test/map#show=events">' in html
+
+
 def test_cited_figures_lead_to_their_card_and_found_ones_have_no_mark(report):
     answer = "**[84](receipt:r1#count)** late, [48](receipt:r1#count), 61, `480%`, 4**7**0."
     html = report(with_receipt().end().ask("And?").say(answer).end())

@@ -32,6 +32,7 @@ def test_a_header_is_ascii_and_keeps_counts_measures_and_offsets():
         {"title": "Line\n"},
         {"warnings": ["\u202e48"]},
         {"link": "javascript:alert(1)"},
+        {"link": "//elsewhere.test/map#a"},
         {"cutoff": "2026-12-31T23:50:00"},
         {"period": {"start": "2026-12-02T00:00:00Z", "end": "2026-12-01T00:00:00Z"}},
         {"table": {"columns": [COLUMN], "rows": [[1, 2]]}},

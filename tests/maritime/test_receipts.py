@@ -9,6 +9,7 @@ import pytest
 
 from mothership import receipts
 from mothership.receipts import Receipt
+from skylight_api.answering import links
 from skylight_api.describing import fitting, spanish, tables, words
 from skylight_api.describing.drafts import Draft, DraftFigure, DraftTable, Text
 from skylight_api.describing.figures import IDENTITY
@@ -277,3 +278,10 @@ def test_the_largest_draft_fits_and_says_what_it_left_out(character):
     assert more.startswith("43 more warnings")
     assert (no_table, no_link) == (fitting.NO_TABLE.en, fitting.NO_LINK.en)
     assert receipt.boundaries[-1].startswith("And 58 more")
+
+
+def test_without_a_public_url_the_card_still_links_to_the_map():
+    link = links.to_map("", "events", {"types": ["fishing"]}, None)
+    draft = Draft(fitting.NO_LINK, {}, None, None, [], [], [], [], None, link)
+
+    assert fitting.fit(draft).link == "/map#show=events&types=fishing"

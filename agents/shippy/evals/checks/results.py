@@ -73,8 +73,8 @@ def _result(path: str, saved: Json) -> SearchResult:
 def card_links(scene: Scene) -> dict[str, str]:
     """Return the link of each receipt of the conversation, by its id.
 
-    A card has none if the installation has no public URL, or the link is too long. That is not
-    the agent's doing, so the link that the command printed stands in.
+    A card has none if the link is too long. That is not the agent's doing, so the link that the
+    command printed stands in.
     """
     turns, links = [*scene.earlier, *scene.turns], {}
     for line in (
