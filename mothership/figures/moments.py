@@ -50,9 +50,9 @@ _MONTH_ALONE = re.compile(rf"\b{_MONTH}(?:\.? (?:of |del? )?{_YEAR}{_END})?")
 _TIME = re.compile(
     rf"{_START}(?<!\d:)(?P<hour>2[0-4]|[01]?\d)"
     r"(?:(?::|(?<=las \d\d)h|(?<=las \d)h)(?P<minute>[0-5]\d)"
-    r"(?::[0-6]\d(?:\.\d{1,9})?(?:[+-]\d\d:?\d\d(?![\d:]))?)?"
+    r"(?::[0-6]\d(?:\.\d{1,9})?(?:[+-]\d\d:?\d\d(?!:?\d))?)?"
     r"|(?= ?[ap]\.? ?m\b))"
-    r"(?: ?(?P<half>[ap])\.? ?m\b|z\b|h\b|(?![\d:]))"
+    r"(?: ?(?P<half>[ap])\.? ?m\b|z\b|h\b|(?!:?\d))"
 )
 _OFFSET = re.compile(r"\b(?:utc|gmt) ?[+-] ?\d\d?(?::?\d\d)?\b")
 _DATE_TO_TIME = re.compile(r"t|,? (?:at |a las? )?")

@@ -131,6 +131,15 @@ def test_a_made_up_date_is_unsupported(date):
     assert outcomes(f"It went dark: {date}.") == [(date, "unknown_date")]
 
 
+@pytest.mark.parametrize(
+    "form", ["- {}: seen", "**{}**: seen", "at:{}", "({})", "{}-14:20:", "|{}|"]
+)
+def test_a_time_is_read_whole_beside_any_punctuation(form):
+    evidence = with_result("1\t06:10 Two boats.\n2\t14:20: One raft.\n")
+    assert outcomes(form.format("06:10"), evidence) == []
+    assert outcomes(form.format("06:15"), evidence) == [("06:15", "unknown_date")]
+
+
 def test_a_time_must_be_that_of_the_date_beside_it():
     assert outcomes("29 Dec at 14:05, and 23:50 UTC on 31 December") == []
     assert outcomes("29 Dec at 23:50") == [("23:50", "unknown_date")]
