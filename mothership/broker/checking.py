@@ -134,11 +134,6 @@ class Checker:
             self.background.start(("settle", conversation_id, changed.run.number), settle)
         return changed
 
-    async def wait_until_settled(self, conversation_id: str) -> None:
-        """Wait while the conversation has a run that has stopped and not yet ended."""
-        with self.store.watch(conversation_id) as watch:
-            await watch.wait_while(lambda current: bool(current.run and current.run.stop))
-
     async def in_thread(self, user_id: str, work: Callable[[*Ts], T], *arguments: *Ts) -> T:
         """Do work off the event loop, and charge its time to the user.
 
@@ -273,6 +268,12 @@ class RunChecker:
 
 def _incomplete(message_id: str) -> Check:
     return Check(message_id=message_id, figures=[], complete=False)
+
+
+async def wait_until_settled(store: Store, conversation_id: str) -> None:
+    """Wait while the conversation has a run that has stopped and not yet ended."""
+    with store.watch(conversation_id) as watch:
+        await watch.wait_while(lambda current: bool(current.run and current.run.stop))
 
 
 def _add_all(evidence: Evidence, stored: StoredEvidence) -> None:

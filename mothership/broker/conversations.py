@@ -25,6 +25,7 @@ from mothership.api import Message, NewConversation
 from mothership.auth import User
 from mothership.broker import transitions
 from mothership.broker.admission import Admission
+from mothership.broker.checking import wait_until_settled
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
 from mothership.errors import Conflict, Duplicate, Forbidden, NotFound, TooManyRequests, Unavailable
@@ -110,7 +111,7 @@ class Conversations:
                 async with asyncio.timeout(CLUSTER_WAIT_SECONDS):
                     await self.provisioner.reconcile(conversation)
                     if conversation.run:
-                        await self.provisioner.checker.wait_until_settled(conversation.id)
+                        await wait_until_settled(self.store, conversation.id)
 
     async def create(self, user: User, request: NewConversation) -> Conversation:
         """Store a new conversation, and start its sandbox in the background."""
@@ -151,7 +152,7 @@ class Conversations:
 
     async def close(self, conversation: Conversation) -> None:
         await self.provisioner.close(conversation, "The sandbox was closed.")
-        await self.provisioner.checker.wait_until_settled(conversation.id)
+        await wait_until_settled(self.store, conversation.id)
 
     async def delete(self, conversation: Conversation) -> None:
         await self.store.erase.conversation(conversation.id)

@@ -25,7 +25,7 @@ import structlog
 from agent_runtime import protocol
 from mothership import api
 from mothership.broker import events, history, run_policy, transitions
-from mothership.broker.checking import Checker, RunChecker
+from mothership.broker.checking import Checker, RunChecker, wait_until_settled
 from mothership.broker.provisioning import Provisioner
 from mothership.errors import MothershipError, SandboxFailed, Unavailable
 from mothership.limits import Pace
@@ -311,7 +311,7 @@ class RunRelay:
         stopped = await self.checker.stop(conversation.id, transitions.end_run, run.id, ending)
         if stopped:
             self._cancel_in_background(stopped, (stopped.run or run).request_number)
-            await self.checker.wait_until_settled(conversation.id)
+            await wait_until_settled(self.store, conversation.id)
 
     async def _stop_if_ended(self, conversation_id: str, run: OpenRun) -> None:
         """Stop a run that has ended in the transcript, but may still be going in the sandbox."""
