@@ -142,6 +142,22 @@ class Renaming(Sent):
     title: Title
 
 
+class Unsaved(Received):
+    """Files that exist only in the sandbox, and are lost when it ends."""
+
+    code: str
+    """`conversation_full`, `user_full`, `too_many_files`, `path_too_long`, `unreadable`,
+    `save_failed` or `cannot_save`. More may be added."""
+    message: str
+    """The cause, and what the user can do, in English."""
+    count: int | None
+    """How many files. Null if that is not known, as when a whole save failed."""
+    paths: list[str]
+    """The first few of them. Those in the home folder start with `~/`."""
+    until: datetime | None
+    """When the sandbox ends if it is not used again. Null once it has ended, and they are lost."""
+
+
 class Conversation(Received):
     id: str
     agent: str
@@ -153,8 +169,15 @@ class Conversation(Received):
     sandbox: SandboxState
     detail: str
     """Why the sandbox is in that state."""
+    reason: str | None = None
+    """A code for `detail`: `idle`, `expired`, `closed`, `files_expired` or `restore_failed`. Null
+    for any other cause. More may be added."""
     open_run: str | None
     """The id of the run in progress."""
+    files_kept_until: datetime | None = None
+    """When its saved files are deleted, unless it is used again. Null if none are saved."""
+    unsaved: Unsaved | None = None
+    """What the last save had to leave out."""
 
 
 class Usage(Received):
@@ -302,7 +325,7 @@ class Cancel(Sent):
 
 
 class Close(Sent):
-    """Destroys the sandbox. The socket stays open."""
+    """Destroys the sandbox and the saved files. The socket stays open."""
 
     type: Literal["close"]
 
@@ -319,7 +342,15 @@ class Hello(Received):
 class Status(Received):
     type: Literal["status"] = "status"
     sandbox: SandboxState
+    """`closed` also while the conversation sleeps."""
     detail: str
+    reason: str | None = None
+    """A code for `detail`: `idle`, `expired`, `closed`, `files_expired` or `restore_failed`. Null
+    for any other cause. More may be added."""
+    files_kept_until: datetime | None = None
+    """When its saved files are deleted, unless it is used again. Null if none are saved."""
+    unsaved: Unsaved | None = None
+    """What the last save had to leave out."""
 
 
 class EventFrame(Entry):

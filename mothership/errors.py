@@ -63,6 +63,10 @@ class TooLarge(MothershipError):
     status, code = 413, "too_large"
 
 
+class NoRoom(TooLarge):
+    """An upload does not fit the limits on saved files. Its code names the limit."""
+
+
 class TooManyRequests(MothershipError):
     status, code = 429, "too_many_requests"
 
@@ -87,6 +91,12 @@ class SandboxFailed(MothershipError):
     """The sandbox did not start, or its runtime broke the protocol."""
 
     status, code = 502, "sandbox_failed"
+
+
+class RestoreFailed(SandboxFailed):
+    """The saved files could not be put into a new sandbox. They are still saved."""
+
+    code = "restore_failed"
 
 
 class Unavailable(MothershipError):

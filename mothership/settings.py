@@ -3,6 +3,7 @@
 Each is read from an environment variable: `model_key` from `MOTHERSHIP_MODEL_KEY`, and so on.
 """
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -39,14 +40,29 @@ class Environment(BaseSettings):
     )
 
 
-class DatabaseSettings(Environment):
+class BucketSettings(Environment):
+    """Where saved files and attachments are stored, if not in the database."""
+
+    bucket_url: Annotated[str, Field(pattern=r"^s3://[^/\s]+(/\S*)?$")] | None = None
+    """`s3://BUCKET` or `s3://BUCKET/PREFIX`. If unset, the database holds them."""
+    bucket_endpoint: Url | None = None
+    """The URL of the bucket's server, if that is not Amazon's."""
+    bucket_region: str | None = None
+    """The bucket's region."""
+    bucket_key_id: str | None = None
+    """The id of the access key. If unset, the pod's or the machine's own identity is used."""
+    bucket_secret: SecretStr | None = None
+    """The secret of that access key."""
+
+
+class DatabaseSettings(BucketSettings):
     """Settings for commands that use a broker's database directly."""
 
     database_url: SecretStr | None = None
     """The broker's database, if the command runs where that variable is set."""
 
 
-class Settings(Environment):
+class Settings(BucketSettings):
     """Settings for every broker, embedded or in a cluster."""
 
     oidc_issuer: str
@@ -93,6 +109,14 @@ class Settings(Environment):
     """The most model tokens that one user may use in a UTC day, including cached tokens."""
     stored_mebibytes_per_user: Limit = 1024
     """The most that one user's transcripts and attachments may take in the database."""
+    files_days: Annotated[int, Field(ge=1, le=36_500)] = 30
+    """Saved files are deleted this long after their conversation's last run or upload."""
+    saved_mebibytes_per_conversation: Limit = 512
+    """The most that one conversation's saved files may take."""
+    saved_mebibytes_per_user: Limit = 5120
+    """The most that the saved files of all of one user's conversations may take."""
+    saved_files_per_conversation: Limit = 100_000
+    """The most files, folders and links that one conversation may save."""
     requests_per_second: Limit = 100
     """The request rate on one broker above which a user and their sandboxes are slowed down."""
     sockets_per_user: Limit = 256
@@ -114,7 +138,7 @@ class Settings(Environment):
     require_evaluation: bool = False
     """Whether users get only an image, a model and a harness that have passed evaluation."""
     unattended_seconds: Annotated[float, Field(gt=0)] = 300
-    """A sandbox with no client and no run is closed after this long."""
+    """A sandbox with no run and no upload sleeps after this long: it is saved, and closed."""
     sweep_seconds: Annotated[float, Field(gt=0)] = 5
     """How often a broker looks for unfinished runs, and for sandboxes to clean up."""
 
@@ -122,6 +146,11 @@ class Settings(Environment):
     def model_server(self) -> str | None:
         """The URL that model calls go to, or None if no model is set."""
         return self.model_url or (ANTHROPIC_URL if self.model_key else None)
+
+    @property
+    def keep_files_for(self) -> timedelta:
+        """How long saved files are kept. They never outlive their transcript."""
+        return timedelta(days=min(self.files_days, self.transcript_days or self.files_days))
 
 
 class ClusterSettings(Settings):
