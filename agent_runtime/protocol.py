@@ -6,13 +6,15 @@ that they hold the sandbox's connection key, because a pod's address may by now 
     broker: Challenge    runtime: Greeting    broker: Proof, then one Request
 
 The runtime answers with a reply that fits the request, or with a `Refusal`. The broker treats
-every byte from the runtime as hostile, so each model here is closed and bounded.
+every byte from the runtime as hostile, so each model here is closed and bounded. The messages for
+saving and restoring files are in `save_protocol.py`.
 """
 
 import enum
 import hmac
 import json
 from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -497,7 +499,9 @@ class Done(Model):
     """In answer to `KeepExisting`: the path was taken, and nothing was written."""
 
 
-RefusalCode = Literal["bad_path", "no_such_file", "too_large", "workspace_full"]
+RefusalCode = Literal[
+    "bad_path", "no_such_file", "too_large", "workspace_full", "no_room_to_save", "restore_failed"
+]
 
 
 class Refusal(Model):
@@ -510,7 +514,6 @@ Request = Run | Cancel | ListFiles | ReadFile | WriteFile
 Reply = Batch | Listing | Contents | Done | Refusal
 
 REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
-REPLY: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="type")])
 
 
 def path_parts(path: str) -> list[str]:
@@ -523,3 +526,13 @@ def path_parts(path: str) -> list[str]:
     if any(character < " " for character in path):
         raise ValueError("A path cannot hold a control character, such as NUL or a line break.")
     return parts
+
+
+def listed_file(path: str, size: int, mtime_ns: int) -> File | None:
+    """Return a file as a listing shows it, or None if JSON or a URL cannot carry its path."""
+    try:
+        path_parts(path.encode().decode())
+    except ValueError:
+        return None
+    modified_at = datetime.fromtimestamp(max(mtime_ns, 0) / 1e9, UTC)
+    return File(path=path, size=size, modified_at=modified_at)

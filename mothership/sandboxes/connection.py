@@ -8,15 +8,15 @@ import contextlib
 import hmac
 import secrets
 from collections.abc import AsyncIterator, Iterator
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 from websockets import ConnectionClosed, WebSocketException
 from websockets.asyncio.client import ClientConnection
 from websockets.frames import CloseCode
 from websockets.protocol import Event
 
-from agent_runtime import protocol
+from agent_runtime import protocol, save_protocol
 from mothership import json_nodes, shares
 from mothership.errors import (
     BadRequest,
@@ -35,16 +35,21 @@ PATIENCE_SECONDS = 4 * protocol.HEARTBEAT_SECONDS
 MAX_BATCH_NODES = 600_000
 """A batch has up to a MiB of events, and a value takes at least two bytes."""
 MAX_REPLY_NODES = 10 * protocol.FILES_PER_PAGE
+MAX_CHANGES_NODES = 10 * save_protocol.MAX_PAGE_ITEMS
 SMALL_FRAME_BYTES = protocol.FILE_CHUNK_BYTES
-"""The size limit for every frame other than a batch or a listing."""
+"""The size limit for every frame other than a batch, a listing or a page of a save."""
 REFUSALS: dict[protocol.RefusalCode, type[MothershipError]] = {
     "bad_path": BadRequest,
     "no_such_file": NotFound,
     "too_large": TooLarge,
     "workspace_full": TooLarge,
+    "no_room_to_save": TooLarge,
+    "restore_failed": SandboxFailed,
 }
 
-R = TypeVar("R", bound=protocol.Reply)
+Reply = protocol.Reply | save_protocol.Offer | save_protocol.Changes
+REPLY: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="type")])
+R = TypeVar("R", bound=Reply)
 
 
 class _BoundedSocket(ClientConnection):
@@ -75,6 +80,13 @@ class RuntimeConnection:
         self.known_run = 0
         self.versions = protocol.Versions()
 
+    @property
+    def can_save(self) -> bool:
+        """Whether it knows the requests of `save_protocol`, which a released runtime does not."""
+        assert self._socket.response is not None
+        features = self._socket.response.headers.get_all(save_protocol.FEATURES_HEADER)
+        return save_protocol.SAVING in features
+
     async def send(self, message: protocol.Model | bytes) -> None:
         with _translating_errors():
             async with asyncio.timeout(PATIENCE_SECONDS):
@@ -82,20 +94,20 @@ class RuntimeConnection:
                     message if isinstance(message, bytes) else message.model_dump_json()
                 )
 
-    async def receive(self, kind: type[R]) -> R:
-        """Return the next reply, which must be of this kind. Raise a refusal as an error."""
+    async def receive(self, *kinds: type[R]) -> R:
+        """Return the next reply, which must be of one of these kinds. Raise a refusal."""
         frame = await self._frame()
         self.cost = shares.cost_of_parsing(len(frame), 0)
-        nodes = _nodes_in(frame, MAX_BATCH_NODES if kind is protocol.Batch else MAX_REPLY_NODES)
+        nodes = _nodes_in(frame, _most_nodes(kinds[0]))
         self.cost += shares.cost_of_parsing(0, nodes)
-        return _expect(kind, frame)
+        return _expect(frame, *kinds)
 
     async def receive_bytes(self, size: int) -> AsyncIterator[bytes]:
         while size:
             frame = await self._frame()
             if isinstance(frame, str):
                 _nodes_in(frame, MAX_REPLY_NODES)
-                _expect(protocol.Done, frame)
+                _expect(frame, protocol.Done)
             if isinstance(frame, str) or not 0 < len(frame) <= size:
                 raise broken_protocol("a file is not of the size that was announced")
             size -= len(frame)
@@ -178,6 +190,12 @@ def _as_bytes(frame: str | bytes) -> bytes:
     return frame.encode() if isinstance(frame, str) else frame
 
 
+def _most_nodes(kind: type[Reply]) -> int:
+    if kind is protocol.Batch:
+        return MAX_BATCH_NODES
+    return MAX_CHANGES_NODES if kind is save_protocol.Changes else MAX_REPLY_NODES
+
+
 def _nodes_in(frame: str | bytes, most: int) -> int:
     """Count a frame's JSON values, and raise if it has too many to parse."""
     nodes = json_nodes.count(_as_bytes(frame), most)
@@ -186,24 +204,24 @@ def _nodes_in(frame: str | bytes, most: int) -> int:
     return nodes
 
 
-def _parse(frame: str | bytes) -> protocol.Reply | str:
+def _parse(frame: str | bytes) -> Reply | str:
     """Return the parsed reply, or a description of what is wrong with it.
 
     Raising here would keep pydantic's exception alive, and that can be very large.
     """
     try:
-        return protocol.REPLY.validate_json(frame)
+        return REPLY.validate_json(frame)
     except ValidationError as error:
         return describe(error).encode("unicode_escape").decode()
 
 
-def _expect(kind: type[R], frame: str | bytes) -> R:
+def _expect(frame: str | bytes, *kinds: type[R]) -> R:
     reply = _parse(frame)
     if isinstance(reply, str):
         raise broken_protocol(reply)
-    if isinstance(reply, kind):
+    if isinstance(reply, kinds):
         return reply
-    if isinstance(reply, protocol.Refusal) and kind is not protocol.Batch:
+    if isinstance(reply, protocol.Refusal) and protocol.Batch not in kinds:
         raise REFUSALS[reply.code](reply.message, code=reply.code)
     raise broken_protocol(f"it sent a {reply.type} out of turn")
 
