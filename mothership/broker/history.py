@@ -3,7 +3,7 @@
 import json
 
 from agent_runtime.protocol import Called, History, PastRun, Said
-from mothership import shares
+from mothership.broker import joined_runs
 from mothership.limits import Pace
 from mothership.store import Store
 from mothership.store.records import Conversation, OpenRun
@@ -11,7 +11,7 @@ from mothership.transcript import AgentMessage, Bounds, Event, FoldedRun, ToolCa
 
 MAX_RUNS = 200
 MAX_HISTORY_CHARS = 400_000
-MAX_READ_BYTES = 64 * 1024 * 1024
+MAX_READ_CHARS = 64 * 1024 * 1024
 BOUNDS = Bounds(message_chars=20_000, tool_chars=4_000, parts=30)
 
 
@@ -19,23 +19,20 @@ async def read(
     store: Store, conversation: Conversation, run: OpenRun, after: int, pace: Pace
 ) -> History:
     """Render the runs between number `after` and this run. The oldest are left out if need be."""
-    earlier = await store.runs_between(conversation.id, after, run.number, MAX_RUNS + 1)
+    earlier = await store.transcripts.runs(conversation.id, after, run.number - 1, MAX_RUNS + 1)
     newest_first: list[PastRun] = []
-    end, room, bytes_read = run.number - 1, MAX_HISTORY_CHARS, 0
+    room, chars_read = MAX_HISTORY_CHARS, 0
     for stored in earlier[:MAX_RUNS]:
-        rendering, seq = Rendering(), stored.number - 1
-        while seq < end and (page := await store.events(conversation.id, seq, end)):
-            seq, size = page[-1].seq, sum(len(event.json) for event in page)
-            bytes_read += size
-            await pace.spend(conversation.user_id, shares.cost_of_parsing(size, 4 * len(page)))
-            for event in page:
+        rendering, whole = Rendering(), (stored.number - 1, stored.last_seq)
+        async for joined in joined_runs.read(store, pace, conversation, *whole):
+            chars_read += joined.chars_read
+            for event in joined.events:
                 rendering.add(json.loads(event.json))
         rendered = rendering.finish(files_gone=stored.sandbox != conversation.sandbox)
         room -= len(rendered.model_dump_json())
-        if newest_first and (room < 0 or bytes_read > MAX_READ_BYTES):
+        if newest_first and (room < 0 or chars_read > MAX_READ_CHARS):
             break
         newest_first.append(rendered)
-        end = stored.number - 1
     return History(turns=newest_first[::-1], incomplete=len(newest_first) < len(earlier))
 
 

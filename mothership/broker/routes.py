@@ -1,6 +1,5 @@
-"""The HTTP routes for conversations and their transcripts."""
+"""The HTTP routes for conversations."""
 
-import json
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -8,12 +7,13 @@ from fastapi import APIRouter, Query, Response
 
 from mothership import api
 from mothership.asgi import as_download
+from mothership.broker import transcript_routes, views
 from mothership.broker.dependencies import Broker, Owned, SignedIn
 from mothership.errors import BadRequest, NotFound
-from mothership.store import PAGE_EVENTS
-from mothership.store.records import Conversation, is_id
+from mothership.store.records import is_id
 
 router = APIRouter(prefix="/v1/conversations", tags=["conversations"])
+router.include_router(transcript_routes.router)
 
 CURSOR_TIME = "%Y%m%dT%H%M%S%f"
 
@@ -23,7 +23,7 @@ async def create_conversation(
     broker: Broker, user: SignedIn, request: api.NewConversation
 ) -> api.Conversation:
     """Open a conversation, and start its sandbox."""
-    return _view(await broker.conversations.create(user, request))
+    return views.conversation(await broker.conversations.create(user, request))
 
 
 @router.get("")
@@ -35,49 +35,33 @@ async def list_conversations(
 ) -> api.Page[api.Conversation]:
     """The user's conversations, newest first."""
     found = await broker.store.of_user(user.id, _parse_cursor(after) if after else None, limit + 1)
-    items = [_view(conversation) for conversation in found[:limit]]
+    items = [views.conversation(conversation) for conversation in found[:limit]]
     return api.Page(items=items, next=_cursor(items[-1]) if len(found) > limit else None)
 
 
 @router.get("/{conversation_id}")
 async def get_conversation(conversation: Owned) -> api.Conversation:
-    return _view(conversation)
+    return views.conversation(conversation)
 
 
 @router.patch("/{conversation_id}")
 async def rename_conversation(
     broker: Broker, conversation: Owned, renaming: api.Renaming
 ) -> api.Conversation:
-    return _view(await broker.conversations.rename(conversation, renaming.title))
+    return views.conversation(await broker.conversations.rename(conversation, renaming.title))
 
 
 @router.post("/{conversation_id}/close")
 async def close_sandbox(broker: Broker, user: SignedIn, conversation: Owned) -> api.Conversation:
-    """Destroy the sandbox and its files, and keep the transcript."""
+    """Destroy the sandbox and its files, saved ones too, and keep the transcript."""
     await broker.conversations.close(conversation)
-    return _view(await broker.conversations.owned(user, conversation.id))
+    return views.conversation(await broker.conversations.owned(user, conversation.id))
 
 
 @router.delete("/{conversation_id}", status_code=204)
 async def delete_conversation(broker: Broker, conversation: Owned) -> None:
     """Destroy the sandbox and the transcript."""
     await broker.conversations.delete(conversation)
-
-
-@router.get("/{conversation_id}/events", response_model=api.Page[api.Entry])
-async def list_events(
-    broker: Broker,
-    conversation: Owned,
-    after: Annotated[int, Query(ge=0, le=api.MAX_SEQ)] = 0,
-    limit: Annotated[int, Query(ge=1, le=PAGE_EVENTS)] = PAGE_EVENTS,
-) -> Response:
-    """The transcript, from the event after that `seq`."""
-    events = await broker.store.events(conversation.id, after, after + limit)
-    more = events and events[-1].seq < conversation.last_seq
-    # Events were checked before they were stored, so they are not parsed again.
-    items = ",".join(f'{{"seq":{event.seq},"event":{event.json}}}' for event in events)
-    cursor = json.dumps(str(events[-1].seq) if more else None)
-    return Response(f'{{"items":[{items}],"next":{cursor}}}', media_type="application/json")
 
 
 @router.get("/{conversation_id}/attachments/{attachment_id}", response_class=Response)
@@ -106,20 +90,6 @@ async def list_runs(
     found = await broker.store.traces.of_runs(conversation.id, after, limit + 1)
     items = found[:limit]
     return api.Page(items=items, next=str(items[-1].seq) if len(found) > limit else None)
-
-
-def _view(conversation: Conversation) -> api.Conversation:
-    return api.Conversation(
-        id=conversation.id,
-        agent=conversation.agent,
-        title=conversation.title,
-        created_at=conversation.created_at,
-        updated_at=conversation.updated_at,
-        last_seq=conversation.last_seq,
-        sandbox=conversation.sandbox_state,
-        detail=conversation.sandbox_detail,
-        open_run=conversation.run.id if conversation.run else None,
-    )
 
 
 def _cursor(last: api.Conversation) -> str:

@@ -21,6 +21,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from mothership import api, audit, json_nodes, metrics, shares
 from mothership.auth import User
+from mothership.broker import views
 from mothership.broker.conversations import NO_SUCH_CONVERSATION
 from mothership.broker.dependencies import Broker, BrokerParts
 from mothership.errors import (
@@ -105,10 +106,9 @@ class ClientSocket:
     async def serve(self, after: int) -> None:
         """Serve until the client leaves or its token expires. Events start after that `seq`."""
         conversation = await self._conversation()
-        async with self._broker.sweeper.attending(conversation):  # Keeps the sandbox open.
-            await self._greet(conversation)
-            after = min(after, conversation.last_seq)
-            await first_of(self._receive_frames(), self._send_events(after), self._await_expiry())
+        await self._greet(conversation)
+        after = min(after, conversation.last_seq)
+        await first_of(self._receive_frames(), self._send_events(after), self._await_expiry())
 
     async def _conversation(self) -> Conversation:
         conversation = await self._watch.current()
@@ -157,17 +157,17 @@ class ClientSocket:
                 await conversations.close(await conversations.owned(self._user, conversation.id))
 
     async def _send_events(self, after: int) -> None:
-        """Send each event once it is stored, and a `status` frame when the sandbox changes."""
+        """Send each event once it is stored, and a `status` frame when the status changes."""
         last_status = None
         while True:
             current = await self._conversation()
             while after < current.last_seq:
                 after = await self._send_page(after, current.last_seq)
-            status = current.sandbox, current.sandbox_state, current.sandbox_detail
+            frame = views.status(current)
+            status = current.sandbox, frame
             if status != last_status:
                 last_status = status
                 await self._give_token(current)
-                frame = api.Status(sandbox=current.sandbox_state, detail=current.sandbox_detail)
                 await self._send(frame.model_dump_json())
             await self._watch.changed()  # A change on any replica ends this wait.
             await self._spend(WAKING_COST)

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from cachetools import LRUCache
 
 from mothership.errors import MothershipError, TooManyRequests, Unavailable
-from mothership.store import epochs, state_snapshots
+from mothership.store import epochs
 from mothership.store.allowances import Allowances
 from mothership.store.database import Database
 from mothership.store.erasing import VISIBLE, Eraser
@@ -21,6 +21,7 @@ from mothership.store.evidence import EvidenceStore
 from mothership.store.facts import Facts
 from mothership.store.feedback import FeedbackStore
 from mothership.store.notifications import Inbox, Notifications
+from mothership.store.packing import Packer
 from mothership.store.records import (
     Attachment,
     Change,
@@ -28,38 +29,20 @@ from mothership.store.records import (
     NotStored,
     OpenRun,
     StoredEvent,
-    StoredRun,
 )
-from mothership.store.tables import attachments, conversations, events, runs
+from mothership.store.tables import attachments, conversations, runs
 from mothership.store.traces import Traces
+from mothership.store.transcripts import Transcripts
 from mothership.store.writing import Write, Writer
 from mothership.tasks import Background
 
 CACHED_ROWS = 5000
-PAGE_EVENTS = 1000
-PAGE_BYTES = 1024 * 1024
 
 P = ParamSpec("P")
 
 
-def _page_query() -> sa.Select[int, str]:
-    """Build the query for the first events in a range that fit `PAGE_BYTES`, and at least one."""
-    wanted = sa.and_(
-        events.c.conversation_id == sa.bindparam("this"),
-        events.c.seq > sa.bindparam("after"),
-        events.c.seq <= sa.bindparam("until"),
-    )
-    so_far = sa.func.sum(events.c.size).over(order_by=events.c.seq).label("so_far")
-    sized = sa.select(events.c.seq, events.c.size, so_far).where(wanted).subquery()
-    is_first = sized.c.so_far == sized.c.size
-    last = sa.select(sa.func.max(sized.c.seq)).where((sized.c.so_far <= PAGE_BYTES) | is_first)
-    page = sa.select(events.c.seq, events.c.json).order_by(events.c.seq)
-    return page.where(wanted, events.c.seq <= last.scalar_subquery())
-
-
 # Building a statement takes longer than running it, so the most frequent are built once.
 ONE = conversations.select().where(conversations.c.id == sa.bindparam("this"), VISIBLE)
-PAGE = _page_query()
 COUNTS = sa.select(
     sa.func.count().label("total"),
     sa.func.count().filter(conversations.c.user_id == sa.bindparam("user")).label("theirs"),
@@ -77,7 +60,9 @@ class Store:
         quota_bytes = mebibytes_per_user and mebibytes_per_user << 20
         self._writer = Writer(database, self._notifications, quota_bytes)
         self._cached_rows: LRUCache[str, Conversation] = LRUCache(CACHED_ROWS)
-        self.evidence = EvidenceStore(database)
+        self.transcripts = Transcripts(database)
+        self.packer = Packer(database)
+        self.evidence = EvidenceStore(self.transcripts)
         self.facts = Facts(database)
         self.feedback = FeedbackStore(database, quota_bytes)
         self.traces = Traces(database)
@@ -124,8 +109,10 @@ class Store:
     async def by_sandbox(self, sandbox: str) -> Conversation | None:
         return next(iter(await self._select(conversations.c.sandbox == sandbox)), None)
 
-    async def with_sandbox(self) -> list[Conversation]:
-        return await self._select(conversations.c.sandbox.is_not(None))
+    async def with_sandbox(self, user_id: str | None = None) -> list[Conversation]:
+        """Return the conversations that have a sandbox: that user's, or else everyone's."""
+        whose = sa.true() if user_id is None else conversations.c.user_id == user_id
+        return await self._select(conversations.c.sandbox.is_not(None) & whose)
 
     async def count_sandboxes(self, user_id: str, besides: list[str]) -> tuple[int, int]:
         """Count the live sandboxes of all users and of this user, except in these conversations."""
@@ -214,14 +201,7 @@ class Store:
 
     async def events(self, conversation_id: str, after: int, until: int) -> list[StoredEvent]:
         """Return the first events in that range: as many as fit a page, or else just one."""
-        wanted = {"this": conversation_id, "after": after, "until": min(until, after + PAGE_EVENTS)}
-        page = []
-        for row in await self._database.execute(PAGE, wanted):
-            text = await state_snapshots.expand(self._database, conversation_id, row["json"])
-            if text is None:
-                return []
-            page.append(StoredEvent(row["seq"], text))
-        return page
+        return await self.transcripts.page(conversation_id, after, until)
 
     async def attachments(self, conversation_id: str, only: str | None = None) -> list[Attachment]:
         query = attachments.select().where(attachments.c.conversation_id == conversation_id)
@@ -241,19 +221,6 @@ class Store:
     async def _has_run_where(self, conversation_id: str, *tests: sa.ColumnElement[bool]) -> bool:
         query = sa.select(runs.c.number).where(runs.c.conversation_id == conversation_id, *tests)
         return bool(await self._database.execute(query))
-
-    async def runs_between(
-        self, conversation_id: str, after: int, before: int, limit: int
-    ) -> list[StoredRun]:
-        """Return the runs whose numbers lie between those two, newest first."""
-        rows = await self._database.execute(
-            runs.select()
-            .where(runs.c.conversation_id == conversation_id)
-            .where(runs.c.number > after, runs.c.number < before)
-            .order_by(runs.c.number.desc())
-            .limit(limit)
-        )
-        return [StoredRun(row["number"], row["sandbox"]) for row in rows]
 
 
 @dataclass(frozen=True)

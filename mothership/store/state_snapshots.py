@@ -9,7 +9,6 @@ import json
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from mothership.store.database import Database
 from mothership.store.records import Conversation
 from mothership.store.tables import events
 
@@ -19,13 +18,6 @@ REFERENCE_START = '{"stateIn":'  # Every event starts with its type, so none loo
 
 THAT_EVENT = events.c.conversation_id == sa.bindparam("this"), events.c.seq == sa.bindparam("seq")
 TEXT = sa.select(events.c.json).where(*THAT_EVENT)
-PART = sa.select(
-    sa.func.substr(
-        events.c.json,
-        sa.bindparam("start", type_=sa.Integer),
-        sa.bindparam("length", type_=sa.Integer),
-    ).label("state")
-).where(*THAT_EVENT)
 
 
 def is_large(event: str) -> bool:
@@ -42,14 +34,17 @@ async def shorten(connection: AsyncConnection, conversation: Conversation, event
     offset = started.find(state) if started else -1
     if offset < 0:
         return event
-    place = {"seq": run, "start": offset + 1, "length": len(state)}  # SQL counts from 1.
+    place = {"seq": run, "start": offset + 1, "length": len(state)}
     return json.dumps({"stateIn": place})
 
 
-async def expand(database: Database, conversation_id: str, stored: str) -> str | None:
-    """Return the event that a row stands for, or None if the conversation has just been deleted."""
-    if not stored.startswith(REFERENCE_START):
-        return stored
-    place = json.loads(stored)["stateIn"]
-    rows = await database.execute(PART, {"this": conversation_id, **place})
-    return f"{SNAPSHOT_START}{rows[0]['state']}}}" if rows else None
+def refers_to(stored: str) -> int | None:
+    """Return the `seq` of the event that a stored text refers to, if it is a reference."""
+    return json.loads(stored)["stateIn"]["seq"] if stored.startswith(REFERENCE_START) else None
+
+
+def expand(reference: str, started: str) -> str:
+    """Return the snapshot that a reference stands for, given the event that it refers to."""
+    place = json.loads(reference)["stateIn"]
+    offset = place["start"] - 1
+    return f"{SNAPSHOT_START}{started[offset : offset + place['length']]}}}"

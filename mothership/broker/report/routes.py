@@ -11,11 +11,11 @@ from fastapi.responses import FileResponse, HTMLResponse
 
 from mothership import workers
 from mothership.asgi import UntilSent, as_download, while_connected
-from mothership.broker.dependencies import Broker, Owned, SignedIn
+from mothership.broker import joined_runs
+from mothership.broker.dependencies import Broker, BrokerParts, Owned, SignedIn
 from mothership.broker.report import rendering
 from mothership.broker.report.words import WORDS
 from mothership.errors import TooLarge
-from mothership.store import Store
 from mothership.store.records import Conversation
 from mothership.turns import Turns
 
@@ -47,7 +47,7 @@ async def export_report(
         await until_sent.enter_async_context(_on_disk.take(user.id))
         folder = until_sent.enter_context(tempfile.TemporaryDirectory(prefix="mothership-report-"))
         async with _rendering.take(user.id):
-            return await _render(broker.store, conversation, language, f"{base}/", Path(folder))
+            return await _render(broker, conversation, language, f"{base}/", Path(folder))
 
     report = await while_connected(request, make())
     headers = as_download(f"report-{conversation.id[:8]}.html")
@@ -55,17 +55,17 @@ async def export_report(
 
 
 async def _render(
-    store: Store, conversation: Conversation, language: str, base: str, folder: Path
+    broker: BrokerParts, conversation: Conversation, language: str, base: str, folder: Path
 ) -> Path:
     """Write the report into `folder`. `base` is the address that relative links start from."""
     transcript, report = folder / "transcript.jsonl", folder / "report.html"
-    await _copy_transcript(store, conversation, transcript)
+    await _copy_transcript(broker, conversation, transcript)
     # A conversation's quota of attachments bounds these.
-    contents = {each.id: each.content for each in await store.attachments(conversation.id)}
+    contents = {each.id: each.content for each in await broker.store.attachments(conversation.id)}
     shown = ("id", "title", "agent", "created_at")
     context = {
         "conversation": {name: getattr(conversation, name) for name in shown},
-        "models": [usage.model for usage in await store.traces.usage(conversation.id)],
+        "models": [usage.model for usage in await broker.store.traces.usage(conversation.id)],
         "now": datetime.now(UTC),
         "language": language,
         "base": base,
@@ -75,16 +75,16 @@ async def _render(
     return report
 
 
-async def _copy_transcript(store: Store, conversation: Conversation, target: Path) -> None:
-    after = size = 0
+async def _copy_transcript(broker: BrokerParts, conversation: Conversation, target: Path) -> None:
+    size, pace = 0, broker.shares.pace
     with target.open("wb") as file:
-        while page := await store.events(conversation.id, after, conversation.last_seq):
-            after = page[-1].seq
-            size += sum(len(event.json) for event in page)
+        whole = joined_runs.read(broker.store, pace, conversation, 0, conversation.last_seq)
+        async for joined in whole:
+            size += joined.chars_read
             if size > MAX_TRANSCRIPT_CHARS:
                 limit = MAX_TRANSCRIPT_CHARS >> 20
                 raise TooLarge(
                     f"A report can hold {limit} MiB of transcript. Use /events for this one."
                 )
-            lines = "".join(f"{event.json}\n" for event in page)
+            lines = "".join(f"{event.json}\n" for event in joined.events)
             await asyncio.to_thread(file.write, lines.encode())
