@@ -4,6 +4,10 @@ The kernel's own limits are not enough. On cgroup v2 it kills the whole containe
 out, and only the kubelet's `podPidsLimit`, which is often unset, bounds processes. rlimits do not
 help either: the process limit counts a uid across pods, and the memory limits count address space
 that is only reserved.
+
+Nor can the kernel be trusted to spare the runtime. Commands have the highest `oom_score_adj`, but
+the kubelet gives a pod with a small memory request nearly as much, so the largest single process is
+killed. Among many small commands, that is the runtime.
 """
 
 import asyncio
@@ -22,6 +26,9 @@ MAX_TASKS = 400
 MOST_RESERVED_BYTES = 128 << 20
 # Smaller commands are never stopped, so that `rm` can still run when files have taken the memory.
 LEAST_CULPRIT_BYTES = 16 << 20
+# If no command holds this share of what all hold, stopping them one by one would be too slow.
+LEAST_CULPRIT_SHARE = 0.1
+EVERY_PROCESS = -1  # For `os.kill`, which leaves out PID 1.
 FASTEST_GROWTH = 4 << 30  # In bytes a second. Checks are more frequent near the limit.
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.01, 0.1
 DYING_SECONDS = 2
@@ -30,7 +37,8 @@ TOO_MANY = (
     f"too many processes: a sandbox may have {MAX_TASKS} at most, threads included."
     " All were stopped, those in the background too"
 )
-
+LARGEST_STOPPED = "The command that used the most was stopped"
+ALL_STOPPED = "Many commands shared it, so all were stopped, those in the background too"
 
 # The fields of `memory.stat` that count memory which cannot be reclaimed. `rss` is in cgroup v1
 # only, `shmem` in both versions, and the rest in v2 only.
@@ -102,14 +110,13 @@ class Watchdog:
         kills = self._cgroup.oom_kills()
         if kills > self._oom_kills:
             self._oom_kills = kills
-            self._note_memory()
+            self._note_memory(LARGEST_STOPPED)
         notes, self._notes = self._notes, {}
         return list(notes.values())
 
     async def stop_all(self) -> None:
         """Kill every process but PID 1, with a single signal that a fork bomb cannot outrun."""
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(-1, signal.SIGKILL)
+        _signal(EVERY_PROCESS, signal.SIGKILL)
         self._note("processes", TOO_MANY)
         await _wait_while(_has_children)
 
@@ -129,19 +136,19 @@ class Watchdog:
     async def _check_memory(self) -> int:
         """Kill the largest command if memory is over the ceiling. Return the free bytes."""
         room = self._ceiling - self._cgroup.memory_held()
-        group = _largest_group() if room < 0 else None
-        if group:
+        target = memory_culprit(_group_sizes()) if room < 0 else None
+        if target:
             async with self._stopping:
-                _signal(group, signal.SIGKILL)
-                self._note_memory()
-                await _wait_while(lambda: _signal(group, 0))  # Until then its memory still counts.
+                _signal(target, signal.SIGKILL)
+                self._note_memory(ALL_STOPPED if target == EVERY_PROCESS else LARGEST_STOPPED)
+                await _wait_while(lambda: _signal(target, 0))  # Until then its memory still counts.
         return room
 
-    def _note_memory(self) -> None:
+    def _note_memory(self, outcome: str) -> None:
         self._note(
             "memory",
             f"out of memory: the sandbox has {self._limit >> 20} MiB for its processes and its"
-            " files together. The command that used the most was stopped",
+            f" files together. {outcome}",
         )
 
     def _note(self, limit: str, note: str) -> None:
@@ -159,8 +166,16 @@ def _has_children() -> bool:
     return True
 
 
-def _largest_group() -> int | None:
-    """Return the process group with the most resident memory, if it is worth stopping."""
+def memory_culprit(sizes: Counter[int]) -> int | None:
+    """Choose what to stop, given each process group's bytes. Return a target for `os.kill`."""
+    if sizes.total() < LEAST_CULPRIT_BYTES:
+        return None
+    ((group, largest),) = sizes.most_common(1)
+    return -group if largest >= LEAST_CULPRIT_SHARE * sizes.total() else EVERY_PROCESS
+
+
+def _group_sizes() -> Counter[int]:
+    """Return the resident memory of each of the commands' process groups."""
     sizes: Counter[int] = Counter()
     for process in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError, IndexError):
@@ -168,12 +183,12 @@ def _largest_group() -> int | None:
             group = int(fields[2])
             if process.name != "1" and group > 1:
                 sizes[group] += int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
-    return next((g for g, size in sizes.most_common(1) if size >= LEAST_CULPRIT_BYTES), None)
+    return sizes
 
 
-def _signal(group: int, number: int) -> bool:
+def _signal(target: int, number: int) -> bool:
     try:
-        os.killpg(group, number)
+        os.kill(target, number)
     except OSError:
         return False
     return True

@@ -3,6 +3,7 @@
 import errno
 import os
 import subprocess
+from collections import Counter
 from unittest.mock import AsyncMock, Mock
 
 import pytest
@@ -10,7 +11,7 @@ import pytest
 from agent_runtime.processes import Processes
 from agent_runtime.protocol import CommandResult
 from agent_runtime.shell import NOT_STARTED, Shell
-from agent_runtime.watchdog import Cgroup, Watchdog
+from agent_runtime.watchdog import EVERY_PROCESS, Cgroup, Watchdog, memory_culprit
 
 V1 = {
     "pids/pids.current": "7\n",
@@ -36,6 +37,21 @@ def test_both_kinds_of_cgroup_are_read_and_the_images_cache_does_not_count(tmp_p
         (tmp_path / name).write_text(text)
     group = Cgroup(tmp_path)
     assert (group.tasks(), group.memory_limit(), group.memory_held(), group.oom_kills()) == counts
+
+
+@pytest.mark.parametrize(
+    ("mebibytes", "target"),
+    [
+        ({}, None),
+        ({5: 3, 6: 9}, None),
+        ({5: 3, 6: 900, 7: 400}, -6),
+        (dict.fromkeys(range(5, 105), 13), EVERY_PROCESS),
+    ],
+    ids=["no command", "files took the memory", "one large command", "many small ones"],
+)
+def test_who_is_stopped_when_memory_runs_out(mebibytes, target):
+    sizes = Counter({group: size << 20 for group, size in mebibytes.items()})
+    assert memory_culprit(sizes) == target
 
 
 def test_there_is_no_watchdog_outside_a_sandbox(tmp_path, monkeypatch):
