@@ -1,5 +1,20 @@
 # Written by `make generate`, from charts/mothership. Do not edit it here.
 ---
+# Source: mothership/templates/priority-class.yaml
+# Sandboxes may use more memory than they reserve. Of the pods that do, a node that runs short evicts
+# those with the lowest priority first.
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: "mothership.mothership"
+  labels:
+    app.kubernetes.io/name: mothership
+    app.kubernetes.io/instance: "mothership"
+value: 1000000
+preemptionPolicy: Never
+description: Keeps Mothership's servers on a node that has to evict pods.
+
+---
 # Source: mothership/templates/sandbox-namespace.yaml
 apiVersion: v1
 kind: Namespace
@@ -125,7 +140,7 @@ metadata:
     app.kubernetes.io/instance: "mothership"
     app.kubernetes.io/component: broker
   annotations:
-    # It holds every transcript, so an uninstall keeps it.
+    # It holds transcripts and saved files, so an uninstall keeps it.
     helm.sh/resource-policy: keep
 spec:
   accessModes: [ReadWriteOnce]
@@ -373,6 +388,7 @@ spec:
         fsGroup: 10000
       # The preStop pause, the drain, and time to shut down.
       terminationGracePeriodSeconds: 33
+      priorityClassName: mothership.mothership
       containers:
         - name: broker
           image: "mothership-broker:0.1.0"
@@ -380,6 +396,8 @@ spec:
           env:
             - name: MOTHERSHIP_DRAIN_SECONDS
               value: "10"
+            - name: MOTHERSHIP_FILES_DAYS
+              value: "30"
             - name: MOTHERSHIP_OIDC_AUDIENCE
               value: "mothership"
             - name: MOTHERSHIP_OIDC_ISSUER
@@ -406,6 +424,12 @@ spec:
               value: "80"
             - name: MOTHERSHIP_SANDBOXES_PER_USER
               value: "10"
+            - name: MOTHERSHIP_SAVED_FILES_PER_CONVERSATION
+              value: "100000"
+            - name: MOTHERSHIP_SAVED_MEBIBYTES_PER_CONVERSATION
+              value: "512"
+            - name: MOTHERSHIP_SAVED_MEBIBYTES_PER_USER
+              value: "5120"
             - name: MOTHERSHIP_SOCKETS_PER_USER
               value: "64"
             - name: MOTHERSHIP_STORED_MEBIBYTES_PER_USER
@@ -448,7 +472,7 @@ spec:
               memory: 1Gi
             requests:
               cpu: 250m
-              memory: 256Mi
+              memory: 512Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -499,6 +523,7 @@ spec:
         seccompProfile:
           type: RuntimeDefault
         fsGroup: 10000
+      priorityClassName: mothership.mothership
       containers:
         - name: operator
           image: "mothership-broker:0.1.0"
@@ -537,7 +562,7 @@ spec:
               memory: 512Mi
             requests:
               cpu: 50m
-              memory: 128Mi
+              memory: 256Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -581,6 +606,7 @@ spec:
         seccompProfile:
           type: RuntimeDefault
         fsGroup: 10000
+      priorityClassName: mothership.mothership
       containers:
         - name: skylight
           image: "mothership-skylight:0.1.0"

@@ -84,6 +84,11 @@ class Resources(Model):
     """The CPU that is reserved. A sandbox mostly waits for the model, so this can be small."""
     memory: Bytes = "1Gi"
     """The memory limit, in Mi or Gi."""
+    # The API server must not fill this in, since the default follows a change of harness.
+    memory_request: Bytes | None = None
+    """The memory that is reserved, for processes and files. The default is 256Mi with the native
+    harness, 2Gi with openclaw, and all of memory with acp. A node that runs short evicts the
+    sandboxes that exceed this by the most."""
     disk: Bytes = "512Mi"
     """The space for files, in Mi or Gi. Files are held in memory, on top of the memory limit."""
 
@@ -94,7 +99,7 @@ class Timeouts(Model):
     start_seconds: Annotated[int, Field(ge=1, le=3600)] = 120
     """A sandbox that is not ready after this long fails."""
     idle_seconds: Annotated[int, Field(ge=1, le=604_800)] = 1800
-    """A sandbox expires this long after its last run or upload."""
+    """A sandbox expires this long after its last run or upload, if it has not slept by then."""
     lifetime_seconds: Annotated[int, Field(ge=1, le=604_800)] = 28_800
     """A sandbox expires this long after a conversation takes it, even if it is in use."""
     run_seconds: Annotated[int, Field(ge=1, le=86_400)] = 900

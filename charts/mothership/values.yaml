@@ -74,7 +74,13 @@ crds:
   # A job brings the CRDs up to date before each install and upgrade.
   upgrade: true
 
+# A PriorityClass for the brokers, the operator and the maritime API, unless their `scheduling` names
+# another. A node that is short of memory then evicts sandboxes before them. It preempts no pod.
+priorityClass:
+  create: true
+
 limits:
+  # Sleeping conversations have no sandbox, so they count towards neither of these two.
   sandboxesPerUser: 10
   # Counts the sandboxes of conversations. `sandboxes.quota` must allow these plus the warm ones.
   sandboxesInTotal: 80
@@ -87,8 +93,12 @@ limits:
   eventsPerRun: 250000
   mebibytesPerRun: 32
   unauthenticatedSockets: 256
-  # What one user may keep in the database.
+  # What one user may keep of transcripts and attachments.
   storedMebibytesPerUser: 1024
+  # The files that are saved from sandboxes. The first should not be below a profile's `disk`.
+  savedMebibytesPerConversation: 512
+  savedMebibytesPerUser: 5120
+  savedFilesPerConversation: 100000
   socketsPerUser: 64
   # API requests, for each user.
   requestsPerSecond: 100
@@ -125,11 +135,27 @@ database:
   existingSecret:
     name: ""
     key: database-url
+  # Without a bucket it also holds saved files, so allow for `limits.savedMebibytesPerUser`.
   volume:
     size: 10Gi
     # Empty means the cluster's default.
     storageClass: ""
     existingClaim: ""
+
+# An S3 bucket for saved files and attachments. Without one, they are kept in the database.
+bucket:
+  # s3://BUCKET or s3://BUCKET/PREFIX. No other installation may use the same prefix.
+  url: ""
+  # The server's URL, if it is not Amazon's.
+  endpoint: ""
+  region: ""
+  # The access key's id. Its secret is below, or in a Secret in the release's namespace. With no key,
+  # brokers use their pod's own identity.
+  keyId: ""
+  secret: ""
+  existingSecret:
+    name: ""
+    key: bucket-secret
 
 # The index behind `pip install` in a sandbox. Empty means the public one. The URL may hold a
 # password, so the chart keeps it in a Secret.
@@ -167,8 +193,11 @@ evaluation:
 broker:
   # More than one needs PostgreSQL.
   replicas: 1
-  # A sandbox with no client and no run is closed after this long.
+  # A conversation with no run or upload sleeps after this long: its files are saved, and its
+  # sandbox is deleted.
   unattendedSeconds: 300
+  # How long saved files are kept after their conversation's last use.
+  filesDays: 30
   # How often a broker looks for expired sandboxes and other brokers' unfinished work.
   sweepSeconds: 5
   # How long a broker that is stopping lets gateway calls finish. With SQLite, 10 at most.
@@ -176,8 +205,11 @@ broker:
   # How long transcripts are kept. If unset, they stay until their owners delete them.
   transcriptDays: null
   resources:
-    requests: {cpu: 250m, memory: 256Mi}
+    # A node that runs out of memory spares processes that are within their request.
+    requests: {cpu: 250m, memory: 512Mi}
     limits: {memory: 1Gi}
+  # For a cloud identity that may use the bucket, such as eks.amazonaws.com/role-arn.
+  serviceAccountAnnotations: {}
   # `maxUnavailable` or `minAvailable`. Set it to null for none.
   disruptionBudget:
     maxUnavailable: 1
@@ -197,7 +229,7 @@ operator:
   # The most warm sandboxes for one profile, whatever it asks for. They count against the quota.
   poolCeiling: 50
   resources:
-    requests: {cpu: 50m, memory: 128Mi}
+    requests: {cpu: 50m, memory: 256Mi}
     limits: {memory: 512Mi}
   disruptionBudget: {}
   scheduling: {}
@@ -226,6 +258,7 @@ sandboxes:
   # RELEASE-sandboxes where the two names are the same.
   namespace: ""
   # The namespace's ResourceQuota. A sandbox's memory limit is its profile's memory plus its disk.
+  # Add requests.memory to cap what is reserved too, which is 256Mi for each of Shippy's.
   quota:
     pods: 100
     requests.cpu: 20

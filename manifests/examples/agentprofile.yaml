@@ -15,6 +15,7 @@ spec:
   resources:
     cpu: 1
     memory: 512Mi
+    memoryRequest: 160Mi
     disk: 128Mi
   timeouts:
     idleSeconds: 600

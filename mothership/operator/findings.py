@@ -87,9 +87,17 @@ GATEWAY_UNREACHABLE = Finding(
     " namespace admits traffic from the sandbox namespace.",
 )
 OUT_OF_MEMORY = Finding(
-    "Failed", "OutOfMemory", "The sandbox ran out of memory. Raise the profile's resources.memory."
+    "Failed",
+    "OutOfMemory",
+    "The sandbox ran out of memory. Raise the profile's resources.memory, or if its node ran out,"
+    " resources.memoryRequest.",
 )
-EVICTED = Finding("Failed", "Evicted", "The pod was evicted. Check the health of its node.")
+EVICTED = Finding(
+    "Failed",
+    "Evicted",
+    "The pod was evicted. Check the health of its node, and if that was low on memory, raise the"
+    " profile's resources.memoryRequest.",
+)
 LIFETIME_EXCEEDED = Finding(
     "Failed", "LifetimeExceeded", "The pod outlived the profile's lifetimeSeconds."
 )

@@ -6,13 +6,15 @@ from datetime import datetime
 from agent_runtime import protocol
 from mothership.operator import eviction
 from mothership.operator.settings import OperatorSettings
-from mothership.resources import AgentProfileSpec, Condition, Resources, to_bytes, to_millicores
+from mothership.resources import AgentProfileSpec, Condition, to_bytes, to_millicores
 from mothership.sandboxes import Credentials, objects, secret_data
 from mothership.sandboxes.kube_api import Json
 from mothership.sandboxes.objects import SANDBOX, SANDBOX_LABEL, SessionSandbox
 
 CONTAINER = "runtime"
 WRITABLE = {"workspace": protocol.WORKSPACE_DIR, "home": protocol.HOME_DIR, "tmp": "/tmp"}
+# What a working sandbox uses under each harness. That of another ACP agent is unknown.
+USUAL_MEMORY = {"native": "256Mi", "openclaw": "2Gi"}
 
 
 def policy(sandbox: SessionSandbox, settings: OperatorSettings) -> Json:
@@ -136,7 +138,7 @@ def _container(profile: AgentProfileSpec, environment: list[Json]) -> Json:
             "periodSeconds": 1,
             "timeoutSeconds": 5,
         },
-        "resources": _resources(profile.resources),
+        "resources": _resources(profile),
         "securityContext": {
             "allowPrivilegeEscalation": False,
             "readOnlyRootFilesystem": True,
@@ -152,12 +154,17 @@ def _container(profile: AgentProfileSpec, environment: list[Json]) -> Json:
     }
 
 
-def _resources(resources: Resources) -> Json:
+def _resources(profile: AgentProfileSpec) -> Json:
     """Build requests and limits. Files are held in memory, so they add to the memory limit."""
+    resources = profile.resources
     memory = f"{(to_bytes(resources.memory) + to_bytes(resources.disk)) >> 20}Mi"
-    reserved = min(resources.cpu_request, resources.cpu, key=to_millicores)
+    wanted = resources.memory_request or USUAL_MEMORY.get(profile.harness, resources.memory)
     return {
-        "requests": {"cpu": reserved, "memory": memory},
+        # Kubernetes refuses a request that is above its limit.
+        "requests": {
+            "cpu": min(resources.cpu_request, resources.cpu, key=to_millicores),
+            "memory": min(wanted, memory, key=to_bytes),
+        },
         "limits": {"cpu": resources.cpu, "memory": memory},
     }
 

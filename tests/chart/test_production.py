@@ -74,6 +74,21 @@ def test_every_pod_is_scheduled_by_its_own_values(everything):
         assert {field: pod[field] for field in expected} == expected
 
 
+def test_servers_outrank_sandboxes_unless_that_is_turned_off():
+    def ranked(objects):
+        found = {name: pod.get("priorityClassName") for name, (_, pod) in pods(objects).items()}
+        return {name: priority for name, priority in found.items() if priority}
+
+    objects, name = render(), "mothership.mothership"
+    priority = objects["PriorityClass", name]
+    assert (priority["value"] > 0, priority["preemptionPolicy"]) == (True, "Never")
+    assert ranked(objects.values()) == dict.fromkeys(("broker", "operator", "skylight"), name)
+    assert variables(pods(objects.values())["operator"][1])["MOTHERSHIP_SANDBOX_SCHEDULING"] == "{}"
+
+    without = render(priorityClass={"create": False})
+    assert (ranked(without.values()), ("PriorityClass", name) in without) == ({}, False)
+
+
 def test_every_pod_gets_its_own_labels_and_annotations_beside_the_charts(everything):
     values = dict(EVERYTHING)
     for name in {*COMPONENTS.values(), "sandboxes"}:

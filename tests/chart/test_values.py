@@ -10,10 +10,12 @@ from tests.chart.rendering import CHART, HelmError, render
 
 POSTGRESQL = "postgresql://user:decoy@database.invalid/mothership"
 INDEX = "https://user:decoy@index.invalid/simple/"
+BUCKET = {"url": "s3://files/blue", "keyId": "blue"}
 SECRET_VARIABLES = (
     "MOTHERSHIP_MODEL_KEY",
     "MOTHERSHIP_DATABASE_URL",
     "MOTHERSHIP_PACKAGE_INDEX_URL",
+    "MOTHERSHIP_BUCKET_SECRET",
 )
 
 
@@ -36,6 +38,11 @@ def broker_variables(objects):
         ({"database": {"url": "sqlite:///x"}}, "database/url"),
         ({"model": {"key": "decoy", "existingSecret": {"name": "x"}}}, "not both"),
         ({"packageIndexUrl": INDEX, "packageIndex": {"existingSecret": {"name": "x"}}}, "not both"),
+        ({"bucket": {"url": "https://files.invalid"}}, "bucket/url"),
+        ({"bucket": {"endpoint": "https://files.invalid"}}, "Set bucket.url too"),
+        ({"bucket": BUCKET}, "bucket.keyId together with"),
+        ({"bucket": BUCKET | {"secret": "decoy", "existingSecret": {"name": "x"}}}, "not both"),
+        ({"broker": {"filesDays": 0}}, "broker/filesDays"),
         ({"jobs": {"podLabels": {"app.kubernetes.io/component": "broker"}}}, "jobs.podLabels"),
         ({"sandboxes": {"podLabels": {"mothership.dev/claimed": "true"}}}, "cannot set"),
         ({"broker": {"podAnnotations": {"inject": False}}}, "podAnnotations/inject"),
@@ -88,6 +95,10 @@ def test_the_limits_reach_the_broker_as_whole_numbers():
         "MEBIBYTES_PER_RUN": "32",
         "UNAUTHENTICATED_SOCKETS": "256",
         "STORED_MEBIBYTES_PER_USER": "1024",
+        "SAVED_MEBIBYTES_PER_CONVERSATION": "512",
+        "SAVED_MEBIBYTES_PER_USER": "5120",
+        "SAVED_FILES_PER_CONVERSATION": "100000",
+        "FILES_DAYS": "30",
         "SOCKETS_PER_USER": "64",
         "REQUESTS_PER_SECOND": "100",
         "DRAIN_SECONDS": "10",
@@ -99,6 +110,45 @@ def test_the_limits_reach_the_broker_as_whole_numbers():
     assert given(model={"workspaceId": "wrkspc_1"})["MODEL_WORKSPACE_ID"] == "wrkspc_1"
     changed = given(limits={"tokensPerDay": 5 * 10**11}, broker={"transcriptDays": 90})
     assert (changed["TOKENS_PER_DAY"], changed["TRANSCRIPT_DAYS"]) == ("500000000000", "90")
+
+
+def test_the_bucket_reaches_the_broker_under_the_names_of_its_settings():
+    def given(**values):
+        found = broker_variables(render(**values))
+        named = {name.removeprefix("MOTHERSHIP_").lower(): each for name, each in found.items()}
+        return {name: each.get("value") for name, each in named.items() if "bucket" in name}
+
+    bucket = BUCKET | {"endpoint": "https://files.invalid", "region": "south", "secret": "decoy"}
+    assert given(bucket=bucket) == {
+        "bucket_url": "s3://files/blue",
+        "bucket_endpoint": "https://files.invalid",
+        "bucket_region": "south",
+        "bucket_key_id": "blue",
+        "bucket_secret": None,
+    }
+    assert given(bucket=bucket).keys() <= ClusterSettings.model_fields.keys()
+    assert given() == {}
+
+
+def test_only_brokers_get_the_identity_for_a_bucket_without_a_key():
+    role = {"eks.amazonaws.com/role-arn": "files"}
+    objects = render(bucket={"url": "s3://files"}, broker={"serviceAccountAnnotations": role})
+    assert objects["ServiceAccount", "mothership-broker"]["metadata"]["annotations"] == role
+    assert "annotations" not in objects["ServiceAccount", "mothership-operator"]["metadata"]
+    assert "MOTHERSHIP_BUCKET_SECRET" not in broker_variables(objects)
+
+
+def test_the_values_of_the_first_release_still_render():
+    """`helm upgrade --reuse-values` gives the chart none of its newer defaults."""
+    objects = render(bucket=None, priorityClass=None, broker={"filesDays": None})
+    assert "MOTHERSHIP_FILES_DAYS" not in broker_variables(objects)
+
+
+def test_a_conversation_can_save_all_that_its_disk_holds():
+    objects = render()
+    profile = AgentProfileSpec.model_validate(objects["AgentProfile", "shippy"]["spec"])
+    allowed = broker_variables(objects)["MOTHERSHIP_SAVED_MEBIBYTES_PER_CONVERSATION"]["value"]
+    assert int(allowed) << 20 >= to_bytes(profile.resources.disk)
 
 
 def test_the_default_quota_holds_every_allowed_sandbox_and_the_pool():
@@ -133,12 +183,15 @@ def test_secret_values_appear_only_in_secrets_and_a_change_restarts_the_brokers(
         return objects["Deployment", "mothership-broker"]["spec"]["template"]
 
     values = {"model": {"key": "decoy"}, "database": {"url": POSTGRESQL}, "packageIndexUrl": INDEX}
+    values["bucket"] = BUCKET | {"secret": "decoy"}
     objects = render(**values)
     assert "decoy" not in json.dumps(list(objects.values()))
     for variable in SECRET_VARIABLES:
         source = broker_variables(objects)[variable]["valueFrom"]["secretKeyRef"]
         assert source["key"] in objects["Secret", source["name"]]["data"]
     assert template(render(**values | {"model": {"key": "another"}})) != template(objects)
+    first, second = (render(bucket=BUCKET | {"secret": each}) for each in ("decoy", "another"))
+    assert template(first) != template(second)
     rotated = INDEX.replace("decoy", "another")
     assert template(render(packageIndexUrl=rotated)) != template(render(packageIndexUrl=INDEX))
 
@@ -146,7 +199,9 @@ def test_secret_values_appear_only_in_secrets_and_a_change_restarts_the_brokers(
 def test_existing_secrets_are_used_as_they_are():
     mine = {"name": "mine", "key": "value"}
     existing = {"existingSecret": mine}
-    objects = render(model=existing, database=existing, packageIndex=existing)
+    objects = render(
+        model=existing, database=existing, packageIndex=existing, bucket=BUCKET | existing
+    )
     assert "Secret" not in {kind for kind, _ in objects}
     assert ("PersistentVolumeClaim", "mothership-data") not in objects
     for variable in SECRET_VARIABLES:

@@ -59,6 +59,7 @@ EVERYTHING = {
     "packageIndexUrl": "https://user:decoy@index.invalid/simple/",
     "model": {"key": "decoy"},
     "database": {"url": "postgresql://user:decoy@database.invalid/mothership"},
+    "bucket": {"url": "s3://files/blue", "keyId": "blue", "secret": "decoy"},
     "registry": {
         "address": "registry.invalid:5000/team/",
         "credentials": CREDENTIALS,

@@ -70,9 +70,27 @@ def test_memory_covers_the_files_too():
     spec = pod_spec(resources={"memory": "1Gi", "disk": "100Mi", "cpu": 2})
     assert spec["volumes"][0]["emptyDir"] == {"medium": "Memory", "sizeLimit": "100Mi"}
     assert spec["containers"][0]["resources"] == {
-        "requests": {"cpu": "100m", "memory": "1124Mi"},
+        "requests": {"cpu": "100m", "memory": "256Mi"},
         "limits": {"cpu": "2", "memory": "1124Mi"},
     }
+
+
+@pytest.mark.parametrize(
+    ("harness", "resources", "reserved"),
+    [
+        ("native", {"memory": "8Gi"}, "256Mi"),
+        ("openclaw", {"memory": "3Gi"}, "2Gi"),
+        ("acp", {"memory": "3Gi"}, "3Gi"),
+        ("openclaw", {"memory": "3Gi", "memoryRequest": "900Mi"}, "900Mi"),
+        ("native", {"memory": "100Mi", "disk": "16Mi"}, "116Mi"),
+        ("native", {"memoryRequest": "2Gi"}, "1536Mi"),
+    ],
+)
+def test_the_memory_request_follows_the_harness_and_never_passes_the_limit(
+    harness, resources, reserved
+):
+    spec = pod_spec(harness=harness, acp={"command": ["agent"]}, resources=resources)
+    assert spec["containers"][0]["resources"]["requests"]["memory"] == reserved
 
 
 @pytest.mark.parametrize("limit", ["50m", "0.05"])

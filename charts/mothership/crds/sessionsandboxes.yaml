@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: sessionsandboxes.mothership.dev
   annotations:
-    mothership.dev/revision: '3'
+    mothership.dev/revision: '4'
 spec:
   group: mothership.dev
   scope: Namespaced
@@ -421,6 +421,16 @@ spec:
                         description: The memory limit, in Mi or Gi.
                         pattern: ^[1-9][0-9]{0,6}(Mi|Gi)$
                         type: string
+                      memoryRequest:
+                        pattern: ^[1-9][0-9]{0,6}(Mi|Gi)$
+                        type: string
+                        description: 'The memory that is reserved, for processes and files. The default
+                          is 256Mi with the native
+
+                          harness, 2Gi with openclaw, and all of memory with acp. A node that runs short
+                          evicts the
+
+                          sandboxes that exceed this by the most.'
                       disk:
                         default: 512Mi
                         description: The space for files, in Mi or Gi. Files are held in memory, on top
@@ -459,7 +469,8 @@ spec:
                         type: integer
                       idleSeconds:
                         default: 1800
-                        description: A sandbox expires this long after its last run or upload.
+                        description: A sandbox expires this long after its last run or upload, if it has
+                          not slept by then.
                         maximum: 604800
                         minimum: 1
                         type: integer

@@ -109,3 +109,13 @@ resources:
 {{- define "mothership.packageIndexSecret" -}}
 {{- merge dict ((.Values.packageIndex).existingSecret | default dict) (dict "key" "package-index-url") | toJson -}}
 {{- end -}}
+
+{{/* The bucket's values, as JSON. An upgrade with --reuse-values may lack their defaults. */}}
+{{- define "mothership.bucket" -}}
+{{- merge (deepCopy (.Values.bucket | default dict)) (dict "existingSecret" (dict "key" "bucket-secret")) | toJson -}}
+{{- end -}}
+
+{{/* The name of the servers' PriorityClass, which is cluster-wide. Empty if there is none. */}}
+{{- define "mothership.priorityClass" -}}
+{{- if (.Values.priorityClass).create }}{{ .Release.Namespace }}.{{ include "mothership.name" . }}{{ end -}}
+{{- end -}}

@@ -33,9 +33,15 @@
 {{- toJson $fields -}}
 {{- end -}}
 
-{{/* Where a pod runs, and how it gets its image. Takes root, the component's values and labels. */}}
+{{/*
+Where a pod runs, and how it gets its image. Takes root, the component's values and labels, and
+`server` for a pod that gets the chart's PriorityClass.
+*/}}
 {{- define "mothership.placement" -}}
 {{- $fields := include "mothership.scheduling" . | fromJson -}}
+{{- with and .server (include "mothership.priorityClass" .root) }}
+{{- $fields = merge $fields (dict "priorityClassName" .) }}
+{{- end }}
 {{- $own := .pullSecret | default (include "mothership.pullSecretName" .root) -}}
 {{- range include "mothership.pullSecrets" (list .root $own) | fromJsonArray }}
 {{- $_ := set $fields "imagePullSecrets" (append ($fields.imagePullSecrets | default list) (dict "name" .)) }}

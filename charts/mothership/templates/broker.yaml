@@ -1,6 +1,7 @@
 {{- $name := include "mothership.name" . }}
 {{- $sqlite := include "mothership.sqlite" . }}
 {{- $indexSecret := include "mothership.packageIndexSecret" . | fromJson }}
+{{- $bucket := include "mothership.bucket" . | fromJson }}
 {{- $drain := int64 .Values.broker.drainSeconds }}
 {{- /* With SQLite no other broker serves runs during the drain, and a harness waits for only a minute. */}}
 {{- if $sqlite }}{{ $drain = min $drain 10 }}{{ end }}
@@ -24,7 +25,7 @@ spec:
   template:
     metadata:
       {{- $annotations := include "mothership.podAnnotations" . }}
-      {{- if or .Values.model.key .Values.database.url .Values.packageIndexUrl }}
+      {{- if or .Values.model.key .Values.database.url .Values.packageIndexUrl $bucket.secret }}
       {{- $secrets := include (print .Template.BasePath "/secrets.yaml") . }}
       {{- $annotations = printf "%s\nchecksum/secrets: %q" $annotations (sha256sum $secrets) }}
       {{- end }}
@@ -34,7 +35,7 @@ spec:
       {{- include "mothership.podSecurity" . | nindent 6 }}
       # The preStop pause, the drain, and time to shut down.
       terminationGracePeriodSeconds: {{ add 3 $drain 20 }}
-      {{- with include "mothership.placement" (dict "root" . "values" .Values.broker "labels" (include "mothership.brokerLabels" .)) }}{{ nindent 6 . }}{{ end }}
+      {{- with include "mothership.placement" (dict "root" . "server" true "values" .Values.broker "labels" (include "mothership.brokerLabels" .)) }}{{ nindent 6 . }}{{ end }}
       {{- with include "mothership.trustInit" (list . (include "mothership.brokerImage" .)) }}{{ nindent 6 . }}{{ end }}
       containers:
         - name: broker
@@ -60,6 +61,11 @@ spec:
               "MOTHERSHIP_SWEEP_SECONDS" .Values.broker.sweepSeconds
               "MOTHERSHIP_DRAIN_SECONDS" (toString $drain)
               "MOTHERSHIP_TRANSCRIPT_DAYS" (int64 .Values.broker.transcriptDays)
+              "MOTHERSHIP_FILES_DAYS" (int64 .Values.broker.filesDays)
+              "MOTHERSHIP_BUCKET_URL" $bucket.url
+              "MOTHERSHIP_BUCKET_ENDPOINT" $bucket.endpoint
+              "MOTHERSHIP_BUCKET_REGION" $bucket.region
+              "MOTHERSHIP_BUCKET_KEY_ID" $bucket.keyId
               "MOTHERSHIP_SANDBOX_NAMESPACE" (include "mothership.sandboxNamespace" .)
             ) | trim | nindent 12 }}
             {{- range $limit, $amount := .Values.limits }}
@@ -77,6 +83,9 @@ spec:
             {{- end }}
             {{- if or .Values.packageIndexUrl $indexSecret.name }}
             {{- include "mothership.secretVariable" (dict "variable" "MOTHERSHIP_PACKAGE_INDEX_URL" "existing" $indexSecret "own" (print $name "-packages")) | nindent 12 }}
+            {{- end }}
+            {{- if or $bucket.secret $bucket.existingSecret.name }}
+            {{- include "mothership.secretVariable" (dict "variable" "MOTHERSHIP_BUCKET_SECRET" "existing" $bucket.existingSecret "own" (print $name "-bucket")) | nindent 12 }}
             {{- end }}
             {{- with include "mothership.moreVariables" (list . .Values.broker) }}{{ trim . | nindent 12 }}{{ end }}
           ports:

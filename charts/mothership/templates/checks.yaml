@@ -12,6 +12,17 @@
 {{- if and .Values.packageIndexUrl (include "mothership.packageIndexSecret" . | fromJson).name -}}
 {{- fail "Set packageIndexUrl or packageIndex.existingSecret.name, not both." -}}
 {{- end -}}
+{{- with include "mothership.bucket" . | fromJson -}}
+{{- if and .secret .existingSecret.name -}}
+{{- fail "Set bucket.secret or bucket.existingSecret.name, not both." -}}
+{{- end -}}
+{{- if ne (empty .keyId) (empty (or .secret .existingSecret.name)) -}}
+{{- fail "Set bucket.keyId together with bucket.secret or bucket.existingSecret.name." -}}
+{{- end -}}
+{{- if and (not .url) (or .endpoint .region .keyId) -}}
+{{- fail "Set bucket.url too. Without it, files are kept in the database." -}}
+{{- end -}}
+{{- end -}}
 {{- range $component := list "broker" "operator" "skylight" "jobs" "sandboxes" -}}
 {{- range $label, $_ := (index $.Values $component).podLabels -}}
 {{- if regexMatch `^(app\.kubernetes\.io/(name|instance|component)$|mothership\.dev/)` $label -}}

@@ -21,7 +21,7 @@ spec:
     spec:
       serviceAccountName: {{ $name }}-operator
       {{- include "mothership.podSecurity" . | nindent 6 }}
-      {{- with include "mothership.placement" (dict "root" . "values" .Values.operator "labels" (include "mothership.operatorLabels" .)) }}{{ nindent 6 . }}{{ end }}
+      {{- with include "mothership.placement" (dict "root" . "server" true "values" .Values.operator "labels" (include "mothership.operatorLabels" .)) }}{{ nindent 6 . }}{{ end }}
       containers:
         - name: operator
           image: {{ include "mothership.brokerImage" . | quote }}

@@ -9,6 +9,10 @@ metadata:
   namespace: {{ $.Release.Namespace | quote }}
   labels:
     {{- include (printf "mothership.%sLabels" $component) $ | nindent 4 }}
+  {{- with (index $.Values $component).serviceAccountAnnotations }}
+  annotations:
+    {{- toYaml . | nindent 4 }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

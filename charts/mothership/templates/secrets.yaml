@@ -34,3 +34,15 @@ metadata:
 data:
   {{ (include "mothership.packageIndexSecret" $ | fromJson).key | quote }}: {{ b64enc . | quote }}
 {{- end }}
+{{- with (.Values.bucket).secret }}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ include "mothership.name" $ }}-bucket
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- include "mothership.brokerLabels" $ | nindent 4 }}
+data:
+  {{ (include "mothership.bucket" $ | fromJson).existingSecret.key | quote }}: {{ b64enc . | quote }}
+{{- end }}

@@ -7,7 +7,7 @@ metadata:
   labels:
     {{- include "mothership.brokerLabels" . | nindent 4 }}
   annotations:
-    # It holds every transcript, so an uninstall keeps it.
+    # It holds transcripts and saved files, so an uninstall keeps it.
     helm.sh/resource-policy: keep
 spec:
   {{- include "mothership.claimSpec" .Values.database.volume | nindent 2 }}

@@ -25,7 +25,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       {{- include "mothership.podSecurity" . | nindent 6 }}
-      {{- with include "mothership.placement" (dict "root" . "values" $skylight "labels" (include "skylight.labels" .)) }}{{ nindent 6 . }}{{ end }}
+      {{- with include "mothership.placement" (dict "root" . "server" true "values" $skylight "labels" (include "skylight.labels" .)) }}{{ nindent 6 . }}{{ end }}
       {{- with include "mothership.trustInit" (list . $image) }}{{ nindent 6 . }}{{ end }}
       containers:
         - name: skylight
