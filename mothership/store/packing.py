@@ -30,12 +30,12 @@ MOST_EXPANSION = 16
 """Packed events count at least their size divided by this, however little they take."""
 
 # Each step of the recursion is one look into the index, however many rows a conversation has.
-FIRST_ROWS = sa.text(f"""
+FIRST_ROWS = sa.text("""
     WITH RECURSIVE found (id, place) AS (
         SELECT min(conversation_id), 1 FROM events WHERE conversation_id > :after
         UNION ALL
         SELECT (SELECT min(conversation_id) FROM events WHERE conversation_id > found.id), place + 1
-        FROM found WHERE id IS NOT NULL AND place < {CONVERSATIONS_AT_ONCE}
+        FROM found WHERE id IS NOT NULL AND place < :most
     )
     SELECT id,
         (SELECT min(seq) FROM events WHERE conversation_id = found.id) AS first_seq,
@@ -135,7 +135,8 @@ class Packer:
     async def _find(self) -> AsyncIterator[Unpacked]:
         after = ""
         while True:
-            rows = await self._database.execute(FIRST_ROWS, {"after": after})
+            wanted = {"after": after, "most": CONVERSATIONS_AT_ONCE}
+            rows = await self._database.execute(FIRST_ROWS, wanted)
             for row in rows:
                 run = row["run"] and OpenRun.model_validate_json(row["run"])
                 until = run.number - 1 if run else row["last_seq"]
