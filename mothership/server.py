@@ -41,7 +41,7 @@ async def running(
     """
     async with (
         Store.open(
-            settings.database_url.get_secret_value(), settings.stored_mebibytes_per_user
+            settings.database_url.get_secret_value(), settings.stored_mebibytes_per_user, settings
         ) as store,
         forwarding.create_client() as http,
         contextlib.aclosing(Background()) as background,

@@ -29,6 +29,7 @@ BROKER_TYPES = [
     "Conversation",
     "File",
     "Trace",
+    "TranscriptPage",
     "Fact",
     "MemorySettings",
     "NewFeedback",
@@ -64,6 +65,7 @@ def _broker_types() -> str:
     )
     # AG-UI publishes TypeScript types for its events.
     models["EventFrame"]["properties"]["event"] = {"tsType": "AGUIEvent"}
+    models["Entry"]["properties"]["event"] = {"tsType": "AGUIEvent"}
     # The generator would read this model's empty schema as an object.
     models["JsonValue"] = {"tsType": "unknown"}
     heading = NOTICE.format("the broker's OpenAPI and WebSocket schemas")

@@ -7,14 +7,17 @@ import contextlib
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, Concatenate, ParamSpec
+from typing import Concatenate, ParamSpec
 
 import sqlalchemy as sa
 from cachetools import LRUCache
 
 from mothership.errors import MothershipError, TooManyRequests, Unavailable
+from mothership.settings import BucketSettings
 from mothership.store import epochs
 from mothership.store.allowances import Allowances
+from mothership.store.attachments import Attachments
+from mothership.store.blobs import Blobs
 from mothership.store.database import Database
 from mothership.store.erasing import VISIBLE, Eraser
 from mothership.store.evidence import EvidenceStore
@@ -27,10 +30,11 @@ from mothership.store.records import (
     Change,
     Conversation,
     NotStored,
-    OpenRun,
     StoredEvent,
 )
-from mothership.store.tables import attachments, conversations, runs
+from mothership.store.rows import from_row
+from mothership.store.saves import Saves
+from mothership.store.tables import attached_blobs, conversations, runs, saved_blobs
 from mothership.store.traces import Traces
 from mothership.store.transcripts import Transcripts
 from mothership.store.writing import Write, Writer
@@ -54,11 +58,16 @@ COUNTS = sa.select(
 
 
 class Store:
-    def __init__(self, database: Database, mebibytes_per_user: int | None) -> None:
+    def __init__(
+        self, database: Database, mebibytes_per_user: int | None, bucket: BucketSettings | None
+    ) -> None:
         self._database = database
         self._notifications = Notifications(database)
         quota_bytes = mebibytes_per_user and mebibytes_per_user << 20
-        self._writer = Writer(database, self._notifications, quota_bytes)
+        files = Blobs(database, saved_blobs, None)
+        attached = Blobs(database, attached_blobs, None)
+        self._attachments = Attachments(attached)
+        self._writer = Writer(database, self._notifications, self._attachments, quota_bytes)
         self._cached_rows: LRUCache[str, Conversation] = LRUCache(CACHED_ROWS)
         self.transcripts = Transcripts(database)
         self.packer = Packer(database)
@@ -67,18 +76,22 @@ class Store:
         self.feedback = FeedbackStore(database, quota_bytes)
         self.traces = Traces(database)
         self.allowances = Allowances(database)
-        self.erase = Eraser(database, self._notifications)
+        self.saves = Saves(database, self._notifications, files, self._remember)
+        self.erase = Eraser(database, self._notifications, (files, attached))
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def open(cls, url: str, mebibytes_per_user: int | None = None) -> AsyncIterator["Store"]:
+    async def open(
+        cls, url: str, mebibytes_per_user: int | None = None, bucket: BucketSettings | None = None
+    ) -> AsyncIterator["Store"]:
         """Connect, and migrate the database. Without a quota, a user may store any amount."""
         async with (
             contextlib.aclosing(Database(url)) as database,
             contextlib.aclosing(Background()) as background,
         ):
             await database.migrate()
-            store = cls(database, mebibytes_per_user)
+            store = cls(database, mebibytes_per_user, bucket)
+            await store.saves.forget_lost()
             background.start("notifications", store._notifications.listen)
             background.start("deletions", store.erase.finish_interrupted)
             yield store
@@ -91,12 +104,12 @@ class Store:
     async def add(self, conversation: Conversation) -> Conversation | NotStored:
         result = await self._writer.add(conversation)
         if result:
-            self._cached_rows[result.id] = result
+            self._remember(result)
         return result
 
     async def get(self, conversation_id: str) -> Conversation | None:
         for row in await self._database.execute(ONE, {"this": conversation_id}):
-            conversation = self._cached_rows[conversation_id] = _from_row(row)
+            conversation = self._cached_rows[conversation_id] = from_row(row)
             return conversation
         self._cached_rows.pop(conversation_id, None)
         return None
@@ -128,7 +141,7 @@ class Store:
         if before:
             query = query.where(sa.tuple_(*order) < before)
         query = query.order_by(*(column.desc() for column in order)).limit(limit)
-        return [_from_row(row) for row in await self._database.execute(query)]
+        return [from_row(row) for row in await self._database.execute(query)]
 
     async def change(
         self,
@@ -171,7 +184,7 @@ class Store:
         after = replace(
             change.conversation,
             last_seq=before.last_seq + len(change.events),
-            updated_at=now,
+            updated_at=before.updated_at if change.is_quiet else now,
             version=before.version + 1,
         )
         try:
@@ -181,8 +194,11 @@ class Store:
                 raise
             return await self._write(before, change.if_full(), now)
         if result:
-            self._cached_rows[result.id] = result
+            self._remember(result)
         return result
+
+    def _remember(self, conversation: Conversation) -> None:
+        self._cached_rows[conversation.id] = conversation
 
     async def mark_attended(self, ids: Collection[str], unless_since: datetime) -> None:
         """Set `attended_at` to now, in those rows where it is older than `unless_since`."""
@@ -195,7 +211,7 @@ class Store:
 
     async def _select(self, condition: sa.ColumnElement[bool]) -> list[Conversation]:
         rows = await self._database.execute(conversations.select().where(condition))
-        return [_from_row(row) for row in rows]
+        return [from_row(row) for row in rows]
 
     # Transcripts
 
@@ -204,11 +220,7 @@ class Store:
         return await self.transcripts.page(conversation_id, after, until)
 
     async def attachments(self, conversation_id: str, only: str | None = None) -> list[Attachment]:
-        query = attachments.select().where(attachments.c.conversation_id == conversation_id)
-        rows = await self._database.execute(
-            query.where(attachments.c.id == only) if only else query
-        )
-        return [Attachment(row["id"], row["name"], row["content"]) for row in rows]
+        return await self._attachments.read(conversation_id, only)
 
     async def has_run(self, conversation_id: str, run_id: str) -> bool:
         return await self._has_run_where(conversation_id, runs.c.id == run_id)
@@ -264,10 +276,3 @@ class Watch:
         if delivered is not None:
             return delivered
         return await self._store.events(self._id, after, until) if after < until else []
-
-
-def _from_row(row: sa.RowMapping) -> Conversation:
-    fields: dict[str, Any] = dict(row)
-    del fields["stored"], fields["quota"]  # Triggers change these without a new version.
-    fields["run"] = row["run"] and OpenRun.model_validate_json(row["run"])
-    return Conversation(**fields)

@@ -74,6 +74,12 @@ class Database:
         """Call `work` with a connection and the arguments, in one transaction."""
         return await self.shielded(self._run(self._transacting, work, *arguments))
 
+    async def query(
+        self, work: Callable[[AsyncConnection, *Ts], Awaitable[T]], *arguments: *Ts
+    ) -> T:
+        """Like `transact`, for work that needs no transaction, which saves two round trips."""
+        return await self.shielded(self._run(self._engine, work, *arguments))
+
     async def shielded(self, work: Coroutine[Any, Any, T]) -> T:
         """Run the work to its end, even if the caller is cancelled.
 
@@ -142,6 +148,7 @@ def _sqlite_engine(path: str) -> AsyncEngine:
     def configure(connection: DBAPIConnection, _record: object) -> None:
         cursor = connection.cursor()
         for pragma in (
+            "auto_vacuum=INCREMENTAL",  # It takes effect only as a new file's first pragma.
             "journal_mode=WAL",
             "synchronous=FULL",
             "foreign_keys=ON",

@@ -6,22 +6,28 @@ it, and its events are then deleted in pieces. If the broker stops, the next one
 """
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from mothership.store.blobs import Blobs
 from mothership.store.database import Database
 from mothership.store.facts import delete_pending
 from mothership.store.notifications import Notifications
+from mothership.store.packs import packs
 from mothership.store.tables import allowances, conversations, events, facts, metadata, model_calls
+from mothership.tasks import logging_outages
 
 PIECE_BYTES = 2 * 1024 * 1024
-PIECE_EVENTS = 2000
+PIECE_ROWS = 2000
 PAUSE_SECONDS = 0.002  # Lets a task that waits for the connection take it.
 DELETED = "deleted"
 VISIBLE = conversations.c.sandbox_state != DELETED
+# The columns that order and measure the rows of a transcript.
+TRANSCRIPT = (events.c.seq, events.c.size), (packs.c.last_seq, sa.func.length(packs.c.data))
 
 # The other tables that have a user's rows, each before the tables that it refers to. Allowances
 # come first, because a model call that is just ending locks that row to add its record.
@@ -41,14 +47,29 @@ class Erased:
 
 @dataclass(frozen=True)
 class Eraser:
-    """Deletes rows only. The gateway then refuses their sandboxes, and the sweep deletes those."""
+    """Deletes rows and blobs. The gateway then refuses their sandboxes, which the sweep ends."""
 
     database: Database
     notifications: Notifications
+    blobs: Sequence[Blobs]
 
     async def conversation(self, conversation_id: str) -> None:
         """Delete a conversation of any size. This finishes even if its caller is cancelled."""
         await self.database.shielded(self._delete_in_pieces(conversation_id))
+        await self.discarded_blobs()
+
+    async def discarded_blobs(self) -> None:
+        """Delete the bytes of files and attachments that are no longer wanted.
+
+        That includes what a killed broker left, so every broker calls this periodically. An outage
+        is only logged, since the next call goes on.
+        """
+        for blobs in self.blobs:
+            with logging_outages("discarded files were not deleted yet"):
+                await blobs.clean_up()
+
+    async def count_undeleted_blobs(self) -> int:
+        return sum([await blobs.count_undeleted() for blobs in self.blobs])
 
     async def finish_interrupted(self) -> None:
         """Delete the conversations that an earlier broker had only marked as deleted."""
@@ -58,9 +79,12 @@ class Eraser:
 
     async def unchanged_since(self, moment: datetime) -> int:
         """Delete the conversations with no sandbox and no change since then. Return their count."""
-        old = sa.and_(conversations.c.updated_at < moment, conversations.c.sandbox.is_(None))
+        row = conversations.c
+        keeps_no_files = row.files_kept_until.is_(None) | (row.files_kept_until < datetime.now(UTC))
+        old = sa.and_(row.updated_at < moment, row.sandbox.is_(None), keeps_no_files)
         count = await self._delete_all(old)
         if count:
+            await self.discarded_blobs()
             await self.database.scrub()
         return count
 
@@ -82,6 +106,7 @@ class Eraser:
 
         count = await self._delete_all(conversations.c.user_id == user_id)
         rows = await self.database.transact(delete_the_rest)
+        await self.discarded_blobs()
         await self.database.scrub()
         return Erased(count, rows[facts], rows[model_calls])
 
@@ -105,10 +130,11 @@ class Eraser:
 
     async def _delete_in_pieces(self, conversation_id: str) -> None:
         if not self.database.is_postgresql and await self._hide_if_large(conversation_id):
-            has_more = True
-            while has_more:
-                has_more = await self._delete_piece(conversation_id)
-                await asyncio.sleep(PAUSE_SECONDS)
+            for seq, size in TRANSCRIPT:
+                has_more = True
+                while has_more:
+                    has_more = await self._delete_piece(conversation_id, seq, size)
+                    await asyncio.sleep(PAUSE_SECONDS)
         await self._delete(conversation_id)
         await self.database.scrub()
 
@@ -123,16 +149,18 @@ class Eraser:
         self.notifications.wake(conversation_id)
         return bool(hidden)
 
-    async def _delete_piece(self, conversation_id: str) -> bool:
-        """Delete the first events that are left. Return whether there were any."""
-        theirs = events.c.conversation_id == conversation_id
-        first = sa.select(events.c.seq, events.c.size).where(theirs).order_by(events.c.seq)
-        last, size = None, 0
-        for row in await self.database.execute(first.limit(PIECE_EVENTS)):
-            last, size = row["seq"], size + row["size"]
-            if size >= PIECE_BYTES:
+    async def _delete_piece(
+        self, conversation_id: str, seq: sa.Column[int], size: sa.ColumnElement[int]
+    ) -> bool:
+        """Delete the first rows that are left in one table. Return whether there were any."""
+        theirs = seq.table.c.conversation_id == conversation_id
+        first = sa.select(seq.label("seq"), size.label("size")).where(theirs).order_by(seq)
+        last, total = None, 0
+        for row in await self.database.execute(first.limit(PIECE_ROWS)):
+            last, total = row["seq"], total + row["size"]
+            if total >= PIECE_BYTES:
                 break
         if last is None:
             return False
-        await self.database.execute(events.delete().where(theirs, events.c.seq <= last))
+        await self.database.execute(seq.table.delete().where(theirs, seq <= last))
         return True

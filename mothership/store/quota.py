@@ -4,10 +4,11 @@ The database keeps the count, so it holds across replicas and costs no round tri
 cost to `conversations.stored`, and sets `conversations.quota` to the limit that it must respect,
 or to null. A trigger carries both to the user's row in `storage`, whose check `within_quota` then
 fails the whole write or lets it pass. Other triggers count each run's origin and each model call,
-and subtract what is deleted. Migrations 0006 and 0008 have them.
+and subtract what is deleted. Migrations 0006 and 0008 have them. Packing lowers what a
+run's events count: see packing.py.
 
 Facts and allowances are not counted: facts have a limit of their own, and an allowance is one
-row a day.
+row a day. Saved files have their own limits, in save_limits.py.
 """
 
 from collections.abc import Iterable

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from agent_runtime.protocol import Ending
 from mothership.api import SandboxState
+from mothership.store.file_state import FileState
 
 
 def new_id() -> str:
@@ -116,6 +117,11 @@ class Conversation:
     """How many receipts it has."""
     token_digest: str | None = None
     """The hash of the user's token that the sandbox started with, so no socket sends it again."""
+    save_id: int | None = None
+    """The number of its current save. A write that clears this deletes the save."""
+    files_kept_until: datetime | None = None
+    """When its save is deleted. It is set whenever `save_id` is."""
+    files: FileState = field(default_factory=FileState)
     version: int = 0
     """Grows with each change."""
 
@@ -198,6 +204,8 @@ class Change:
     """If this ends the open run, a word for how it ended that is safe to log."""
     if_full: "Callable[[], Change] | None" = field(default=None, compare=False)
     """Returns the change to store instead if this one exceeds the user's storage quota."""
+    is_quiet: bool = False
+    """Whether `updated_at` stays as it is, because the user did nothing."""
 
 
 class NotStored(enum.Enum):
@@ -218,9 +226,3 @@ class NotStored(enum.Enum):
 class StoredEvent:
     seq: int
     json: str
-
-
-@dataclass(frozen=True)
-class StoredRun:
-    number: int
-    sandbox: str

@@ -43,6 +43,10 @@ conversations = sa.Table(
     sa.Column("version", sa.BigInteger, nullable=False, server_default="0"),
     sa.Column("stored", sa.BigInteger, nullable=False, server_default="0"),  # See quota.py.
     sa.Column("quota", sa.BigInteger),
+    sa.Column("save_id", sa.BigInteger),
+    sa.Column("files_kept_until", UtcTime),
+    sa.Column("files", sa.Text),
+    sa.Index("conversations_by_files_expiry", "files_kept_until"),
     sa.Index("conversations_by_user", "user_id", "created_at", "id"),
     sa.Index(UNIQUE_SANDBOX, "sandbox", unique=True),
 )
@@ -86,7 +90,72 @@ attachments = sa.Table(
     sa.Column("id", sa.Text),
     sa.Column("name", sa.Text, nullable=False),
     sa.Column("content", sa.LargeBinary, nullable=False),
+    sa.Column("sha256", sa.Text),  # If set, `content` is empty, and the bytes are in the bucket.
     sa.PrimaryKeyConstraint("conversation_id", "id"),
+)
+
+
+def _blobs(name: str) -> sa.Table:
+    """Define a table that records blobs. blobs.py explains the columns."""
+    pending = sa.text("writable_until IS NOT NULL")
+    return sa.Table(
+        name,
+        metadata,
+        sa.Column("key", sa.Text, primary_key=True),
+        sa.Column("conversation_id", sa.ForeignKey(conversations.c.id, ondelete="SET NULL")),
+        sa.Column("sha256", sa.Text, nullable=False),
+        sa.Column("size", sa.BigInteger, nullable=False),
+        sa.Column("in_bucket", sa.Boolean, nullable=False),
+        sa.Column("writable_until", UtcTime),
+        sa.Column("emptied", sa.Boolean, nullable=False),
+        sa.Index(f"{name}_by_hash", "conversation_id", "sha256"),
+        sa.Index(
+            f"{name}_pending", "writable_until", postgresql_where=pending, sqlite_where=pending
+        ),
+    )
+
+
+attached_blobs = _blobs("attached_blobs")
+
+# A backup leaves out the rows of every table whose name starts with `saved_`. Otherwise a restore
+# could bring back files that were closed since.
+saved_blobs = _blobs("saved_blobs")
+
+saved_pieces = sa.Table(
+    "saved_pieces",
+    metadata,
+    sa.Column("key", sa.ForeignKey(saved_blobs.c.key, ondelete="CASCADE")),
+    sa.Column("number", sa.Integer),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+    sa.PrimaryKeyConstraint("key", "number"),
+)
+
+saved_entries = sa.Table(
+    "saved_entries",
+    metadata,
+    sa.Column("conversation_id", sa.ForeignKey(conversations.c.id, ondelete="CASCADE")),
+    sa.Column("key", sa.LargeBinary),  # See entries.py.
+    sa.Column("path", sa.LargeBinary, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("mode", sa.Integer, nullable=False),
+    sa.Column("mtime_ns", sa.BigInteger, nullable=False),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("sha256", sa.Text),
+    sa.Column("target", sa.LargeBinary),
+    sa.Column("listed", sa.Boolean, nullable=False),  # Whether the workspace's listing shows it.
+    sa.PrimaryKeyConstraint("conversation_id", "key"),
+    sa.Index("saved_entries_by_hash", "conversation_id", "sha256"),
+)
+
+# The sums of a conversation's entries, so that a small change need not read them all.
+saved_totals = sa.Table(
+    "saved_totals",
+    metadata,
+    sa.Column("conversation_id", sa.ForeignKey(conversations.c.id, ondelete="CASCADE")),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("entries", sa.Integer, nullable=False),
+    sa.Column("list_bytes", sa.Integer, nullable=False),
+    sa.PrimaryKeyConstraint("conversation_id"),
 )
 
 # These rows record spending, so they outlive their conversation. They hold no content.

@@ -9,12 +9,14 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from mothership import metrics
 from mothership.errors import Duplicate, Unavailable
-from mothership.store import constraints, epochs, quota, state_snapshots, tables
+from mothership.store import constraints, entries, epochs, quota, state_snapshots, tables
+from mothership.store.attachments import Attachments, PreparedAttachments
 from mothership.store.database import Database
 from mothership.store.facts import add_pending
 from mothership.store.notifications import CHANNEL, Notifications
 from mothership.store.records import Change, Conversation, NotStored, OpenRun, StoredEvent
-from mothership.store.tables import attachments, conversations, events, receipt_events, runs
+from mothership.store.rows import to_row
+from mothership.store.tables import conversations, events, receipt_events, runs
 
 logger = structlog.get_logger()
 
@@ -69,10 +71,15 @@ class Write:
         return self.after.receipts > self.before.receipts
 
     @property
+    def drops_save(self) -> bool:
+        return self.before.save_id is not None and self.after.save_id is None
+
+    @property
     def fits_one_statement(self) -> bool:
         change = self.change
         has_snapshot = any(map(state_snapshots.is_large, change.events))
-        return not (change.attachments or change.proposals or has_snapshot or self.is_receipt)
+        has_other_rows = change.attachments or change.proposals or self.is_receipt
+        return not (has_other_rows or has_snapshot or self.drops_save)
 
     @property
     def must_fit(self) -> bool:
@@ -84,13 +91,14 @@ class Write:
 class Writer:
     database: Database
     notifications: Notifications
+    attachments: Attachments
     quota_bytes: int | None
 
     async def add(self, conversation: Conversation) -> Conversation | NotStored:
         charge = {"stored": quota.CONVERSATION_BYTES, "quota": self.quota_bytes}
         try:
             with constraints.named(conversations):
-                await self.database.execute(INSERT, _to_row(conversation) | charge)
+                await self.database.execute(INSERT, to_row(conversation) | charge)
         except constraints.Violation as violation:
             return self._refuse(violation)
         return conversation
@@ -107,7 +115,9 @@ class Writer:
             if self.database.is_postgresql and write.fits_one_statement:
                 stored = await self._write_at_once(write)
             else:
-                stored = await self.database.transact(self._write_in_steps, write)
+                attached = write.change.attachments
+                async with self.attachments.preparing(write.after.id, attached) as prepared:
+                    stored = await self.database.transact(self._write_in_steps, write, prepared)
         except constraints.Violation as violation:
             return self._refuse(violation)
         except Unavailable:
@@ -142,8 +152,12 @@ class Writer:
         with constraints.named(conversations):
             return bool(await self.database.execute(ONE_STATEMENT, values))
 
-    async def _write_in_steps(self, connection: AsyncConnection, write: Write) -> bool:
+    async def _write_in_steps(
+        self, connection: AsyncConnection, write: Write, attached: PreparedAttachments
+    ) -> bool:
         after, own = write.after, {"conversation_id": write.after.id}
+        if write.drops_save:
+            await entries.wait_for_commits(connection, after.id)
         rows: list[dict[str, Any]] = []
         for event in write.events:
             text = await state_snapshots.shorten(connection, write.before, event.json)
@@ -161,15 +175,16 @@ class Writer:
             await connection.execute(events.insert(), rows)
         if write.is_receipt:
             await connection.execute(receipt_events.insert(), own | {"seq": after.last_seq})
-        for attachment in write.change.attachments:
-            await connection.execute(attachments.insert(), own | vars(attachment))
+        if write.drops_save:
+            await entries.forget(connection, after.id)
+        await attached.insert(connection)
         await add_pending(connection, after, write.change.proposals)
         await self.notifications.announce(connection, after.id)
         return True
 
     def _values(self, write: Write, texts: list[str]) -> dict[str, Any]:
         """Return the parameters that update the row. `texts` are the events as they are stored."""
-        row = _to_row(write.after)
+        row = to_row(write.after)
         return {
             "this": row.pop("id"),
             "seen": write.before.version,
@@ -177,10 +192,6 @@ class Writer:
             "quota": self.quota_bytes if write.must_fit else None,
             **row,
         }
-
-
-def _to_row(conversation: Conversation) -> dict[str, Any]:
-    return vars(conversation) | {"run": conversation.run and conversation.run.model_dump_json()}
 
 
 def _log_and_count(before: Conversation, after: Conversation, change: Change) -> None:
