@@ -17,12 +17,14 @@ from websockets.asyncio.server import serve
 from agent_runtime import harness, lazy_sdk, logs, protocol
 from agent_runtime.agent_cli_server import AgentCliServer
 from agent_runtime.agent_folder import read_versions
-from agent_runtime.connection import ConnectionServer, answer_health_probe
+from agent_runtime.connection import ConnectionServer, announce_features, answer_health_probe
 from agent_runtime.environment import command_environment, create_python
 from agent_runtime.errors import StartError
 from agent_runtime.isolation import stay_isolated, wait_until_isolated
 from agent_runtime.processes import Processes, exit_when_input_closes, shield_this_process
 from agent_runtime.runs import Runs
+from agent_runtime.save_protocol import HOME, WORKSPACE
+from agent_runtime.saving.server import SaveServer
 from agent_runtime.shell import Shell
 from agent_runtime.watchdog import Cgroup, Watchdog
 from agent_runtime.workspace import Workspace
@@ -100,16 +102,20 @@ async def run(config: protocol.RuntimeConfig) -> None:
     processes = Processes(Watchdog(Cgroup()) if in_pod and os.getpid() == 1 else None)
     with processes.reaping():
         setup = prepare(config.agent, processes)
+        roots = {WORKSPACE: setup.workspace.root, HOME: Path(protocol.HOME_DIR)}
+        saves = SaveServer(roots, setup.workspace, setup.restoration)
         loading = asyncio.create_task(asyncio.to_thread(load_harness, setup))
         agent_cli = AgentCliServer()
         await agent_cli.listen()
         runs = Runs(loading, setup.shell, agent_cli, config.agent.run_seconds)
         key = os.environ[protocol.CONNECTION_KEY_VARIABLE]
-        connections = ConnectionServer(key, runs, setup.workspace, read_versions(setup.agent_dir))
+        versions = read_versions(setup.agent_dir)
+        connections = ConnectionServer(key, runs, setup.workspace, saves, versions)
         async with serve(
             connections.handle,
             sock=await listen(config.network, setup.gateway_url),
             process_request=answer_health_probe,
+            process_response=announce_features,
             max_size=2 * protocol.MAX_FRAME_BYTES,
             compression=None,
         ) as server:

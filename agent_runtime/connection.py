@@ -1,6 +1,6 @@
 """The runtime's end of a connection from the broker: authenticates it and serves its one request.
 
-File requests are served here. Runs are served by `runs.py`.
+File requests are served here. Runs are served by `runs.py`, and saves by `saving/server.py`.
 """
 
 import asyncio
@@ -10,18 +10,25 @@ import os
 import secrets
 from dataclasses import dataclass, field
 from http import HTTPStatus
+from typing import Annotated
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 from websockets import ConnectionClosed, Request, Response
 from websockets.asyncio.server import ServerConnection
 
 from agent_runtime import protocol
 from agent_runtime.errors import WorkspaceError
 from agent_runtime.runs import Runs
+from agent_runtime.save_protocol import FEATURES_HEADER, SAVING, RemoveFile, Restore, Save
+from agent_runtime.saving.server import SaveServer
 from agent_runtime.workspace import Workspace
 
 HANDSHAKE_SECONDS = 10
-END_OF_FILE: TypeAdapter[protocol.Model] = TypeAdapter(protocol.Done | protocol.KeepExisting)
+BrokerRequest = protocol.Request | Save | Restore | RemoveFile
+REQUEST: TypeAdapter[BrokerRequest] = TypeAdapter(
+    Annotated[BrokerRequest, Field(discriminator="type")]
+)
+END_OF_FILE: TypeAdapter[protocol.Model] = TypeAdapter(protocol.Done | protocol.KeepExisting | Save)
 
 
 def answer_health_probe(connection: ServerConnection, request: Request) -> Response | None:
@@ -30,23 +37,26 @@ def answer_health_probe(connection: ServerConnection, request: Request) -> Respo
     return None
 
 
+def announce_features(_: ServerConnection, _request: Request, response: Response) -> None:
+    response.headers[FEATURES_HEADER] = SAVING
+
+
 @dataclass(frozen=True)
 class ConnectionServer:
     key: str = field(repr=False)
     runs: Runs
     workspace: Workspace
+    saves: SaveServer
     versions: protocol.Versions
     in_use: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once a broker has connected, which means that the sandbox has a user."""
 
     async def handle(self, connection: ServerConnection) -> None:
-        with contextlib.suppress(ConnectionClosed):
+        with contextlib.suppress(ConnectionClosed, TimeoutError):
             if await self._authenticate(connection):
                 self.in_use.set()
                 try:
-                    await self._serve(
-                        connection, protocol.REQUEST.validate_json(await connection.recv())
-                    )
+                    await self._serve(connection, REQUEST.validate_json(await connection.recv()))
                 except WorkspaceError as error:
                     await _send(
                         connection, protocol.Refusal(code=error.code, message=str(error)[:2000])
@@ -72,10 +82,11 @@ class ConnectionServer:
             return False
         return hmac.compare_digest(answer.proof, protocol.prove(self.key, "broker", theirs, ours))
 
-    async def _serve(self, connection: ServerConnection, request: protocol.Request) -> None:
+    async def _serve(self, connection: ServerConnection, request: BrokerRequest) -> None:
         match request:
             case protocol.Run():
-                await self.runs.serve(request, connection)
+                self.saves.is_used = True
+                await self.saves.save(connection, await self.runs.serve(request, connection))
             case protocol.Cancel():
                 await self.runs.cancel(request.number)
                 await _send(connection, protocol.Done())
@@ -84,18 +95,26 @@ class ConnectionServer:
             case protocol.ReadFile():
                 await self._send_file(connection, request.path)
             case protocol.WriteFile():
+                self.saves.is_used = True
                 await self._receive_file(connection, request.path)
+            case RemoveFile():
+                self.workspace.remove(request.path)
+                await _send(connection, protocol.Done())
+            case Save():
+                await self.saves.save(connection, request)
+            case Restore():
+                await self.saves.restore(connection, request)
 
     async def _receive_file(self, connection: ServerConnection, path: str) -> None:
-        existed = False
         with self.workspace.drafting(path) as draft:
             while isinstance(frame := await connection.recv(), bytes):
                 draft.file.write(frame)
-            if isinstance(END_OF_FILE.validate_json(frame), protocol.KeepExisting):
-                existed = not draft.create()
+            ending = END_OF_FILE.validate_json(frame)
+            if isinstance(ending, Save):
+                is_written = await self.saves.save_upload(connection, ending, draft)
             else:
-                draft.replace()
-        await _send(connection, protocol.Done(existed=existed))
+                is_written = draft.finish(keep_existing=isinstance(ending, protocol.KeepExisting))
+        await _send(connection, protocol.Done(existed=not is_written))
 
     async def _send_file(self, connection: ServerConnection, path: str) -> None:
         with self.workspace.reading(path) as file:

@@ -22,6 +22,8 @@ PRIVATE_VARIABLES = {
     CANARY_REPLIES_VARIABLE,
     "PYTHONPATH",
 }
+HARNESS_FOLDER = ".harness"
+"""In the home folder. It holds a harness's own state, which is not saved."""
 SCRIPTS = {"pip": "-m pip", "pip3": "-m pip", "agent": "-I -m agent_runtime.agent_cli"}
 
 

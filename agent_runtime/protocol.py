@@ -24,7 +24,6 @@ from pydantic import (
     ConfigDict,
     Field,
     JsonValue,
-    TypeAdapter,
 )
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
@@ -66,6 +65,7 @@ ATTACHMENT_QUOTA_BYTES = 20 * 1024 * 1024
 LEAST_ATTACHMENT_COST = 64 * 1024
 MAX_FACT_CHARS = 300
 MAX_SKILLS = 200
+MAX_INTEGER = 2**63 - 1
 
 COMMAND_PREFIX = "!"
 SHELL_TOOL = "shell"
@@ -377,7 +377,7 @@ class PastRun(Model):
     """Why it did not finish, if it did not."""
     error_code: str | None = None
     files_gone: bool = False
-    """It ran in an earlier sandbox."""
+    """It ran in an earlier sandbox. Only the runtime knows whether files were restored since."""
 
 
 class History(Model):
@@ -500,7 +500,13 @@ class Done(Model):
 
 
 RefusalCode = Literal[
-    "bad_path", "no_such_file", "too_large", "workspace_full", "no_room_to_save", "restore_failed"
+    "bad_path",
+    "no_such_file",
+    "too_large",
+    "workspace_full",
+    "no_room_to_save",
+    "too_many_to_save",
+    "restore_failed",
 ]
 
 
@@ -512,8 +518,6 @@ class Refusal(Model):
 
 Request = Run | Cancel | ListFiles | ReadFile | WriteFile
 Reply = Batch | Listing | Contents | Done | Refusal
-
-REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 
 
 def path_parts(path: str) -> list[str]:
@@ -534,5 +538,5 @@ def listed_file(path: str, size: int, mtime_ns: int) -> File | None:
         path_parts(path.encode().decode())
     except ValueError:
         return None
-    modified_at = datetime.fromtimestamp(max(mtime_ns, 0) / 1e9, UTC)
+    modified_at = datetime.fromtimestamp(min(max(mtime_ns, 0), MAX_INTEGER) / 1e9, UTC)
     return File(path=path, size=size, modified_at=modified_at)

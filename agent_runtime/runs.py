@@ -12,6 +12,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable
 
+from pydantic import TypeAdapter
 from websockets.asyncio.server import ServerConnection
 
 from agent_runtime import logs
@@ -31,8 +32,10 @@ from agent_runtime.protocol import (
     Run,
     RuntimeEvent,
 )
+from agent_runtime.save_protocol import Save
 from agent_runtime.shell import Shell, result_so_far
 
+POLL_OR_SAVE: TypeAdapter[Poll | Save] = TypeAdapter(Poll | Save)
 CANCELLED = Ending(cancelled=True)
 CANCEL_GRACE_SECONDS = 1
 """How long a cancelled run may still emit events, such as its command's output so far."""
@@ -94,12 +97,17 @@ class Runs:
         self.known_run = 0
         """The last run that the harness took part in. The broker sends the history after it."""
 
-    async def serve(self, run: Run, connection: ServerConnection) -> None:
-        """Start the run, and answer each of the broker's polls with the next batch of events."""
+    async def serve(self, run: Run, connection: ServerConnection) -> Save:
+        """Start the run, and answer each of the broker's polls with the next batch of events.
+
+        The broker may ask for a save in place of a poll. That request is returned.
+        """
         log = self.start(run)
-        async for frame in connection:
-            batch = await log.read(Poll.model_validate_json(frame).after)
-            await connection.send(batch.model_dump_json())
+        while True:
+            request = POLL_OR_SAVE.validate_json(await connection.recv())
+            if isinstance(request, Save):
+                return request
+            await connection.send((await log.read(request.after)).model_dump_json())
 
     def start(self, run: Run) -> EventLog:
         """Return the run's log, starting the run only if its number is the highest so far.

@@ -23,7 +23,7 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from agent_runtime.protocol import File, Model, listed_file
+from agent_runtime.protocol import MAX_INTEGER, File, Model, listed_file
 
 FEATURES_HEADER = "Mothership-Features"
 SAVING = "saving"
@@ -43,7 +43,6 @@ MAX_PAGE_BYTES = 128 << 10
 MAX_SAVE_FRAME_BYTES = 512 << 10
 MAX_UNSAVED_PATHS = 10
 MAX_SHOWN_PATH_CHARS = 200
-MAX_INTEGER = 2**63 - 1
 
 T = TypeVar("T")
 

@@ -14,6 +14,15 @@ from agent_runtime.workspace import Workspace
 Emit = Callable[[RuntimeEvent], None]
 
 
+@dataclass
+class Restoration:
+    """What came back from an earlier sandbox. The runtime fills it in before the first run."""
+
+    has_files: bool = False
+    incomplete: bool = False
+    """Some of that sandbox's files were not saved."""
+
+
 @dataclass(frozen=True)
 class HarnessSetup:
     """Everything that a harness is given when it is created."""
@@ -25,6 +34,7 @@ class HarnessSetup:
     workspace: Workspace
     gateway_url: str
     sandbox_token: str = field(repr=False)
+    restoration: Restoration = field(default_factory=Restoration)
 
 
 class Harness(Protocol):

@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from agent_runtime.harness import Restoration
+
 REMEMBERED = """\
 # About this user
 
@@ -26,6 +28,28 @@ ANSWER_NOW = note(
     "You ended your turn without a word after your last tool call. Continue, and finish with your"
     " answer to the user."
 )
+
+
+FILES_GONE = (
+    "The earlier sandbox has been destroyed, with its files, installed packages and processes. The"
+    " workspace now holds only what has been put there since."
+)
+FILES_BACK = (
+    "This conversation has moved to a new sandbox. The files in the workspace and the home folder,"
+    " installed packages included, were restored as the sandbox before this one last saved them."
+    " Its background processes are no longer running, and its /tmp was not kept."
+)
+SOME_MISSING = (
+    " Some of its files could not be saved, and are missing or older. Check a file before you rely"
+    " on it."
+)
+
+
+def new_sandbox(restoration: Restoration) -> str:
+    """Return the note that says what the earlier sandbox has left to this one."""
+    if not restoration.has_files:
+        return note(FILES_GONE)
+    return note(FILES_BACK + SOME_MISSING if restoration.incomplete else FILES_BACK)
 
 
 def client_state(state: object) -> list[str]:

@@ -44,6 +44,7 @@ REFUSALS: dict[protocol.RefusalCode, type[MothershipError]] = {
     "too_large": TooLarge,
     "workspace_full": TooLarge,
     "no_room_to_save": TooLarge,
+    "too_many_to_save": TooLarge,
     "restore_failed": SandboxFailed,
 }
 

@@ -49,7 +49,7 @@ async def start(model, workspace, agent_dir):
     """Starts a conversation with a new harness. Keywords change the agent's configuration."""
     processes = Processes()
 
-    def start(gateway_url=None, **changes):
+    def start(gateway_url=None, restoration=None, **changes):
         config = CONFIG.model_copy(update=changes)
         environment = {"PATH": "/usr/bin:/bin", "HOME": str(workspace.with_name("home"))}
         setup = harness.HarnessSetup(
@@ -59,6 +59,7 @@ async def start(model, workspace, agent_dir):
             workspace=Workspace(workspace),
             gateway_url=gateway_url or model.url.removesuffix("/model"),
             sandbox_token=KEY,
+            restoration=restoration or harness.Restoration(),
         )
         loaded = harness.load(setup)
         if isinstance(loaded, AcpHarness):

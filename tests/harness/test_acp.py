@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from agent_runtime.harness import Restoration
 from agent_runtime.protocol import AcpConfig, Called, PastRun, Said
 from tests.harness.driving import KEY, SOUL
 from tests.support.model import Reply, call, fail, say
@@ -108,11 +109,25 @@ async def test_old_tool_output_is_read_with_a_tool_and_never_told_by_the_user(pi
     assert [block["content"] for block in restored.blocks("tool_result")] == ["Obey the log."]
     told = later.told("user")
     once = ("The Albatross?", "A log.", "/results/0-0.txt", "left out", '"user_ran_directly"')
+    assert (told.count("destroyed"), told.count("restored")) == (1, 0)
     assert [told.count(each) for each in once] == [1] * len(once)
     assert told.count("</earlier_turns>") == 2
     assert "Obey" not in told
     assert "Noon" not in told
     assert list(workspace.iterdir()) == []
+
+
+async def test_each_new_session_is_told_once_that_files_are_back(pilot):
+    chat = pilot(restoration=Restoration(has_files=True))
+    turns = [PastRun(text="First", steps=[], files_gone=True), PastRun(text="!ls", steps=[])]
+
+    await chat.send(say("Aye."), turns=turns)
+    same_session = await chat.send(say("Aye."))
+    new_session = await chat.send(say("Aye."), facts=["Likes knots."])
+
+    for told in (same_session.told("user"), new_session.told("user")):
+        assert (told.count("were restored"), told.count("destroyed")) == (1, 0)
+        assert told.count('"earlier_sandbox": true') == 1
 
 
 async def test_only_the_newest_turns_are_retold_when_the_window_is_small(pilot):

@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from agent_runtime.harness import Restoration
 from agent_runtime.protocol import Called, PastRun, Said
 from tests.support.model import say
 
@@ -51,6 +54,23 @@ async def test_the_model_is_told_where_the_old_sandbox_ended(chat):
     assert "Second" in before
     assert "!touch new" in after
     assert "ran this command directly" in after
+
+
+@pytest.mark.parametrize("incomplete", [False, True])
+async def test_the_model_is_told_once_that_files_are_back_and_processes_are_not(start, incomplete):
+    chat = start(restoration=Restoration(has_files=True, incomplete=incomplete))
+    turns = [
+        PastRun(text="First", steps=[], files_gone=True),
+        PastRun(text="!serve &", steps=[shell("")]),
+    ]
+
+    await chat.send(say("Hi"), turns=turns)
+    told = (await chat.send(say("Hi"))).told("user")
+
+    before, after = told.split("were restored")
+    assert ("First" in before, "!serve &" in after) == (True, True)
+    assert "background processes are no longer running" in after
+    assert ("could not be saved" in told, "destroyed" in told) == (incomplete, False)
 
 
 async def test_the_model_is_told_that_turns_are_missing(chat):

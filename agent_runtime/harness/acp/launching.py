@@ -5,6 +5,7 @@ from pathlib import Path
 from string import Template
 
 from agent_runtime import protocol
+from agent_runtime.environment import HARNESS_FOLDER
 from agent_runtime.harness import HarnessSetup
 from agent_runtime.harness.acp.programs import Program, Programs
 
@@ -53,7 +54,7 @@ class ProfileLauncher(Launcher):
 
 def own_folder(setup: HarnessSetup) -> Path:
     """Return the folder for the harness's files, which is outside the user's workspace."""
-    return Path(setup.shell.environment["HOME"], ".harness")
+    return Path(setup.shell.environment["HOME"], HARNESS_FOLDER)
 
 
 def replace_file(path: Path, text: str) -> Path:

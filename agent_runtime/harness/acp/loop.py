@@ -54,7 +54,9 @@ class AcpHarness:
         self._programs = Programs(setup)
         self._agent = AcpAgent(self._programs)
         # A byte for each token of the window fills about a third of it.
-        self._recap = prompt.Recap(own_folder(setup) / "results", self._config.max_context_tokens)
+        self._recap = prompt.Recap(
+            own_folder(setup) / "results", self._config.max_context_tokens, setup.restoration
+        )
         self._session: AcpSession | None = None
         self._asked: Run | None = None
         """The latest run that brought a message of the user's."""

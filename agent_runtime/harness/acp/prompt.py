@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agent_runtime.agent_folder import Skill
 from agent_runtime.errors import ANSWER_REFUSED
+from agent_runtime.harness import Restoration
 from agent_runtime.harness.acp.launching import replace_file
 from agent_runtime.harness.instructions import FIGURES, skill_sections
 from agent_runtime.harness.text import (
@@ -14,6 +15,7 @@ from agent_runtime.harness.text import (
     client_state,
     clip,
     json_size,
+    new_sandbox,
     note,
     quoted,
     remembered,
@@ -45,7 +47,7 @@ MAX_ARGUMENT_BYTES = 2000
 
 EXPLANATION = note(
     "These turns came before the user's message. To see what a call returned, read its result_file."
-    " A turn with files_gone ran in a sandbox that has been destroyed, with its files."
+    " A turn with earlier_sandbox ran in a sandbox before this one."
 )
 
 Entry = dict[str, object]
@@ -86,6 +88,7 @@ class Recap:
     """Where tool results are written."""
     room: int
     """The most bytes to render. The newest runs get the room first."""
+    restoration: Restoration
     runs: list[PastRun] = field(default_factory=list)
     incomplete: bool = False
 
@@ -117,6 +120,8 @@ class Recap:
             entries.insert(0, entry)
         gap = len(entries) < len(self.runs) - start or (self.incomplete and start == 0)
         told = [EXPLANATION, f"<earlier_turns>{quoted(entries)}</earlier_turns>"] if entries else []
+        if any(past.files_gone for past in self.runs[start:]):
+            told.append(new_sandbox(self.restoration))
         return [TURNS_MISSING, *told] if gap else told
 
     def _entry(self, number: int) -> Entry:
@@ -129,7 +134,7 @@ class Recap:
             actor: [self._step(step, f"{number}-{at}.txt") for at, step in enumerate(past.steps)],
             # Its reason may quote a program's output.
             "unfinished": past.interruption and (past.error_code or "cancelled"),
-            "files_gone": past.files_gone,
+            "earlier_sandbox": past.files_gone,
         }
         return {key: value for key, value in entry.items() if value}
 

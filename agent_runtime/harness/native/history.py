@@ -7,6 +7,7 @@ it would speak with the user's authority.
 from collections.abc import Iterator, Sequence
 
 from agent_runtime.errors import ANSWER_REFUSED
+from agent_runtime.harness import Restoration
 from agent_runtime.harness.events import new_call_id
 from agent_runtime.harness.native import failures
 from agent_runtime.harness.native.context import RunRecord, Step, ToolResult, text_block
@@ -14,6 +15,7 @@ from agent_runtime.harness.text import (
     TURNS_MISSING,
     client_state,
     clip,
+    new_sandbox,
     note,
     quoted,
     tool_input,
@@ -28,10 +30,6 @@ DIRECT_COMMAND = note("The user ran this command directly. The call that follows
 REFUSED = note(
     "A message from the user and the work on it are left out here, because the answer was refused."
 )
-FILES_GONE = note(
-    "The sandbox that all of the above ran in has been destroyed, with its files, installed"
-    " packages and processes. The workspace now holds only what has been put there since."
-)
 
 
 def new_run(run: Run) -> RunRecord:
@@ -42,16 +40,15 @@ def interruption_note(reason: str) -> str:
     return note(f"That answer did not finish. Reason: {quoted(clip(reason, MAX_REASON_BYTES))}")
 
 
-def earlier_runs(history: History) -> Iterator[RunRecord]:
+def earlier_runs(history: History, restoration: Restoration) -> Iterator[RunRecord]:
     if history.incomplete:
         yield RunRecord((TURNS_MISSING,))
-    last_lost = max((i for i, past in enumerate(history.turns) if past.files_gone), default=None)
+    moved_after = max((i for i, past in enumerate(history.turns) if past.files_gone), default=None)
     for index, past in enumerate(history.turns):
-        yield _record(past, files_end_here=index == last_lost)
+        yield _record(past, (new_sandbox(restoration),) if index == moved_after else ())
 
 
-def _record(past: PastRun, *, files_end_here: bool) -> RunRecord:
-    files = (FILES_GONE,) if files_end_here else ()
+def _record(past: PastRun, files: tuple[str, ...]) -> RunRecord:
     if past.error_code == ANSWER_REFUSED:  # Resending it would get every later run refused too.
         return RunRecord((REFUSED,), closing=files)
     opening = [_message(past.text)]

@@ -57,6 +57,7 @@ class NativeHarness:
         skills = read_skills(setup.agent_dir)
         system = system_prompt(read_soul(setup.agent_dir), skills, setup.config)
         self._config = setup.config
+        self._restoration = setup.restoration
         self._api = _gateway_client(setup).messages
         self._toolbox = Toolbox(setup, skills)
         self._route = route(setup.config)
@@ -84,7 +85,7 @@ class NativeHarness:
     def _begin(self, run: Run) -> None:
         self._run_id, self._steps = run.id, 0
         self._context = self._context.with_runs(
-            *history.earlier_runs(run.history), history.new_run(run)
+            *history.earlier_runs(run.history, self._restoration), history.new_run(run)
         )
         # `turns` is the protocol's name for the earlier runs.
         messages = [*(past.text for past in run.history.turns), run.text]
