@@ -85,7 +85,7 @@ class IncomingSave:
         room, size = self._request.room, 0
         for _ in range(MAX_PAGES):
             page: Offer | protocol.Done = await self._runtime.receive(Offer, protocol.Done)  # type: ignore[assignment]
-            await self._spend(1 + self._runtime.cost)
+            await self._spend(self._runtime.cost)
             if isinstance(page, protocol.Done):
                 if page.existed and self._request.keep_existing:
                     raise FileExists("The workspace already has that file. It was not replaced.")
@@ -130,7 +130,7 @@ class IncomingSave:
         room, size, entry_bytes, removed_bytes = self._request.room, 0, 0, 0
         for _ in range(MAX_PAGES):
             page = await self._runtime.receive(Changes)
-            await self._spend(1 + self._runtime.cost)
+            await self._spend(self._runtime.cost)
             entries += page.entries
             removed += page.removed
             size += sum(entry.size for entry in page.entries)
