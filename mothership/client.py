@@ -25,7 +25,9 @@ from mothership.errors import (
     Unavailable,
     explaining,
 )
+from mothership.receipts import StoredReceipt
 from mothership.tasks import Background
+from mothership.transcript_api import TranscriptPage
 from mothership.websocket_clients import ConnectWithoutRedirects
 
 logger = logging.getLogger(__name__)
@@ -107,8 +109,12 @@ class Client:
         body = {"title": title}
         return await self._one(api.Conversation, "PATCH", _path(conversation), json=body)
 
+    async def sleep(self, conversation: str) -> api.Conversation:
+        """Save the files and end the sandbox now, unless it is in use or has unsaved files."""
+        return await self._one(api.Conversation, "POST", f"{_path(conversation)}/sleep")
+
     async def close(self, conversation: str) -> api.Conversation:
-        """Destroy the sandbox, and keep the transcript."""
+        """Destroy the sandbox and all files, saved ones too, and keep the transcript."""
         return await self._one(api.Conversation, "POST", f"{_path(conversation)}/close")
 
     async def delete(self, conversation: str) -> None:
@@ -116,6 +122,23 @@ class Client:
 
     async def events(self, conversation: str, after: int = 0) -> list[api.Entry]:
         return await self._all(api.Page[api.Entry], f"{_path(conversation)}/events", str(after))
+
+    async def transcript(
+        self, conversation: str, before: int | str | None = None, limit: int | None = None
+    ) -> TranscriptPage:
+        """Get whole runs, newest first: the last ones, or those that started before that `seq`.
+
+        Pass a page's `next` as `before` for the earlier runs.
+        """
+        given = {"before": before, "limit": limit}
+        params = {name: value for name, value in given.items() if value is not None}
+        path = f"{_path(conversation)}/transcript"
+        return await self._one(TranscriptPage, "GET", path, params=params)
+
+    async def receipt(self, conversation: str, receipt: str) -> StoredReceipt:
+        body = await self._call("GET", f"{_path(conversation)}/receipts/{quote(receipt, '')}")
+        # A newer broker may have stored fields that this client does not know.
+        return StoredReceipt.model_validate_json(body, extra="ignore")
 
     async def read_attachment(self, conversation: str, attachment: str) -> bytes:
         return await self._call("GET", f"{_path(conversation)}/attachments/{quote(attachment, '')}")
@@ -177,6 +200,9 @@ class Client:
         condition = {} if replace else {"If-None-Match": "*"}
         address = _file_path(conversation, path)
         return await self._one(api.File, "PUT", address, content=content, headers=condition)
+
+    async def delete_file(self, conversation: str, path: str) -> None:
+        await self._call("DELETE", _file_path(conversation, path))
 
     async def upstream(self, agent: str, path: str, method: str = "GET", body: Any = None) -> Any:
         """Call an agent's service, in JSON. `path` starts with the service's name."""
