@@ -147,7 +147,7 @@ class Unsaved(Received):
 
     code: str
     """`conversation_full`, `user_full`, `too_many_files`, `path_too_long`, `unreadable`,
-    `save_failed` or `cannot_save`. More may be added."""
+    `changing`, `save_failed` or `cannot_save`. More may be added."""
     message: str
     """The cause, and what the user can do, in English."""
     count: int | None
@@ -174,6 +174,8 @@ class Conversation(Received):
     for any other cause. More may be added."""
     open_run: str | None
     """The id of the run in progress."""
+    saving: bool = False
+    """Whether a run has ended whose changes to the files are still being saved."""
     files_kept_until: datetime | None = None
     """When its saved files are deleted, unless it is used again. Null if none are saved."""
     unsaved: Unsaved | None = None

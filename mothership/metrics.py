@@ -35,6 +35,16 @@ START_SECONDS = Histogram(
 SANDBOXES_FAILED = Counter(
     "mothership_sandboxes_failed", "Conversations' lost sandboxes", ["agent"]
 )
+SAVES = Counter("mothership_saves", "Attempts to save a sandbox's files", ["agent", "outcome"])
+SAVED_BYTES = Counter("mothership_saved_bytes", "File contents that saves have stored")
+SAVE_SECONDS = Histogram(
+    "mothership_save_seconds",
+    "How long a save that changed something took",
+    buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100),
+)
+RESTORES = Counter("mothership_restores", "Attempts to restore saved files", ["agent", "outcome"])
+SLEEPS = Counter("mothership_sleeps", "Conversations that were put to sleep", ["agent", "cause"])
+SAVES_EXPIRED = Counter("mothership_saves_expired", "Saves that were deleted at their date")
 SOCKETS = Gauge("mothership_sockets", "Signed-in WebSockets")
 REFUSALS = Counter("mothership_refusals", "Times that a limit was reached", ["limit"])
 FORWARDED = Counter("mothership_forwarded", "Calls to outside services", ["to", "status"])

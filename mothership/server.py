@@ -33,11 +33,14 @@ async def running(
     api_socket: socket.socket,
     gateway_socket: socket.socket,
     mounts: Mapping[str, FastAPI] | None = None,
+    *,
+    sandboxes_end_too: bool = False,
 ) -> AsyncIterator[None]:
     """Serve for the length of the block, and then drain.
 
     WebSockets are closed at once, since their clients resume anywhere. Calls in flight, such as a
     model's answer, could not be resumed, and may finish. Open runs are left for the next broker.
+    If the sandboxes end with this process, as in embedded mode, their files are saved first.
     """
     async with (
         Store.open(
@@ -45,6 +48,7 @@ async def running(
         ) as store,
         forwarding.create_client() as http,
         contextlib.aclosing(Background()) as background,
+        contextlib.AsyncExitStack() as after_draining,
     ):
         parts = BrokerParts(settings, store, sandboxes, http, background)
         users_app = broker.create_app(parts)
@@ -67,11 +71,17 @@ async def running(
             ws_ping_timeout=PING_SECONDS,
             ws_per_message_deflate=False,
         )
+        if sandboxes_end_too:
+            after_draining.push_async_callback(parts.sleeper.save_all)
         async with (
             serving.serve(for_sandboxes, gateway_socket) as gateway_server,
             serving.serve(for_users, api_socket),
         ):
             background.start("sweep", parts.sweeper.run)
+            background.start("packing", store.packer.run)
+            background.start(
+                "expiry", partial(sweep.delete_expired_files, store, settings.sweep_seconds)
+            )
             days = settings.transcript_days
             if days:
                 background.start("retention", partial(sweep.delete_old_transcripts, store, days))

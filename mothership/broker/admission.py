@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Iterator
+from weakref import WeakValueDictionary
 
+from mothership.broker.sleeping import Sleeper
 from mothership.limits import Rate, Tally, reached
 from mothership.serving.connections import Connection, Room
 from mothership.settings import Settings
@@ -13,13 +15,15 @@ from mothership.turns import Turns
 
 UNREAD_BYTES_PER_USER = 32 << 20
 PAGES_PER_USER = 4
+AT_CAPACITY = "All of this installation's sandboxes are in use. Try again in a few minutes."
 
 
 class Admission:
     """Limits the rate of messages, and the number of sandboxes."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
-        self._store, self._settings = store, settings
+    def __init__(self, store: Store, settings: Settings, sleeper: Sleeper) -> None:
+        self._store, self._settings, self._sleeper = store, settings, sleeper
+        self._making_room: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._opening: list[Conversation] = []
         most = settings.messages_per_minute
         message = (
@@ -31,27 +35,46 @@ class Admission:
     async def room_for_sandbox(self, conversation: Conversation) -> AsyncIterator[None]:
         """Raise unless the limits allow this conversation a sandbox, which the block then stores.
 
-        The database counts a sandbox only once it is stored. So the requests that are inside such
-        a block are counted here, or many concurrent requests could all pass the check.
+        At the user's limit, their longest idle sandbox is put to sleep to make room.
         """
-        user_id = conversation.user_id
-        ahead = {each.id: each.user_id for each in self._opening if each.id != conversation.id}
         self._opening.append(conversation)
         try:
-            total, theirs = await self._store.count_sandboxes(user_id, [conversation.id, *ahead])
-            self._check(total + len(ahead), theirs + list(ahead.values()).count(user_id))
+            total, theirs = await self._count(conversation)
+            if theirs >= self._settings.sandboxes_per_user:
+                total = await self._make_room(conversation)
+            if total >= self._settings.sandboxes_in_total:
+                raise reached("sandboxes_in_total", AT_CAPACITY, code="at_capacity")
             yield
         finally:
             self._opening.remove(conversation)
 
-    def _check(self, total: int, theirs: int) -> None:
-        most = self._settings.sandboxes_per_user
-        if theirs >= most:
-            message = f"You may have {most} sandboxes at once. Close that of another conversation."
-            raise reached("sandboxes_per_user", message, code="too_many_sandboxes")
-        if total >= self._settings.sandboxes_in_total:
-            message = "All of this installation's sandboxes are in use. Try again in a few minutes."
-            raise reached("sandboxes_in_total", message, code="at_capacity")
+    async def _count(self, conversation: Conversation) -> tuple[int, int]:
+        """Count the sandboxes of other conversations: those of all users, and this user's.
+
+        The database counts a sandbox only once it is stored. So the requests that came earlier and
+        are still under way are counted here, or many concurrent requests could all pass the check.
+        """
+        user_id, earlier = conversation.user_id, self._opening[: self._opening.index(conversation)]
+        ahead = {each.id: each.user_id for each in earlier if each.id != conversation.id}
+        total, theirs = await self._store.count_sandboxes(user_id, [conversation.id, *ahead])
+        return total + len(ahead), theirs + list(ahead.values()).count(user_id)
+
+    async def _make_room(self, conversation: Conversation) -> int:
+        """Put sandboxes to sleep until the user is below their limit. Return all users' count."""
+        user_id, most = conversation.user_id, self._settings.sandboxes_per_user
+        # One request at a time, or all would pick the same sandbox and count its place as theirs.
+        async with self._making_room.setdefault(user_id, asyncio.Lock()):
+            total, theirs = await self._count(conversation)
+            while theirs >= most:
+                has_slept = await self._sleeper.make_room(user_id, [c.id for c in self._opening])
+                total, theirs = await self._count(conversation)  # One may have ended otherwise.
+                if theirs >= most and not has_slept:
+                    message = (
+                        f"You may have {most} sandboxes at once, and none of yours can sleep now."
+                        " Wait for a run to end, or close another conversation's sandbox."
+                    )
+                    raise reached("sandboxes_per_user", message, code="too_many_sandboxes")
+        return total
 
 
 class AnonymousSockets:

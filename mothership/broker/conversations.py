@@ -23,15 +23,15 @@ from typing import TypeVarTuple
 from mothership import audit
 from mothership.api import Message, NewConversation
 from mothership.auth import User
-from mothership.broker import transitions
+from mothership.broker import file_transitions, transitions
 from mothership.broker.admission import Admission
 from mothership.broker.checking import wait_until_settled
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
+from mothership.broker.sleeping import Sleeper
 from mothership.errors import Conflict, Duplicate, Forbidden, NotFound, TooManyRequests, Unavailable
 from mothership.resources import AgentProfileSpec
-from mothership.sandboxes import Sandboxes, is_from_pool
-from mothership.sandboxes.connection import SMALL_FRAME_BYTES, RuntimeConnection, connect_to_runtime
+from mothership.sandboxes import Sandbox, Sandboxes, is_from_pool
 from mothership.store import Store, Watch
 from mothership.store.records import Change, Conversation, NotStored, is_id, new_id
 
@@ -48,6 +48,7 @@ class Conversations:
     sandboxes: Sandboxes
     provisioner: Provisioner
     relay: RunRelay
+    sleeper: Sleeper
     admission: Admission
     """Enforces the limits on a user's messages per minute, and on the number of sandboxes."""
     evaluation_required: bool
@@ -151,8 +152,20 @@ class Conversations:
         await self.relay.cancel(conversation, run)
 
     async def close(self, conversation: Conversation) -> None:
-        await self.provisioner.close(conversation, "The sandbox was closed.")
+        """Destroy the sandbox, if there is one, and the saved files."""
+        stop, close = self.provisioner.checker.stop, file_transitions.close_for_user
+        # The conversation may have gone to sleep or woken since it was read.
+        while await stop(conversation.id, close, conversation.sandbox) is NotStored.DECLINED:
+            conversation = _existing(await self.store.get(conversation.id) or NotStored.DELETED)
+        audit.record("conversation closed", user=conversation.user_id, **conversation.log_fields)
+        await self.provisioner.release(conversation)
+        if conversation.save_id:
+            await self.store.erase.discarded_blobs()
         await wait_until_settled(self.store, conversation.id)
+
+    async def sleep(self, conversation: Conversation) -> None:
+        """Put the conversation to sleep now, unless it is in use or has files that are unsaved."""
+        await self.sleeper.sleep(conversation, "asked")
 
     async def delete(self, conversation: Conversation) -> None:
         await self.store.erase.conversation(conversation.id)
@@ -173,30 +186,24 @@ class Conversations:
         except (Unavailable, TimeoutError):
             return False
 
-    async def provision(self, user: User, conversation: Conversation) -> Conversation:
-        """Wait until the conversation has a ready sandbox, and postpone its expiry."""
+    @contextlib.asynccontextmanager
+    async def changing_files(
+        self, user: User, conversation: Conversation
+    ) -> AsyncIterator[tuple[Conversation, Sandbox]]:
+        """Yield the row and its sandbox, once one is ready. It stays awake until the block ends."""
         if conversation.live_sandbox is None:
             self.admission.messages.count(user.id)
-        starting = await self._change_with_sandbox(user, conversation, transitions.ensure_sandbox)
-        ready = await self.provisioner.wait_until_ready(starting)
-        sandbox = await self.provisioner.reconcile(ready)
-        if sandbox:
+        transfer = new_id()
+        leased = await self._change_with_sandbox(
+            user, conversation, file_transitions.begin_upload, transfer
+        )
+        async with self.sleeper.uploading(conversation.id, transfer):
+            ready = await self.provisioner.wait_until_ready(leased)
+            sandbox = await self.provisioner.reconcile(ready)
+            if sandbox is None:
+                raise Conflict("The sandbox was closed before the file arrived.", code="no_sandbox")
             await self.provisioner.extend(sandbox)
-        return ready
-
-    @contextlib.asynccontextmanager
-    async def connect(
-        self, conversation: Conversation, frame_bytes: int = SMALL_FRAME_BYTES
-    ) -> AsyncIterator[RuntimeConnection | None]:
-        """Connect to the sandbox's runtime, once it has started. Yield None without a sandbox."""
-        if conversation.sandbox_state == "starting":
-            conversation = await self.provisioner.wait_until_ready(conversation)
-        sandbox = await self.provisioner.reconcile(conversation)
-        if sandbox is None:
-            yield None
-        else:
-            async with connect_to_runtime(self.sandboxes, sandbox, frame_bytes) as runtime:
-                yield runtime
+            yield ready, sandbox
 
     async def profiles(self, user: User) -> dict[str, AgentProfileSpec]:
         """Return the profiles of the agents that this user may use, by name."""

@@ -11,8 +11,13 @@ from mothership.auth import Keys, Verifier
 from mothership.broker.admission import Admission, AnonymousSockets, UserSockets
 from mothership.broker.checking import Checker
 from mothership.broker.conversations import Conversations
+from mothership.broker.copying import Copying
+from mothership.broker.file_reading import FileReader
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
+from mothership.broker.restoring import Restorer
+from mothership.broker.saving import Saver
+from mothership.broker.sleeping import Sleeper
 from mothership.broker.sweep import Sweeper
 from mothership.broker.transitions import OutputLimits
 from mothership.sandboxes import Sandboxes
@@ -44,18 +49,31 @@ class BrokerParts:
 
         has_model, pace = bool(settings.model_server), self.shares.pace
         checker = Checker(store, pace, background)
+        copying = Copying(pace)
+        restorer = Restorer(store, sandboxes, copying)
         provisioner = Provisioner(
-            store, sandboxes, checker, background, settings.require_evaluation
+            store,
+            sandboxes,
+            checker,
+            restorer,
+            background,
+            settings.require_evaluation,
+            settings.keep_files_for,
         )
+        self.saver = saver = Saver(store, sandboxes, background, copying, settings)
+        self.sleeper = sleeper = Sleeper(store, provisioner, saver, background)
+        self.reader = FileReader(store, sandboxes, provisioner, sleeper, pace)
         limits = OutputLimits(settings.events_per_run, settings.mebibytes_per_run)
         relay = RunRelay(
-            store, sandboxes, provisioner, checker, background, has_model, limits, pace
+            store, sandboxes, provisioner, checker, saver, background, has_model, limits, pace
         )
-        admission = Admission(store, settings)
+        admission = Admission(store, settings, sleeper)
         self.conversations = Conversations(
-            store, sandboxes, provisioner, relay, admission, settings.require_evaluation
+            store, sandboxes, provisioner, relay, sleeper, admission, settings.require_evaluation
         )
-        self.sweeper = Sweeper(store, sandboxes, provisioner, relay, settings)
+        self.sweeper = Sweeper(
+            store, sandboxes, provisioner, relay, saver, sleeper, background, settings
+        )
 
 
 async def _parts(connection: HTTPConnection) -> BrokerParts:

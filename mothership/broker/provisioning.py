@@ -1,7 +1,8 @@
 """Starts a conversation's sandbox, notices when it is lost, and deletes it.
 
 A *warm* sandbox was started in advance and waits in a pool, with no user. The broker *claims* it
-by binding it to a conversation. If the pool is empty, the broker creates a *cold* one.
+by binding it to a conversation. If the pool is empty, the broker creates a *cold* one. If the
+conversation has saved files, they are restored before the row says that the sandbox is ready.
 
 The conversation's row always changes first: it names a sandbox before that is claimed or created,
 and marks it closed or failed before a broker deletes it. So if a broker dies between two steps, the
@@ -25,11 +26,13 @@ from cachetools import TTLCache
 
 from mothership import metrics
 from mothership.auth import User
-from mothership.broker import transitions
+from mothership.broker import details, transitions
 from mothership.broker.checking import Checker
+from mothership.broker.restoring import Restorer
 from mothership.errors import (
     Conflict,
     NotFound,
+    RestoreFailed,
     SandboxFailed,
     TooManyRequests,
     Unavailable,
@@ -41,7 +44,7 @@ from mothership.sandboxes.connection import connect_to_runtime
 from mothership.sandboxes.offers import HOLD_SECONDS
 from mothership.store import Store
 from mothership.store.records import Conversation, NotStored
-from mothership.tasks import Background, logging_outages
+from mothership.tasks import Background, first_of, logging_outages
 
 logger = structlog.get_logger()
 
@@ -50,6 +53,7 @@ REREAD_SECONDS = 1.0
 CONNECT_SECONDS = 0.5  # Until a network policy allows it, a connection is silently dropped.
 RETRY_SECONDS = 1.0
 GIVE_UP_SECONDS = 300.0
+RESTORE_PROGRESS_SECONDS = 3.0
 START_GRACE = timedelta(seconds=15)  # Lets the operator report a timeout first, with its cause.
 
 
@@ -58,8 +62,10 @@ class Provisioner:
     store: Store
     sandboxes: Sandboxes
     checker: Checker
+    restorer: Restorer
     background: Background
     evaluation_required: bool
+    keep_files_for: timedelta
     _put_back: TTLCache[str, tuple[str, AgentProfileSpec]] = field(
         default_factory=lambda: TTLCache(math.inf, HOLD_SECONDS)
     )
@@ -118,6 +124,10 @@ class Provisioner:
                 if retry_with is None:
                     return
                 conversation = retry_with
+            except RestoreFailed as error:
+                await self.fail(conversation, str(error))
+                await self.release(conversation)  # It may hold some of the files.
+                return
             except SandboxFailed as error:
                 await self.fail(conversation, str(error))
                 return
@@ -146,8 +156,8 @@ class Provisioner:
             return None
 
         token = _token(user) if user else None
-        if await self.sandboxes.claim(name, _binding(conversation), token):
-            await self._record_ready(conversation, name, user)
+        if claimed := await self.sandboxes.claim(name, _binding(conversation), token):
+            await self._make_ready(conversation, claimed, user)
             return None
         # It is gone, or already claimed. Even if an interrupted attempt claimed it for this
         # conversation, it is skipped, so a closed sandbox never returns. The sweep deletes it.
@@ -158,7 +168,7 @@ class Provisioner:
         if not is_from_pool(name) and await self.sandboxes.get(name):
             await self._wait_for_runtime(conversation, name, None)
         else:
-            await self.close(conversation, "The sandbox was lost in a restart or a restore.")
+            await self.close(conversation, details.LOST_IN_RESTART)
 
     async def _pick_another(self, conversation: Conversation, lost: str) -> Conversation | None:
         result: Conversation | NotStored = NotStored.SANDBOX_TAKEN
@@ -192,7 +202,7 @@ class Provisioner:
                 if not await self._record_progress(conversation, name, detail):
                     return
             if sandbox.phase == "Ready" or await self._runtime_answers(sandbox, cached):
-                await self._record_ready(conversation, name, user if has_token else None)
+                await self._make_ready(conversation, sandbox, user if has_token else None)
                 return
 
     async def _runtime_answers(self, sandbox: Sandbox, cached: Sandbox | None) -> bool:
@@ -220,14 +230,35 @@ class Provisioner:
         await self._release_if_closed(conversation)
         return False
 
-    async def _record_ready(self, conversation: Conversation, name: str, user: User | None) -> None:
+    async def _make_ready(
+        self, conversation: Conversation, sandbox: Sandbox, user: User | None
+    ) -> None:
+        """Restore the saved files, if there are any, and then mark the row as ready."""
+        name, restored = sandbox.name, conversation.save_id
+        if restored is not None and not await first_of(
+            self.restorer.restore(conversation, sandbox), self._report_restoring(conversation, name)
+        ):
+            await self._release_if_closed(conversation)
+            return
         digest = user.token_digest if user else None
-        if await self.store.change(conversation.id, transitions.record_ready, name, digest):
+        if await self.store.change(
+            conversation.id, transitions.record_ready, name, digest, restored, self.keep_files_for
+        ):
             source = "pool" if is_from_pool(name) else "cold"
             seconds = (datetime.now(UTC) - conversation.updated_at).total_seconds()
             metrics.START_SECONDS.labels(conversation.agent, source).observe(seconds)
         else:
             await self._release_if_closed(conversation)
+
+    async def _report_restoring(self, conversation: Conversation, name: str) -> bool:
+        """Show that a long restore is alive. Return False once the row no longer waits for it."""
+        while True:
+            await asyncio.sleep(RESTORE_PROGRESS_SECONDS)
+            with logging_outages("progress was not recorded", **conversation.log_fields):
+                if not await self.store.change(
+                    conversation.id, transitions.record_progress, name, details.RESTORING
+                ):
+                    return False
 
     async def _release_if_closed(self, conversation: Conversation) -> None:
         """Delete a sandbox that was closed while it started, perhaps before it even existed."""
@@ -242,7 +273,7 @@ class Provisioner:
                 if current.sandbox is None:
                     raise Conflict("The sandbox was closed while it started.", code="no_sandbox")
                 if current.sandbox_state == "failed":
-                    raise SandboxFailed(f"The sandbox failed. {current.sandbox_detail}")
+                    raise transitions.sandbox_error(current.sandbox_detail)
                 if current.sandbox_state == "ready":
                     return current
                 await watch.changed()
@@ -271,9 +302,9 @@ class Provisioner:
             return None
         sandbox = await self.sandboxes.get(conversation.ready_sandbox)
         if sandbox is None:
-            await self.close(conversation, "The sandbox expired or was deleted.")
+            await self.close(conversation, details.VANISHED)
         elif sandbox.expired:
-            await self.close(conversation, "The sandbox expired.")
+            await self.close(conversation, details.EXPIRED)
         elif sandbox.phase == "Failed":
             await self.fail(conversation, sandbox.detail)
         else:

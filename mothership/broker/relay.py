@@ -10,6 +10,8 @@ run only once, and a batch is stored only if the cursor has not moved since it w
 
 If the run's answer is withdrawn, the relay sends the runtime a *further request* for a new one. The
 runtime treats that as another run with a higher number, so the same two rules make it safe.
+
+Once the run has ended, the relay hands its connection to `saving`, which saves the changed files.
 """
 
 import asyncio
@@ -27,6 +29,7 @@ from mothership import api
 from mothership.broker import events, history, run_policy, transitions
 from mothership.broker.checking import Checker, RunChecker, wait_until_settled
 from mothership.broker.provisioning import Provisioner
+from mothership.broker.saving import Saver
 from mothership.errors import MothershipError, SandboxFailed, Unavailable
 from mothership.limits import Pace
 from mothership.resources import AgentProfileSpec
@@ -35,12 +38,13 @@ from mothership.sandboxes.connection import RuntimeConnection, connect_to_runtim
 from mothership.store import Store
 from mothership.store.facts import MAX_PENDING
 from mothership.store.records import Conversation, OpenRun
-from mothership.tasks import Background
+from mothership.tasks import Background, logging_outages
 
 logger = structlog.get_logger()
 
 RETRY_SECONDS = 0.5
 BATCH_COST = 0.5  # In requests. A user who exceeds their rate of requests is slowed down.
+SAVE_EVERY_SECONDS = 60.0  # During a long run.
 CANCEL_SECONDS = 3.0
 """How long a runtime may take to send a cancelled run's last events."""
 
@@ -70,6 +74,7 @@ class RunRelay:
     sandboxes: Sandboxes
     provisioner: Provisioner
     checker: Checker
+    saver: Saver
     background: Background
     has_model: bool
     limits: transitions.OutputLimits
@@ -144,7 +149,10 @@ class RunRelay:
                 origin = _origin(sandbox, profile, runtime.versions)
                 await self.store.traces.set_origin(current.id, run.number, sandbox.name, origin)
                 current = await self._store_batches(current, runtime, relaying)
-        await self.provisioner.extend(sandbox)
+                if current is None:
+                    with logging_outages("sandbox was not extended", **conversation.log_fields):
+                        await self.provisioner.extend(sandbox)
+                    await self.saver.save(conversation, sandbox, runtime)
 
     async def _request(
         self, conversation: Conversation, message: api.Message, known_run: int
@@ -192,12 +200,16 @@ class RunRelay:
         assert run is not None
         extend_every = min(60, profile.timeouts.idle_seconds / 4)
         began, extended_at = time.monotonic(), float("-inf")
+        saved_at = began
         while True:
             asked_at = time.monotonic()
             if asked_at - extended_at > extend_every:  # A long run must not count as idle.
                 extended_at = asked_at
                 extend = partial(self.provisioner.extend, sandbox)
                 self.background.start(("extend", sandbox.name), extend)
+            if asked_at - saved_at > SAVE_EVERY_SECONDS:
+                saved_at = asked_at
+                self.saver.start(conversation, sandbox)
 
             await runtime.send(protocol.Poll(after=run.log_position))
             batch = await runtime.receive(protocol.Batch)

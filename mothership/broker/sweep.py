@@ -1,28 +1,31 @@
-"""The periodic tasks of every replica: the sweep, and the deletion of old transcripts.
+"""The periodic tasks of every replica: the sweep, and the deletion of old files and transcripts.
 
-The sweep finishes work that another replica left, records lost sandboxes, and deletes unused ones.
-A conversation is *attended* while it has a connected client or a run.
+The sweep finishes work that another replica left, puts idle conversations to sleep, records lost
+sandboxes, and deletes unused ones.
 """
 
 import asyncio
-import contextlib
-from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NoReturn
 
 from mothership import audit, metrics
-from mothership.broker import transitions
+from mothership.broker import file_transitions
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
-from mothership.limits import Tally
+from mothership.broker.saving import Saver
+from mothership.broker.sleeping import Sleeper
 from mothership.sandboxes import Sandboxes
 from mothership.settings import Settings
 from mothership.store import Store
 from mothership.store.records import Conversation
-from mothership.tasks import logging_failures, logging_outages
+from mothership.tasks import Background, logging_failures, logging_outages
 
 RETENTION_PAUSE_SECONDS = 3600
+EXPIRED_AT_ONCE = 1000
+SILENT_RESTORE_SECONDS = 10
+LAST_SWEEPS = 3
+"""A sandbox is saved in each of this many sweeps before it expires."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +34,10 @@ class Sweeper:
     sandboxes: Sandboxes
     provisioner: Provisioner
     relay: RunRelay
+    saver: Saver
+    sleeper: Sleeper
+    background: Background
     settings: Settings
-    _clients: Tally = field(default_factory=Tally)
-    """The number of this replica's clients, by conversation."""
-
-    @contextlib.asynccontextmanager
-    async def attending(self, conversation: Conversation) -> AsyncIterator[None]:
-        """Count a client for the length of the block, so that no replica closes the sandbox."""
-        if conversation.attended_at < self._recently():
-            await self._mark_attended([conversation.id])
-        with self._clients.holding(conversation.id):
-            yield
 
     async def run(self) -> NoReturn:
         metrics.LAST_SWEEP.set_to_current_time()
@@ -51,23 +47,41 @@ class Sweeper:
             await asyncio.sleep(self.settings.sweep_seconds)
 
     async def _sweep(self) -> None:
-        if self._clients:
-            await self._mark_attended(list(self._clients))
         # This needs only the database, so runs are taken over even if the cluster is unavailable.
         for conversation in await self.store.with_sandbox():
-            await self._close_or_take_over(conversation)
+            self._take_over(conversation)
+            self._save_or_sleep(conversation)
+        self.background.start("discarded files", self.store.erase.discarded_blobs)
         await self._compare_with_cluster()
         metrics.LAST_SWEEP.set_to_current_time()
 
-    async def _close_or_take_over(self, conversation: Conversation) -> None:
-        now = datetime.now(UTC)
-        since = now - timedelta(seconds=self.settings.unattended_seconds)
-        if transitions.close_if_unattended(conversation, now, since):
-            await self.store.change(conversation.id, transitions.close_if_unattended, since)
-        elif now - conversation.updated_at > timedelta(seconds=self.settings.sweep_seconds):
-            # Its replica may have died. If that is only slow, doing its work twice is harmless.
-            self.provisioner.start(conversation, user=None)
+    def _take_over(self, conversation: Conversation) -> None:
+        """Go on with a start or a run that has made no progress, since its replica may have died.
+
+        If that replica is only slow, doing its work twice is harmless.
+        """
+        quiet_seconds = (datetime.now(UTC) - conversation.updated_at).total_seconds()
+        if quiet_seconds > self.settings.sweep_seconds:
             self.relay.start(conversation)
+            # Taking over would begin a restore again, so one is given time to report its progress.
+            if conversation.save_id is None or quiet_seconds > SILENT_RESTORE_SECONDS:
+                self.provisioner.start(conversation, user=None)
+
+    def _save_or_sleep(self, conversation: Conversation) -> None:
+        now, sweep_seconds = datetime.now(UTC), self.settings.sweep_seconds
+        unused_seconds = (now - conversation.attended_at).total_seconds()
+        sandbox = self.provisioner.cached(conversation)
+        if sandbox and (sandbox.expires_at - now).total_seconds() < LAST_SWEEPS * sweep_seconds:
+            self.saver.start(conversation, sandbox)
+
+        if self.saver.is_resting(conversation):
+            return
+        is_unattended = unused_seconds > self.settings.unattended_seconds
+        is_behind = file_transitions.is_save_due(conversation) or conversation.files.unsaved
+        if is_unattended and file_transitions.may_sleep(conversation, now):
+            self.sleeper.start(conversation)
+        elif sandbox and is_behind and unused_seconds > sweep_seconds:
+            self.saver.start(conversation, sandbox)
 
     async def _compare_with_cluster(self) -> None:
         """Record the sandboxes that are lost, and delete those that no row names."""
@@ -81,12 +95,16 @@ class Sweeper:
         for name in sandboxes:
             await self.provisioner.destroy(name)
 
-    async def _mark_attended(self, ids: list[str]) -> None:
-        await self.store.mark_attended(ids, unless_since=self._recently())
 
-    def _recently(self) -> datetime:
-        """Return the time after which a mark is fresh enough, so most sweeps write nothing."""
-        return datetime.now(UTC) - timedelta(seconds=self.settings.unattended_seconds / 10)
+async def delete_expired_files(store: Store, pause_seconds: float) -> NoReturn:
+    """Now and then, remove the saves whose time is up."""
+    while True:
+        with logging_failures("expired files were not deleted"):
+            for id in await store.saves.expired(datetime.now(UTC), EXPIRED_AT_ONCE):
+                if emptied := await store.change(id, file_transitions.expire_files):
+                    metrics.SAVES_EXPIRED.inc()
+                    audit.record("files expired", user=emptied.user_id, conversation=id)
+        await asyncio.sleep(pause_seconds)
 
 
 async def delete_old_transcripts(store: Store, days: int) -> NoReturn:

@@ -11,23 +11,28 @@ The events are those of the AG-UI protocol, and an event's `seq` is its number i
 
 A transition that would end a run with messages only *stops* it, since they need their checks
 first. Store such a transition with `Checker.stop`, which goes on to `settle`.
+
+The transitions for saving and sleeping are in `file_transitions`.
 """
 
 import re
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from ag_ui import core as ag_ui
 
 from agent_runtime import protocol
 from mothership.api import Message, NewConversation
+from mothership.broker import details
 from mothership.broker.events import for_storing, track_open_parts, with_short_numbers
-from mothership.errors import Conflict, Duplicate
+from mothership.broker.unsaved_files import ENDED_BEFORE_SAVE
+from mothership.errors import Conflict, Duplicate, RestoreFailed, SandboxFailed
 from mothership.figures import Check
 from mothership.sandboxes.connection import broken_protocol
 from mothership.store import quota
 from mothership.store.facts import MAX_PENDING
+from mothership.store.file_state import FileState
 from mothership.store.records import Change, Conversation, FurtherRequest, OpenRun, Stop
 from mothership.transcript import custom_event
 
@@ -50,7 +55,7 @@ STORAGE_FULL = failure(
 LOGGED_CODES = frozenset(
     {"sandbox_failed", "sandbox_closed", "no_model", "commands_off", "time_limit", "output_limit"}
     | {"daily_limit", "model_unavailable", "model_overloaded", "model_rate_limited"}
-    | {"model_rejected", "model_stream_cut", quota.CODE}
+    | {"model_rejected", "model_stream_cut", quota.CODE, RestoreFailed.code}
 )
 
 
@@ -236,6 +241,9 @@ def ensure_sandbox(conversation: Conversation, now: datetime, fresh: str | None)
         return Change(conversation)
     if fresh is None:
         return None
+    if conversation.sandbox_detail == details.CLOSED:
+        # A broker of the first release knows of no save, and so leaves it when the user closes.
+        conversation = without_files(conversation)
     return Change(replace(conversation, sandbox=fresh, sandbox_state="starting", sandbox_detail=""))
 
 
@@ -257,12 +265,27 @@ def record_progress(
 
 
 def record_ready(
-    conversation: Conversation, now: datetime, sandbox: str, token_digest: str | None
+    conversation: Conversation,
+    now: datetime,
+    sandbox: str,
+    token_digest: str | None,
+    restored: int | None,
+    keep_for: timedelta,
 ) -> Change | None:
-    if not conversation.is_waiting_for(sandbox):
+    """Mark the sandbox as ready. Decline unless `restored`, the save that it has, is current."""
+    if not conversation.is_waiting_for(sandbox) or conversation.save_id != restored:
         return None
-    ready = replace(conversation, sandbox_state="ready", sandbox_detail="")
-    return Change(replace(ready, token_digest=token_digest))
+    files = conversation.files.model_copy(
+        update={"holder": sandbox, "saved_seq": ended_seq(conversation), "unsaved": None}
+    )
+    ready = replace(conversation, sandbox_state="ready", sandbox_detail="", files=files)
+    return Change(keep_files(replace(ready, token_digest=token_digest), keep_for))
+
+
+def sandbox_error(detail: str) -> SandboxFailed:
+    """Return the error for a run or an upload whose sandbox has failed with that detail."""
+    kind = RestoreFailed if details.reason(detail) == RestoreFailed.code else SandboxFailed
+    return kind(f"The sandbox failed. {detail}")
 
 
 def fail_sandbox(
@@ -270,7 +293,8 @@ def fail_sandbox(
 ) -> Change | None:
     if conversation.live_sandbox != sandbox:
         return None
-    ending = failure("sandbox_failed", f"The sandbox failed. {detail}")
+    error = sandbox_error(detail)
+    ending = failure(error.code, str(error))
     stop = Stop(ending=ending, sandbox_state="failed", sandbox_detail=detail)
     return _stop(conversation, now, stop)
 
@@ -285,13 +309,41 @@ def close_sandbox(
     return _stop(conversation, now, stop)
 
 
-def close_if_unattended(
-    conversation: Conversation, now: datetime, since: datetime
-) -> Change | None:
-    """Close the sandbox if the conversation has had no client and no run since that time."""
-    if conversation.sandbox is None or conversation.run or conversation.attended_at >= since:
-        return None
-    return close_sandbox(conversation, now, conversation.sandbox, "Nobody was using the sandbox.")
+# Saved files. Closing or failing a sandbox keeps them.
+
+
+def ended_seq(conversation: Conversation) -> int:
+    """Return the `seq` of the last event of the last run that has ended."""
+    return conversation.run.number - 1 if conversation.run else conversation.last_seq
+
+
+def has_unsaved_run(conversation: Conversation) -> bool:
+    return ended_seq(conversation) > conversation.files.saved_seq
+
+
+def keep_files(conversation: Conversation, keep_for: timedelta) -> Conversation:
+    """Set the date until which the save is kept, which counts from the last run or upload."""
+    until = conversation.attended_at + keep_for if conversation.save_id else None
+    return replace(conversation, files_kept_until=until)
+
+
+def without_files(conversation: Conversation) -> Conversation:
+    """Forget the save. Storing such a row deletes it."""
+    files = FileState(saved_seq=ended_seq(conversation))
+    return replace(conversation, save_id=None, files_kept_until=None, files=files)
+
+
+def _with_unsaved_lost(conversation: Conversation) -> Conversation:
+    """Record that whatever the sandbox had not saved has ended with it."""
+    unsaved = conversation.files.unsaved
+    if unsaved:
+        unsaved = unsaved.model_copy(update={"until": None})
+    elif conversation.sandbox_state == "ready" and has_unsaved_run(conversation):
+        unsaved = ENDED_BEFORE_SAVE
+    return replace(conversation, files=conversation.files.model_copy(update={"unsaved": unsaved}))
+
+
+# Ending a run or a sandbox
 
 
 def _stop(conversation: Conversation, now: datetime, stop: Stop) -> Change | None:
@@ -324,7 +376,7 @@ def _end(conversation: Conversation, now: datetime, stop: Stop) -> Change:
     """Record what became of the sandbox, and end any run with `RUN_FINISHED` or `RUN_ERROR`."""
     if stop.sandbox_state:
         conversation = replace(
-            conversation,
+            _with_unsaved_lost(conversation),
             sandbox=None if stop.sandbox_state == "closed" else conversation.sandbox,
             sandbox_state=stop.sandbox_state,
             sandbox_detail=stop.sandbox_detail,

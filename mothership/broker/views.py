@@ -1,6 +1,7 @@
 """What a client is shown of a conversation's row."""
 
 from mothership import api
+from mothership.broker import details, file_transitions
 from mothership.store.records import Conversation
 
 
@@ -14,9 +15,25 @@ def conversation(row: Conversation) -> api.Conversation:
         last_seq=row.last_seq,
         sandbox=row.sandbox_state,
         detail=row.sandbox_detail,
+        reason=details.reason(row.sandbox_detail),
         open_run=row.run.id if row.run else None,
+        saving=_is_saving(row),
+        files_kept_until=row.files_kept_until,
+        unsaved=row.files.unsaved,
     )
 
 
 def status(row: Conversation) -> api.Status:
-    return api.Status(sandbox=row.sandbox_state, detail=row.sandbox_detail)
+    return api.Status(
+        sandbox=row.sandbox_state,
+        detail=row.sandbox_detail,
+        reason=details.reason(row.sandbox_detail),
+        files_kept_until=row.files_kept_until,
+        unsaved=row.files.unsaved,
+    )
+
+
+def _is_saving(row: Conversation) -> bool:
+    # After a save that failed as a whole, one stays due, but a client should not wait for it.
+    has_failed = row.files.unsaved is not None and row.files.unsaved.count is None
+    return file_transitions.is_save_due(row) and not has_failed

@@ -62,7 +62,9 @@ async def running(state: State, *hosted: agents.Agent, port: int) -> AsyncIterat
             mounts = {ISSUER_PATH: issuer_app(issuer.url, issuer.jwks())}
             async with (
                 _services_running(planned, url, issuer, api_socket),
-                server.running(settings, sandboxes, api_socket, gateway_socket, mounts),
+                server.running(
+                    settings, sandboxes, api_socket, gateway_socket, mounts, sandboxes_end_too=True
+                ),
             ):
                 yield RunningInstance(url, issuer, settings)
 

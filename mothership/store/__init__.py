@@ -4,7 +4,7 @@ No state that matters is kept in a broker's memory, so any replica can finish an
 """
 
 import contextlib
-from collections.abc import AsyncIterator, Callable, Collection, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Concatenate, ParamSpec
@@ -199,15 +199,6 @@ class Store:
 
     def _remember(self, conversation: Conversation) -> None:
         self._cached_rows[conversation.id] = conversation
-
-    async def mark_attended(self, ids: Collection[str], unless_since: datetime) -> None:
-        """Set `attended_at` to now, in those rows where it is older than `unless_since`."""
-        await self._database.execute(
-            conversations.update()
-            .where(conversations.c.id.in_(ids), conversations.c.sandbox.is_not(None))
-            .where(conversations.c.attended_at < unless_since)
-            .values(attended_at=datetime.now(UTC), version=conversations.c.version + 1)
-        )
 
     async def _select(self, condition: sa.ColumnElement[bool]) -> list[Conversation]:
         rows = await self._database.execute(conversations.select().where(condition))

@@ -14,6 +14,8 @@ class FileState(BaseModel):
 
     holder: str | None = None
     """The sandbox that restored or made the current save. No other may replace that save."""
+    entries: int = 0
+    """How many files, folders and links the current save has."""
     saved_seq: int = 0
     """The conversation's `last_seq` when the last save began. After a later run, another is due."""
     unsaved: Unsaved | None = None

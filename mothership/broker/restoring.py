@@ -1,0 +1,69 @@
+"""Puts a conversation's saved files into its new sandbox, before that takes a run or an upload."""
+
+from collections.abc import AsyncIterable, AsyncIterator
+from dataclasses import dataclass
+
+import structlog
+
+from agent_runtime.save_protocol import Restore, contents_of
+from mothership import audit, metrics, shares
+from mothership.broker import details
+from mothership.broker.copying import Copying
+from mothership.errors import MothershipError, RestoreFailed, SandboxFailed
+from mothership.sandboxes import Sandbox, Sandboxes, transfers
+from mothership.sandboxes.connection import connect_to_runtime
+from mothership.store import Store
+from mothership.store.records import Conversation
+
+logger = structlog.get_logger()
+
+ENTRY_COST = 0.006  # In requests.
+
+
+@dataclass(frozen=True)
+class Restorer:
+    store: Store
+    sandboxes: Sandboxes
+    copying: Copying
+
+    async def restore(self, conversation: Conversation, sandbox: Sandbox) -> bool:
+        """Send the row's save, and return True once the runtime has verified it.
+
+        Any failure is raised as `RestoreFailed`. Nothing here writes to the save.
+        """
+        try:
+            await self._send(conversation, sandbox)
+        except MothershipError as error:
+            metrics.RESTORES.labels(conversation.agent, "failed").inc()
+            logger.warning("a restore failed", **conversation.log_fields, code=error.code)
+            raise RestoreFailed(
+                f"{details.RESTORE_FAILED}: the saved files could not be put back. {error}"
+                " They are still saved. Send a message to try again, or close the conversation"
+                " to delete them and start afresh."
+            ) from None
+        metrics.RESTORES.labels(conversation.agent, "restored").inc()
+        audit.record("files restored", user=conversation.user_id, **conversation.log_fields)
+        return True
+
+    async def _send(self, conversation: Conversation, sandbox: Sandbox) -> None:
+        assert conversation.save_id is not None
+        request = Restore(number=conversation.save_id, incomplete=bool(conversation.files.unsaved))
+        async with (
+            self.copying.turn(conversation.user_id) as spend,
+            connect_to_runtime(self.sandboxes, sandbox) as runtime,
+        ):
+            if not runtime.can_save:
+                raise SandboxFailed("This agent's image is too old to restore files.")
+            # The list is read whole, so it is paid for before it takes any memory.
+            await spend(ENTRY_COST * conversation.files.entries)
+            entries = await self.store.saves.entries(conversation.id)
+            if not entries:
+                raise SandboxFailed("The store does not hold their list.")
+            contents = self.store.saves.contents(conversation.id, contents_of(entries))
+            await transfers.restore(runtime, request, entries, _charged(contents, spend))
+
+
+async def _charged(chunks: AsyncIterable[bytes], spend: transfers.Spend) -> AsyncIterator[bytes]:
+    async for chunk in chunks:
+        await spend(shares.cost_of_copying(len(chunk)))
+        yield chunk
