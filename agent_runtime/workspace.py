@@ -27,6 +27,7 @@ from agent_runtime.protocol import (
 )
 
 FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
+DRAFT_PREFIX = ".partial-"
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Workspace:
     def drafting(self, path: str) -> Iterator[Draft]:
         """Start a file. Unless the block finishes it, it goes, with the folders made for it."""
         with self._parent(path, create=True) as (folder, name):
-            partial = f".partial-{secrets.token_hex(8)}"
+            partial = DRAFT_PREFIX + secrets.token_hex(8)
             self.drafts.add(partial.encode())
             try:
                 fd = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=folder)

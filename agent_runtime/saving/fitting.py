@@ -112,18 +112,18 @@ def refuse(
     shortage = limits.shortage(used, Usage(*map(sum, zip(*growth.values(), strict=True))))
     if shortage is None:
         return {}
-    neighbours = Counter(_parent(path) for path in growth)
+    neighbours = Counter(parent_of(path) for path in growth)
 
     def priority(entry: Entry) -> tuple[object, ...]:
         path = entry.path
         is_upload = upload is not None and (upload + b"/").startswith(path + b"/")
         crowded = shortage == "too_many_files"
-        place = (path.count(b"/"), neighbours[_parent(path)]) if crowded else ()
+        place = (path.count(b"/"), neighbours[parent_of(path)]) if crowded else ()
         return max(growth[path]) > 0, not is_upload, path not in saved, place, entry.size, path
 
     refused: dict[bytes, UnsavedCode] = {}
     for entry in sorted(changes, key=priority):
-        code = refused.get(_parent(entry.path)) or limits.shortage(used, growth[entry.path])
+        code = refused.get(parent_of(entry.path)) or limits.shortage(used, growth[entry.path])
         if code:
             refused[entry.path] = code
         else:
@@ -131,7 +131,7 @@ def refuse(
     return refused
 
 
-def _parent(path: bytes) -> bytes:
+def parent_of(path: bytes) -> bytes:
     return path.rpartition(b"/")[0]
 
 

@@ -8,14 +8,14 @@ import hashlib
 import itertools
 import os
 import time
-from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import dataclass
 
 from agent_runtime.errors import WorkspaceError
 from agent_runtime.protocol import FILE_CHUNK_BYTES
 from agent_runtime.save_protocol import Changes, Content, Entry, UnsavedCode, contents_of, pages
-from agent_runtime.saving.fitting import Limits, Usage, refuse
-from agent_runtime.saving.scanning import Found, Scan, Scanner, cause_of, describe
+from agent_runtime.saving.fitting import Limits, refuse
+from agent_runtime.saving.scanning import Baseline, Found, Scan, Scanner, cause_of, describe
 from agent_runtime.saving.tree import Roots, Stamp, Tree
 
 TICK_NS = 20_000_000
@@ -25,17 +25,6 @@ MOST_REREAD_BYTES = 256 << 10
 # Small files are sent from memory, so one that is rewritten all the time can still be saved.
 MOST_HELD_FILE_BYTES = 2 << 20
 MOST_HELD_BYTES = 8 << 20
-
-
-@dataclass
-class Baseline:
-    """The save that the runtime last knew to be committed."""
-
-    number: int = 0
-    entries: dict[bytes, Entry] = field(default_factory=dict)
-    stamps: dict[bytes, Stamp] = field(default_factory=dict)
-    """A name that still has this stamp still matches its entry."""
-    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass(frozen=True)
@@ -57,14 +46,15 @@ class OutgoingSave:
         self._held_bytes = 0
         self._offered: dict[str, Entry] = {}
 
-    def prepare(
-        self, provided: Mapping[bytes, Found], drafts: Collection[bytes], *, thorough: bool
-    ) -> list[Content]:
+    @property
+    def is_complete(self) -> bool:
+        return not self._scan.left_out.count
+
+    def prepare(self, scanner: Scanner, *, thorough: bool) -> list[Content]:
         """Find and hash the changes that fit, and return the contents to offer."""
-        stamps = {} if thorough else self._base.stamps
         with Tree(self._roots) as tree:
             scanned_at = time.time_ns()
-            self._scan = Scanner(self._base.entries, stamps, provided, drafts).scan(tree)
+            self._scan = scanner.scan(tree, self._base, thorough=thorough)
             if self._upload:
                 self._add_upload(tree, self._upload)
             self._fit()  # Before hashing, which would never end for a huge sparse file.

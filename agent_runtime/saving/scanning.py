@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from agent_runtime.environment import HARNESS_FOLDER
@@ -19,8 +19,9 @@ from agent_runtime.save_protocol import (
     Kind,
     UnsavedCode,
 )
-from agent_runtime.saving.fitting import LeftOut
-from agent_runtime.saving.tree import Stamp, Tree, stamp_of
+from agent_runtime.saving.fitting import LeftOut, Usage, parent_of
+from agent_runtime.saving.tree import Roots, Stamp, Tree, stamp_of
+from agent_runtime.saving.watching import LEAST_NAMES, Watcher
 
 KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 HARNESS_PATH = HOME + b"/" + HARNESS_FOLDER.encode()
@@ -28,6 +29,17 @@ HARNESS_PATH = HOME + b"/" + HARNESS_FOLDER.encode()
 # are over what a save holds, so that one crowded folder does not hide all that comes after it.
 MOST_NEW_NAMES = 2 * MAX_ENTRIES
 MOST_NEW_BYTES = 2 * MAX_LIST_BYTES
+
+
+@dataclass
+class Baseline:
+    """The save that the runtime last knew to be committed."""
+
+    number: int = 0
+    entries: dict[bytes, Entry] = field(default_factory=dict)
+    stamps: dict[bytes, Stamp] = field(default_factory=dict)
+    """A name that still has this stamp still matches its entry."""
+    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass(frozen=True)
@@ -60,71 +72,151 @@ def cause_of(error: OSError) -> UnsavedCode:
 
 
 class Scanner:
-    """Walks both roots once, level by level."""
+    """Compares the disk with the baseline, once for each save."""
+
+    def __init__(self, roots: Roots, drafts: Collection[bytes]) -> None:
+        """Take what is in the roots now as provided to every sandbox, and not worth saving.
+
+        `drafts` always holds the names of the files that are being uploaded.
+        """
+        self._drafts = drafts
+        self.watcher = Watcher()
+        with Tree(roots) as tree:
+            self.provided = _Walk(tree, {}, {}, drafts, self.watcher).everything().changed
+
+    def scan(self, tree: Tree, base: Baseline, *, thorough: bool) -> Scan:
+        """Find what may differ from the baseline. A thorough scan takes every name to."""
+
+        def walk() -> _Walk:
+            stamps = {} if thorough else base.stamps
+            return _Walk(tree, base.entries, stamps, self._drafts, self.watcher)
+
+        touched = self.watcher.touched()
+        scan = None if thorough or touched is None else walk().only(touched)
+        if scan is None:
+            scan = walk().everything()
+            if len(base.entries) + len(scan.changed) >= LEAST_NAMES and self.watcher.start():
+                scan = walk().everything()
+        self._drop_provided(scan.changed, base.entries)
+        return scan
+
+    def _drop_provided(self, changed: dict[bytes, Found], saved: Collection[bytes]) -> None:
+        """Leave out what the next sandbox will have anyway, unless it holds something saved."""
+        as_provided = {
+            path
+            for path, provided in self.provided.items()
+            if path in changed and path not in saved and _same(changed[path], provided)
+        }
+        needed = {parent_of(path) for path in changed.keys() - as_provided}
+        for path in sorted(as_provided, reverse=True):  # A folder comes after what is in it.
+            if path in needed:
+                needed.add(parent_of(path))
+            else:
+                del changed[path]
+
+
+class _Walk:
+    """One pass over the disk, level by level."""
 
     def __init__(
         self,
+        tree: Tree,
         saved: Mapping[bytes, Entry],
         stamps: Mapping[bytes, Stamp],
-        provided: Mapping[bytes, Found],
         drafts: Collection[bytes],
+        watcher: Watcher,
     ) -> None:
-        """Compare with `saved`, and trust that a name with its stamp in `stamps` is unchanged.
-
-        `provided` is what every new sandbox has, and `drafts` names the files being uploaded.
-        """
-        self._saved, self._stamps, self._provided, self._drafts = saved, stamps, provided, drafts
-        self._scan = Scan(removed=set(saved))
-        self._folders = deque([WORKSPACE, HOME])
+        self._tree, self._saved, self._stamps = tree, saved, stamps
+        self._drafts, self._watcher = drafts, watcher
+        self._scan = Scan()
         self._new_names = self._new_bytes = 0
+        self._most_new_names = MOST_NEW_NAMES
 
-    def scan(self, tree: Tree) -> Scan:
-        unlisted = []
-        while self._folders:
-            folder = self._folders.popleft()
+    def everything(self) -> Scan:
+        self._watcher.begin_full_scan()
+        self._scan.removed = set(self._saved)
+        self._descend([WORKSPACE, HOME])
+        return self._scan
+
+    def only(self, touched: Iterable[bytes]) -> Scan | None:
+        """Look at these paths, the folders above them, and all that is in new folders.
+
+        Return None if that may not be enough.
+        """
+        new_folders = []
+        for path in sorted(_with_parents(touched)):
+            if not self._was_folder(parent_of(path)):
+                continue
+            if path in self._saved:
+                self._scan.removed.add(path)
             try:
-                self._list(folder, tree.folder(folder))
+                found = self._look_at(path, *self._tree.parent(path))
+            except OSError:
+                return None
+            is_folder = found is not None and stat.S_ISDIR(found.st_mode)
+            has_other_names = found is not None and not is_folder and found.st_nlink > 1
+            if has_other_names or (self._was_folder(path) and not is_folder):
+                return None
+            if is_folder and not self._was_folder(path):
+                new_folders.append(path)
+        self._descend(new_folders)
+        return self._scan
+
+    def _descend(self, start: Iterable[bytes]) -> None:
+        folders, unlisted = deque(start), []
+        while folders:
+            folder = folders.popleft()
+            try:
+                folders += self._list(folder)
             except OSError as error:
                 self._scan.left_out.add(folder, cause_of(error))
                 unlisted.append(folder + b"/")
         if unlisted:  # What could not be looked at is not known to be gone.
             inside = tuple(unlisted)
             self._scan.removed = {p for p in self._scan.removed if not p.startswith(inside)}
-        self._drop_provided()
-        return self._scan
 
-    def _list(self, folder: bytes, fd: int) -> None:
-        # This loop is the whole cost of a save in which little has changed.
-        prefix, known, note_seen = folder + b"/", self._stamps.get, self._scan.removed.discard
-        most_new = self._new_names + MAX_ENTRIES
+    def _list(self, folder: bytes) -> Iterator[bytes]:
+        """Look at each name in a folder, and yield the folders among them."""
+        fd = self._tree.folder(folder)
+        self._watcher.watch(folder, fd)
+        self._most_new_names = min(self._new_names + MAX_ENTRIES, MOST_NEW_NAMES)
         with os.scandir(fd) as names:
             for each in names:
-                name = each.name.encode(errors="surrogateescape")
-                path = prefix + name
-                try:
-                    found = each.stat(follow_symlinks=False)
-                    if known(path) == stamp_of(found):
-                        note_seen(path)
-                        if stat.S_ISDIR(found.st_mode):
-                            self._folders.append(path)
-                    elif self._is_kept(name, path, found) and self._has_room(path, most_new):
-                        is_link = stat.S_ISLNK(found.st_mode)
-                        target = os.readlink(name, dir_fd=fd) if is_link else None
-                        self._add(describe(path, found, target))
-                except FileNotFoundError:
-                    continue
+                name = os.fsencode(each.name)
+                path = folder + b"/" + name
+                found = self._look_at(path, fd, name)
+                if found and stat.S_ISDIR(found.st_mode):
+                    yield path
+
+    def _look_at(self, path: bytes, folder: int, name: bytes) -> os.stat_result | None:
+        """Note whether a name has changed. Return None if it is not there, or is not to be kept."""
+        try:
+            found = os.stat(name, dir_fd=folder, follow_symlinks=False)
+            if self._stamps.get(path) != stamp_of(found):
+                if not (self._is_kept(name, path, found) and self._has_room(path)):
+                    return None
+                target = os.readlink(name, dir_fd=folder) if stat.S_ISLNK(found.st_mode) else None
+                self._add(describe(path, found, target))
+        except FileNotFoundError:
+            return None
+        self._scan.removed.discard(path)
+        return found
+
+    def _was_folder(self, path: bytes) -> bool:
+        saved = self._saved.get(path)
+        return saved.kind == "folder" if saved else path in (WORKSPACE, HOME)
 
     def _is_kept(self, name: bytes, path: bytes, found: os.stat_result) -> bool:
         is_ours = name in self._drafts or path == HARNESS_PATH
         return not is_ours and stat.S_IFMT(found.st_mode) in KINDS
 
-    def _has_room(self, path: bytes, most_new: int) -> bool:
+    def _has_room(self, path: bytes) -> bool:
         if path in self._saved:
             return True
         if len(path) > MAX_PATH_BYTES:
             self._scan.left_out.add(path, "path_too_long")
             return False
-        if self._new_names >= min(most_new, MOST_NEW_NAMES) or self._new_bytes > MOST_NEW_BYTES:
+        if self._new_names >= self._most_new_names or self._new_bytes > MOST_NEW_BYTES:
             self._scan.left_out.add(path, "too_many_files")
             return False
         return True
@@ -135,24 +227,16 @@ class Scanner:
             self._new_names += 1
             self._new_bytes += found.entry.list_bytes
         self._scan.changed[path] = found
-        self._scan.removed.discard(path)
-        if found.entry.kind == "folder":
-            self._folders.append(path)
 
-    def _drop_provided(self) -> None:
-        """Leave out what the next sandbox will have anyway, unless it holds something saved."""
-        changed = self._scan.changed
-        as_provided = {
-            path
-            for path, provided in self._provided.items()
-            if path in changed and path not in self._saved and _same(changed[path], provided)
-        }
-        needed = {path.rpartition(b"/")[0] for path in changed.keys() - as_provided}
-        for path in sorted(as_provided, reverse=True):  # A folder comes after what is in it.
-            if path in needed:
-                needed.add(path.rpartition(b"/")[0])
-            else:
-                del changed[path]
+
+def _with_parents(paths: Iterable[bytes]) -> set[bytes]:
+    found = {WORKSPACE, HOME}
+    for path in paths:
+        above = path
+        while above not in found:
+            found.add(above)
+            above = parent_of(above)
+    return found - {WORKSPACE, HOME}
 
 
 def _same(now: Found, provided: Found) -> bool:

@@ -27,8 +27,8 @@ from agent_runtime.save_protocol import (
     pages,
 )
 from agent_runtime.saving.fitting import Limits, Usage
-from agent_runtime.saving.outgoing import Baseline, OutgoingSave, Upload
-from agent_runtime.saving.scanning import Scanner
+from agent_runtime.saving.outgoing import OutgoingSave, Upload
+from agent_runtime.saving.scanning import Baseline, Scanner
 from agent_runtime.saving.tree import Roots, Tree, stamp_of
 from agent_runtime.saving.unpacking import Unpacker
 from agent_runtime.workspace import Draft, Workspace
@@ -43,11 +43,10 @@ class SaveServer:
     """Knows which save the sandbox's files match, and serves one save or restore at a time."""
 
     def __init__(self, roots: Roots, workspace: Workspace, restoration: Restoration) -> None:
-        """Take what is in the roots now as provided to every sandbox, and not worth saving."""
-        self._roots, self._workspace, self._restoration = roots, workspace, restoration
-        with Tree(roots) as tree:
-            self._provided = Scanner({}, {}, {}, ()).scan(tree).changed
-        self._disks = _measure_disks(roots, [found.entry for found in self._provided.values()])
+        self._roots, self._restoration = roots, restoration
+        self._scanner = Scanner(roots, workspace.drafts)
+        provided = [found.entry for found in self._scanner.provided.values()]
+        self._disks = _measure_disks(roots, provided)
         self._base = Baseline()
         self._turn = asyncio.Lock()
         self._restoring: int | None = None
@@ -71,7 +70,9 @@ class SaveServer:
                 return False
             upload = Upload(_saved_path(draft.path), _saved_path(draft.temporary_path))
             await self._save(broker, request, keeping_alive, upload)
+            # If it cannot be named after all, the next save must see that.
             stamp = self._base.stamps.pop(upload.path, None)
+            self._scanner.watcher.touch(upload.path)
             if not draft.finish(keep_existing=request.keep_existing):
                 return False
             # Naming a file moves its change time, for which the next save would hash it again.
@@ -101,15 +102,11 @@ class SaveServer:
         if self._restoring is not None or (request.base and not self._owns_save):
             message = "The sandbox has not restored the saved files, so it must not replace them."
             raise WorkspaceError("restore_failed", message)
-        if not request.base and self._base.number:
-            self._base = Baseline()
         whole = request.base != self._base.number
         save = OutgoingSave(
             self._roots, self._base, self._limits(request.room), upload, whole=whole
         )
-        offered = await asyncio.to_thread(
-            save.prepare, self._provided, self._workspace.drafts, thorough=request.thorough
-        )
+        offered = await asyncio.to_thread(save.prepare, self._scanner, thorough=request.thorough)
         keeping_alive.cancel()
         for contents, more in pages(offered):
             await _send(broker, Offer.model_construct(contents=contents, more=more))
@@ -119,6 +116,7 @@ class SaveServer:
         for page in save.changes():
             await _send(broker, page)
         save.note_committed((await _receive(broker, Saved)).number)
+        self._scanner.watcher.note_committed(is_complete=save.is_complete)
 
     async def _restore(self, broker: ServerConnection, request: Restore) -> None:
         entries = await _receive_entries(broker)

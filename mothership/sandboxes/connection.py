@@ -114,6 +114,12 @@ class RuntimeConnection:
             size -= len(frame)
             yield frame
 
+    async def ping(self) -> None:
+        """Check that the runtime has not closed the connection, as it does to give up a save."""
+        with _translating_errors():
+            async with asyncio.timeout(PATIENCE_SECONDS):
+                await (await self._socket.ping())
+
     async def shake_hands(self, key: str) -> None:
         """Check that the runtime holds the connection key, then prove that the broker does.
 

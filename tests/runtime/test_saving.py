@@ -5,13 +5,15 @@ import mmap
 import os
 import random
 import shutil
+from pathlib import Path
 
 import pytest
 
 from agent_runtime import protocol
-from agent_runtime.save_protocol import RemoveFile
-from agent_runtime.saving import outgoing, server
-from mothership.errors import BadRequest, NotFound
+from agent_runtime.save_protocol import RemoveFile, Room
+from agent_runtime.saving import outgoing, scanning, server
+from agent_runtime.saving.tree import stamp_of
+from mothership.errors import BadRequest, NotFound, Unreachable
 
 LARGE = outgoing.MOST_HELD_FILE_BYTES + 1
 
@@ -188,25 +190,93 @@ async def test_a_stalled_broker_is_given_up_on_and_the_next_is_kept_waiting(
     (sandbox.workspace / "a").write_text("a")
     request = server.Save(base=0, room=shelf.room)
     async with sandbox.connect() as stalled:
+        await stalled.ping()
         with monkeypatch.context() as impatient:
             impatient.setattr(server, "SILENCE_SECONDS", 0.1)
             await stalled.send(request)
             while (await stalled.receive(server.Offer)).more:
                 pass
         await shelf.save(sandbox)
+        with pytest.raises(Unreachable):
+            await stalled.ping()
     assert shelf.holds("workspace/a") == b"a"
 
 
-async def test_random_changes_and_failures_always_restore_exactly(new_sandbox, shelf):
+@pytest.fixture
+def watched(monkeypatch):
+    monkeypatch.setattr(scanning, "LEAST_NAMES", 0)
+
+
+async def test_a_small_change_among_many_files_looks_at_few(sandbox, shelf, monkeypatch):
+    work = sandbox.workspace
+    (work / "many").mkdir()
+    for number in range(scanning.LEAST_NAMES):
+        (work / f"many/{number}").touch()
+    await shelf.save(sandbox)
+    looked_at = []
+    monkeypatch.setattr(scanning, "stamp_of", lambda found: looked_at.append(1) or stamp_of(found))
+
+    (work / "many/1").write_text("changed")
+    (work / "many/2").unlink()
+    (work / "many/3").rename(work / "moved")
+    (work / "new/inner").mkdir(parents=True)
+    await shelf.upload(sandbox, "many/up", b"up", keep_existing=True)
+    (work / "new/inner/late").write_text("late")
+    await shelf.save(sandbox)
+
+    assert len(looked_at) < 50
+    assert {path.decode() for path in shelf.entries} == {
+        f"workspace/{path}" for path in sandbox.files()["workspace"]
+    }
+    assert (await shelf.save(sandbox, thorough=True)).changes_nothing
+
+
+@pytest.mark.parametrize("link_stays", [True, False])
+async def test_a_write_through_a_hard_link_is_noticed(watched, sandbox, shelf, link_stays):
+    (sandbox.workspace / "a").write_text("old")
+    await shelf.save(sandbox)
+    (sandbox.workspace / "b").hardlink_to(sandbox.workspace / "a")
+    (sandbox.workspace / "b").write_text("new")
+    if not link_stays:
+        (sandbox.workspace / "b").unlink()
+
+    await shelf.save(sandbox)
+
+    assert shelf.holds("workspace/a") == b"new"
+
+
+async def test_no_change_is_missed_when_the_kernel_drops_events(watched, sandbox, shelf):
+    await shelf.save(sandbox)
+    most = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
+    with (sandbox.home / "a").open("wb", 0) as a, (sandbox.home / "b").open("wb", 0) as b:
+        for file in (a, b) * (most // 2):
+            file.write(b"x")
+    (sandbox.workspace / "late").write_text("late")
+
+    await shelf.save(sandbox)
+
+    assert shelf.holds("workspace/late") == b"late"
+
+
+async def test_what_was_left_out_is_saved_once_there_is_room(watched, sandbox, shelf):
+    (sandbox.workspace / "a").write_text("12345")
+    roomy, shelf.room = shelf.room, Room(size=4, entries=9)
+    assert (await shelf.save(sandbox)).unsaved.paths == ["a"]
+    shelf.room = roomy
+    assert paths(await shelf.save(sandbox)) == ["workspace/a"]
+
+
+async def test_random_changes_and_failures_always_restore_exactly(watched, new_sandbox, shelf):
+    """A sandbox's first save scans everything, and later ones only what was touched."""
     chance = random.Random(16)
     sandbox = await new_sandbox()
-    for _ in range(20):
-        for _ in range(4):
+    for _ in range(30):
+        for _ in range(3):
             await asyncio.to_thread(change_something, sandbox, chance)
         await shelf.save(sandbox, acknowledge=chance.random() < 0.8)
         later = await woken(shelf, new_sandbox)
         assert later.files() == sandbox.files()
-        sandbox = later if chance.random() < 0.3 else sandbox
+        sandbox = later if chance.random() < 0.15 else sandbox
 
 
 def change_something(sandbox, chance):
