@@ -322,9 +322,13 @@ def has_unsaved_run(conversation: Conversation) -> bool:
 
 
 def keep_files(conversation: Conversation, keep_for: timedelta) -> Conversation:
-    """Set the date until which the save is kept, which counts from the last run or upload."""
-    until = conversation.attended_at + keep_for if conversation.save_id else None
-    return replace(conversation, files_kept_until=until)
+    """Keep the save for that long after the last run or upload. A date never moves earlier."""
+    if conversation.save_id is None:
+        return replace(conversation, files_kept_until=None)
+    until = conversation.attended_at + keep_for
+    return replace(
+        conversation, files_kept_until=max(until, conversation.files_kept_until or until)
+    )
 
 
 def without_files(conversation: Conversation) -> Conversation:
