@@ -46,10 +46,14 @@ CASES = {
     "RunsFailing": ('mothership_runs_ended_total{outcome="model_rejected"}', "0+1x40", STEADY),
     "ServiceFailing": ('mothership_forwarded_total{status="529"}', "0+1x40", STEADY),
     "AtCapacity": ('mothership_refusals_total{limit="sandboxes_in_total"}', STILL, STEADY),
+    "SavesFailing": ('mothership_saves_total{outcome="save_failed"}', "0+1x40", STEADY),
+    "RestoresFailing": ('mothership_restores_total{outcome="failed"}', "0+1x40", STEADY),
 }
 HEALTHY = {series: well for series, well, _ in CASES.values()} | {
     'mothership_runs_ended_total{outcome="success"}': STEADY,
     'mothership_forwarded_total{status="200"}': STEADY,
+    'mothership_saves_total{outcome="saved"}': STEADY,
+    'mothership_restores_total{outcome="restored"}': STEADY,
 }
 
 

@@ -54,3 +54,17 @@ groups:
         expr: sum(increase(mothership_refusals_total{RELEASE_SELECTOR,limit="sandboxes_in_total"}[10m])) > 0
         labels: {severity: warning}
         annotations: {summary: Users are being turned away because all sandboxes are in use.}
+      - alert: MothershipSavesFailing
+        expr: >-
+          sum(rate(mothership_saves_total{RELEASE_SELECTOR,outcome="save_failed"}[5m]))
+          / sum(rate(mothership_saves_total{RELEASE_SELECTOR}[5m])) > 0.1
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Over a tenth of saves fail, so files are lost when their sandboxes expire."}
+      - alert: MothershipRestoresFailing
+        expr: >-
+          sum by (agent) (rate(mothership_restores_total{RELEASE_SELECTOR,outcome="failed"}[10m]))
+          / sum by (agent) (rate(mothership_restores_total{RELEASE_SELECTOR}[10m])) > 0.1
+        for: 15m
+        labels: {severity: critical}
+        annotations: {summary: "Over a tenth of the sleeping conversations of {{ $labels.agent }} fail to wake."}
