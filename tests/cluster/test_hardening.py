@@ -55,7 +55,8 @@ async def test_the_image_holds_the_agent_and_none_of_the_platform(converse):
     names = ["agent_runtime", "anthropic", "mothership", "kubernetes", "fastapi"]
     program = f"from importlib.util import find_spec; print(*filter(find_spec, {names}))"
     assert await talk.output(f'python -c "{program}"') == "agent_runtime anthropic\n"
-    assert await talk.output("ls /agent") == "SOUL.md\nbin\nlib\nrequirements.txt\nskills\n"
+    folder = ["SOUL.md", "bin", "lib", "prompt-skills.txt", "requirements.txt", "skills"]
+    assert (await talk.output("ls /agent")).split() == folder
     assert await talk.output("ls /opt/mothership/agent_runtime/__pycache__/connection.*.pyc")
 
 
