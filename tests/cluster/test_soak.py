@@ -22,6 +22,8 @@ async def test_the_guarantees_hold_while_brokers_operator_and_pods_are_killed(cl
     report = await soak(Plan(conversations=24, users=4, at_once=4))
     assert report.broken == {}
     assert len(report.stories) == 24
+    assert any(story.sleeps for story in report.stories)
+    assert any(seen.expected for story in report.stories for seen in story.sightings)
     assert {kind for kind, names in report.killed.items() if names} == set(KINDS)
 
 

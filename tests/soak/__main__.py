@@ -22,9 +22,11 @@ def main():
         parser.error(f"memory is compared with that after {MEMORY_FROM} conversations: hold more")
     logging.disable(logging.WARNING)  # The client reports each reconnection.
 
-    # The suite shortens the operator's waits. Here they are the chart's defaults.
+    # The suite shortens the operator's waits. Here they are the chart's defaults. Sleep comes so
+    # soon that it races with messages and uploads.
     system = Kubectl(choose_cluster(), installing.NAMESPACE)
     values = installing.installed_values(system) | {
+        "broker": {"replicas": 2, "unattendedSeconds": 1},
         "operator": {},
         "limits": installing.LIFTED_LIMITS,
     }
@@ -38,6 +40,11 @@ def main():
     report = asyncio.run(soak(plan, progress))
     ends = [end["type"] for s in report.stories for each in s.endings().values() for end in each]
     print(f"{plan}: {len(ends)} runs, of which {ends.count('RUN_ERROR')} failed")
+    sightings = [seen for story in report.stories for seen in story.sightings]
+    print(f"{sum(story.sleeps for story in report.stories):5} sleeps")
+    print(f"{sum(len(seen.expected) for seen in sightings):5} checks of an upload")
+    unsaved = {mark for story in report.stories for mark in story.missing_marks}
+    print(f"{len(unsaved):5} finished runs whose write was not found later")
     for kind, names in sorted(report.killed.items()):
         print(f"{len(names):5} kills of a {kind}")
     for pod in report.memory[-1] if report.memory else ():

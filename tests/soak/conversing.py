@@ -2,20 +2,23 @@
 
 import asyncio
 import contextlib
+import json
 import shlex
 
 from mothership import api
 from mothership.errors import Refused, Unavailable
+from tests.soak import files
+from tests.soak.retrying import persistently
 from tests.support.talking import LAST_EVENTS, as_json
 
-ATTEMPT_SECONDS = 30
 CONVERSATION_SECONDS = 600
+CLOSED_SHARE, SLEEPING_SHARE, UPLOADING_SHARE = 0.1, 0.4, 0.7
 
 # It leaves its nonce where a later user of the machine would find it, and shows all such marks.
 COMMAND = """\
 echo {nonce} | tee -a mark >>/tmp/mark; sleep {pause}; execution=$RANDOM$RANDOM
 for attempt in $(seq 100); do python -S -c {report} {nonce} $execution && break; sleep 0.5; done
-cat mark /tmp/mark"""
+{show}; sed 's/^/mark /' mark; cat /tmp/mark"""
 REPORT = """\
 import os, socket, sys
 host, port = os.environ["MOTHERSHIP_GATEWAY_URL"].removeprefix("http://").rsplit(":", 1)
@@ -28,35 +31,43 @@ gateway.sendall((
 sys.exit(b" 200 " not in gateway.recv(100))"""
 
 
-async def persistently(attempt):
-    while True:
-        try:
-            async with asyncio.timeout(ATTEMPT_SECONDS):
-                return await attempt()
-        except Refused as refused:
-            if refused.status != 503:
-                raise
-        except (Unavailable, TimeoutError):
-            pass
-        await asyncio.sleep(0.25)
-
-
 async def converse(story, client, stranger, number, chance):
-    """Fills in the story. Closing the sandbox in between makes a message need a fresh one."""
+    """Fills in the story. Between its messages the conversation may sleep, or be closed."""
     try:
         async with asyncio.timeout(CONVERSATION_SECONDS):
             story.id = (await persistently(lambda: client.create("shippy"))).id
             for turn in range(chance.randint(1, 3)):
-                if turn and chance.random() < 0.1:
-                    await persistently(lambda: client.close(story.id))
-                await _ask(story, client, f"{story.user}.{number}.{turn}", chance.uniform(0, 1))
+                nonce, pause = f"{story.user}.{number}.{turn}", chance.random()
+                if turn and pause < CLOSED_SHARE:
+                    await _close(story, client)
+                elif turn and pause < CLOSED_SHARE + SLEEPING_SHARE:
+                    await _sleep(story, client)
+                if chance.random() < UPLOADING_SHARE:
+                    await files.upload(story, client, nonce)
+                await _ask(story, client, nonce, chance.uniform(0, 1))
+            await files.download_all(story, client, "at the end")
             await _read_back(story, client, stranger)
     except (TimeoutError, Refused) as error:
         story.trouble = f"{story.id}: {error!r}"
 
 
+async def _close(story, client):
+    await persistently(lambda: client.close(story.id))
+    story.uploaded, story.marked = [], []
+    await files.download_all(story, client, "after closing")
+
+
+async def _sleep(story, client):
+    """Asks for sleep until the conversation has no sandbox. Its pod may be killed first."""
+    while (state := (await persistently(lambda: client.sleep(story.id))).sandbox) == "ready":
+        await asyncio.sleep(0.5)
+    story.sleeps += state == "closed"
+    await files.download_all(story, client, f"while {state}")
+
+
 async def _ask(story, client, nonce, pause):
-    text = "!" + COMMAND.format(nonce=nonce, pause=f"{pause:.2f}", report=shlex.quote(REPORT))
+    report = shlex.quote(REPORT)
+    text = "!" + COMMAND.format(nonce=nonce, pause=f"{pause:.2f}", report=report, show=files.SHOW)
     while not (nonce in story.acknowledged and story.live[-1][1]["type"] in LAST_EVENTS):
         try:
             async with client.chat(story.id, after=story.live[-1][0] if story.live else 0) as chat:
@@ -64,6 +75,12 @@ async def _ask(story, client, nonce, pause):
                 await _listen(story, chat)
         except Unavailable:
             await asyncio.sleep(0.25)
+    if story.live[-1][1]["type"] == "RUN_FINISHED":
+        results = [event for _, event in story.live if event["type"] == "TOOL_CALL_RESULT"]
+        output = json.loads(results[-1]["content"])["output"]
+        files.record_output(story, nonce, output)
+        story.missing_marks += [mark for mark in story.marked if f"mark {mark}\n" not in output]
+        story.marked.append(nonce)
 
 
 async def _listen(story, chat):

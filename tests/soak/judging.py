@@ -8,6 +8,18 @@ from dataclasses import dataclass, field
 from tests.support.talking import LAST_EVENTS
 
 USER = re.compile(r"soaker-\w+")
+CONVERSATION = re.compile(r"soaker-\w+\.\d+")
+"""The start of a nonce, which all of one conversation's share."""
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The uploads that a conversation was seen to have, by a download or by a command."""
+
+    when: str
+    expected: list[str]
+    whole: dict[str, bool]
+    """Whether each one that was there had the right contents."""
 
 
 @dataclass
@@ -22,6 +34,14 @@ class Story:
     stored: list[tuple[int, dict]] = field(default_factory=list)
     sandboxes: dict[str, str] = field(default_factory=dict)
     """By nonce."""
+    uploaded: list[str] = field(default_factory=list)
+    """The uploads that were acknowledged since it was last closed, by nonce."""
+    sightings: list[Sighting] = field(default_factory=list)
+    marked: list[str] = field(default_factory=list)
+    """The runs that finished since it was last closed. Each added its nonce to a file."""
+    missing_marks: list[str] = field(default_factory=list)
+    """Those whose nonce a later run did not find there."""
+    sleeps: int = 0
     shown_to_another: str = ""
     trouble: str = ""
 
@@ -46,7 +66,13 @@ def judge(stories, executions, killed, left):
         "runs unfinished, though their pod lived": [],
         "gaps or repeats in events": [s.id for s in stories if not _is_unbroken(s)],
         "leaks across users": [leak for s in stories for leak in _leaks(s, executions)],
-        "objects left behind": left,
+        "leaks across conversations": [s.id for s in stories if len(_conversations_in(s)) > 1],
+        "acknowledged uploads lost": [case for s in stories for case in _lost_uploads(s)],
+        "files that outlived a close or strayed": [case for s in stories for case in _strays(s)],
+        "writes lost, though their pod lived": [
+            mark for s in stories for mark in s.missing_marks if s.sandboxes.get(mark) not in killed
+        ],
+        "objects or bytes left behind": left,
     }
     for story in stories:
         starts = Counter(e["runId"] for _, e in story.stored if e["type"] == "RUN_STARTED")
@@ -66,6 +92,28 @@ def judge(stories, executions, killed, left):
 def _is_unbroken(story):
     numbers = [seq for seq, _ in story.stored]
     return numbers == list(range(1, len(numbers) + 1)) and story.live == story.stored
+
+
+def _lost_uploads(story):
+    return [
+        f"{nonce} {seen.when}"
+        for seen in story.sightings
+        for nonce in seen.expected
+        if not seen.whole.get(nonce)
+    ]
+
+
+def _strays(story):
+    return [
+        f"{name} {seen.when}, in {story.id}"
+        for seen in story.sightings
+        for name in seen.whole
+        if name not in seen.expected
+    ]
+
+
+def _conversations_in(story):
+    return set(CONVERSATION.findall(json.dumps(story.live + story.stored)))
 
 
 def _leaks(story, executions):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import httpx
 
 from mothership.client import Client
+from tests.cluster import releases
 from tests.cluster.installing import NAMESPACE, RELEASE, SANDBOX_NAMESPACE
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.pods import pods_of
@@ -17,11 +18,13 @@ from tests.cluster.providers import choose_cluster
 from tests.soak import conversing
 from tests.soak.judging import Story, judge
 from tests.soak.killing import Killer
+from tests.soak.retrying import persistently
 from tests.support.installation import Installation
 
 MEMORY_FROM = 100
 MOST_GROWTH = 1.1
 CLEAN_UP_SECONDS = 180
+SAVED_BYTES = "SELECT DISTINCT key FROM saved_pieces"
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ async def soak(plan, progress=lambda done: None):
     system, sandboxes = Kubectl(cluster, NAMESPACE), Kubectl(cluster, SANDBOX_NAMESPACE)
     killer, stop = Killer(system, sandboxes, random.Random(plan.seed)), asyncio.Event()
     users = [f"soaker-{uuid.uuid4().hex}" for _ in range(plan.users)]
-    numbers, there_before = iter(range(plan.conversations)), _outside_the_pool(sandboxes)
+    numbers, there_before = iter(range(plan.conversations)), _remains(system, sandboxes)
 
     async def work(clients):
         for number in numbers:
@@ -81,11 +84,11 @@ async def soak(plan, progress=lambda done: None):
             for component in ("broker", "operator"):
                 system.await_rollout(f"{RELEASE}-{component}")
         for client in clients.values():  # A POST whose answer was lost has made one too.
-            for conversation in await conversing.persistently(client.conversations):
+            for conversation in await persistently(client.conversations):
                 await conversing.delete(client, conversation.id)
 
     deadline = time.monotonic() + CLEAN_UP_SECONDS
-    while (left := _outside_the_pool(sandboxes) - there_before) and time.monotonic() < deadline:
+    while (left := _remains(system, sandboxes) - there_before) and time.monotonic() < deadline:
         await asyncio.sleep(1)
     executions = httpx.get(f"{installation.outside_url}/upstream/executions", timeout=60).json()
     report.killed = dict(killer.killed)
@@ -95,6 +98,11 @@ async def soak(plan, progress=lambda done: None):
         grown = [pod for pod in final if final[pod] > MOST_GROWTH * early.get(pod, 0)]
         report.faults["processes that grew by over a tenth"] = grown
     return report
+
+
+def _remains(system, sandboxes):
+    blobs = releases.query(system, releases.database_url(), SAVED_BYTES).split()
+    return _outside_the_pool(sandboxes) | {f"blob/{key}" for key in blobs}
 
 
 def _outside_the_pool(sandboxes):

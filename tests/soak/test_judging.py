@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.soak.judging import Story, judge
+from tests.soak.judging import Sighting, Story, judge
 
 NONCE = "soaker-a.1.0"
 START, END = {"type": "RUN_STARTED", "runId": NONCE}, {"type": "RUN_FINISHED"}
@@ -14,6 +14,10 @@ ERROR = {"type": "RUN_ERROR"}
 def story(*events, **changes):
     numbered = list(enumerate(events, start=1))
     return replace(Story("soaker-a", "c", [NONCE], numbered, numbered, {NONCE: "pod"}), **changes)
+
+
+def seen(expected, whole):
+    return story(START, END, sightings=[Sighting("at the end", expected, whole)])
 
 
 @pytest.mark.parametrize(
@@ -33,6 +37,13 @@ def story(*events, **changes):
         (story(START, END | {"result": "soaker-b.2.0"}), ["soaker-a"], [], "leaks"),
         (story(START, END, shown_to_another="[]"), ["soaker-a"], [], "leaks"),
         (story(START, END, trouble="TimeoutError"), ["soaker-a"], [], "could not be held"),
+        (story(START, END | {"result": "soaker-a.2.0"}), ["soaker-a"], [], "across conversations"),
+        (seen([NONCE], {NONCE: True}), ["soaker-a"], [], None),
+        (seen([NONCE], {}), ["soaker-a"], ["pod"], "uploads lost"),
+        (seen([NONCE], {NONCE: False}), ["soaker-a"], ["pod"], "uploads lost"),
+        (seen([], {NONCE: True}), ["soaker-a"], [], "outlived a close"),
+        (story(START, END, missing_marks=[NONCE]), ["soaker-a"], [], "writes lost"),
+        (story(START, END, missing_marks=[NONCE]), ["soaker-a"], ["pod"], None),
     ],
 )
 def test_a_fault_shows_in_its_figure(told, callers, killed, figure):
