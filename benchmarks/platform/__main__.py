@@ -5,12 +5,15 @@ import asyncio
 import sys
 
 from benchmarks.figures import HEADING
-from benchmarks.platform import opening, scale, streaming
+from benchmarks.platform import opening, scale, sleeping, streaming
 from benchmarks.platform.bench import open_bench
 
 MEASURES = {
     "warm": opening.warm,
     "cold": opening.cold,
+    "wake": sleeping.wake,
+    "save": sleeping.save,
+    "reserved": sleeping.reserved,
     "delay": streaming.delay,
     "burst": opening.burst,
     "streams": streaming.streams,

@@ -65,8 +65,8 @@ class Bench:
         return name
 
     @contextlib.asynccontextmanager
-    async def profile(self, size: int) -> AsyncIterator[str]:
-        name = await self.add_profile(size)
+    async def profile(self, size: int, **changes: object) -> AsyncIterator[str]:
+        name = await self.add_profile(size, **changes)
         try:
             yield name
         finally:

@@ -18,6 +18,8 @@ from websockets import ConnectionClosed
 from websockets.asyncio.server import ServerConnection, serve
 
 from agent_runtime import protocol
+from agent_runtime.connection import announce_features
+from agent_runtime.save_protocol import Changes, Offer
 from mothership.sandboxes import secret_data
 from mothership.sandboxes.kube_api import Json, KubeApi, ignoring
 from mothership.sandboxes.objects import POD, SECRET
@@ -127,13 +129,26 @@ class Node:
         challenge, nonce = json.loads(await link.recv())["nonce"], "0" * 32
         proof = protocol.prove(self._keys[name], "runtime", challenge, nonce)
         await link.send(protocol.Greeting(nonce=nonce, proof=proof, known_run=0).model_dump_json())
-        for _ in ("proof", "run"):
-            await link.recv()
+        await link.recv()  # The broker's proof.
+        if json.loads(await link.recv())["type"] == "save":
+            await _save_nothing(link)
+            return
         began = time.monotonic()
-        async for poll in link:
-            news = await _due(began, after := json.loads(poll)["after"])
+        async for frame in link:
+            request = json.loads(frame)
+            if request["type"] == "save":
+                await _save_nothing(link)
+                return
+            news = await _due(began, after := request["after"])
             ending = "{}" if after + len(news) == len(SCRIPT) else "null"
             await link.send(f'{{"type":"batch","events":[{",".join(news)}],"ending":{ending}}}')
+
+
+async def _save_nothing(link: ServerConnection) -> None:
+    await link.send(Offer(contents=[]).model_dump_json())
+    await link.send(Changes(entries=[], removed=[]).model_dump_json())
+    async for _ in link:
+        pass
 
 
 async def _speak_to_relay(link: ServerConnection) -> None:
@@ -155,6 +170,7 @@ async def main() -> None:
         node = Node(api)
         node.register()
         options = {"compression": None, "ping_interval": None, "backlog": 1024}
+        options["process_response"] = announce_features
         async with serve(node.answer, "0.0.0.0", protocol.RUNTIME_PORT, **options):
             print("ready", flush=True)
             await asyncio.gather(node.heartbeat(), node.start_pods())
