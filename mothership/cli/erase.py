@@ -62,16 +62,17 @@ def _erase(
         from mothership.erasure import cluster
 
         return cluster.erase(namespace, release, user, skipped)
-    database_url = load(DatabaseSettings).database_url
-    if database_url:
+    settings = load(DatabaseSettings)
+    if settings.database_url:
         from mothership.erasure import in_broker
 
         sandboxes = os.environ.get("MOTHERSHIP_SANDBOX_NAMESPACE")
-        return asyncio.run(in_broker.erase(database_url.get_secret_value(), sandboxes, user))
+        database_url = settings.database_url.get_secret_value()
+        return asyncio.run(in_broker.erase(database_url, settings, sandboxes, user))
     from mothership.embedded.state import State
     from mothership.erasure import embedded
 
-    return asyncio.run(embedded.erase(State(state), user, skipped))
+    return asyncio.run(embedded.erase(State(state), settings, user, skipped))
 
 
 def _print_report(user: str, report: "Report") -> None:

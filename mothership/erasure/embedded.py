@@ -8,22 +8,23 @@ from pathlib import Path
 
 from mothership.embedded import services
 from mothership.embedded.state import KnownUpstream, State
+from mothership.erasure import in_store
 from mothership.erasure.report import Report
 from mothership.errors import SetupError
-from mothership.store import Store
+from mothership.settings import BucketSettings
 
 SWEEP_SECONDS = 30
 
 
-async def erase(state: State, user: str, skipped: Collection[str]) -> Report:
+async def erase(
+    state: State, bucket: BucketSettings, user: str, skipped: Collection[str]
+) -> Report:
     """Erase from the database, then from each service, then wait for the user's sandboxes to end.
 
     `skipped` names upstreams to leave alone.
     """
     sockets = state.instance().sandbox_sockets
-    async with Store.open(state.database_url) as store:
-        sandboxes = await store.erase.sandboxes_of(user)
-        report = Report(erased=await store.erase.user(user))
+    report, sandboxes = await in_store.erase(state.database_url, bucket, user)
     # The sandboxes have lost the gateway by now, so they can save nothing more in a service.
     known = state.upstreams()
     for upstream in known:

@@ -1,17 +1,18 @@
 """Erases what a broker's pod can reach: a user's rows in the database, and their sandboxes."""
 
+from mothership.erasure import in_store
 from mothership.erasure.report import Report, Upstream
 from mothership.errors import MothershipError
 from mothership.sandboxes import objects
 from mothership.sandboxes.kube_api import KubeApi
-from mothership.store import Store
+from mothership.settings import BucketSettings
 
 
-async def erase(database_url: str, namespace: str | None, user: str) -> Report:
+async def erase(
+    database_url: str, bucket: BucketSettings, namespace: str | None, user: str
+) -> Report:
     """Erase a user. `namespace` holds the sandboxes, and is None outside a broker's pod."""
-    async with Store.open(database_url) as store:
-        sandboxes = await store.erase.sandboxes_of(user)
-        report = Report(erased=await store.erase.user(user))
+    report, sandboxes = await in_store.erase(database_url, bucket, user)
     if namespace is None:
         report.leave("each agent's service", "only a broker's pod knows which there are.")
         report.remains += [f"The sandbox {name}, until a broker's sweep." for name in sandboxes]

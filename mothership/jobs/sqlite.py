@@ -2,7 +2,7 @@
        python -m mothership.jobs.sqlite restore DATABASE <BACKUP
 
 Backs up or restores the broker's SQLite database, even while the broker runs. A plain copy of the
-file would miss its write-ahead log.
+file would miss its write-ahead log, and would hold saved files, which a backup leaves out.
 """
 
 import shutil
@@ -20,14 +20,36 @@ BUSY_SECONDS = 60
 # `store/epochs.py` prevents that, except when the backup came from the running broker.
 # So such sandboxes are marked ready: the sweep finds that they do not exist, and fails their runs.
 ABANDON_STARTS = "UPDATE conversations SET sandbox_state = 'ready' WHERE sandbox_state = 'starting'"
+SAVED_PREFIX = "saved_"
+# Tables come first, so that no trigger counts the copied rows a second time.
+SCHEMA = """
+    SELECT type, name, sql FROM sqlite_master
+    WHERE name NOT GLOB 'sqlite_*' ORDER BY type != 'table'
+"""
 HAS_DATA = "SELECT EXISTS (SELECT 1 FROM conversations) OR EXISTS (SELECT 1 FROM facts)"
 
 
 def save(database: Path, out: BinaryIO) -> None:
     with tempfile.NamedTemporaryFile() as copy:
-        with _open(database) as source, _open(Path(copy.name)) as target:
-            source.backup(target)
+        with _open(database) as source:
+            _copy_without_saves(source, Path(copy.name))
         shutil.copyfileobj(copy, out)
+
+
+def _copy_without_saves(source: sqlite3.Connection, path: Path) -> None:
+    """Copy the database table by table, so that saved files never reach the copy."""
+    source.execute("BEGIN")  # All that follows reads the database as it is at one moment.
+    schema = source.execute(SCHEMA).fetchall()
+    with _open(path) as target:
+        target.execute("PRAGMA auto_vacuum=INCREMENTAL")  # As `store/database.py` has it.
+        target.execute("BEGIN")
+        for kind, name, definition in schema:
+            target.execute(definition)
+            if kind == "table" and not name.startswith(SAVED_PREFIX):
+                rows = source.execute(f'SELECT * FROM "{name}"')
+                places = ", ".join("?" * len(rows.description))
+                target.executemany(f'INSERT INTO "{name}" VALUES ({places})', rows)
+        target.execute("COMMIT")
 
 
 def restore(database: Path, backup: BinaryIO) -> None:

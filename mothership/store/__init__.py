@@ -64,8 +64,7 @@ class Store:
         self._database = database
         self._notifications = Notifications(database)
         quota_bytes = mebibytes_per_user and mebibytes_per_user << 20
-        files = Blobs(database, saved_blobs, None)
-        attached = Blobs(database, attached_blobs, None)
+        files, attached = _blobs(database, bucket)
         self._attachments = Attachments(attached)
         self._writer = Writer(database, self._notifications, self._attachments, quota_bytes)
         self._cached_rows: LRUCache[str, Conversation] = LRUCache(CACHED_ROWS)
@@ -84,7 +83,10 @@ class Store:
     async def open(
         cls, url: str, mebibytes_per_user: int | None = None, bucket: BucketSettings | None = None
     ) -> AsyncIterator["Store"]:
-        """Connect, and migrate the database. Without a quota, a user may store any amount."""
+        """Connect, and migrate the database.
+
+        Without a quota, a user may store any amount. Without a bucket, the database holds files.
+        """
         async with (
             contextlib.aclosing(Database(url)) as database,
             contextlib.aclosing(Background()) as background,
@@ -224,6 +226,19 @@ class Store:
     async def _has_run_where(self, conversation_id: str, *tests: sa.ColumnElement[bool]) -> bool:
         query = sa.select(runs.c.number).where(runs.c.conversation_id == conversation_id, *tests)
         return bool(await self._database.execute(query))
+
+
+def _blobs(database: Database, settings: BucketSettings | None) -> tuple[Blobs, Blobs]:
+    """Return the blobs of saved files, and those of attachments."""
+    if settings is None or settings.bucket_url is None:
+        return Blobs(database, saved_blobs, None), Blobs(database, attached_blobs, None)
+    from mothership.store import bucket  # Its library is large, and most brokers never need it.
+
+    client = bucket.connect(settings.bucket_url, settings)
+    return (
+        Blobs(database, saved_blobs, bucket.BucketBackend(client, "files")),
+        Blobs(database, attached_blobs, bucket.BucketBackend(client, "attachments")),
+    )
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from agent_runtime.save_protocol import Content
 from mothership.errors import Unavailable
 from mothership.store import pieces
 from mothership.store.database import Database
-from mothership.store.pieces import Backend, Blob, DatabaseBackend, Piece
+from mothership.store.pieces import Backend, Blob, Bucket, DatabaseBackend, Piece
 from mothership.store.tables import conversations
 from mothership.tasks import logging_outages
 
@@ -54,7 +54,7 @@ class Blobs:
 
     database: Database
     table: sa.Table
-    bucket: Backend | None
+    bucket: Bucket | None
 
     async def find(self, conversation_id: str, hashes: Iterable[str]) -> dict[str, Blob]:
         """Return the conversation's kept blobs that have these hashes."""
@@ -150,6 +150,20 @@ class Blobs:
         if still_writable:
             emptied = self.table.update().where(key.in_(still_writable)).values(emptied=True)
             await self.database.execute(emptied)
+
+    async def delete_unknown(self) -> int:
+        """Delete and count the bucket's pieces that have no row, which only a restore can leave."""
+        if self.bucket is None:
+            return 0
+        count, key = 0, self.table.c.key
+        async for batch in self.bucket.listing():
+            query = sa.select(key).where(key.in_({piece.key for piece in batch}))
+            known = {row["key"] for row in await self.database.execute(query)}
+            unknown = [piece for piece in batch if piece.key not in known]
+            if unknown:
+                await self.bucket.delete(unknown)
+                count += len(unknown)
+        return count
 
     async def count_undeleted(self) -> int:
         """Count the discarded blobs whose bytes are still stored."""

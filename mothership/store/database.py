@@ -1,6 +1,7 @@
 """Connects to SQLite or PostgreSQL, migrates it, and runs transactions."""
 
 import asyncio
+import shutil
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, TypeVarTuple
@@ -21,6 +22,11 @@ logger = structlog.get_logger()
 
 CONNECTIONS = 10
 MIGRATION_LOCK = 0x6D6F7468
+RESERVED_BYTES = 256 << 20
+"""Saved files leave this much of SQLite's disk to transcripts, or a tenth of a smaller disk."""
+UNUSED_BYTES = (
+    "SELECT freelist_count * page_size AS bytes FROM pragma_freelist_count, pragma_page_size"
+)
 OUTAGES = (*postgresql.FAILURES, sa.exc.DBAPIError, sa.exc.TimeoutError)
 
 T = TypeVar("T")
@@ -102,6 +108,14 @@ class Database:
             return result.mappings().all() if result.returns_rows else []
 
         return await self.shielded(self._run(self._engine, work))
+
+    async def has_room_to_spare(self) -> bool:
+        """Say whether more than the reserve is free. PostgreSQL's disk cannot be seen from here."""
+        if self.is_postgresql:
+            return True
+        disk = shutil.disk_usage(str(self._engine.url.database))
+        lacking = min(RESERVED_BYTES, disk.total // 10) - disk.free
+        return lacking <= 0 or lacking <= (await self.execute(sa.text(UNUSED_BYTES)))[0]["bytes"]
 
     async def scrub(self) -> None:
         """Empty SQLite's write-ahead log, which would keep a copy of deleted data."""

@@ -68,6 +68,10 @@ class Eraser:
             with logging_outages("discarded files were not deleted yet"):
                 await blobs.clean_up()
 
+    async def unknown_objects(self) -> int:
+        """Delete and count the bucket's objects that were written after a restored backup."""
+        return sum([await blobs.delete_unknown() for blobs in self.blobs])
+
     async def count_undeleted_blobs(self) -> int:
         return sum([await blobs.count_undeleted() for blobs in self.blobs])
 

@@ -3,15 +3,18 @@
 Pieces move in small batches, so no large file is ever in memory or holds SQLite's one connection.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import sqlalchemy as sa
+import structlog
 
-from mothership.errors import Conflict
+from mothership.errors import Conflict, Unavailable
 from mothership.store.database import Database
 from mothership.store.tables import saved_pieces
+
+logger = structlog.get_logger()
 
 PIECE_BYTES = 1024 * 1024
 """The size of every piece but a blob's last. What is already stored depends on this value."""
@@ -55,6 +58,11 @@ class Backend(Protocol):
         """Delete those of the pieces that exist."""
 
 
+class Bucket(Backend, Protocol):
+    def listing(self) -> AsyncIterator[list[Piece]]:
+        """Yield every piece that it holds, a batch at a time."""
+
+
 def batches(blobs: Iterable[Blob]) -> Iterator[list[Piece]]:
     """Yield the pieces of distinct blobs in order, as many at a time as may be in memory."""
     batch: list[Piece] = []
@@ -79,6 +87,9 @@ class DatabaseBackend:
     database: Database
 
     async def write(self, pieces: Mapping[Piece, bytes]) -> None:
+        if not await self.database.has_room_to_spare():
+            logger.warning("files are not saved, because the database's disk is nearly full")
+            raise Unavailable("The server's disk is nearly full. Tell its operator.")
         rows = [piece._asdict() | {"content": content} for piece, content in pieces.items()]
         try:
             await self.database.transact(lambda it: it.execute(saved_pieces.insert(), rows))
