@@ -23,7 +23,7 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, ConfigDict, Field
 
-from agent_runtime.protocol import MAX_INTEGER, File, Model, listed_file
+from agent_runtime.protocol import FILE_CHUNK_BYTES, MAX_INTEGER, File, Model, listed_file
 
 FEATURES_HEADER = "Mothership-Features"
 SAVING = "saving"
@@ -250,3 +250,27 @@ def pages(
         page.append(item)
         size += list_bytes(item)
     yield page, False
+
+
+class Framer:
+    """Cuts a stream of contents into full frames, so that many small files take few."""
+
+    def __init__(self) -> None:
+        self._pieces: list[memoryview] = []
+        self._room = FILE_CHUNK_BYTES
+
+    def add(self, chunk: bytes) -> Iterator[bytes]:
+        """Yield the frames that this chunk completes."""
+        rest = memoryview(chunk)
+        while rest:
+            piece, rest = rest[: self._room], rest[self._room :]
+            self._pieces.append(piece)
+            self._room -= len(piece)
+            if not self._room:
+                yield from self.flush()
+
+    def flush(self) -> Iterator[bytes]:
+        """Yield what is left as a frame, if anything is."""
+        pieces, self._pieces, self._room = self._pieces, [], FILE_CHUNK_BYTES
+        if pieces:
+            yield b"".join(pieces)

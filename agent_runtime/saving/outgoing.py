@@ -13,7 +13,15 @@ from dataclasses import dataclass
 
 from agent_runtime.errors import WorkspaceError
 from agent_runtime.protocol import FILE_CHUNK_BYTES
-from agent_runtime.save_protocol import Changes, Content, Entry, UnsavedCode, contents_of, pages
+from agent_runtime.save_protocol import (
+    Changes,
+    Content,
+    Entry,
+    Framer,
+    UnsavedCode,
+    contents_of,
+    pages,
+)
 from agent_runtime.saving.fitting import Limits, refuse
 from agent_runtime.saving.scanning import Baseline, Found, Scan, Scanner, cause_of, describe
 from agent_runtime.saving.tree import Roots, Stamp, Tree
@@ -67,18 +75,14 @@ class OutgoingSave:
     def frames(self, wanted: Iterable[str]) -> Generator[bytes, None, None]:
         """Yield the wanted contents as one stream, and leave out the files that have changed."""
         failed: set[str] = set()
-        frame = bytearray()
+        framer = Framer()
         with Tree(self._roots) as tree:
             for sha256 in wanted:
                 for chunk in self._chunks(tree, sha256, failed):
-                    frame += chunk
-                    while len(frame) >= FILE_CHUNK_BYTES:
-                        yield bytes(memoryview(frame)[:FILE_CHUNK_BYTES])
-                        del frame[:FILE_CHUNK_BYTES]
+                    yield from framer.add(chunk)
+        yield from framer.flush()
         if failed:
             self._leave_out_contents(failed)
-        if frame:
-            yield bytes(frame)
 
     def changes(self) -> Iterator[Changes]:
         removed = () if self._whole else self._scan.removed

@@ -6,8 +6,10 @@ and opens the connection for frames of `MAX_SAVE_FRAME_BYTES`.
 
 import asyncio
 import hashlib
+import time
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from agent_runtime import protocol
 from agent_runtime.save_protocol import (
@@ -21,6 +23,7 @@ from agent_runtime.save_protocol import (
     Content,
     Entries,
     Entry,
+    Framer,
     Offer,
     Restore,
     Save,
@@ -30,16 +33,23 @@ from agent_runtime.save_protocol import (
     pages,
 )
 from mothership import shares
-from mothership.errors import FileExists
-from mothership.sandboxes.connection import RuntimeConnection, broken_protocol
+from mothership.errors import FileExists, Unreachable
+from mothership.sandboxes.connection import PATIENCE_SECONDS, RuntimeConnection, broken_protocol
 
 # A page ends when it is full by count, or when the largest entry might not fit. A list of changes
 # has entries and removed paths, each of which may be as long as a whole save.
 _LEAST_FULL_PAGE_BYTES = MAX_PAGE_BYTES - MAX_PATH_BYTES - MAX_TARGET_BYTES
 MAX_PAGES = 2 * (MAX_ENTRIES // MAX_PAGE_ITEMS + MAX_LIST_BYTES // _LEAST_FULL_PAGE_BYTES + 1)
 FRAME_COST = 0.02
-"""The least that a frame of contents costs, so that tiny frames use up the user's share too."""
+"""The least that a frame costs, so that tiny frames use up the user's share too."""
+MOST_LAG_SECONDS = PATIENCE_SECONDS
+SECONDS_PER_COST = 0.5
+"""A runtime that has begun to send must keep up this pace, which is a MiB of contents a second.
+Otherwise a trickle could hold a turn that others wait for, until the deadline."""
 
+FIRST_REPLIES: tuple[type[Offer | protocol.Done], ...] = (Offer, protocol.Done)
+
+T = TypeVar("T")
 Spend = Callable[[float], Awaitable[object]]
 """Charges work to the user, in the units of `mothership.shares`, and may make it wait."""
 
@@ -75,6 +85,7 @@ class IncomingSave:
         self._frames: AsyncIterator[bytes] = runtime.receive_bytes(0)
         self._unread = memoryview(b"")
         self._left = 0
+        self._spare_seconds = MOST_LAG_SECONDS
 
     async def offer(self) -> list[Content]:
         """Ask for the save, and return the contents that the runtime offers.
@@ -84,8 +95,10 @@ class IncomingSave:
         await self._runtime.send(self._request)
         room, size = self._request.room, 0
         for _ in range(MAX_PAGES):
-            page: Offer | protocol.Done = await self._runtime.receive(Offer, protocol.Done)  # type: ignore[assignment]
-            await self._spend(self._runtime.cost)
+            if not self._offered:  # Until then, empty pages say that it is scanning or waiting.
+                self._spare_seconds = MOST_LAG_SECONDS
+            page = await self._in_time(self._runtime.receive(*FIRST_REPLIES))
+            await self._account_for(self._runtime.cost)
             if isinstance(page, protocol.Done):
                 if page.existed and self._request.keep_existing:
                     raise FileExists("The workspace already has that file. It was not replaced.")
@@ -129,8 +142,8 @@ class IncomingSave:
         removed: list[bytes] = []
         room, size, entry_bytes, removed_bytes = self._request.room, 0, 0, 0
         for _ in range(MAX_PAGES):
-            page = await self._runtime.receive(Changes)
-            await self._spend(self._runtime.cost)
+            page = await self._in_time(self._runtime.receive(Changes))
+            await self._account_for(self._runtime.cost)
             entries += page.entries
             removed += page.removed
             size += sum(entry.size for entry in page.entries)
@@ -162,12 +175,28 @@ class IncomingSave:
 
     async def _next_chunk(self) -> memoryview:
         if not self._unread:
-            self._unread = memoryview(await anext(self._frames))
-            await self._spend(max(shares.cost_of_copying(len(self._unread)), FRAME_COST))
-            await asyncio.sleep(0)  # Frames that are waiting already would not let others run.
+            self._unread = memoryview(await self._in_time(anext(self._frames)))
+            await self._account_for(shares.cost_of_copying(len(self._unread)))
         chunk, self._unread = self._unread[: self._left], self._unread[self._left :]
         self._left -= len(chunk)
         return chunk
+
+    async def _in_time(self, frame: Awaitable[T]) -> T:
+        """Wait for the runtime. Only this waiting counts as its lag, and not the broker's own."""
+        began = time.monotonic()
+        try:
+            async with asyncio.timeout(self._spare_seconds):
+                return await frame
+        except TimeoutError:
+            raise Unreachable("The sandbox sends its files too slowly.") from None
+        finally:
+            self._spare_seconds -= time.monotonic() - began
+
+    async def _account_for(self, cost: float) -> None:
+        """Credit a frame to the runtime's pace, and charge it to the user's share."""
+        self._spare_seconds = min(self._spare_seconds + cost * SECONDS_PER_COST, MOST_LAG_SECONDS)
+        await self._spend(max(cost, FRAME_COST))
+        await asyncio.sleep(0)  # Frames that are waiting already would not let others run.
 
 
 async def restore(
@@ -183,12 +212,10 @@ async def restore(
     await runtime.send(request)
     for page, more in pages(entries, lambda entry: entry.list_bytes):
         await runtime.send(Entries.model_construct(entries=page, more=more))
-    frame = bytearray()
+    framer = Framer()
     async for chunk in contents:
-        frame += chunk
-        while len(frame) >= protocol.FILE_CHUNK_BYTES:
-            await runtime.send(bytes(memoryview(frame)[: protocol.FILE_CHUNK_BYTES]))
-            del frame[: protocol.FILE_CHUNK_BYTES]
-    if frame:
-        await runtime.send(bytes(frame))
+        for frame in framer.add(chunk):
+            await runtime.send(frame)
+    for frame in framer.flush():
+        await runtime.send(frame)
     await runtime.receive(protocol.Done)
