@@ -174,6 +174,9 @@ async def dial(
         connection = RuntimeConnection(socket)
         await connection.shake_hands(key)
         yield connection
+    except SandboxFailed:
+        socket.transport.abort()  # One that is still sending would hold up an orderly close.
+        raise
     finally:
         await socket.close()
 

@@ -1,8 +1,6 @@
 """The broker's end of a save refuses each list that is malformed or past its bounds."""
 
-import base64
 import itertools
-import json
 
 import pytest
 
@@ -13,25 +11,9 @@ from mothership.limits import FrameAllowance
 from mothership.sandboxes import transfers
 from mothership.sandboxes.connection import RuntimeConnection
 from tests.runtime.saving import free
+from tests.support.save_frames import changes, entry, offer
 
 HASH = "a" * 64
-
-
-def encoded(path):
-    return base64.urlsafe_b64encode(path).decode()
-
-
-def entry(path=b"workspace/a", kind="file", mode=0o644, size=0, sha256=None, target=None):
-    return [encoded(path), kind, mode, 0, size, sha256, target and encoded(target)]
-
-
-def offer(*contents, **fields):
-    return json.dumps({"type": "offer", "contents": contents, **fields})
-
-
-def changes(*entries, removed=(), **fields):
-    removed = list(map(encoded, removed))
-    return json.dumps({"type": "changes", "entries": entries, "removed": removed, **fields})
 
 
 class Socket:
