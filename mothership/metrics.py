@@ -55,7 +55,7 @@ OUTAGES = Counter("mothership_outages", "Failed attempts to reach a dependency",
 LAST_SWEEP = Gauge("mothership_last_sweep_timestamp_seconds", "When a sweep last got to its end")
 
 # A series that first appears at 1 shows no increase, so an alert would miss its first event.
-for dependency in ("database", "cluster", "issuer"):
+for dependency in ("database", "cluster", "issuer", "bucket"):
     OUTAGES.labels(dependency)
 REFUSALS.labels("sandboxes_in_total")
 

@@ -79,9 +79,7 @@ async def running(
         ):
             background.start("sweep", parts.sweeper.run)
             background.start("packing", store.packer.run)
-            background.start(
-                "expiry", partial(sweep.delete_expired_files, store, settings.sweep_seconds)
-            )
+            background.start("expiry", partial(sweep.delete_expired_files, store, settings))
             days = settings.transcript_days
             if days:
                 background.start("retention", partial(sweep.delete_old_transcripts, store, days))

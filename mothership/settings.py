@@ -50,7 +50,8 @@ class BucketSettings(Environment):
     bucket_region: str | None = None
     """The bucket's region."""
     bucket_key_id: str | None = None
-    """The id of the access key. If unset, the pod's or the machine's own identity is used."""
+    """The id of the access key. If unset, the AWS identity in the environment is used, such as a
+    service account's role."""
     bucket_secret: SecretStr | None = None
     """The secret of that access key."""
 

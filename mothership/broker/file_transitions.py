@@ -186,9 +186,13 @@ def close_for_user(conversation: Conversation, now: datetime, sandbox: str | Non
 def expire_files(conversation: Conversation, now: datetime) -> Change | None:
     """Remove a save whose time is up, unless a sandbox is using it."""
     until = conversation.files_kept_until
-    if until is None or until > now or conversation.live_sandbox:
+    if until is None or conversation.live_sandbox:
         return None
     emptied = transitions.without_files(conversation)
+    if conversation.sandbox_detail == details.CLOSED:  # By a broker of the first release.
+        return Change(emptied, is_quiet=True)
+    if until > now:
+        return None
     return Change(replace(emptied, sandbox_detail=details.FILES_EXPIRED), is_quiet=True)
 
 

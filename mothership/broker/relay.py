@@ -134,6 +134,7 @@ class RunRelay:
         refusal = run_policy.refusal(message.text, profile, has_model=self.has_model)
         if refusal:
             await self.checker.stop(conversation.id, transitions.end_run, run.id, refusal)
+            await self.saver.save(conversation, sandbox)  # Or the row would say that one is due.
             return
 
         checker = self.checker.for_run(conversation)

@@ -47,7 +47,7 @@ class Restorer:
 
     async def _send(self, conversation: Conversation, sandbox: Sandbox) -> None:
         assert conversation.save_id is not None
-        request = Restore(number=conversation.save_id, incomplete=bool(conversation.files.unsaved))
+        request = Restore(number=conversation.save_id, incomplete=conversation.files.lost_changes)
         async with (
             self.copying.turn(conversation.user_id) as spend,
             connect_to_runtime(self.sandboxes, sandbox) as runtime,

@@ -127,9 +127,12 @@ class Saver:
                 await runtime.send(protocol.KeepExisting() if keep_existing else protocol.Done())
                 await self._report(conversation, self._attempt(conversation, sandbox), obstacle)
             else:
-                await self._save_upload(conversation, sandbox, runtime, keep_existing)
+                try:
+                    await self._save_upload(conversation, sandbox, runtime, keep_existing)
+                except FileExists:
+                    raise _exists(path) from None
             if (await runtime.receive(protocol.Done)).existed:
-                raise FileExists(f"The workspace already has {path!r}. It was not replaced.")
+                raise _exists(path)
         return size
 
     async def remove(self, conversation: Conversation, sandbox: Sandbox, path: str) -> None:
@@ -237,6 +240,8 @@ class Saver:
         current = await self.store.get(conversation.id)
         if current is None:
             raise Overtaken
+        if current.save_id != attempt.base:
+            await runtime.ping()
         return replace(attempt, base=current.save_id)
 
     async def _judge(
@@ -322,6 +327,10 @@ def _obstacle(
         if file_transitions.may_save(conversation, sandbox.name)
         else unsaved_files.NOT_RESTORED
     )
+
+
+def _exists(path: str) -> FileExists:
+    return FileExists(f"The workspace already has {path!r}. It was not replaced.")
 
 
 async def _commit(

@@ -22,6 +22,7 @@ from mothership.store.records import Conversation
 from mothership.tasks import Background, logging_failures, logging_outages
 
 RETENTION_PAUSE_SECONDS = 3600
+SWEEPS_PER_EXPIRY = 6
 EXPIRED_AT_ONCE = 1000
 SILENT_RESTORE_SECONDS = 10
 LAST_SWEEPS = 3
@@ -96,7 +97,7 @@ class Sweeper:
             await self.provisioner.destroy(name)
 
 
-async def delete_expired_files(store: Store, pause_seconds: float) -> NoReturn:
+async def delete_expired_files(store: Store, settings: Settings) -> NoReturn:
     """Now and then, remove the saves whose time is up."""
     while True:
         with logging_failures("expired files were not deleted"):
@@ -104,7 +105,7 @@ async def delete_expired_files(store: Store, pause_seconds: float) -> NoReturn:
                 if emptied := await store.change(id, file_transitions.expire_files):
                     metrics.SAVES_EXPIRED.inc()
                     audit.record("files expired", user=emptied.user_id, conversation=id)
-        await asyncio.sleep(pause_seconds)
+        await asyncio.sleep(SWEEPS_PER_EXPIRY * settings.sweep_seconds)
 
 
 async def delete_old_transcripts(store: Store, days: int) -> NoReturn:

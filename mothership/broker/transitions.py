@@ -275,8 +275,11 @@ def record_ready(
     """Mark the sandbox as ready. Decline unless `restored`, the save that it has, is current."""
     if not conversation.is_waiting_for(sandbox) or conversation.save_id != restored:
         return None
-    files = conversation.files.model_copy(
-        update={"holder": sandbox, "saved_seq": ended_seq(conversation), "unsaved": None}
+    files = FileState(
+        holder=sandbox,
+        entries=conversation.files.entries,
+        saved_seq=ended_seq(conversation),
+        transfers=conversation.files.transfers,
     )
     ready = replace(conversation, sandbox_state="ready", sandbox_detail="", files=files)
     return Change(keep_files(replace(ready, token_digest=token_digest), keep_for))
@@ -339,12 +342,15 @@ def without_files(conversation: Conversation) -> Conversation:
 
 def _with_unsaved_lost(conversation: Conversation) -> Conversation:
     """Record that whatever the sandbox had not saved has ended with it."""
-    unsaved = conversation.files.unsaved
-    if unsaved:
-        unsaved = unsaved.model_copy(update={"until": None})
-    elif conversation.sandbox_state == "ready" and has_unsaved_run(conversation):
+    if conversation.sandbox_state != "ready":
+        return conversation
+    files = conversation.files
+    unsaved = files.unsaved and files.unsaved.model_copy(update={"until": None})
+    # Without a holder, as after a restore from a backup, the row does not know what was saved.
+    if unsaved is None and files.holder == conversation.sandbox and has_unsaved_run(conversation):
         unsaved = ENDED_BEFORE_SAVE
-    return replace(conversation, files=conversation.files.model_copy(update={"unsaved": unsaved}))
+    lost = {"unsaved": unsaved, "lost_changes": bool(unsaved or conversation.run)}
+    return replace(conversation, files=files.model_copy(update=lost))
 
 
 # Ending a run or a sandbox

@@ -7,9 +7,10 @@ import pytest
 
 from agent_runtime import protocol
 from mothership.api import Message
-from mothership.broker import run_policy, transitions
+from mothership.broker import details, file_transitions, run_policy, transitions
 from mothership.errors import Unavailable, Unreachable
 from mothership.resources import AgentProfileSpec
+from mothership.store.file_state import FileState
 from tests.support.records import ROOMY, new_conversation
 
 THEN = datetime(2001, 2, 3, tzinfo=UTC)
@@ -70,3 +71,36 @@ def test_a_run_is_overdue_after_the_time_to_start_and_the_time_to_run():
 def test_a_silent_runtime_is_retried_for_a_minute_and_an_outage_for_fifteen():
     waits = [run_policy.retry_seconds(kind("")) for kind in (Unreachable, Unavailable)]
     assert waits == [60, 900]
+
+
+def with_save(**fields):
+    until, files = THEN + timedelta(days=30), FileState(holder="own", entries=1)
+    saved = {"sandbox": "own", "save_id": 7, "files_kept_until": until, "files": files}
+    return new_conversation(**saved | fields)
+
+
+@pytest.mark.parametrize(
+    ("last_seq", "is_running", "code", "lost_changes"),
+    [(0, False, None, False), (5, False, "save_failed", True), (0, True, None, True)],
+)
+def test_a_lost_sandbox_keeps_its_save_and_says_what_that_may_lack(
+    last_seq, is_running, code, lost_changes
+):
+    row = with_save(last_seq=last_seq)
+    if is_running:  # The run's own error tells the user.
+        row = transitions.start_run(row, THEN, None, MESSAGE).conversation
+    lost = transitions.fail_sandbox(row, THEN, "own", "Evicted.").conversation
+    assert (lost.save_id, lost.files.lost_changes) == (7, lost_changes)
+    assert (lost.files.unsaved and lost.files.unsaved.code) == code
+
+
+def test_a_save_that_a_released_broker_left_at_a_close_is_removed_and_never_restored():
+    left = with_save(sandbox=None, sandbox_state="closed", sandbox_detail=details.CLOSED)
+    assert file_transitions.expire_files(left, THEN).conversation.save_id is None
+    assert transitions.start_run(left, THEN, "fresh", MESSAGE).conversation.save_id is None
+
+
+def test_the_lease_of_a_dead_replica_runs_out():
+    row = file_transitions.begin_upload(with_save(), THEN, None, "upload").conversation
+    idle = [file_transitions.is_idle(row, THEN + timedelta(seconds=s)) for s in (29, 31)]
+    assert idle == [False, True]

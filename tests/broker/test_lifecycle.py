@@ -29,11 +29,11 @@ async def gone(rig, name):
 @pytest.mark.slow
 async def test_an_idle_sandbox_expires_and_the_next_message_gets_a_fresh_one(rig):
     async with (await rig.broker(**QUICK_SWEEP)).talk() as talk:
-        await talk.command("touch old")
+        await talk.command("touch old /tmp/old")
         name = await rig.sandbox_of(talk)
         assert (await talk.reaches("closed")).detail == "The sandbox expired."
         await gone(rig, name)
-        assert await talk.output("ls") == ""
+        assert await talk.output("find . /tmp -name old") == "./old\n"
 
 
 async def test_activity_extends_a_sandbox_but_not_past_its_lifetime(rig):

@@ -30,6 +30,7 @@ async def test_every_way_to_a_sandbox_counts_against_the_user_on_every_replica(r
     async with one.talk("ana") as closed:
         await closed.client.close(closed.id)
         async with two.talk("ana") as live, one.talk("ben"):
+            run_id = await live.begin("sleep 600")  # An idle sandbox would sleep to make room.
             for work in (
                 closed.client.create("shippy"),
                 closed.client.write_file(closed.id, "a", b""),
@@ -39,30 +40,35 @@ async def test_every_way_to_a_sandbox_counts_against_the_user_on_every_replica(r
                 assert refused.code == "too_many_sandboxes"
                 assert "may have 1 sandboxes" in str(refused)
             assert (await closed.transcript()).events == []
+            await live.chat.cancel(run_id)
+            assert (await live.finish()).outcome == "cancelled"
             assert await live.output("echo on") == "on\n"
             await live.client.close(live.id)
 
             assert (await closed.ask("!true", message_id="again")).outcome == "success"
 
 
-@pytest.mark.parametrize(
-    ("limit", "user", "code"),
-    [
-        ("sandboxes_per_user", "ana", "too_many_sandboxes"),
-        ("sandboxes_in_total", None, "at_capacity"),
-    ],
-)
-async def test_of_many_opens_at_once_exactly_as_many_as_fit_succeed(rig, limit, user, code):
-    broker = await rig.broker(**{limit: 2})
-
+async def open_many(broker, user):
     async def create(token):
         async with broker.http(token) as http:
             return await http.post("/v1/conversations", json={"agent": "shippy"})
 
-    answers = await asyncio.gather(*map(create, [broker.token(user) for _ in range(12)]))
+    return await asyncio.gather(*map(create, [broker.token(user) for _ in range(12)]))
+
+
+async def test_of_many_users_opens_at_once_exactly_as_many_as_fit_succeed(rig):
+    answers = await open_many(await rig.broker(sandboxes_in_total=2), None)
 
     assert sorted(answer.status_code for answer in answers) == [201] * 2 + [429] * 10
-    assert {answer.json().get("code") for answer in answers} == {None, code}
+    assert {answer.json().get("code") for answer in answers} == {None, "at_capacity"}
+    assert len(await rig.store.with_sandbox()) == 2
+
+
+async def test_one_users_many_opens_at_once_never_leave_more_sandboxes_than_fit(rig):
+    answers = await open_many(await rig.broker(sandboxes_per_user=2), "ana")
+
+    # Whether one is refused depends on whether an earlier one is stored yet, and so can sleep.
+    assert {answer.json().get("code") for answer in answers} <= {None, "too_many_sandboxes"}
     assert len(await rig.store.with_sandbox()) == 2
 
 

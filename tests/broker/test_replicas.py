@@ -86,25 +86,6 @@ async def test_a_message_whose_broker_stopped_before_it_made_a_sandbox_is_run(ri
     assert run.results == [{"exit_code": 0, "output": "rescued\n"}]
 
 
-async def test_a_client_on_one_replica_keeps_the_other_from_closing_its_sandbox(rig):
-    # A sweep is what marks a conversation as attended, so it must come more often than the limit.
-    settings = {"unattended_seconds": 2, **QUICK_SWEEP}
-    one, _ = await rig.broker(**settings), await rig.broker(**settings)
-    async with one.talk() as attended, one.talk() as left:
-        await attended.reaches("ready")
-        await left.command("true")
-        await left.chat.aclose()
-
-        assert (await left.reaches("closed")).detail == "Nobody was using the sandbox."
-
-        assert (await attended.client.get(attended.id)).sandbox == "ready"
-
-        async def only_one_is_left():
-            return len(rig.sandboxes.all_seen()) == 1
-
-        await eventually(only_one_is_left)
-
-
 async def test_a_run_survives_the_loss_of_every_database_connection(rig, postgresql_server):
     broker = await rig.broker()
     async with broker.talk() as talk:

@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from unittest import mock
 
@@ -20,7 +20,7 @@ from hypothesis.stateful import (
 
 from agent_runtime import protocol
 from mothership import api
-from mothership.broker import transitions
+from mothership.broker import file_transitions, transitions
 from mothership.errors import MothershipError, Unavailable
 from mothership.sandboxes import new_name
 from mothership.store import Store
@@ -33,6 +33,7 @@ from tests.support.records import new_checker, new_conversation
 pytestmark = pytest.mark.slow
 
 LIMITS = transitions.OutputLimits(events=7, mebibytes=1)
+WITHOUT_FILES = {"token_digest": None, "restored": None, "keep_for": timedelta(days=1)}
 run_ids = st.integers(1, 12).map(str)
 # Pending facts have a limit of their own, across conversations.
 batches = st.lists(runtime_events.filter(lambda e: e["type"] != "PROPOSAL"), min_size=3, max_size=9)
@@ -177,7 +178,7 @@ class Conversation(RuleBasedStateMachine):
     def hear(self, way, age, news):
         sandbox, fresh = self.aged(self.sandboxes, age), new_name()
         decide, possible_in = {
-            "ready": (partial(transitions.record_ready, token_digest=None), ["starting"]),
+            "ready": (partial(transitions.record_ready, **WITHOUT_FILES), ["starting"]),
             "taken": (partial(transitions.replace_sandbox, fresh=fresh), ["starting"]),
             "failed": (partial(transitions.fail_sandbox, detail=""), ["starting", "ready"]),
             "closed": (
@@ -195,11 +196,13 @@ class Conversation(RuleBasedStateMachine):
         if news != "ready":
             self.end(f"sandbox_{news}")
 
-    @rule(way=ways, idle=st.booleans())
-    def sweep(self, way, idle):
-        since = datetime.now(UTC) + timedelta(days=1 if idle else -1)
-        self.change(way, transitions.close_if_unattended, since=since)
-        if idle and not self.run:
+    @rule(way=ways)
+    def sleep(self, way):
+        seen, _ = self.portal.call(self.read)
+        attempt = file_transitions.Attempt(self.sandboxes[-1], None, seen.last_seq, timedelta(1))
+        self.change(way, file_transitions.record_no_change, attempt=attempt, unsaved=None)
+        self.change(way, file_transitions.fall_asleep, seen=seen)
+        if not self.run:
             self.state = "closed"
 
     @invariant()
