@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NoReturn
 
 from mothership import audit, metrics
-from mothership.broker import file_transitions
+from mothership.broker import details, file_transitions
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
 from mothership.broker.saving import Saver
@@ -101,7 +101,7 @@ async def delete_expired_files(store: Store, settings: Settings) -> NoReturn:
     """Now and then, remove the saves whose time is up."""
     while True:
         with logging_failures("expired files were not deleted"):
-            for id in await store.saves.expired(datetime.now(UTC), EXPIRED_AT_ONCE):
+            for id in await store.saves.expired(datetime.now(UTC), details.CLOSED, EXPIRED_AT_ONCE):
                 if emptied := await store.change(id, file_transitions.expire_files):
                     metrics.SAVES_EXPIRED.inc()
                     audit.record("files expired", user=emptied.user_id, conversation=id)

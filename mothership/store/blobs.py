@@ -137,7 +137,7 @@ class Blobs:
                 await self.delete(blobs, {each["key"] for each in found if not each["is_final"]})
                 has_deleted = True
         if has_deleted:
-            await self.database.scrub()
+            await self.database.scrub_unless_busy()
 
     async def delete(self, blobs: Sequence[Blob], still_writable: Collection[str] = ()) -> None:
         """Delete discarded blobs of one backend. Those that are still writable keep their rows."""
@@ -276,8 +276,8 @@ class NewBlobs:
             else:
                 unused = await self._blobs.discard_pending(keys, writable_until=None)
                 await self._blobs.delete(unused)
-        if self._announced:
-            await self._blobs.database.scrub()
+        if self._announced and not self._in_bucket:
+            await self._blobs.database.scrub_unless_busy()
 
     async def _add(self, piece: Piece, content: bytes) -> None:
         self._batch[piece] = content

@@ -27,6 +27,7 @@ RESERVED_BYTES = 256 << 20
 UNUSED_BYTES = (
     "SELECT freelist_count * page_size AS bytes FROM pragma_freelist_count, pragma_page_size"
 )
+EMPTY_LOG = "PRAGMA wal_checkpoint(TRUNCATE)"
 OUTAGES = (*postgresql.FAILURES, sa.exc.DBAPIError, sa.exc.TimeoutError)
 
 T = TypeVar("T")
@@ -120,7 +121,21 @@ class Database:
     async def scrub(self) -> None:
         """Empty SQLite's write-ahead log, which would keep a copy of deleted data."""
         if not self.is_postgresql:
-            await self.execute(sa.text("PRAGMA wal_checkpoint(TRUNCATE)"))
+            await self.execute(sa.text(EMPTY_LOG))
+
+    async def scrub_unless_busy(self) -> None:
+        """Like `scrub`, for frequent use. Waiting for a backup to end would hold up every user."""
+
+        async def work(connection: AsyncConnection) -> None:
+            patience = await connection.scalar(sa.text("PRAGMA busy_timeout"))
+            await connection.exec_driver_sql("PRAGMA busy_timeout=0")
+            try:
+                await connection.exec_driver_sql(EMPTY_LOG)
+            finally:
+                await connection.exec_driver_sql(f"PRAGMA busy_timeout={patience}")
+
+        if not self.is_postgresql:
+            await self.query(work)
 
     async def aclose(self) -> None:
         await asyncio.gather(*self._running, return_exceptions=True)

@@ -6,8 +6,9 @@ it, and its events are then deleted in pieces. If the broker stops, the next one
 """
 
 import asyncio
+import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
@@ -24,6 +25,7 @@ from mothership.tasks import logging_outages
 PIECE_BYTES = 2 * 1024 * 1024
 PIECE_ROWS = 2000
 PAUSE_SECONDS = 0.002  # Lets a task that waits for the connection take it.
+WAIT_FOR_BLOBS_SECONDS = 5
 DELETED = "deleted"
 VISIBLE = conversations.c.sandbox_state != DELETED
 # The columns that order and measure the rows of a transcript.
@@ -52,11 +54,12 @@ class Eraser:
     database: Database
     notifications: Notifications
     blobs: Sequence[Blobs]
+    _cleaning: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def conversation(self, conversation_id: str) -> None:
         """Delete a conversation of any size. This finishes even if its caller is cancelled."""
         await self.database.shielded(self._delete_in_pieces(conversation_id))
-        await self.discarded_blobs()
+        await self.discarded_blobs_briefly()
 
     async def discarded_blobs(self) -> None:
         """Delete the bytes of files and attachments that are no longer wanted.
@@ -64,9 +67,16 @@ class Eraser:
         That includes what a killed broker left, so every broker calls this periodically. An outage
         is only logged, since the next call goes on.
         """
-        for blobs in self.blobs:
-            with logging_outages("discarded files were not deleted yet"):
-                await blobs.clean_up()
+        async with self._cleaning:
+            for blobs in self.blobs:
+                with logging_outages("discarded files were not deleted yet"):
+                    await blobs.clean_up()
+
+    async def discarded_blobs_briefly(self) -> None:
+        """Do the same while a user waits. A backlog or a slow bucket is left to the next call."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(WAIT_FOR_BLOBS_SECONDS):
+                await self.discarded_blobs()
 
     async def unknown_objects(self) -> int:
         """Delete and count the bucket's objects that were written after a restored backup."""

@@ -80,10 +80,15 @@ class Saves:
         files = filter(None, (entry.listed() for entry in found[: protocol.FILES_PER_PAGE]))
         return protocol.Listing(files=list(files), more=len(found) > protocol.FILES_PER_PAGE)
 
-    async def expired(self, now: datetime, limit: int) -> list[str]:
-        """Return the ids of some conversations whose `files_kept_until` has passed."""
-        until = conversations.c.files_kept_until
-        query = sa.select(conversations.c.id).where(until < now).order_by(until).limit(limit)
+    async def expired(self, now: datetime, closed_detail: str, limit: int) -> list[str]:
+        """Return the ids of some conversations whose save should be deleted.
+
+        Their time has passed, or they have that detail: a broker of the first release closed them.
+        """
+        row = conversations.c
+        is_due = (row.files_kept_until < now) | (row.sandbox_detail == closed_detail)
+        query = sa.select(row.id).where(row.files_kept_until.is_not(None), is_due)
+        query = query.order_by(row.files_kept_until).limit(limit)
         return [row["id"] for row in await self.database.execute(query)]
 
     async def forget_lost(self) -> None:

@@ -2,14 +2,16 @@
 
 import hashlib
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import sqlalchemy as sa
 
 from agent_runtime.save_protocol import Entry, contents_of
 from mothership.sandboxes.transfers import Delta
 from mothership.store import tables
-from mothership.store.records import Change
+from mothership.store.blobs import NewBlobs
+from mothership.store.records import Attachment, Change, new_id
 from mothership.store.save_limits import SaveLimits
 from tests.support.records import new_conversation
 
@@ -102,3 +104,24 @@ async def count(store, table):
 
 async def rows(store):
     return {name: await count(store, name) for name in NOTHING}
+
+
+async def abandon(store, conversation, files, limits=ROOMY):
+    """Writes contents and returns their draft, whose block never ends, as in a killed broker."""
+    with mock.patch.object(NewBlobs, "delete_unused"):
+        async with store.saves.draft(conversation, limits, 60) as draft:
+            await write(draft, files)
+            await draft._new.flush()
+    return draft
+
+
+async def let_deadlines_pass(store):
+    for table in (tables.saved_blobs, tables.attached_blobs):
+        pending = table.update().where(table.c.writable_until.is_not(None))
+        await store.saves.database.execute(pending.values(writable_until=datetime.now(UTC)))
+
+
+async def attach(store, conversation, *contents):
+    files = [Attachment(new_id(), "plot.png", content) for content in contents]
+    await store.change(conversation.id, lambda row, _now: Change(row, attachments=files))
+    return files
