@@ -1,4 +1,4 @@
-"""Embedded mode's sandboxes end with its process, and their files are there when it starts again."""
+"""Embedded mode's sandboxes end with its process, and their files are there at its next start."""
 
 import asyncio
 
