@@ -14,7 +14,7 @@ import secrets
 import time
 from collections.abc import AsyncIterable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
 import structlog
@@ -41,8 +41,8 @@ from mothership.tasks import Background, logging_outages
 
 logger = structlog.get_logger()
 
-SWEEPS_AFTER_FAILURE = 1
-SWEEPS_AFTER_LEAVING_OUT = 6
+RETRY_SWEEPS = 6
+"""How long the sweep waits to try again, unless a save has failed for the first time."""
 RECORD_LATER_SECONDS = 0.25
 
 
@@ -161,14 +161,13 @@ class Saver:
                     room = await self.store.saves.room(conversation, self._limits)
                     request = Save(base=attempt.base or 0, room=room, thorough=thorough)
                     return await self._exchange(conversation, attempt, runtime, request)
-            self._rest(sandbox.name, SWEEPS_AFTER_LEAVING_OUT)
         except Overtaken:
             return False
         except MothershipError as error:
             # The error's own text may quote what the sandbox sent.
             logger.warning("a save failed", **conversation.log_fields, code=error.code)
             obstacle = unsaved_files.after_error(error)
-            self._rest(sandbox.name, SWEEPS_AFTER_FAILURE)
+        self._rest(sandbox.name, RETRY_SWEEPS if conversation.files.unsaved else 1)
         metrics.SAVES.labels(conversation.agent, obstacle.code).inc()
         await self._report(conversation, attempt, obstacle)
         return False
@@ -226,7 +225,7 @@ class Saver:
                 metrics.SAVE_SECONDS.observe(time.monotonic() - began)
                 logger.info("files saved", **conversation.log_fields, changes=len(delta.entries))
         if unsaved:
-            self._rest(attempt.sandbox, SWEEPS_AFTER_LEAVING_OUT)
+            self._rest(attempt.sandbox, RETRY_SWEEPS)
         return delta.unsaved is None
 
     async def _rebased(
@@ -250,12 +249,19 @@ class Saver:
         """Decide what the user is told about the files that a save left out."""
         if delta.unsaved is None:
             return attempt, None
-        is_news = not request.thorough and conversation.files.unsaved is None
-        if delta.unsaved.code == "changing" and is_news:
-            # A file that is being written is normal. The save stays due, and is soon repeated.
-            return replace(attempt, seq=0), None
+        if (
+            delta.unsaved.code == "changing"
+            and not request.thorough
+            and self._is_busy(conversation)
+        ):
+            return replace(attempt, seq=0), None  # The save stays due, and is soon repeated.
         unsaved = unsaved_files.left_out(delta.unsaved, self._limits, request.room)
         return attempt, await self._with_deadline(unsaved, attempt.sandbox) or unsaved
+
+    def _is_busy(self, conversation: Conversation) -> bool:
+        """Say whether it is still normal that files are being written, and so no cause to warn."""
+        unused_seconds = (datetime.now(UTC) - conversation.attended_at).total_seconds()
+        return bool(conversation.run) or unused_seconds < self.settings.sweep_seconds
 
     async def _record_no_change(
         self, conversation: Conversation, attempt: Attempt, unsaved: Unsaved | None, at_once: bool
