@@ -150,7 +150,7 @@ bucket:
   endpoint: ""
   region: ""
   # The access key's id. Its secret is below, or in a Secret in the release's namespace. With no key,
-  # brokers use their pod's own identity.
+  # brokers use the AWS role of their service account.
   keyId: ""
   secret: ""
   existingSecret:
@@ -208,7 +208,7 @@ broker:
     # A node that runs out of memory spares processes that are within their request.
     requests: {cpu: 250m, memory: 512Mi}
     limits: {memory: 1Gi}
-  # For a cloud identity that may use the bucket, such as eks.amazonaws.com/role-arn.
+  # For an AWS role that may use the bucket, such as eks.amazonaws.com/role-arn.
   serviceAccountAnnotations: {}
   # `maxUnavailable` or `minAvailable`. Set it to null for none.
   disruptionBudget:
