@@ -150,7 +150,7 @@ async def test_a_broker_packs_by_itself_and_a_client_resumes_without_gap_or_repe
         for missing in ("r2", "r0", "r01", "1", "r" + "9" * 30):
             assert (await http.get(f"{receipts}/{missing}")).status_code == 404
         for query in ("before=-1", "before=x", f"before={2**70}", "limit=0", "limit=101"):
-            assert (await http.get(f"{path}/transcript?{query}")).status_code == 400
+            assert (await http.get(f"{path}/transcript?{query}")).status_code == 422
     async with broker.http(broker.token("bo")) as other:
         for theirs in (f"{receipts}/r1", f"/v1/conversations/{left.id}/transcript"):
             assert (await other.get(theirs)).status_code == 404
