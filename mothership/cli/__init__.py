@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from mothership import programs
-from mothership.cli import agent, erase, eval, feedback, memory
+from mothership.cli import agent, conversations, erase, eval, feedback, memory
 from mothership.login import (
     DEFAULT_AGENT,
     DEFAULT_STATE,
@@ -80,6 +80,9 @@ def chat(
     conversation: Annotated[
         str | None, typer.Option(metavar="ID", help="Continue this conversation.")
     ] = None,
+    close: Annotated[
+        bool, typer.Option("--close", help="On leaving, delete the conversation's files.")
+    ] = False,
     state: StateOption = DEFAULT_STATE,
 ) -> None:
     """Talk to an agent; by default, to the embedded instance's."""
@@ -87,7 +90,7 @@ def chat(
     from mothership.login.access import find_access
 
     client = find_access(url, token, state).client()
-    raise typer.Exit(asyncio.run(converse(client, agent, conversation, message)))
+    raise typer.Exit(asyncio.run(converse(client, agent, conversation, message, close=close)))
 
 
 @app.command()
@@ -139,7 +142,10 @@ def operator() -> None:
 
 app.add_typer(agent.app, name="agent")
 app.add_typer(eval.app, name="eval")
+app.add_typer(conversations.files, name="files")
 app.add_typer(memory.app, name="memory")
+app.command()(conversations.conversations)
+app.command()(conversations.close)
 app.command()(eval.promote)
 app.command()(erase.erase)
 app.command()(feedback.feedback)

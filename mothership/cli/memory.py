@@ -1,11 +1,11 @@
 """`mothership memory`: what agents remember about you."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mothership.cli.calling import with_client
 from mothership.console import note
 from mothership.login import DEFAULT_STATE, StateOption, TokenOption, UrlOption
 
@@ -60,13 +60,8 @@ def off(context: typer.Context) -> None:
 
 
 def _with_client(context: typer.Context, action: Callable[["Client"], Awaitable[object]]) -> None:
-    from mothership.login.access import find_access
-
-    async def act() -> None:
-        async with find_access(*context.obj).client() as client:
-            await action(client)
-
-    asyncio.run(act())
+    url, token, state = context.obj
+    with_client(url, token, state, action)
 
 
 async def _show(client: "Client") -> None:

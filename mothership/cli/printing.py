@@ -64,8 +64,14 @@ class RunPrinter:
         if isinstance(frame, api.EventFrame):
             self.add(frame.event.model_dump(mode="json", by_alias=True))
         elif frame.sandbox == "starting" and self._err.isatty():
-            self._note(f"Starting a sandbox. {frame.detail}")
+            doing = "Waking up" if frame.files_kept_until else "Starting a sandbox"
+            self._note(f"{doing}. {frame.detail}")
             self._print_ready()
+
+    def warn(self, text: str) -> None:
+        """Print a warning at once, ahead of any message that waits for its check."""
+        self._print(Line(self._err, unmarked(text)))
+        self._print_ready()
 
     def add(self, event: Event) -> None:
         match event["type"], self.run.add(event):

@@ -8,11 +8,15 @@ import threading
 import uuid
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
+from functools import partial
 from typing import NoReturn
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.application import run_in_terminal
 
 from agent_runtime.protocol import COMMAND_PREFIX
+from mothership import api
+from mothership.cli.keeping import UnsavedWarnings, moment
 from mothership.cli.printing import FAILED, RunPrinter
 from mothership.client import Chat, Client
 from mothership.console import note
@@ -20,7 +24,10 @@ from mothership.errors import BadRequest, MothershipError, Refused, SetupError
 from mothership.login import DEFAULT_AGENT
 from mothership.receipts import StoredReceipt
 from mothership.tasks import first_of
-from mothership.transcript import AgentMessage, FoldedRun, ProposedFact, ReceiptCard, fold
+from mothership.transcript import AgentMessage, FoldedRun, ProposedFact, ReceiptCard
+
+SAVE_SECONDS = 120
+POLL_SECONDS = 0.2
 
 
 class ShownCards:
@@ -28,42 +35,46 @@ class ShownCards:
 
     def __init__(self, client: Client, conversation: str) -> None:
         self._client, self._conversation = client, conversation
-        self._shown: set[str | None] = set()
+        self._shown: set[str] = set()
 
     async def missing_for(self, run: FoldedRun) -> list[StoredReceipt]:
         """Fetch the receipts that a run cites, if they are from before this command began."""
         self._shown |= {part.id for part in run.parts if isinstance(part, ReceiptCard)}
         checks = (part.check for part in run.parts if isinstance(part, AgentMessage) and part.check)
-        cited = {figure.receipt for check in checks for figure in check.figures if figure.label}
-        missing = cited - self._shown
-        if not missing:
-            return []
-        self._shown |= missing
-        entries = await self._client.events(self._conversation)
-        runs = fold(entry.event.model_dump(mode="json", by_alias=True) for entry in entries)
-        parts = (part for earlier in runs for part in earlier.parts)
-        return [
-            each.receipt for each in parts if isinstance(each, ReceiptCard) and each.id in missing
-        ]
+        cited = [figure.receipt for check in checks for figure in check.figures if figure.label]
+        missing = [each for each in dict.fromkeys(cited) if each and each not in self._shown]
+        self._shown.update(missing)
+        return [await self._client.receipt(self._conversation, each) for each in missing]
 
 
 async def converse(
-    client: Client, agent: str | None, conversation: str | None, message: str | None
+    client: Client,
+    agent: str | None,
+    conversation: str | None,
+    message: str | None,
+    *,
+    close: bool = False,
 ) -> int:
-    """Chat, and return the exit code. A conversation that is created here is closed at the end."""
+    """Chat, and return the exit code. The files are kept afterwards, unless `close` is set."""
     async with client, contextlib.AsyncExitStack() as stack:
+        created = conversation is None
         if conversation is None:
             conversation = (await client.create(agent or await _default_agent(client))).id
-            stack.push_async_callback(_close, client, conversation)
+        warnings = UnsavedWarnings(conversation)
+        if close:
+            stack.push_async_callback(client.close, conversation)
+        else:
+            stack.push_async_callback(_leave, client, conversation, warnings, sleep=created)
         chat = await stack.enter_async_context(client.chat(conversation))
         cards = ShownCards(client, conversation)
         if message is not None:
-            return await _ask(client, chat, cards, message)
+            return await _ask(client, chat, cards, warnings, message)
         note(f"Conversation {conversation}. Ctrl-C stops an answer, and Ctrl-D leaves.")
         exit_code = 0
-        async for line in _lines(chat):
+        async for line in _lines(chat, warnings):
             try:
-                exit_code = await _ask(client, chat, cards, line) if line.strip() else exit_code
+                if line.strip():
+                    exit_code = await _ask(client, chat, cards, warnings, line)
             except (BadRequest, Refused) as error:
                 note(f"error: {error}")
                 exit_code = FAILED
@@ -79,12 +90,29 @@ async def _default_agent(client: Client) -> str:
     return names[0]
 
 
-async def _close(client: Client, conversation: str) -> None:
-    with contextlib.suppress(MothershipError):  # The broker closes an unattended one itself.
-        await client.close(conversation)
+async def _leave(
+    client: Client, conversation: str, warnings: UnsavedWarnings, *, sleep: bool
+) -> None:
+    """Wait for the last save, and say what it left out and how long the files are kept.
+
+    Only a conversation that this command created is put to sleep, since another may be in use.
+    """
+    with contextlib.suppress(MothershipError, TimeoutError):  # The broker goes on by itself.
+        async with asyncio.timeout(SAVE_SECONDS):
+            left = await (client.sleep if sleep else client.get)(conversation)
+            while left.saving and not left.open_run:
+                await asyncio.sleep(POLL_SECONDS)
+                left = await client.get(conversation)
+        if news := warnings.news(left.unsaved):
+            note(news)
+        if left.files_kept_until and sys.stderr.isatty():
+            note(f"Your files are kept until {moment(left.files_kept_until)}.")
+            note(f"Continue with: mothership chat --conversation {conversation}")
 
 
-async def _ask(client: Client, chat: Chat, cards: ShownCards, text: str) -> int:
+async def _ask(
+    client: Client, chat: Chat, cards: ShownCards, warnings: UnsavedWarnings, text: str
+) -> int:
     """Send one message, print its run, and return its exit code. Ctrl-C cancels the run."""
     run_id, loop = str(uuid.uuid4()), asyncio.get_running_loop()
     printer = RunPrinter(is_command=text.startswith(COMMAND_PREFIX))
@@ -97,6 +125,8 @@ async def _ask(client: Client, chat: Chat, cards: ShownCards, text: str) -> int:
     try:
         async for frame in chat.ask(text, message_id=run_id):
             printer.show(frame)
+            if isinstance(frame, api.Status) and (news := warnings.news(frame.unsaved)):
+                printer.warn(news)
     finally:
         signal.signal(signal.SIGINT, previous)
         printer.finish()  # Also if the broker is lost before the run's end.
@@ -132,16 +162,16 @@ async def _ask_to_remember(client: Client, fact: str, text: str) -> None:
         note(f"error: {error}")
 
 
-async def _lines(chat: Chat) -> AsyncIterator[str]:
+async def _lines(chat: Chat, warnings: UnsavedWarnings) -> AsyncIterator[str]:
     """Yield the lines that are typed or piped in."""
     if not sys.stdin.isatty():
-        while line := await first_of(_piped_line(), _keep_reading(chat)):
+        while line := await first_of(_piped_line(), _keep_reading(chat, warnings)):
             yield line.decode(errors="replace").rstrip("\r\n")
         return
     session: PromptSession[str] = PromptSession("> ", interrupt_exception=InterruptedError)
     while True:
         try:
-            yield await first_of(session.prompt_async(), _keep_reading(chat))
+            yield await first_of(session.prompt_async(), _keep_reading(chat, warnings))
         except InterruptedError:
             continue
         except EOFError:
@@ -164,7 +194,9 @@ async def _piped_line() -> bytes:
     return await asyncio.wrap_future(line)
 
 
-async def _keep_reading(chat: Chat) -> NoReturn:
-    """Keep the socket alive between messages, or the broker would close the idle sandbox."""
+async def _keep_reading(chat: Chat, warnings: UnsavedWarnings) -> NoReturn:
+    """Read the socket between messages, and print any news of unsaved files above the prompt."""
     while True:
-        await chat.receive()
+        frame = await chat.receive()
+        if isinstance(frame, api.Status) and (news := warnings.news(frame.unsaved)):
+            await asyncio.shield(run_in_terminal(partial(note, news)))

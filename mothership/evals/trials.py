@@ -197,7 +197,7 @@ async def _conversation(stage: Stage) -> AsyncIterator[str]:
     try:
         yield conversation.id
     finally:
-        with contextlib.suppress(MothershipError):  # The broker closes an unattended one itself.
+        with contextlib.suppress(MothershipError):  # It must not hide how the trial went.
             await stage.user.delete(conversation.id)
 
 

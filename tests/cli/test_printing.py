@@ -9,6 +9,7 @@ import pytest
 
 from mothership.cli.printing import RunPrinter
 from mothership.cli.terminal import ShownCards
+from mothership.receipts import StoredReceipt
 from mothership.transcript import fold
 from tests.support.stories import ORDERS, Story
 
@@ -142,10 +143,9 @@ def test_removing_markup_never_joins_digits(capsys):
 async def test_a_receipt_from_before_the_command_began_is_fetched_once():
     story = with_receipt().end().ask("Again?").say(ANSWER).end()
 
-    async def events(_conversation):
-        dumped = (SimpleNamespace(model_dump=lambda e=each, **_: e) for each in story.events)
-        return [SimpleNamespace(event=each) for each in dumped]
+    async def receipt(_conversation, receipt_id):
+        return StoredReceipt.model_validate({"r1": ORDERS}[receipt_id])
 
-    cards, (_, run) = ShownCards(SimpleNamespace(events=events), "id"), fold(story.events)
+    cards, (_, run) = ShownCards(SimpleNamespace(receipt=receipt), "id"), fold(story.events)
     assert [each.title for each in await cards.missing_for(run)] == ["Orders in March"]
     assert await cards.missing_for(run) == []
