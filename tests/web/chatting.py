@@ -1,5 +1,6 @@
 """The page, as a user handles it: by the roles and names of its controls."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 from urllib.parse import urlsplit
@@ -103,6 +104,11 @@ class Chat:
         await self.confirm("Close sandbox")
         await self.sees("Sandbox closed")
 
+    async def put_to_sleep(self):
+        async with self.client() as client:
+            await client.sleep(self.id)
+        await self.sees("Asleep")
+
     async def drop(self, files):
         """Each file is given by its text, or by its number of bytes."""
         transfer = await self.page.evaluate_handle(TRANSFER, files)
@@ -116,6 +122,11 @@ class Chat:
             await self.button(button).click()
         download = await started.value
         return download.suggested_filename, (await download.path()).read_bytes()
+
+
+async def only_the_last_run(route):
+    """Answers a request for the transcript as if each run filled a page."""
+    await route.continue_(url=re.sub(r"limit=\d+", "limit=1", route.request.url))
 
 
 async def finished(run):

@@ -4,7 +4,7 @@ import shlex
 from playwright.async_api import expect
 
 from tests.support.model import call, fail, say, stall
-from tests.web.chatting import IN_BROWSER, WITH_CLIPBOARD, Chat, finished, until_released
+from tests.web.chatting import IN_BROWSER, WITH_CLIPBOARD, finished, until_released
 
 pytestmark = IN_BROWSER
 
@@ -88,18 +88,3 @@ async def test_scrolling_follows_an_answer_only_from_the_bottom(chat, plain):
     await expect(run.get_by_text("Paragraph p0 of").first).to_be_in_viewport()
     await chat.button("Go to the latest").click()
     await expect(run.get_by_text("The end.")).to_be_in_viewport()
-
-
-async def test_a_long_transcript_opens_at_its_end_and_unfolds_on_request(page, plain):
-    async with plain.talk() as talk:
-        for number in range(23):
-            await talk.output(f"echo {number}")
-        chat = await Chat.open(page, plain, talk.client.token)
-        await page.get_by_role("link", name="!echo 0").click()
-
-        await expect(chat.runs).to_have_count(20)
-        await expect(chat.output).to_have_text("22")
-        await expect(chat.output).to_be_in_viewport()
-        await chat.button("Show earlier messages").click()
-        await expect(chat.runs).to_have_count(23)
-        await expect(chat.runs.nth(3)).to_be_in_viewport()

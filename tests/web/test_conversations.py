@@ -88,14 +88,14 @@ async def test_with_no_model_it_says_how_to_set_one_and_offers_commands(page, pa
 async def test_a_failed_sandbox_gives_its_reason_and_is_replaced(page, page_rig):
     chat = await Chat.open(page, await page_rig.broker())
     await chat.drop({"notes.txt": "hello"})
-    await chat.sees("In the workspace until")
+    await chat.sees("In the workspace.")
 
     sandbox = (await page_rig.store.get(chat.id)).sandbox
     page_rig.alter(sandbox, phase="Failed", detail="It ran out of memory.")
 
-    await chat.sees("Sandbox failed: It ran out of memory. Its workspace files are gone.")
-    await expect(page.get_by_text("In the workspace until")).to_have_count(0)
-    await chat.ask("!true")
+    await chat.sees("Sandbox failed: It ran out of memory. Your next message starts a new one,")
+    await chat.ask("!cat notes.txt")
+    await expect(chat.output).to_have_text("hello")
     await chat.sees("Sandbox ready")
 
 

@@ -11,11 +11,11 @@ PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgG
 async def test_dropped_files_start_one_conversation_and_can_be_downloaded(chat):
     await chat.drop({"días #1.csv": "mmsi\n1\n", "notes.txt": "hello"})
 
-    await expect(chat.page.get_by_text("In the workspace until")).to_have_count(2)
+    await expect(chat.page.get_by_text("In the workspace.")).to_have_count(2)
     await chat.ask("!cat notes.txt")
     await expect(chat.output).to_have_text("hello")
     await chat.button("Files").click()
-    await expect(chat.dialog).to_contain_text("deleted when the sandbox closes")
+    await expect(chat.dialog).to_contain_text("Your files are kept until")
     assert await chat.download("Download días #1.csv") == ("días #1.csv", b"mmsi\n1\n")
     async with chat.client() as client:
         assert len(await client.conversations()) == 1
@@ -32,11 +32,11 @@ async def test_the_button_uploads_too_and_a_refusal_names_its_cause(chat):
         chosen = {"name": "area.json", "mimeType": "application/json", "buffer": b"{}"}
         await (await asked.value).set_files(chosen)
 
-        await chat.sees("In the workspace until")
+        await chat.sees("In the workspace.")
         assert await client.read_file(chat.id, "area.json") == b"{}"
 
 
-async def test_attachments_outlast_the_sandbox_and_its_files_do_not(chat):
+async def test_attachments_outlast_a_close_and_other_files_do_not(chat):
     await chat.ask(
         f"!echo {PIXEL} | base64 -d > plot.png; echo Noted > notes.txt;"
         """ { echo name,n; echo '"Sol, II",0'; seq -f 'Boat,%g' 30; } > boats.csv;"""
@@ -46,7 +46,7 @@ async def test_attachments_outlast_the_sandbox_and_its_files_do_not(chat):
     await chat.close_sandbox()
     await chat.page.reload()
 
-    await chat.sees("Its workspace files are gone")
+    await chat.sees("Its files are gone")
     await expect(chat.page.get_by_role("img", name="plot.png")).to_have_js_property(
         "naturalWidth", 1
     )
@@ -79,12 +79,12 @@ async def test_an_upload_asks_before_it_replaces_a_file(chat):
     await chat.drop({"a.txt": "new", "b.txt": "new", "c.txt": "new"})
 
     await expect(chat.dialog).to_contain_text("already has “a.txt”")
-    await chat.sees("In the workspace until")
+    await chat.sees("In the workspace.")
     await chat.button("Replace").dblclick(delay=100)
     await expect(chat.dialog).to_contain_text("already has “b.txt”")
     await chat.confirm("Cancel")
     await chat.sees("the file of this name was kept")
-    await expect(chat.page.get_by_text("In the workspace until")).to_have_count(2)
+    await expect(chat.page.get_by_text("In the workspace.")).to_have_count(2)
     async with chat.client() as client:
         contents = [await client.read_file(chat.id, f"{name}.txt") for name in "abc"]
     assert contents == [b"new", b"old\n", b"new"]
@@ -114,3 +114,20 @@ async def test_an_upload_that_a_proxy_cuts_says_so(chat):
     await chat.drop({"reset": "a", "late": "b"})
 
     await expect(chat.page.get_by_text("a proxy may limit how long")).to_have_count(2)
+
+
+async def test_an_open_list_follows_a_delete_and_a_close_from_elsewhere(chat):
+    await chat.ask("!mkdir data; touch data/a.txt b.txt")
+    await chat.put_to_sleep()
+    rows = chat.page.get_by_role("list", name="Workspace files").get_by_role("listitem")
+    await chat.button("Files").click()
+
+    await chat.button("Delete data/a.txt").click()
+    await chat.dialog.get_by_role("button", name="Delete", exact=True).click()
+
+    await expect(rows.locator("p")).to_have_text(["b.txt"])
+    await expect(chat.dialog.locator(":focus")).to_have_count(1)
+    async with chat.client() as client:
+        assert [file.path for file in await client.files(chat.id)] == ["b.txt"]
+        await client.close(chat.id)
+    await chat.sees("The workspace has no files")

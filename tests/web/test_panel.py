@@ -7,7 +7,14 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.model import say
-from tests.web.chatting import IN_BROWSER, Chat, browser_fixture, finished, until_released
+from tests.web.chatting import (
+    IN_BROWSER,
+    Chat,
+    browser_fixture,
+    finished,
+    only_the_last_run,
+    until_released,
+)
 
 pytestmark = IN_BROWSER
 
@@ -61,6 +68,23 @@ async def test_the_agents_changes_leave_the_users_alone_and_both_survive_a_reloa
     other = await chat.page.context.new_page()
     await other.goto(chat.page.url)
     await shows(other, {"zoom": 1} | agents)
+
+
+async def test_the_state_is_that_of_the_last_run_that_has_one_even_if_it_is_not_shown(chat):
+    await chat.page.route("**/transcript?*", only_the_last_run)
+    async with chat.installation.talk() as talk:
+        await talk.ask("!true", state={"zoom": 1, "old": True})
+        await talk.ask(f"!{patch({'zoom': 3})}", state={"zoom": 2, "layer": "a"})
+        await talk.output("true")
+        await Chat.open(chat.page, chat.installation, talk.client.token)
+        await chat.page.goto(f"{chat.installation.url}/c/{talk.id}")
+
+        await shows(chat.page, {"zoom": 3, "layer": "a"})
+        await expect(chat.runs).to_have_count(1)
+        await chat.button("Show earlier messages").click()
+        await chat.button("Show earlier messages").click()
+        await expect(chat.runs).to_have_count(3)
+        await shows(chat.page, {"zoom": 3, "layer": "a"})
 
 
 async def test_a_tab_that_was_away_takes_the_state_of_later_runs(chat):

@@ -9,10 +9,13 @@ import type {
   MemorySettings,
   NewFeedback,
   PageAgent,
+  StoredReceipt,
   Trace,
+  TranscriptPage,
   WorkspaceFile,
 } from "./generated";
-import { isCutOff, Problem, reach, successful } from "./problems";
+import { asProblem, isCutOff, Problem, reach, successful } from "./problems";
+import { sendWithProgress, type Watched } from "./sending";
 
 type Page<Item> = Omit<PageAgent, "items"> & { items: Item[] };
 
@@ -56,6 +59,16 @@ export class Broker {
     await this.call(conversationPath(id), { method: "DELETE" });
   }
 
+  /** Returns whole runs, newest first: the last ones, or those that started before that `seq`. */
+  transcript(id: string, limit: number, before?: number): Promise<TranscriptPage> {
+    const cursor = before === undefined ? "" : `&before=${before}`;
+    return this.json(`${conversationPath(id)}/transcript?limit=${limit}${cursor}`);
+  }
+
+  receipt(id: string, receipt: string): Promise<StoredReceipt> {
+    return this.json(`${conversationPath(id)}/receipts/${escaped(receipt)}`);
+  }
+
   files(id: string): Promise<WorkspaceFile[]> {
     return this.all(`${conversationPath(id)}/files`);
   }
@@ -65,14 +78,29 @@ export class Broker {
   }
 
   /** Without `replace`, a name that is taken gives the problem `file_exists`. */
-  async writeFile(id: string, file: File, replace: boolean): Promise<WorkspaceFile> {
+  async writeFile(
+    id: string,
+    file: File,
+    replace: boolean,
+    watch: Watched,
+  ): Promise<WorkspaceFile> {
     // Looking first saves sending the file twice. The header covers one that appears meanwhile.
     if (!replace && (await this.lists(id, file.name))) throw new Problem("file_exists");
     const headers = replace ? undefined : { "If-None-Match": "*" };
     try {
-      return await this.json(filePath(id, file.name), { method: "PUT", body: file, headers });
+      const request = { ...watch, method: "PUT", body: file, headers };
+      return await this.json(filePath(id, file.name), request);
     } catch (error) {
       throw isCutOff(error) ? new Problem("upload_cut") : error;
+    }
+  }
+
+  /** A file that is already gone is no error. */
+  async deleteFile(id: string, path: string): Promise<void> {
+    try {
+      await this.call(filePath(id, path), { method: "DELETE" });
+    } catch (error) {
+      if (!["no_such_file", "no_sandbox"].includes(asProblem(error).code)) throw error;
     }
   }
 
@@ -146,7 +174,7 @@ export class Broker {
     return items;
   }
 
-  private async json<Body>(path: string, request?: RequestInit): Promise<Body> {
+  private async json<Body>(path: string, request?: Watched): Promise<Body> {
     return (await this.call(path, request)).json();
   }
 
@@ -154,7 +182,7 @@ export class Broker {
     return (await this.call(path)).blob();
   }
 
-  private async call(path: string, request?: RequestInit): Promise<Response> {
+  private async call(path: string, request?: Watched): Promise<Response> {
     const token = this.session.token;
     let response = await this.send(path, request);
     if (response.status === 401 && (await this.session.replace(token))) {
@@ -163,10 +191,10 @@ export class Broker {
     return successful(response);
   }
 
-  private send(path: string, request?: RequestInit): Promise<Response> {
+  private send(path: string, request?: Watched): Promise<Response> {
     const headers = new Headers(request?.headers);
     headers.set("Authorization", `Bearer ${this.session.token}`);
-    return reach(path, { ...request, headers });
+    return (request?.onProgress ? sendWithProgress : reach)(path, { ...request, headers });
   }
 }
 

@@ -8,6 +8,7 @@ export type BrokerType =
   | ConversationSummary
   | WorkspaceFile
   | Trace
+  | TranscriptPage
   | Fact
   | MemorySettings
   | NewFeedback
@@ -72,7 +73,18 @@ export interface ConversationSummary {
   last_seq: number;
   sandbox: "starting" | "ready" | "closed" | "failed";
   detail: string;
+  reason?: string | null;
   open_run: string | null;
+  saving?: boolean;
+  files_kept_until?: string | null;
+  unsaved?: Unsaved | null;
+}
+export interface Unsaved {
+  code: string;
+  message: string;
+  count: number | null;
+  paths: string[];
+  until: string | null;
 }
 export interface WorkspaceFile {
   path: string;
@@ -112,6 +124,23 @@ export interface Spending {
   reason: string;
   cost_usd: number | null;
   complete: boolean;
+}
+export interface TranscriptPage {
+  items: JoinedRun[];
+  next: string | null;
+  last_seq: number;
+  state_seq: number | null;
+}
+export interface JoinedRun {
+  id: string;
+  seq: number;
+  last_seq: number;
+  ended: boolean;
+  events: Entry[];
+}
+export interface Entry {
+  seq: number;
+  event: AGUIEvent;
 }
 export interface Fact {
   id: string;
@@ -237,6 +266,9 @@ export interface Status {
   type: "status";
   sandbox: "starting" | "ready" | "closed" | "failed";
   detail: string;
+  reason?: string | null;
+  files_kept_until?: string | null;
+  unsaved?: Unsaved | null;
 }
 export interface EventFrame {
   seq: number;

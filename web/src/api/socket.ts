@@ -18,7 +18,6 @@ export interface Listener {
 /** A conversation's WebSocket. If it drops, it is opened again where it left off. */
 export class Socket {
   private socket: WebSocket | null = null;
-  private lastSeq = 0;
   private failures = 0;
   private silent = false;
   private retry?: ReturnType<typeof setTimeout>;
@@ -27,6 +26,7 @@ export class Socket {
 
   constructor(
     private readonly id: string,
+    private lastSeq: number,
     private readonly session: Session,
     private readonly listener: Listener,
   ) {

@@ -5,6 +5,7 @@ import type { Agent, Config } from "../api/generated";
 import type { Session, User } from "../auth/session";
 import { Directory } from "../conversation/directory";
 import { forgetEverything, keepFor } from "../conversation/tabState";
+import { AllUploads } from "../conversation/uploads";
 import { Memory } from "../memory/memory";
 import { Loading } from "../ui/Loading";
 import { useLoaded } from "../ui/tasks";
@@ -57,11 +58,15 @@ function WithServices(props: Props & { user: User; broker: Broker; agents: Agent
 
   useEffect(() => {
     keepFor(given.user.id);
-    const shared = { ...given, directory: new Directory(given.broker) };
+    const allUploads = new AllUploads(given.broker);
+    const shared = { ...given, directory: new Directory(given.broker), allUploads };
     const navigation = new Navigation(shared);
     void shared.directory.loadMore();
     setServices({ ...shared, navigation, memory: new Memory(given.broker) });
-    return () => navigation.dispose();
+    return () => {
+      navigation.dispose();
+      allUploads.dispose();
+    };
   }, [given]);
 
   return <ServicesContext value={services}>{services && <Workbench />}</ServicesContext>;

@@ -2,10 +2,11 @@
 
 import { type Context, createContext, useContext } from "react";
 import { useStore } from "zustand";
-import type { Agent, Config } from "../api/generated";
+import type { Agent, Config, StoredReceipt } from "../api/generated";
 import type { User } from "../auth/session";
 import type { Conversation, ConversationServices } from "../conversation/conversation";
 import type { Progress } from "../conversation/feed";
+import { isSending } from "../conversation/uploads";
 import type { Memory } from "../memory/memory";
 import type { Navigation } from "./navigation";
 
@@ -56,4 +57,17 @@ export function useActiveRun(): string | null {
   const sending = useStore(useConversation().outbox.store, (unsent) => unsent.unacknowledged?.id);
   const open = useProgress(({ transcript }) => transcript.open?.id);
   return sending ?? open ?? null;
+}
+
+/** Whether a message must wait: for a run, or for an upload, which it may be about. */
+export function useMustWait(): boolean {
+  const uploading = useStore(useConversation().uploads.store, (all) => all.some(isSending));
+  return useActiveRun() !== null || uploading;
+}
+
+/** The receipts by id. The caller is redrawn when one of an earlier run has been fetched. */
+export function useReceipts(): ReadonlyMap<string, StoredReceipt> {
+  const { receipts } = useConversation();
+  useStore(receipts.store, ({ fetches }) => fetches);
+  return receipts.byId;
 }

@@ -2,7 +2,7 @@ import "./composer.css";
 import { ArrowUp, Paperclip, Square } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef } from "react";
 import { useStore } from "zustand";
-import { useActiveRun, useAgent, useConversation, useServices } from "../app/context";
+import { useActiveRun, useAgent, useConversation, useMustWait, useServices } from "../app/context";
 import { useWords } from "../language";
 import { IconButton } from "../ui/IconButton";
 import { Phrase } from "../ui/Phrase";
@@ -19,13 +19,10 @@ export function Composer() {
   const conversation = useConversation();
   const agent = useAgent();
   const { draft, stopping } = useStore(conversation.outbox.store);
-  const uploading = useStore(conversation.uploads.store, (all) =>
-    all.some(({ outcome }) => outcome === "sending"),
-  );
+  const mustWait = useMustWait();
   const run = useActiveRun();
   const onlyCommands = !useServices().config.model_set && agent?.direct_commands;
-  // Wait for uploads, so that a question about a file cannot arrive before the file.
-  const sendable = agent !== null && !run && !uploading && draft.trim() !== "";
+  const sendable = agent !== null && !mustWait && draft.trim() !== "";
   const command = agent?.direct_commands && draft.startsWith("!");
 
   useEffect(focusComposer, []);

@@ -1,44 +1,94 @@
-import { File } from "lucide-react";
-import { useCallback, useEffect } from "react";
+import { File, Trash2 } from "lucide-react";
+import { useCallback, useRef, useState } from "react";
+import { flushSync } from "react-dom";
+import { useStore } from "zustand";
 import type { WorkspaceFile } from "../api/generated";
-import { useActiveRun, useServices } from "../app/context";
+import { useActiveRun, useConversation, useProgress, useServices } from "../app/context";
 import { useFormats, useWords } from "../language";
-import { Dialog } from "../ui/Dialog";
+import { Confirm, Dialog } from "../ui/Dialog";
 import { DownloadButton } from "../ui/DownloadButton";
+import { IconButton } from "../ui/IconButton";
 import { Loading } from "../ui/Loading";
-import { ProblemNotice } from "../ui/ProblemNotice";
+import { Retry } from "../ui/Retry";
 import { useLoaded } from "../ui/tasks";
+import { UnsavedNotice } from "./UnsavedNotice";
 
 const MOST_SHOWN = 500;
 
 export function Files({ id, onClose }: { id: string; onClose: () => void }) {
   const words = useWords().files;
-  const { broker } = useServices();
-  const { value, problem, reload } = useLoaded(useCallback(() => broker.files(id), [broker, id]));
-  const running = useActiveRun() !== null;
-  // A run that ends while the list is open may have written more.
-  useEffect(() => (running ? () => void reload() : undefined), [running, reload]);
+  const formats = useFormats();
+  const keptUntil = useProgress(({ status }) => status?.files_kept_until);
+  const unsaved = useProgress(({ status }) => status?.unsaved);
+  const { value, problem, reload } = useFiles(id);
+  const [doomed, setDoomed] = useState<string | null>(null);
+  const note = useRef<HTMLParagraphElement>(null);
 
-  const newest = value?.toSorted((a, b) => Date.parse(b.modified_at) - Date.parse(a.modified_at));
+  const isUnsaved = ({ path }: WorkspaceFile) => !!unsaved?.until && unsaved.paths.includes(path);
+  const sorted = value?.toSorted(
+    (a, b) =>
+      Number(isUnsaved(b)) - Number(isUnsaved(a)) ||
+      Date.parse(b.modified_at) - Date.parse(a.modified_at),
+  );
+  const deleted = () => {
+    flushSync(() => setDoomed(null));
+    // The button that opened the question goes with its row, so the focus cannot stay there.
+    note.current?.focus();
+    void reload();
+  };
+
   return (
     <Dialog title={words.title} className="files" onClose={onClose}>
-      <p className="notice warning">{words.temporary}</p>
-      {problem && <ProblemNotice problem={problem} />}
-      {!problem && !newest && <Loading />}
-      {newest?.length === 0 && <p className="centred muted">{words.empty}</p>}
-      <ul>
-        {newest?.slice(0, MOST_SHOWN).map((file) => (
-          <Row key={file.path} id={id} file={file} />
+      <p ref={note} className="muted" tabIndex={-1}>
+        {keptUntil && words.keptUntil(formats.moment(keptUntil))} {words.howKept}
+      </p>
+      {unsaved && <UnsavedNotice unsaved={unsaved} />}
+      {problem && <Retry problem={problem} retry={reload} />}
+      {!problem && !sorted && <Loading />}
+      {sorted?.length === 0 && <p className="centred muted">{words.empty}</p>}
+      <ul className="file-list" aria-label={words.title}>
+        {sorted?.slice(0, MOST_SHOWN).map((file) => (
+          <Row
+            key={file.path}
+            id={id}
+            file={file}
+            unsaved={isUnsaved(file)}
+            onDelete={() => setDoomed(file.path)}
+          />
         ))}
       </ul>
-      {newest && newest.length > MOST_SHOWN && (
-        <p className="muted">{words.newestOf(MOST_SHOWN, newest.length)}</p>
+      {sorted && sorted.length > MOST_SHOWN && (
+        <p className="muted">{words.newestOf(MOST_SHOWN, sorted.length)}</p>
+      )}
+      {doomed !== null && (
+        <Deleting id={id} path={doomed} onDeleted={deleted} onClose={() => setDoomed(null)} />
       )}
     </Dialog>
   );
 }
 
-function Row({ id, file }: { id: string; file: WorkspaceFile }) {
+/** Lists the files, and again after each thing that may have changed them. */
+function useFiles(id: string) {
+  const { broker } = useServices();
+  const running = useActiveRun() !== null;
+  const status = useProgress((progress) => progress.status);
+  const uploaded = useStore(
+    useConversation().uploads.store,
+    (all) => all.filter(({ outcome }) => outcome === "sent").length,
+  );
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new function makes it load again
+  return useLoaded(useCallback(() => broker.files(id), [broker, id, running, status, uploaded]));
+}
+
+interface RowProps {
+  id: string;
+  file: WorkspaceFile;
+  unsaved: boolean;
+  onDelete: () => void;
+}
+
+function Row({ id, file, unsaved, onDelete }: RowProps) {
+  const words = useWords().files;
   const formats = useFormats();
   const { broker } = useServices();
   const name = file.path.slice(file.path.lastIndexOf("/") + 1);
@@ -49,9 +99,40 @@ function Row({ id, file }: { id: string; file: WorkspaceFile }) {
         <p>{file.path}</p>
         <small className="muted">
           {formats.size(file.size)} · {formats.moment(file.modified_at)}
+          {unsaved && <strong> · {words.notSaved}</strong>}
         </small>
       </div>
       <DownloadButton name={name} fetch={() => broker.readFile(id, file.path)} />
+      <IconButton icon={Trash2} label={words.deleteNamed(file.path)} onClick={onDelete} />
     </li>
+  );
+}
+
+interface DeletingProps {
+  id: string;
+  path: string;
+  onDeleted: () => void;
+  onClose: () => void;
+}
+
+function Deleting({ id, path, onDeleted, onClose }: DeletingProps) {
+  const words = useWords().files;
+  const { broker } = useServices();
+  const { uploads } = useConversation();
+  const remove = async () => {
+    await broker.deleteFile(id, path);
+    uploads.dismiss(({ name, outcome }) => name === path && outcome === "sent");
+    onDeleted();
+  };
+  return (
+    <Confirm
+      title={words.deleteTitle}
+      verb={words.delete}
+      destructive
+      action={remove}
+      onClose={onClose}
+    >
+      <p>{words.deleteWarning(path)}</p>
+    </Confirm>
   );
 }

@@ -1,16 +1,18 @@
 import "./header.css";
 import { FileDown, FolderOpen, type LucideIcon, PanelLeft, Power } from "lucide-react";
 import { useEffect, useState } from "react";
+import { flushSync } from "react-dom";
 import { useAgent, useConversationId, useProgress, useServices, useTitle } from "../app/context";
 import { saveAs } from "../browser/files";
 import { usePreferences } from "../browser/preferences";
-import { isLive } from "../conversation/feed";
+import { hasWorkspace, phaseOf } from "../conversation/sandbox";
 import { useWords } from "../language";
 import { agentName } from "../language/agentName";
 import { Confirm, ProblemDialog } from "../ui/Dialog";
 import { IconButton } from "../ui/IconButton";
 import { Spinner } from "../ui/Loading";
 import { useAction } from "../ui/tasks";
+import { focusComposer } from "./Composer";
 import { Files } from "./Files";
 
 export function Header({ listShown, toggleList }: { listShown: boolean; toggleList: () => void }) {
@@ -57,7 +59,7 @@ function SandboxStatus() {
   const words = useWords().sandbox;
   // Without a connection, the last status may no longer be true.
   const state = useProgress(({ connection, status }) =>
-    connection === "lost" ? "unknown" : (status?.sandbox ?? null),
+    connection === "lost" ? "unknown" : status && phaseOf(status),
   );
   return (
     <span className="sandbox-status" data-state={state} role="status">
@@ -70,18 +72,24 @@ function Actions({ id, title }: { id: string; title: string }) {
   const words = useWords();
   const { broker } = useServices();
   const language = usePreferences((preferences) => preferences.language);
-  const live = useProgress(({ status }) => isLive(status));
+  const closable = useProgress(({ status }) => hasWorkspace(status));
   const [dialog, setDialog] = useState<"files" | "close" | null>(null);
   const report = useAction(async () =>
     saveAs(`${slug(title)}.html`, await broker.report(id, language)),
   );
   const done = () => setDialog(null);
+  const close = async () => {
+    await broker.close(id);
+    // The button that opened the dialog goes too, so the focus cannot return to it.
+    flushSync(done);
+    focusComposer();
+  };
 
   return (
     <>
       <Action icon={FolderOpen} label={words.files.button} onClick={() => setDialog("files")} />
       <Action icon={FileDown} label={words.chat.report} busy={report.busy} onClick={report.run} />
-      {live && (
+      {closable && (
         <Action icon={Power} label={words.sandbox.close} onClick={() => setDialog("close")} />
       )}
       {report.problem && (
@@ -97,10 +105,11 @@ function Actions({ id, title }: { id: string; title: string }) {
           title={words.sandbox.closeTitle}
           verb={words.sandbox.close}
           destructive
-          action={() => broker.close(id)}
+          action={close}
           onClose={done}
         >
           <p>{words.sandbox.closeWarning}</p>
+          <p className="muted">{words.sandbox.closeNotNeeded}</p>
         </Confirm>
       )}
     </>

@@ -1,4 +1,4 @@
-import { CircleAlert, CircleCheck, X } from "lucide-react";
+import { CircleAlert, CircleCheck, RotateCw, X } from "lucide-react";
 import { useStore } from "zustand";
 import { useConversation } from "../app/context";
 import type { Upload } from "../conversation/uploads";
@@ -7,6 +7,7 @@ import { explain } from "../language/explain";
 import { Confirm } from "../ui/Dialog";
 import { IconButton } from "../ui/IconButton";
 import { Spinner } from "../ui/Loading";
+import { focusComposer } from "./Composer";
 
 const ICONS = {
   sending: <Spinner />,
@@ -17,20 +18,20 @@ const ICONS = {
 
 export function UploadList() {
   const all = useStore(useConversation().uploads.store);
-  const inQuestion = all.find((upload) => upload.file)?.file;
+  const inQuestion = all.find(({ outcome }) => outcome === "asking");
   return (
     <>
       <ul className="uploads" aria-label={useWords().uploads.title} aria-live="polite">
         {all.map((upload) => (
-          <Row key={upload.name} upload={upload} />
+          <Row key={upload.key} upload={upload} />
         ))}
       </ul>
-      {inQuestion && <ReplaceQuestion key={inQuestion.name} file={inQuestion} />}
+      {inQuestion && <ReplaceQuestion key={inQuestion.key} upload={inQuestion} />}
     </>
   );
 }
 
-function ReplaceQuestion({ file }: { file: File }) {
+function ReplaceQuestion({ upload }: { upload: Upload }) {
   const words = useWords().uploads;
   const { uploads } = useConversation();
   return (
@@ -38,10 +39,10 @@ function ReplaceQuestion({ file }: { file: File }) {
       title={words.replaceTitle}
       verb={words.replace}
       destructive
-      action={async () => uploads.decide(file, true)}
-      onClose={() => uploads.decide(file, false)}
+      action={async () => uploads.decide(upload, true)}
+      onClose={() => uploads.decide(upload, false)}
     >
-      <p>{words.replaceNote(file.name)}</p>
+      <p>{words.replaceNote(upload.name)}</p>
     </Confirm>
   );
 }
@@ -50,8 +51,20 @@ function Row({ upload }: { upload: Upload }) {
   const words = useWords();
   const formats = useFormats();
   const { uploads } = useConversation();
-  const { name, size, outcome } = upload;
+  const { key, name, size, outcome, bytesSent, file } = upload;
   const state = typeof outcome === "string" ? outcome : "failed";
+  const sending = state === "sending";
+
+  // Both remove the row, and with it the button that has the focus.
+  const retry = () => {
+    uploads.retry(upload);
+    focusComposer();
+  };
+  const dismiss = () => {
+    uploads.dismiss((each) => each.key === key);
+    focusComposer();
+  };
+
   return (
     <li data-state={state}>
       {ICONS[state]}
@@ -62,14 +75,16 @@ function Row({ upload }: { upload: Upload }) {
         <small>
           {typeof outcome === "string" ? words.uploads[outcome] : explain(outcome, words)}
         </small>
+        {sending && <progress aria-label={name} max={size || 1} value={bytesSent} />}
       </div>
-      {state !== "sending" && (
-        <IconButton
-          icon={X}
-          label={words.dismiss}
-          onClick={() => uploads.dismiss((each) => each === upload)}
-        />
+      {state === "failed" && file && (
+        <IconButton icon={RotateCw} label={words.uploads.retry(name)} onClick={retry} />
       )}
+      <IconButton
+        icon={X}
+        label={sending ? words.uploads.cancel(name) : words.dismiss}
+        onClick={sending ? () => uploads.cancel(upload) : dismiss}
+      />
     </li>
   );
 }

@@ -1,7 +1,13 @@
 import "./welcome.css";
 import { ArrowRight } from "lucide-react";
 import type { Agent } from "../api/generated";
-import { useAgent, useConversation, useConversationId, useServices } from "../app/context";
+import {
+  useAgent,
+  useConversation,
+  useConversationId,
+  useMustWait,
+  useServices,
+} from "../app/context";
 import { prefer, usePreferences } from "../browser/preferences";
 import { useWords } from "../language";
 import { agentName } from "../language/agentName";
@@ -73,6 +79,7 @@ function Examples({ agent }: { agent: Agent }) {
   const conversation = useConversation();
   const language = usePreferences((preferences) => preferences.language);
   const asking = useServices().config.model_set;
+  const mustWait = useMustWait();
   const offered = agent.examples.filter(
     ({ command }) => asking || (command && agent.direct_commands),
   );
@@ -87,6 +94,7 @@ function Examples({ agent }: { agent: Agent }) {
         <li key={question.en}>
           <button
             type="button"
+            disabled={mustWait}
             onClick={() => send(asking ? (question[language] ?? "") : `!${command}`)}
           >
             <span>

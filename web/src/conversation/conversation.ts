@@ -4,11 +4,13 @@ import type { Agent, ConversationSummary } from "../api/generated";
 import { asProblem } from "../api/problems";
 import type { Session } from "../auth/session";
 import type { Directory } from "./directory";
-import { Feed, isLive, type Progress } from "./feed";
+import { Feed, type Progress } from "./feed";
 import { Outbox } from "./outbox";
 import { Ratings } from "./ratings";
+import { Receipts } from "./receipts";
+import { hasWorkspace } from "./sandbox";
 import { TabState } from "./tabState";
-import { Uploads } from "./uploads";
+import { type AllUploads, Uploads } from "./uploads";
 import { View } from "./view";
 
 export interface ConversationServices {
@@ -16,6 +18,7 @@ export interface ConversationServices {
   broker: Broker;
   agents: Agent[];
   directory: Directory;
+  allUploads: AllUploads;
 }
 
 interface Identity {
@@ -36,9 +39,8 @@ export class Conversation {
   readonly view: View;
   readonly feed: Feed;
   readonly ratings: Ratings;
-  readonly uploads = new Uploads(async (file, replace) =>
-    this.services.broker.writeFile(await this.created(), file, replace),
-  );
+  readonly receipts: Receipts;
+  readonly uploads: Uploads;
   private readonly tabState: TabState;
   private creation: Promise<string> | null = null;
   private disposed = false;
@@ -51,9 +53,14 @@ export class Conversation {
     this.tabState = new TabState(id ?? "new");
     this.outbox = new Outbox(this.tabState);
     this.view = new View(this.tabState);
-    this.feed = new Feed(this.outbox, this.view, id === null);
+    const { broker, allUploads } = services;
+    this.uploads = id
+      ? allUploads.of(id)
+      : new Uploads(broker, () => this.created(), this.tabState);
+    this.receipts = new Receipts(broker, () => this.store.getState().id ?? "");
+    this.feed = new Feed(broker, this.outbox, this.view, this.receipts, id === null);
     this.feed.store.subscribe((now, before) => this.notice(now, before));
-    this.ratings = new Ratings(services.broker, () => this.store.getState().id);
+    this.ratings = new Ratings(broker, () => this.store.getState().id);
     void this.ratings.load();
     if (id) void this.load(id);
     else this.outbox.takeBack(null);
@@ -85,7 +92,12 @@ export class Conversation {
 
   private async load(id: string): Promise<void> {
     try {
-      this.attach(await this.services.broker.get(id));
+      const latest = this.feed.loadLatest(id).catch((error) => {
+        // During an upgrade an older broker may lack the route. Its socket replays everything.
+        if (asProblem(error).code === "not_found") return 0;
+        throw error;
+      });
+      this.attach(...(await Promise.all([this.services.broker.get(id), latest])));
     } catch (error) {
       this.feed.fail(asProblem(error));
     }
@@ -104,22 +116,27 @@ export class Conversation {
     await this.services.session.freshen();
     const summary = await this.services.broker.create(this.store.getState().agent?.name ?? "");
     this.tabState.moveTo(summary.id);
-    this.attach(summary);
+    this.services.allUploads.adopt(summary.id, this.uploads);
+    this.attach(summary, 0);
     return summary.id;
   }
 
-  private attach(summary: ConversationSummary): void {
+  private attach(summary: ConversationSummary, lastSeq: number): void {
     const { directory, agents, session } = this.services;
     directory.put(summary);
     const agent = agents.find(({ name }) => name === summary.agent) ?? null;
     this.store.setState({ id: summary.id, agent });
-    if (!this.disposed) this.feed.connect(summary.id, session);
+    if (!this.disposed) this.feed.connect(summary.id, lastSeq, session);
   }
 
   private notice(now: Progress, before: Progress): void {
     const run = now.transcript.open?.id;
     if (run && run !== before.transcript.open?.id) this.learnTitle();
-    if (isLive(before.status) && !isLive(now.status)) this.uploads.dismissSent();
+    if (!now.status || now.status === before.status) return;
+    if (!hasWorkspace(now.status)) this.uploads.dismissSent();
+    const { directory } = this.services;
+    const listed = directory.find(this.store.getState().id);
+    if (listed) directory.put({ ...listed, files_kept_until: now.status.files_kept_until });
   }
 
   /** The broker names a conversation after its first message. */

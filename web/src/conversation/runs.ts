@@ -1,7 +1,7 @@
 /** Folds events into runs. What an event leaves alone keeps its identity, and is not redrawn. */
 
 import { type AGUIEvent, type CustomEvent, EventType, type RunStartedEvent } from "@ag-ui/core";
-import type { Check, EventFrame, StoredReceipt } from "../api/generated";
+import type { Check, Entry, StoredReceipt } from "../api/generated";
 import { Problem } from "../api/problems";
 
 export interface Text {
@@ -59,7 +59,7 @@ export interface Transcript {
   open: Run | null;
 }
 
-export function withEvent(transcript: Transcript, { seq, event }: EventFrame): Transcript {
+export function withEvent(transcript: Transcript, { seq, event }: Entry): Transcript {
   const { ended, open } = transcript;
   if (event.type === EventType.RUN_STARTED) return { ended, open: started(seq, event) };
   if (!open) return transcript;

@@ -12,6 +12,7 @@ interface Contents {
   unacknowledged: Message;
   /** The panel's state, when the transcript had reached that `seq`. */
   view: { seq: number; state: State };
+  failedUploads: { name: string; size: number; code: string }[];
 }
 
 export class TabState {
@@ -27,7 +28,7 @@ export class TabState {
 
   moveTo(name: string): void {
     const moved = new TabState(name);
-    for (const key of ["draft", "unacknowledged", "view"] as const) {
+    for (const key of ["draft", "unacknowledged", "view", "failedUploads"] as const) {
       moved.write(key, this.read(key));
     }
     this.forget();

@@ -1,40 +1,91 @@
-import { createStore } from "zustand";
+import { createStore, type StoreApi } from "zustand";
+import type { Broker } from "../api/broker";
 import { MAX_FILE_BYTES } from "../api/limits";
 import { asProblem, Problem } from "../api/problems";
+import { TabState } from "./tabState";
 
 export interface Upload {
+  key: number;
   name: string;
   size: number;
+  /** `asking`: it would replace a file of the same name, and waits for the user's answer. */
   outcome: "sending" | "sent" | "asking" | Problem;
-  /** While `asking`: the file that would replace one of the same name. */
+  bytesSent: number;
+  /** Kept for as long as it may be sent again. */
   file?: File;
+  replace?: boolean;
 }
 
-/** Files on their way to the workspace, one at a time, and what became of them. */
+let added = 0;
+
+export function isSending({ outcome }: Upload): boolean {
+  return outcome === "sending";
+}
+
+/** Files on their way to one conversation's workspace, one at a time, and what became of them. */
 export class Uploads {
-  readonly store = createStore<Upload[]>(() => []);
+  readonly store: StoreApi<Upload[]>;
+  private readonly cancellers = new Map<number, AbortController>();
   private queue = Promise.resolve();
 
-  constructor(private readonly write: (file: File, replace: boolean) => Promise<unknown>) {}
+  constructor(
+    private readonly broker: Broker,
+    private readonly conversationId: () => Promise<string>,
+    tabState: TabState,
+  ) {
+    const earlier = (tabState.read("failedUploads") ?? []).map(({ name, size, code }) => ({
+      key: added++,
+      name,
+      size,
+      outcome: new Problem(code),
+      bytesSent: 0,
+    }));
+    this.store = createStore<Upload[]>(() => earlier);
+    // A reload ends every upload, so those in progress are recorded as failed until they are done.
+    this.store.subscribe((all) => {
+      const failed = all.flatMap(({ name, size, outcome }) => {
+        const code = outcome instanceof Problem ? outcome.code : "upload_interrupted";
+        return outcome === "sent" ? [] : [{ name, size, code }];
+      });
+      tabState.write("failedUploads", failed.length > 0 ? failed : null);
+    });
+  }
 
   add(file: File, replace = false): void {
-    if (file.size > MAX_FILE_BYTES) {
-      this.show(file, new Problem("file_too_large"));
-    } else {
-      this.show(file, "sending");
-      this.queue = this.queue.then(() => this.send(file, replace));
+    const { name, size } = file;
+    if (size > MAX_FILE_BYTES) {
+      this.show({ name, size, outcome: new Problem("file_too_large") });
+      return;
     }
+    const key = this.show({ name, size, outcome: "sending", file, replace });
+    const canceller = new AbortController();
+    this.cancellers.set(key, canceller);
+    this.queue = this.queue.then(() => this.send(key, file, replace, canceller.signal));
+  }
+
+  retry({ file, replace }: Upload): void {
+    if (file) this.add(file, replace);
+  }
+
+  cancel({ key, size, bytesSent }: Upload): void {
+    this.cancellers.get(key)?.abort();
+    // With all of its bytes, the broker may finish the upload although nobody waits for it.
+    const code = bytesSent >= size ? "upload_cancelled_late" : "upload_cancelled";
+    this.change(key, { outcome: new Problem(code) });
+  }
+
+  cancelAll(): void {
+    for (const canceller of this.cancellers.values()) canceller.abort();
   }
 
   /** The user's answer to whether a file may replace the one of the same name. */
-  decide(file: File, replace: boolean): void {
-    if (!this.store.getState().some((upload) => upload.file === file)) return;
-    if (replace) this.add(file, true);
-    else this.show(file, new Problem("file_exists"));
+  decide({ key, file }: Upload, replace: boolean): void {
+    if (file && replace) this.add(file, true);
+    else this.change(key, { outcome: new Problem("file_exists"), file: undefined });
   }
 
   refuseFolder(name: string): void {
-    this.show({ name, size: 0 }, new Problem("folder"));
+    this.show({ name, size: 0, outcome: new Problem("folder") });
   }
 
   dismiss(unwanted: (upload: Upload) => boolean): void {
@@ -45,20 +96,67 @@ export class Uploads {
     this.dismiss(({ outcome }) => outcome === "sent");
   }
 
-  private async send(file: File, replace: boolean): Promise<void> {
-    const outcome = await this.write(file, replace).then(() => "sent" as const, asProblem);
-    if (outcome !== "sent" && outcome.code === "file_exists") this.show(file, "asking", file);
-    else this.show(file, outcome);
+  private async send(key: number, file: File, replace: boolean, signal: AbortSignal) {
+    const onProgress = (bytesSent: number) => this.change(key, { bytesSent });
+    try {
+      signal.throwIfAborted();
+      const id = await this.conversationId();
+      await this.broker.writeFile(id, file, replace, { signal, onProgress });
+      this.change(key, { outcome: "sent", file: undefined });
+    } catch (error) {
+      if (signal.aborted) return;
+      const problem = asProblem(error);
+      this.change(key, { outcome: problem.code === "file_exists" ? "asking" : problem });
+    } finally {
+      this.cancellers.delete(key);
+    }
   }
 
-  private show(
-    { name, size }: Pick<File, "name" | "size">,
-    outcome: Upload["outcome"],
-    file?: File,
-  ): void {
+  /** Adds a row, in place of an earlier one of that name unless that is still being sent. */
+  private show(fields: Omit<Upload, "key" | "bytesSent">): number {
     const all = this.store.getState();
-    const index = all.findIndex((upload) => upload.name === name);
-    const upload = { name, size, outcome, file };
+    const index = all.findIndex((upload) => upload.name === fields.name && !isSending(upload));
+    const upload = { ...fields, key: added++, bytesSent: 0 };
     this.store.setState(index < 0 ? [...all, upload] : all.with(index, upload), true);
+    return upload.key;
   }
+
+  private change(key: number, changes: Partial<Upload>): void {
+    const changed = (upload: Upload) => (upload.key === key ? { ...upload, ...changes } : upload);
+    this.store.setState((all) => all.map(changed), true);
+  }
+}
+
+/** Every conversation's uploads, which go on while the user looks at another conversation. */
+export class AllUploads {
+  /** By the conversation's id. */
+  readonly store = createStore<Record<string, Upload[]>>(() => ({}));
+  private readonly byConversation = new Map<string, Uploads>();
+
+  constructor(private readonly broker: Broker) {
+    addEventListener("beforeunload", this.askBeforeLeaving);
+  }
+
+  of(id: string): Uploads {
+    const known = this.byConversation.get(id);
+    return known ?? this.adopt(id, new Uploads(this.broker, async () => id, new TabState(id)));
+  }
+
+  /** Takes over the uploads of a conversation that has just got its id. */
+  adopt(id: string, uploads: Uploads): Uploads {
+    const publish = () => this.store.setState({ [id]: uploads.store.getState() });
+    this.byConversation.set(id, uploads);
+    uploads.store.subscribe(publish);
+    publish();
+    return uploads;
+  }
+
+  dispose(): void {
+    removeEventListener("beforeunload", this.askBeforeLeaving);
+    for (const uploads of this.byConversation.values()) uploads.cancelAll();
+  }
+
+  private readonly askBeforeLeaving = (event: BeforeUnloadEvent): void => {
+    if (Object.values(this.store.getState()).flat().some(isSending)) event.preventDefault();
+  };
 }

@@ -1,6 +1,6 @@
 import { type AGUIEvent, EventType, type StateDeltaEvent } from "@ag-ui/core";
 import { createStore, type StoreApi } from "zustand";
-import type { EventFrame } from "../api/generated";
+import type { Entry } from "../api/generated";
 import type { State } from "../panels/contract";
 import type { TabState } from "./tabState";
 
@@ -21,6 +21,11 @@ export class View {
     this.keep({ ...this.store.getState(), ...changes });
   };
 
+  /** Whether this tab has followed the transcript as far as that `seq`. */
+  hasSeen(seq: number): boolean {
+    return seq <= this.seq;
+  }
+
   reset(): void {
     this.keep({});
   }
@@ -29,8 +34,8 @@ export class View {
    * `ownRun` is a message that this tab sent. Of that run only deltas count, since its snapshot
    * would undo what the user has done since. Any other run brings its own state.
    */
-  follow({ seq, event }: EventFrame, ownRun: string | undefined): void {
-    if (seq <= this.seq) return;
+  follow({ seq, event }: Entry, ownRun: string | undefined): void {
+    if (this.hasSeen(seq)) return;
     this.seq = seq;
     if (event.type === EventType.RUN_STARTED) this.behind = event.runId !== ownRun;
     const state = this.store.getState();

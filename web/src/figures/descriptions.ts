@@ -1,12 +1,12 @@
 import type { CheckedFigure } from "../api/generated";
-import { useConversation } from "../app/context";
+import { useReceipts } from "../app/context";
 import { useWords } from "../language";
 import { useWording } from "../receipts/wording";
 
 /** Says, in the user's language, what a figure cites and why it is unsupported. */
 export function useDescriptions() {
   const { reasons } = useWords().figures;
-  const { receipts } = useConversation().feed;
+  const receipts = useReceipts();
   const wording = useWording();
 
   /** The receipt's own label, with its unit. */

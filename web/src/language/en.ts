@@ -1,4 +1,5 @@
 import { feedback } from "./feedback.en";
+import { files, sandbox, unsaved, uploads } from "./files.en";
 import { memory } from "./memory.en";
 import { problems } from "./problems.en";
 import { figures, receipts } from "./receipts.en";
@@ -19,6 +20,10 @@ export const en = {
   skip: "Skip to the message box",
   download: (name: string) => `Download ${name}`,
   problems,
+  sandbox,
+  files,
+  unsaved,
+  uploads,
   memory,
   trace,
   receipts,
@@ -67,6 +72,7 @@ export const en = {
     cannotOpen: "This conversation cannot be opened",
     startNew: "Start a new one",
     connectionLost: "Connection lost. Reconnecting… What you type is kept.",
+    receiptsNotLoaded: "Some earlier receipts could not be loaded, so their warnings are missing.",
     noAgent: "No agent is available to you here. Ask your administrator for access.",
   },
   welcome: {
@@ -78,7 +84,7 @@ export const en = {
     setModelInChart: "An administrator can set one in the Helm chart’s `model` values.",
     commandsWork: "Commands work without one.",
     sandbox:
-      "Each conversation gets a private, temporary sandbox. Its workspace files go when it closes; answers and attachments stay.",
+      "Each conversation gets a private sandbox. Its files are saved, so you can leave and come back to them.",
   },
   composer: {
     label: "Message",
@@ -89,40 +95,6 @@ export const en = {
     hint: "Enter sends. Shift+Enter adds a line.",
     hintWithCommands: "Enter sends. Shift+Enter adds a line. Start with `!` to run a command.",
   },
-  sandbox: {
-    starting: "Sandbox starting",
-    ready: "Sandbox ready",
-    closed: "Sandbox closed",
-    failed: "Sandbox failed",
-    unknown: "Not connected",
-    reason: (detail: string) => detail,
-    gone: "Its workspace files are gone. Your next message starts a new one.",
-    close: "Close sandbox",
-    closeTitle: "Close the sandbox?",
-    closeWarning:
-      "Its workspace files will be deleted, and any work in progress will stop. The conversation and its attachments stay.",
-  },
-  files: {
-    button: "Files",
-    title: "Workspace files",
-    temporary:
-      "These files are deleted when the sandbox closes or expires. Download what you need, or ask for it to be attached to the conversation.",
-    empty: "The workspace has no files.",
-    newestOf: (shown: number, all: number) => `These are the newest ${shown} of ${all} files.`,
-  },
-  uploads: {
-    title: "Uploads",
-    button: "Upload files",
-    drop: "Drop to upload to the workspace",
-    limit: "Up to 100 MiB each.",
-    sending: "Uploading…",
-    asking: "Not uploaded yet: the workspace has a file of this name.",
-    replaceTitle: "Replace this file?",
-    replaceNote: (name: string) =>
-      `The workspace already has “${name}”. If you replace it, its present contents are lost.`,
-    replace: "Replace",
-    sent: "In the workspace until the sandbox closes. Name it in your message.",
-  },
   transcript: {
     title: "Transcript",
     earlier: "Show earlier messages",
@@ -130,6 +102,7 @@ export const en = {
     sending: "Sending…",
     working: "Working…",
     waitingForSandbox: "Waiting for the sandbox…",
+    restoring: "Bringing your files back…",
     stopped: "Stopped",
     copyAnswer: "Copy answer",
     table: "Table",

@@ -1,17 +1,10 @@
 import type { Words } from "./en";
 import { feedback } from "./feedback.es";
+import { files, sandbox, unsaved, uploads } from "./files.es";
 import { memory } from "./memory.es";
 import { problems } from "./problems.es";
 import { figures, receipts } from "./receipts.es";
 import { trace } from "./trace.es";
-
-/** The broker gives its reasons in English. Any but these are shown as they come. */
-const REASONS = new Map([
-  ["The sandbox was closed.", "El entorno se cerró."],
-  ["The sandbox expired.", "El entorno caducó."],
-  ["The sandbox expired or was deleted.", "El entorno caducó o fue eliminado."],
-  ["Nobody was using the sandbox.", "Nadie estaba usando el entorno."],
-]);
 
 export const es: Words = {
   loading: "Cargando…",
@@ -25,6 +18,10 @@ export const es: Words = {
   skip: "Ir al cuadro de mensaje",
   download: (name) => `Descargar ${name}`,
   problems,
+  sandbox,
+  files,
+  unsaved,
+  uploads,
   memory,
   trace,
   receipts,
@@ -74,6 +71,8 @@ export const es: Words = {
     cannotOpen: "No se puede abrir esta conversación",
     startNew: "Empezar una nueva",
     connectionLost: "Se perdió la conexión. Reconectando… Lo que escriba se conserva.",
+    receiptsNotLoaded:
+      "No se pudieron cargar algunos comprobantes anteriores, así que faltan sus advertencias.",
     noAgent: "No tiene ningún agente disponible aquí. Pida acceso a su administrador.",
   },
   welcome: {
@@ -86,7 +85,7 @@ export const es: Words = {
       "Un administrador puede configurarlo en los valores `model` del chart de Helm.",
     commandsWork: "Los comandos funcionan sin modelo.",
     sandbox:
-      "Cada conversación tiene un entorno aislado, privado y temporal. Sus archivos de trabajo se eliminan al cerrarse; las respuestas y los adjuntos se conservan.",
+      "Cada conversación tiene un entorno aislado y privado. Sus archivos se guardan, así que puede dejarla y retomarla después.",
   },
   composer: {
     label: "Mensaje",
@@ -97,40 +96,6 @@ export const es: Words = {
     hint: "Intro envía. Mayús+Intro añade una línea.",
     hintWithCommands: "Intro envía. Mayús+Intro añade una línea. Con `!` ejecuta un comando.",
   },
-  sandbox: {
-    starting: "Iniciando el entorno",
-    ready: "Entorno listo",
-    closed: "Entorno cerrado",
-    failed: "El entorno falló",
-    unknown: "Sin conexión",
-    reason: (detail) => REASONS.get(detail) ?? detail,
-    gone: "Sus archivos de trabajo se eliminaron. El próximo mensaje iniciará uno nuevo.",
-    close: "Cerrar entorno",
-    closeTitle: "¿Cerrar el entorno?",
-    closeWarning:
-      "Se eliminarán sus archivos de trabajo y se detendrá lo que esté en curso. La conversación y sus adjuntos se conservan.",
-  },
-  files: {
-    button: "Archivos",
-    title: "Archivos de trabajo",
-    temporary:
-      "Estos archivos se eliminan cuando el entorno se cierra o caduca. Descargue lo que necesite o pida que se adjunte a la conversación.",
-    empty: "El espacio de trabajo no tiene archivos.",
-    newestOf: (shown, all) => `Estos son los ${shown} más recientes de ${all} archivos.`,
-  },
-  uploads: {
-    title: "Archivos subidos",
-    button: "Subir archivos",
-    drop: "Suelte para subir al espacio de trabajo",
-    limit: "Hasta 100 MiB cada uno.",
-    sending: "Subiendo…",
-    asking: "Aún no se ha subido: ya hay un archivo con este nombre.",
-    replaceTitle: "¿Reemplazar este archivo?",
-    replaceNote: (name) =>
-      `El espacio de trabajo ya tiene «${name}». Si lo reemplaza, se perderá su contenido actual.`,
-    replace: "Reemplazar",
-    sent: "Disponible hasta que se cierre el entorno. Menciónelo en su mensaje.",
-  },
   transcript: {
     title: "Transcripción",
     earlier: "Mostrar mensajes anteriores",
@@ -138,6 +103,7 @@ export const es: Words = {
     sending: "Enviando…",
     working: "Trabajando…",
     waitingForSandbox: "Esperando al entorno…",
+    restoring: "Recuperando sus archivos…",
     stopped: "Detenido",
     copyAnswer: "Copiar la respuesta",
     table: "Tabla",

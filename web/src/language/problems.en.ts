@@ -11,7 +11,8 @@ export const problems = {
   busy: "An answer is still in progress. Wait for it or stop it, then send your message again.",
   message_too_long: "The message is too long. Shorten it, or upload the text as a file.",
   rate_limited: "You are sending messages too quickly. Wait a moment, and try again.",
-  too_many_sandboxes: "You have too many sandboxes open. Close that of another conversation.",
+  too_many_sandboxes:
+    "Too many of your conversations are working, or have files that are not saved. Wait for one to finish, and try again.",
   at_capacity: "All sandboxes are in use. Try again in a few minutes.",
   storage_full: "Your conversations have used all of your storage. Delete some, and try again.",
   too_many_requests: "Too much of your work is in progress at once. Wait a moment, and try again.",
@@ -24,12 +25,21 @@ export const problems = {
   file_exists: "Not uploaded: the file of this name was kept. Rename yours to have both.",
   upload_cut:
     "The upload was cut off. Try again. If it keeps stopping, a proxy may limit how long an upload can take: send a smaller file, or tell your administrator.",
+  upload_cancelled: "Cancelled.",
+  upload_cancelled_late: "Cancelled, but it may already have arrived. Look in Files.",
+  upload_interrupted: "The page was closed during this upload. Look in Files, or upload it again.",
   too_large: "The server refused it as too large.",
   folder: "A folder cannot be uploaded. Drop its files, or a zip of it.",
   bad_path: "That file name cannot be used. Rename the file, and try again.",
-  workspace_full: "The workspace is full. Ask for files to be removed, or close the sandbox.",
+  workspace_full: "The workspace is full. Delete some files, and try again.",
   no_such_file: "That file is no longer in the workspace.",
   no_sandbox: "The sandbox has closed, and its files are gone.",
+  conversation_full: "Not uploaded: this conversation cannot keep more. Delete some of its files.",
+  user_full:
+    "Not uploaded: your conversations cannot keep more. Delete files, or close the sandboxes of other conversations.",
+  too_many_files: "Not uploaded: this conversation has too many files. Delete some.",
+  cannot_save: "This version of the agent cannot delete files here. Ask it to in a message.",
+  restore_failed: "Your saved files could not be brought back, so nothing was done. Try again.",
   sandbox_unreachable: "The sandbox is not answering. Try again shortly.",
 
   sandbox_failed: "The sandbox failed. Send your message again to get a new one.",

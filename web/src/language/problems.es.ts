@@ -12,7 +12,8 @@ export const problems: Words["problems"] = {
   busy: "Hay una respuesta en curso. Espere o deténgala, y vuelva a enviar su mensaje.",
   message_too_long: "El mensaje es demasiado largo. Acórtelo o suba el texto como archivo.",
   rate_limited: "Está enviando mensajes demasiado rápido. Espere un momento e inténtelo de nuevo.",
-  too_many_sandboxes: "Tiene demasiados entornos abiertos. Cierre el de otra conversación.",
+  too_many_sandboxes:
+    "Tiene demasiadas conversaciones trabajando o con archivos sin guardar. Espere a que termine alguna e inténtelo de nuevo.",
   at_capacity: "Todos los entornos están en uso. Inténtelo de nuevo en unos minutos.",
   storage_full: "Sus conversaciones ocupan todo su espacio. Elimine algunas e inténtelo de nuevo.",
   too_many_requests: "Tiene demasiadas tareas en curso. Espere un momento e inténtelo de nuevo.",
@@ -25,12 +26,22 @@ export const problems: Words["problems"] = {
   file_exists: "No se subió: se conservó el archivo existente. Renombre el suyo para tener ambos.",
   upload_cut:
     "La subida se interrumpió. Inténtelo de nuevo. Si vuelve a ocurrir, puede que un proxy limite su duración: envíe un archivo más pequeño o avise a su administrador.",
+  upload_cancelled: "Se canceló.",
+  upload_cancelled_late: "Se canceló, pero puede que ya hubiera llegado. Revise Archivos.",
+  upload_interrupted: "La página se cerró durante la subida. Revise Archivos o vuelva a subirlo.",
   too_large: "El servidor lo rechazó por ser demasiado grande.",
   folder: "No se puede subir una carpeta. Suelte sus archivos o un zip.",
   bad_path: "No se puede usar ese nombre de archivo. Cámbielo e inténtelo de nuevo.",
-  workspace_full: "El espacio de trabajo está lleno. Pida borrar archivos o cierre el entorno.",
+  workspace_full: "El espacio de trabajo está lleno. Elimine archivos e inténtelo de nuevo.",
   no_such_file: "Ese archivo ya no está en el espacio de trabajo.",
   no_sandbox: "El entorno se cerró y sus archivos se eliminaron.",
+  conversation_full: "No se subió: esta conversación no puede conservar más. Elimine archivos.",
+  user_full:
+    "No se subió: sus conversaciones no pueden conservar más. Elimine archivos o cierre los entornos de otras conversaciones.",
+  too_many_files: "No se subió: esta conversación tiene demasiados archivos. Elimine algunos.",
+  cannot_save: "Esta versión del agente no permite eliminar archivos aquí. Pídaselo en un mensaje.",
+  restore_failed:
+    "No se pudieron recuperar sus archivos guardados, así que no se hizo nada. Inténtelo de nuevo.",
   sandbox_unreachable: "El entorno no responde. Inténtelo de nuevo en breve.",
 
   sandbox_failed: "El entorno falló. Vuelva a enviar su mensaje para obtener uno nuevo.",

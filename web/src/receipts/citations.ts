@@ -1,5 +1,6 @@
 import { createContext } from "react";
 import type { CheckedFigure, StoredReceipt } from "../api/generated";
+import { citedBy } from "../conversation/receipts";
 import { messagesOf, type Part, type Text } from "../conversation/runs";
 
 export type Citation = Pick<CheckedFigure, "receipt" | "name">;
@@ -31,6 +32,5 @@ export function cardsOf(parts: Part[], known: ReadonlyMap<string, StoredReceipt>
 }
 
 function citedIn({ check }: Text): string[] {
-  // Only a citation that led to a value has a label.
-  return check?.figures.flatMap(({ receipt, label }) => (receipt && label ? [receipt] : [])) ?? [];
+  return citedBy(check);
 }

@@ -1,9 +1,10 @@
-import { Pencil, Trash2 } from "lucide-react";
+import { FolderOpen, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useStore } from "zustand";
 import type { ConversationSummary } from "../api/generated";
 import { conversationAddress } from "../app/addresses";
 import { useConversationId, useServices } from "../app/context";
+import { isSending } from "../conversation/uploads";
 import { useFormats, useWords } from "../language";
 import { agentName } from "../language/agentName";
 import { IconButton } from "../ui/IconButton";
@@ -56,9 +57,11 @@ function Item({ item }: { item: ConversationSummary }) {
       >
         <span className="clipped">{title}</span>
         <small className="clipped muted">
+          <SavedFilesMark until={item.files_kept_until} />
           {formats.moment(item.created_at)}
           {agents.length > 1 && ` · ${agentName(item.agent)}`}
         </small>
+        {!current && <UploadNote id={item.id} />}
       </InnerLink>
       <div className="item-actions">
         <IconButton icon={Pencil} label={words.rename} onClick={() => setEditing("rename")} />
@@ -68,4 +71,26 @@ function Item({ item }: { item: ConversationSummary }) {
       {editing === "delete" && <Deleting item={item} onClose={done} />}
     </li>
   );
+}
+
+/** Shows which conversations have saved files, for a user who needs to make room. */
+function SavedFilesMark({ until }: { until?: string | null }) {
+  const words = useWords().files;
+  const formats = useFormats();
+  if (!until) return null;
+  const label = words.keptUntil(formats.moment(until));
+  return (
+    <span className="saved-files" role="img" aria-label={label} title={label}>
+      <FolderOpen size={12} />
+    </span>
+  );
+}
+
+/** Says that a conversation which is not on the screen is uploading, or has failed to. */
+function UploadNote({ id }: { id: string }) {
+  const words = useWords().uploads;
+  const uploads = useStore(useServices().allUploads.store, (all) => all[id]) ?? [];
+  if (uploads.some(isSending)) return <small className="muted">{words.sending}</small>;
+  const unfinished = uploads.some(({ outcome }) => outcome !== "sent");
+  return unfinished && <small className="upload-unfinished">{words.unfinished}</small>;
 }

@@ -1,6 +1,6 @@
 import { RotateCw, SquareTerminal } from "lucide-react";
 import { useMemo } from "react";
-import { useActiveRun, useAgent, useConversation } from "../app/context";
+import { useAgent, useConversation, useMustWait } from "../app/context";
 import { useWords } from "../language";
 import { CopyButton } from "../ui/CopyButton";
 import { Scroller } from "../ui/Scroller";
@@ -47,7 +47,7 @@ function read(result: string | null) {
 
 function RunAgain({ command }: { command: string }) {
   const conversation = useConversation();
-  const busy = useActiveRun() !== null;
+  const busy = useMustWait();
   return (
     <button
       type="button"

@@ -1,7 +1,9 @@
-import { CircleStop } from "lucide-react";
+import { CircleStop, RotateCw } from "lucide-react";
 import { memo, useState } from "react";
-import { useConversation, useProgress } from "../app/context";
+import { useConversation, useMustWait, useProgress, useReceipts } from "../app/context";
+import { focusComposer } from "../chat/Composer";
 import type { Part, Run } from "../conversation/runs";
+import { phaseOf } from "../conversation/sandbox";
 import { useFormats, useWords } from "../language";
 import { FactCard } from "../memory/FactCard";
 import { type Citation, cardsOf, ShowCitation } from "../receipts/citations";
@@ -18,7 +20,7 @@ export const RunView = memo(function RunView({ run }: { run: Run }) {
   const formats = useFormats();
   const note = run.startedAt ? formats.moment(run.startedAt) : "";
   const [followed, follow] = useState<Citation | null>(null);
-  const cards = cardsOf(run.parts, useConversation().feed.receipts);
+  const cards = cardsOf(run.parts, useReceipts());
   const views = run.parts.map((part, position) => (
     // biome-ignore lint/suspicious/noArrayIndexKey: parts are only appended, and a sandbox may repeat an id
     <PartView key={position} part={part} running={!run.ending} />
@@ -32,7 +34,7 @@ export const RunView = memo(function RunView({ run }: { run: Run }) {
     <article className="run" aria-busy={!run.ending}>
       <Question text={run.question} note={note} />
       <ShowCitation value={follow}>{views}</ShowCitation>
-      <Ending ending={run.ending} />
+      <Ending run={run} />
       {run.ending && <RunFooter run={run} />}
     </article>
   );
@@ -59,10 +61,18 @@ const PartView = memo(function PartView({ part, running }: { part: Part; running
   );
 });
 
-function Ending({ ending }: Pick<Run, "ending">) {
+function Ending({ run }: { run: Run }) {
+  const { ending } = run;
   const words = useWords().transcript;
   if (ending === null) return <Working />;
-  if (typeof ending !== "string") return <ProblemNotice problem={ending} quiet />;
+  if (typeof ending !== "string") {
+    return (
+      <>
+        <ProblemNotice problem={ending} quiet />
+        {ending.code === "restore_failed" && <AskAgain run={run} />}
+      </>
+    );
+  }
   if (ending === "finished") return null;
   return (
     <p className="run-note muted">
@@ -71,12 +81,31 @@ function Ending({ ending }: Pick<Run, "ending">) {
   );
 }
 
+/** Sends a run's question again, for as long as it is the last one. */
+function AskAgain({ run }: { run: Run }) {
+  const words = useWords();
+  const conversation = useConversation();
+  const isLast = useProgress(({ transcript }) => transcript.ended.at(-1) === run);
+  const mustWait = useMustWait();
+  const ask = () => {
+    void conversation.send(run.question);
+    focusComposer();
+  };
+  if (!isLast || mustWait) return null;
+  return (
+    <button type="button" className="button ask-again" onClick={ask}>
+      <RotateCw size={14} /> {words.retry}
+    </button>
+  );
+}
+
 function Working() {
   const words = useWords().transcript;
-  const starting = useProgress(({ status }) => status?.sandbox === "starting");
+  const phase = useProgress(({ status }) => status && phaseOf(status));
+  const waiting = phase === "starting" ? words.waitingForSandbox : words.working;
   return (
     <p className="run-note muted">
-      <Spinner /> {starting ? words.waitingForSandbox : words.working}
+      <Spinner /> {phase === "waking" ? words.restoring : waiting}
     </p>
   );
 }

@@ -1,37 +1,37 @@
 import "./transcript.css";
 import { ArrowDown } from "lucide-react";
-import { useState } from "react";
 import { useStore } from "zustand";
-import { useConversation, useProgress } from "../app/context";
+import { useConversation, useConversationId, useProgress } from "../app/context";
 import { messagesOf, type Run } from "../conversation/runs";
 import { useWords } from "../language";
 import { explain } from "../language/explain";
 import { IconButton } from "../ui/IconButton";
+import { Spinner } from "../ui/Loading";
+import { ProblemNotice } from "../ui/ProblemNotice";
 import { Scroller } from "../ui/Scroller";
+import { useAction } from "../ui/tasks";
 import { Question, RunView } from "./RunView";
 import { useFollowing } from "./useFollowing";
-
-const RUNS_AT_A_TIME = 20;
 
 export function Transcript() {
   const words = useWords().transcript;
   const { ended, open } = useProgress((progress) => progress.transcript);
   const waiting = useStore(useConversation().outbox.store, (unsent) => unsent.unacknowledged);
-  const [first, setFirst] = useState(Math.max(0, ended.length - RUNS_AT_A_TIME));
+  const hasEarlier = useProgress((progress) => progress.hasEarlier);
   const { scroller, content, following, follow, keepPlace } = useFollowing(waiting?.id);
-  const runs = [...ended.slice(first), ...(open ? [open] : [])];
+  const runs = open ? [...ended, open] : ended;
 
-  const showEarlier = () => keepPlace(() => setFirst(Math.max(0, first - RUNS_AT_A_TIME)));
+  const showAbove = (show: () => void) => {
+    keepPlace(show);
+    // With the first run, the button that had the focus goes.
+    if (document.activeElement === document.body) scroller.current?.focus();
+  };
 
   return (
     <div className="transcript">
       <Scroller ref={scroller} className="transcript-scroller" label={words.title}>
         <div ref={content} className="transcript-runs">
-          {first > 0 && (
-            <button type="button" className="button earlier" onClick={showEarlier}>
-              {words.earlier}
-            </button>
-          )}
+          {hasEarlier && <Earlier showAbove={showAbove} />}
           {runs.map((run) => (
             <RunView key={run.id} run={run} />
           ))}
@@ -48,6 +48,21 @@ export function Transcript() {
       )}
       <Announcement run={runs.at(-1)} />
     </div>
+  );
+}
+
+function Earlier({ showAbove }: { showAbove: (show: () => void) => void }) {
+  const words = useWords().transcript;
+  const { feed } = useConversation();
+  const id = useConversationId() ?? "";
+  const { run, busy, problem } = useAction(async () => showAbove(await feed.fetchEarlier(id)));
+  return (
+    <>
+      <button type="button" className="button earlier" aria-disabled={busy} onClick={run}>
+        {busy && <Spinner />} {words.earlier}
+      </button>
+      {problem && <ProblemNotice problem={problem} />}
+    </>
   );
 }
 

@@ -1,4 +1,4 @@
-import { useConversation } from "../app/context";
+import { useReceipts } from "../app/context";
 import { messagesOf, type Part, type Text } from "../conversation/runs";
 import { useDescriptions } from "../figures/descriptions";
 import { withFigures } from "../figures/places";
@@ -15,7 +15,7 @@ const CITATION = /\[([^[\]]*)\]\(receipt:[^()\s]*\)/g;
  */
 export function useCopiedAnswer(parts: Part[]): () => string {
   const words = useWords();
-  const { receipts } = useConversation().feed;
+  const receipts = useReceipts();
   const { reason } = useDescriptions();
   const wording = useWording();
 

@@ -16,12 +16,17 @@ export function ProblemNotice({ problem, quiet }: Props) {
       <p>
         <Phrase text={explain(problem, words)} />
       </p>
-      {problem.message && (
-        <details>
-          <summary>{words.details}</summary>
-          <p lang="en">{problem.message}</p>
-        </details>
-      )}
+      {problem.message && <TechnicalDetails text={problem.message} />}
     </div>
+  );
+}
+
+/** Folds away the broker's own words, which are in English. */
+export function TechnicalDetails({ text }: { text: string }) {
+  return (
+    <details>
+      <summary>{useWords().details}</summary>
+      <p lang="en">{text}</p>
+    </details>
   );
 }
