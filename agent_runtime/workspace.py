@@ -136,7 +136,8 @@ class Workspace:
             *folders, name = path_parts(path)
         except ValueError as error:
             raise WorkspaceError("bad_path", str(error)) from None
-        fd, made = os.open(self.root, FOLDER), []
+        fd = os.open(self.root, FOLDER)
+        made: list[str] = []
         try:
             for folder in folders:
                 is_made = create and _make_folder(folder, fd)

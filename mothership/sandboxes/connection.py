@@ -35,7 +35,11 @@ PATIENCE_SECONDS = 4 * protocol.HEARTBEAT_SECONDS
 MAX_BATCH_NODES = 600_000
 """A batch has up to a MiB of events, and a value takes at least two bytes."""
 MAX_REPLY_NODES = 10 * protocol.FILES_PER_PAGE
-MAX_CHANGES_NODES = 10 * save_protocol.MAX_PAGE_ITEMS
+MAX_NODES: dict[type, int] = {
+    protocol.Batch: MAX_BATCH_NODES,
+    save_protocol.Changes: 10 * save_protocol.MAX_PAGE_ITEMS,
+}
+"""The replies that may have more JSON values than `MAX_REPLY_NODES`."""
 SMALL_FRAME_BYTES = protocol.FILE_CHUNK_BYTES
 """The size limit for every frame other than a batch, a listing or a page of a save."""
 REFUSALS: dict[protocol.RefusalCode, type[MothershipError]] = {
@@ -99,7 +103,7 @@ class RuntimeConnection:
         """Return the next reply, which must be of one of these kinds. Raise a refusal."""
         frame = await self._frame()
         self.cost = shares.cost_of_parsing(len(frame), 0)
-        nodes = _nodes_in(frame, _most_nodes(kinds[0]))
+        nodes = _nodes_in(frame, max(MAX_NODES.get(kind, MAX_REPLY_NODES) for kind in kinds))
         self.cost += shares.cost_of_parsing(0, nodes)
         return _expect(frame, *kinds)
 
@@ -198,12 +202,6 @@ def broken_protocol(how: str) -> SandboxFailed:
 
 def _as_bytes(frame: str | bytes) -> bytes:
     return frame.encode() if isinstance(frame, str) else frame
-
-
-def _most_nodes(kind: type[Reply]) -> int:
-    if kind is protocol.Batch:
-        return MAX_BATCH_NODES
-    return MAX_CHANGES_NODES if kind is save_protocol.Changes else MAX_REPLY_NODES
 
 
 def _nodes_in(frame: str | bytes, most: int) -> int:
