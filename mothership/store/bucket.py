@@ -151,9 +151,12 @@ async def _for_each(pieces: Iterable[Piece], request: Callable[[Piece], Awaitabl
             await request(piece)
 
     with _as_outage():
-        async with asyncio.TaskGroup() as workers:
-            for _ in range(REQUESTS_AT_ONCE):
-                workers.create_task(work())
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(REQUESTS_AT_ONCE):
+                    workers.create_task(work())
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
 
 
 @contextlib.contextmanager
@@ -161,8 +164,8 @@ def _as_outage() -> Iterator[None]:
     """Log the client's error for the operator, and raise one that a user may see."""
     try:
         yield
-    except* (BaseError, OSError) as errors:
-        logger.warning("the bucket failed", error=_describe(errors.exceptions[0]))
+    except (BaseError, OSError) as error:
+        logger.warning("the bucket failed", error=_describe(error))
         metrics.OUTAGES.labels("bucket").inc()
         raise Unavailable("The store for files is not available.") from None
 
