@@ -54,7 +54,7 @@ lock: | $(UV)  ## Pin what pyproject.toml allows; ARGS=--upgrade moves the pins
 test:  ## Every test but those of OpenClaw. The two suites run at once, since each often waits
 	@+$(TOGETHER) --keep-going test-cluster test-local $(ALSO)
 
-test-local: $(DEV) $(PAGE) harbor test-programs  ## Every test that needs no cluster
+test-local: $(DEV) $(PAGE) harbor seaweedfs test-programs  ## Every test that needs no cluster
 	$(BIN)/pytest $(PARALLEL) -m "not cluster" $(ARGS)
 
 # These tests often wait, and no cluster is there to use the time.
@@ -165,10 +165,13 @@ $(MODULES): web/package-lock.json
 $(PAGE): $(MODULES) $(shell find web/src web/scripts web/index.html)
 	npm --prefix web run --silent build
 
-.PHONY: bubblewrap test-programs
+.PHONY: bubblewrap seaweedfs test-programs
 
 bubblewrap:
 	@scripts/install-system bubblewrap
+
+seaweedfs: $(DEV)
+	@$(BIN)/python -m tests.store.seaweedfs
 
 test-programs:
 	@scripts/install-system bubblewrap chromium iproute2 pgbouncer postgresql
