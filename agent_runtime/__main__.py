@@ -29,6 +29,9 @@ from agent_runtime.shell import Shell
 from agent_runtime.watchdog import Cgroup, Watchdog
 from agent_runtime.workspace import Workspace
 
+PONG_SECONDS = 120
+"""During a large save or restore, a pong may wait behind frames that are not being read."""
+
 
 def prepare(config: protocol.AgentConfig, processes: Processes) -> harness.HarnessSetup:
     home, workspace = Path(protocol.HOME_DIR), Path(protocol.WORKSPACE_DIR)
@@ -118,6 +121,7 @@ async def run(config: protocol.RuntimeConfig) -> None:
             process_response=announce_features,
             max_size=2 * protocol.MAX_FRAME_BYTES,
             compression=None,
+            ping_timeout=PONG_SECONDS,
         ) as server:
             duties = [server.serve_forever(), harness.warm_up(loading)]
             if isinstance(config.network, protocol.ClusterNetwork):

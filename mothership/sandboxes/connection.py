@@ -80,6 +80,8 @@ class RuntimeConnection:
 
     def __init__(self, socket: _BoundedSocket) -> None:
         self._socket = socket
+        self.patience_seconds = PATIENCE_SECONDS
+        """How long to wait for the runtime to send or take one frame."""
         self.cost = 0.0
         """The cost of parsing the last reply, in the units of `mothership.shares`."""
         self.known_run = 0
@@ -94,7 +96,7 @@ class RuntimeConnection:
 
     async def send(self, message: protocol.Model | bytes) -> None:
         with _translating_errors():
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(self.patience_seconds):
                 await self._socket.send(
                     message if isinstance(message, bytes) else message.model_dump_json()
                 )
@@ -121,7 +123,7 @@ class RuntimeConnection:
     async def ping(self) -> None:
         """Check that the runtime has not closed the connection, as it does to give up a save."""
         with _translating_errors():
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(self.patience_seconds):
                 await (await self._socket.ping())
 
     async def shake_hands(self, key: str) -> None:
@@ -147,7 +149,7 @@ class RuntimeConnection:
 
     async def _frame(self) -> str | bytes:
         with _translating_errors():
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(self.patience_seconds):
                 frame = await self._socket.recv()
         self._socket.frames.note_use(len(frame))
         return frame

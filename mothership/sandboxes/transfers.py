@@ -47,6 +47,8 @@ SECONDS_PER_COST = 0.5
 """A runtime that has begun to send must keep up this pace, which is a MiB of contents a second.
 Otherwise a trickle could hold a turn that others wait for, until the deadline."""
 
+UNPACKING_SECONDS = 0.001
+"""The time that a runtime on a busy node may take for each entry, while it reads no frame."""
 FIRST_REPLIES: tuple[type[Offer | protocol.Done], ...] = (Offer, protocol.Done)
 
 T = TypeVar("T")
@@ -209,6 +211,7 @@ async def restore(
 
     `contents` has the bytes of `contents_of(entries)` in that order, cut anywhere.
     """
+    runtime.patience_seconds += UNPACKING_SECONDS * len(entries)
     await runtime.send(request)
     for page, more in pages(entries, lambda entry: entry.list_bytes):
         await runtime.send(Entries.model_construct(entries=page, more=more))
