@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 
 from mothership.errors import Unavailable
 from mothership.limits import Pace
-from mothership.sandboxes.transfers import Spend
 from mothership.turns import Turns
 
 COPY_SECONDS = 300
@@ -19,6 +19,31 @@ LARGE_COST = 50
 MOST_WAITING = 1024
 
 
+@dataclass
+class CopyTurn:
+    """One copy's turn. It starts as a small one, since a save's size is not known in advance."""
+
+    _user_id: str
+    _pace: Pace
+    _large: Turns
+    _held: contextlib.AsyncExitStack
+    _spent: float = 0
+    _is_large: bool = False
+
+    async def expect(self, cost: float) -> None:
+        """Wait for a place among the large copies, if that much more work makes this one large."""
+        if self._spent + cost > LARGE_COST and not self._is_large:
+            self._is_large = True
+            await self._held.enter_async_context(self._large.take(self._user_id))
+
+    async def spend(self, cost: float) -> None:
+        """Charge work to the user, and wait if they are over their share."""
+        await self.expect(cost)
+        self._spent += cost
+        if self._spent > FREE_COST:
+            await self._pace.spend(self._user_id, cost)
+
+
 class Copying:
     """Many small copies may run at once, and few large ones, whose lists take much memory."""
 
@@ -28,24 +53,11 @@ class Copying:
         self._large = Turns("large_copies", total=4, per_user=1, waiting=MOST_WAITING)
 
     @contextlib.asynccontextmanager
-    async def turn(self, user_id: str) -> AsyncIterator[Spend]:
-        """Wait for a turn, and yield the function that charges the copy's work to the user.
-
-        A copy's size is not known in advance, so that function also waits once it proves large.
-        """
-        spent = 0.0
-
-        async def spend(cost: float) -> None:
-            nonlocal spent
-            before, spent = spent, spent + cost
-            if before <= LARGE_COST < spent:
-                await turns.enter_async_context(self._large.take(user_id))
-            if spent > FREE_COST:
-                await self._pace.spend(user_id, cost)
-
+    async def turn(self, user_id: str) -> AsyncIterator[CopyTurn]:
+        """Wait for a turn, and end the block with `Unavailable` at the deadline."""
         try:
-            async with asyncio.timeout(COPY_SECONDS), contextlib.AsyncExitStack() as turns:
-                await turns.enter_async_context(self._any.take(user_id))
-                yield spend
+            async with asyncio.timeout(COPY_SECONDS), contextlib.AsyncExitStack() as held:
+                await held.enter_async_context(self._any.take(user_id))
+                yield CopyTurn(user_id, self._pace, self._large, held)
         except TimeoutError:
             raise Unavailable(f"Copying the files took over {COPY_SECONDS} seconds.") from None

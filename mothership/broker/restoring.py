@@ -8,7 +8,7 @@ import structlog
 from agent_runtime.save_protocol import Restore, contents_of
 from mothership import audit, metrics, shares
 from mothership.broker import details
-from mothership.broker.copying import Copying
+from mothership.broker.copying import Copying, CopyTurn
 from mothership.errors import MothershipError, RestoreFailed, SandboxFailed
 from mothership.sandboxes import Sandbox, Sandboxes, transfers
 from mothership.sandboxes.connection import connect_to_runtime
@@ -48,22 +48,24 @@ class Restorer:
     async def _send(self, conversation: Conversation, sandbox: Sandbox) -> None:
         assert conversation.save_id is not None
         request = Restore(number=conversation.save_id, incomplete=conversation.files.lost_changes)
-        async with (
-            self.copying.turn(conversation.user_id) as spend,
-            connect_to_runtime(self.sandboxes, sandbox) as runtime,
-        ):
-            if not runtime.can_save:
-                raise SandboxFailed("This agent's image is too old to restore files.")
+        async with self.copying.turn(conversation.user_id) as turn:
             # The list is read whole, so it is paid for before it takes any memory.
-            await spend(ENTRY_COST * conversation.files.entries)
+            await turn.spend(ENTRY_COST * conversation.files.entries)
             entries = await self.store.saves.entries(conversation.id)
             if not entries:
                 raise SandboxFailed("The store does not hold their list.")
-            contents = self.store.saves.contents(conversation.id, contents_of(entries))
-            await transfers.restore(runtime, request, entries, _charged(contents, spend))
+            contents = contents_of(entries)
+            # Any long wait comes now, because a runtime gives up on a broker that falls silent.
+            await turn.expect(shares.cost_of_copying(sum(each.size for each in contents)))
+
+            async with connect_to_runtime(self.sandboxes, sandbox) as runtime:
+                if not runtime.can_save:
+                    raise SandboxFailed("This agent's image is too old to restore files.")
+                chunks = self.store.saves.contents(conversation.id, contents)
+                await transfers.restore(runtime, request, entries, _charged(chunks, turn))
 
 
-async def _charged(chunks: AsyncIterable[bytes], spend: transfers.Spend) -> AsyncIterator[bytes]:
+async def _charged(chunks: AsyncIterable[bytes], turn: CopyTurn) -> AsyncIterator[bytes]:
     async for chunk in chunks:
-        await spend(shares.cost_of_copying(len(chunk)))
+        await turn.spend(shares.cost_of_copying(len(chunk)))
         yield chunk

@@ -205,10 +205,10 @@ class Saver:
         """Take one save from the runtime and commit it. Return whether it holds every file."""
         began = time.monotonic()
         async with (
-            self.copying.turn(conversation.user_id) as spend,
+            self.copying.turn(conversation.user_id) as turn,
             self.store.saves.draft(conversation, self._limits, COPY_SECONDS) as draft,
         ):
-            incoming = IncomingSave(runtime, request, spend)
+            incoming = IncomingSave(runtime, request, turn.spend)
             delta = await _receive(incoming, draft)
             if delta.whole:
                 attempt = await self._rebased(conversation, attempt, runtime)

@@ -12,6 +12,7 @@ from tests.support.model import say, stall
 from tests.support.processes import MOTHERSHIP, clean_environment
 from tests.support.records import new_conversation
 from tests.support.rig import open_rig
+from tests.support.saving import saved
 from tests.support.talking import eventually, raw_socket
 from tests.support.upstream import fetch_receipt, orders
 
@@ -53,8 +54,15 @@ async def test_erasing_a_user_in_mid_answer_leaves_nothing_of_theirs_and_all_els
     broker = await rig.broker()
     async with broker.talk("ben-sub") as ben, contextlib.AsyncExitStack() as later:
         await fill_every_table(broker, ben, "Petrel")
+        await saved(ben)
+
+        async def is_packed():
+            return (await everything(rig))["events"] == "[]"
+
+        await eventually(is_packed)
         bens = await everything(rig)
-        assert "[]" not in bens.values()
+        # Only a bucket needs `attached_blobs`, and Ana's open run has rows in `events`.
+        assert {name for name, rows in bens.items() if rows == "[]"} == {"attached_blobs", "events"}
         ana = await later.enter_async_context(broker.talk("ana-sub"))
         await fill_every_table(broker, ana, "Albatross")
         sandbox = await rig.sandbox_of(ana)

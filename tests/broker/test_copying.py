@@ -1,0 +1,35 @@
+"""One user's large saves and restores hold up neither their small ones nor another user's."""
+
+import asyncio
+
+import pytest
+
+from mothership.broker import copying
+from mothership.errors import Unavailable
+from mothership.limits import Pace
+
+LARGE = copying.LARGE_COST + 1
+
+
+async def test_a_users_large_copies_take_turns_while_others_go_on():
+    copies, ended = copying.Copying(Pace(10**6)), []
+
+    async def copy(user, cost):
+        async with copies.turn(user) as turn:
+            await turn.spend(cost)
+        ended.append((user, cost))
+
+    async with copies.turn("ana") as first:
+        await first.expect(LARGE)
+        second = asyncio.create_task(copy("ana", LARGE))
+        await asyncio.gather(copy("ben", LARGE), copy("ana", 1))
+        await copy("ben", LARGE)
+        assert ("ana", LARGE) not in ended
+    await second
+
+
+async def test_a_copy_ends_at_its_deadline(monkeypatch):
+    monkeypatch.setattr(copying, "COPY_SECONDS", 0)
+    with pytest.raises(Unavailable, match="took over 0 seconds"):
+        async with copying.Copying(Pace(100)).turn("ana"):
+            await asyncio.Future()
