@@ -16,9 +16,9 @@ import sqlalchemy as sa
 from mothership.store.records import StoredEvent
 from mothership.store.tables import conversations, metadata
 
-MAX_EVENTS = 1000
-MAX_BYTES = 256 * 1024
-"""With `MAX_EVENTS`, the most that one pack stands for. A larger event has a pack to itself."""
+PACK_EVENTS = 1000
+PACK_BYTES = 256 * 1024
+"""With `PACK_EVENTS`, the most that one pack stands for. A larger event has a pack to itself."""
 
 # Every event's JSON starts with its type, and a streamed one ends with its piece.
 RUN_STARTED = '{"type":"RUN_STARTED"'
@@ -133,7 +133,7 @@ def divide(rows: Iterable[Row]) -> Iterator[list[Row]]:
     taken: list[Row] = []
     size = 0
     for row in rows:
-        is_full = len(taken) == MAX_EVENTS or size + row.size > MAX_BYTES
+        is_full = len(taken) == PACK_EVENTS or size + row.size > PACK_BYTES
         starts_pack = is_full or row.json.startswith((RUN_STARTED, RECEIPT))
         if taken and (starts_pack or taken[-1].json.startswith(RECEIPT)):
             yield taken

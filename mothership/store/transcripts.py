@@ -10,11 +10,21 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from mothership.store import packs as packing_format
 from mothership.store import state_snapshots
 from mothership.store.database import Database
 from mothership.store.joining import Joiner
-from mothership.store.packs import Group, Row, group, packs, unpack
+from mothership.store.packs import (
+    GIVEN_STATE,
+    PACK_BYTES,
+    PACK_EVENTS,
+    RUN_STARTED,
+    STATE_EVENT,
+    Group,
+    Row,
+    group,
+    packs,
+    unpack,
+)
 from mothership.store.records import StoredEvent
 from mothership.store.tables import events, receipt_events, runs
 
@@ -31,7 +41,7 @@ PACKS_IN_RANGE = sa.and_(
     packs.c.conversation_id == THIS,
     packs.c.last_seq > AFTER,
     packs.c.first_seq <= UNTIL,
-    packs.c.last_seq < UNTIL + packing_format.MAX_EVENTS,  # So that the index scan stops.
+    packs.c.last_seq < UNTIL + PACK_EVENTS,  # So that the index scan stops.
 )
 # The same columns from each table, for a union.
 ROWS = sa.select(events.c.seq, events.c.size, events.c.json, sa.null().label("data"))
@@ -55,7 +65,7 @@ def _page_of_packs() -> sa.ColumnElement[bool]:
     """Build the condition for enough packs to fill a page, wherever in the first one it starts."""
     so_far = sa.func.sum(packs.c.size).over(order_by=packs.c.last_seq).label("so_far")
     sized = sa.select(packs.c.last_seq, packs.c.size, so_far).where(PACKS_IN_RANGE).subquery()
-    is_needed = sized.c.so_far - sized.c.size <= PAGE_BYTES + packing_format.MAX_BYTES
+    is_needed = sized.c.so_far - sized.c.size <= PAGE_BYTES + PACK_BYTES
     last = sa.select(sa.func.max(sized.c.last_seq)).where(is_needed)
     return PACKS_IN_RANGE & (packs.c.last_seq <= last.scalar_subquery())
 
@@ -92,10 +102,8 @@ def _last_beyond_bytes() -> sa.Executable:
 
 def _last_state() -> sa.Executable:
     """Build the query for the last event with state. `carries_state` is the same test."""
-    is_given = _row_starts_with(packing_format.RUN_STARTED) & events.c.json.contains(
-        packing_format.GIVEN_STATE
-    )
-    is_change = _row_starts_with(packing_format.STATE_EVENT, state_snapshots.REFERENCE_START)
+    is_given = _row_starts_with(RUN_STARTED) & events.c.json.contains(GIVEN_STATE)
+    is_change = _row_starts_with(STATE_EVENT, state_snapshots.REFERENCE_START)
     row = sa.select(events.c.seq).where(ROWS_IN_RANGE, is_given | is_change)
     pack = sa.select(packs.c.state_seq).where(PACKS_IN_RANGE, packs.c.state_seq.is_not(None))
     last_row = row.order_by(events.c.seq.desc()).limit(1).scalar_subquery()
@@ -105,9 +113,9 @@ def _last_state() -> sa.Executable:
 
 def carries_state(stored: str) -> bool:
     """Say whether a stored event sets or changes the state."""
-    if stored.startswith(packing_format.RUN_STARTED):
-        return packing_format.GIVEN_STATE in stored
-    return stored.startswith((packing_format.STATE_EVENT, state_snapshots.REFERENCE_START))
+    if stored.startswith(RUN_STARTED):
+        return GIVEN_STATE in stored
+    return stored.startswith((STATE_EVENT, state_snapshots.REFERENCE_START))
 
 
 # Building a statement takes longer than running it, so they are built once.
@@ -215,7 +223,10 @@ class Transcripts:
     async def starting_with(
         self, conversation_id: str, after: int, until: int, starts: tuple[str, ...]
     ) -> list[str]:
-        """Return all the events in a range whose JSON starts so. Bound it with `start_within`."""
+        """Return all the events in a range whose JSON has one of those starts.
+
+        All of the range is unpacked at once, so bound it with `start_within`.
+        """
         query = _both(ROWS_IN_RANGE & _row_starts_with(*starts), PACKS_IN_RANGE)
         found = await self._execute(query, conversation_id, after, until)
         return await _whole_events(found, after, until, starts)
@@ -240,16 +251,17 @@ class Transcripts:
         """Return the first events in a range, without a gap: at least a page, or else all."""
         until = min(until, after + PAGE_EVENTS)
         groups: list[Group] = []
+        started: list[StoredEvent] = []
         for each in _to_groups(await self._execute(PAGE, conversation_id, after, until)):
             if each.last_seq <= after:
                 continue
-            if (
-                each.seq > until or each.seq > after + 1
-            ):  # Rows may follow packs that were not read.
+            follows_unread_packs = each.seq > after + 1
+            if each.seq > until or follows_unread_packs:
                 break
             source = state_snapshots.refers_to(each.start)
             if source:
-                started = await self.page(conversation_id, source - 1, source)
+                if not started or started[0].seq != source:
+                    started = await self.page(conversation_id, source - 1, source)
                 if not started:  # The conversation has just been deleted.
                     return []
                 each.start = state_snapshots.expand(each.start, started[0].json)
@@ -274,7 +286,7 @@ def _to_groups(found: Sequence[sa.RowMapping]) -> list[Group]:
 async def _whole_events(
     found: Sequence[sa.RowMapping], after: int, until: int, starts: tuple[str, ...]
 ) -> list[str]:
-    """Return the events in a range that start so. They may be in many packs, so a thread looks."""
+    """Return the events in a range with one of those starts. A thread does the unpacking."""
 
     def select() -> list[str]:
         in_range = (each for each in _to_groups(found) if after < each.seq <= until)

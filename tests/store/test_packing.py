@@ -1,7 +1,9 @@
 """Packing makes ended runs small, and no reader can tell."""
 
 import asyncio
+import contextlib
 import json
+import sqlite3
 import zlib
 from itertools import islice
 from types import SimpleNamespace
@@ -166,6 +168,20 @@ async def test_the_sqlite_file_itself_shrinks(sqlite_store, tmp_path):
     assert size() - empty <= 25 * 8000
 
 
+async def test_shrinking_does_not_wait_for_a_backup(sqlite_store, tmp_path):
+    database = sqlite_store._database
+    await (await Streaming.begin(sqlite_store)).run(*message("x" * 200))
+    await database.execute(sa.text("PRAGMA busy_timeout = 600000"))
+    with contextlib.closing(sqlite3.connect(tmp_path / "db")) as backup:
+        backup.executescript("BEGIN; SELECT count(*) FROM events")
+        await sqlite_store.packer.pack_all()
+
+        await asyncio.wait_for(sqlite_store.packer.shrink_file(), 60)
+
+        assert (tmp_path / "db-wal").stat().st_size > 0  # The backup did hold it.
+    assert await database.execute(sa.text("PRAGMA busy_timeout")) == [{"timeout": 600000}]
+
+
 async def test_the_quota_is_credited_once_when_replicas_race(store, database_url):
     talk, alone = await Streaming.begin(store), await Streaming.begin(store, user_id="bob")
     words = list(islice(prose(), 1500))
@@ -212,7 +228,7 @@ async def test_what_compresses_well_still_counts_as_what_a_reader_must_unpack(
     assert sum(len(row["data"]) for row in stored) < 10_000
     assert await used(sqlite_store) - empty > least
     assert all(
-        row["size"] <= packs.MAX_BYTES or row["first_seq"] == row["last_seq"] for row in stored
+        row["size"] <= packs.PACK_BYTES or row["first_seq"] == row["last_seq"] for row in stored
     )
 
 
