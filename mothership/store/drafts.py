@@ -6,22 +6,25 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Protocol
 
+import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from agent_runtime.save_protocol import Content, Entry
 from mothership.errors import Conflict, Unavailable
 from mothership.store import entries
 from mothership.store.blobs import Blobs, NewBlobs, in_groups
-from mothership.store.entries import Totals
+from mothership.store.entries import Row, Totals
 from mothership.store.erasing import VISIBLE
 from mothership.store.notifications import Notifications
 from mothership.store.records import Change, Conversation, NotStored
-from mothership.store.rows import from_row, to_row
+from mothership.store.rows import from_row, to_update
 from mothership.store.save_limits import SaveLimits, Usage, lock_user
 from mothership.store.tables import conversations, saved_entries
 
 MOST_PENDING_SAVES = 2
 """A conversation's pending blobs may take this many times its limit: a dead broker's, and ours."""
+
+UPDATE = conversations.update().where(conversations.c.id == sa.bindparam("this"))
 
 Transition = Callable[[Conversation, datetime, Totals], Change | None]
 """Decides whether a save may be committed, and returns the row that names it. It adds no events."""
@@ -90,8 +93,12 @@ class Draft:
         second cannot make this start again. If its row has no `save_id`, the save is deleted.
         """
         await self._new.flush()
+        rows: list[Row] = []  # Made first, since on SQLite every user waits for the transaction.
+        for group in in_groups(delta.entries):
+            rows += [entries.to_row(self._conversation.id, entry) for entry in group]
+            await asyncio.sleep(0)
         async with self._users_turn:
-            return await self._blobs.database.shielded(self._commit(delta, transition))
+            return await self._blobs.database.shielded(self._commit(delta, rows, transition))
 
     async def _announce_if_room(
         self, connection: AsyncConnection, contents: list[Content], size: int
@@ -105,9 +112,11 @@ class Draft:
             raise Unavailable("Earlier saves of this conversation have not ended. Try again later.")
         await self._new.announce(connection, contents)
 
-    async def _commit(self, delta: Delta, transition: Transition) -> Conversation | NotStored:
+    async def _commit(
+        self, delta: Delta, rows: list[Row], transition: Transition
+    ) -> Conversation | NotStored:
         try:
-            result, kept = await self._blobs.database.transact(self._apply, delta, transition)
+            result, kept = await self._blobs.database.transact(self._apply, delta, rows, transition)
         except _Declined:
             return NotStored.DECLINED
         except Unavailable:
@@ -120,7 +129,7 @@ class Draft:
         return result
 
     async def _apply(
-        self, connection: AsyncConnection, delta: Delta, transition: Transition
+        self, connection: AsyncConnection, delta: Delta, rows: list[Row], transition: Transition
     ) -> tuple[Conversation | NotStored, set[str]]:
         """Do the commit's work. Return the new row, and the hashes of the blobs that it kept."""
         id = self._conversation.id
@@ -135,7 +144,7 @@ class Draft:
         if transition(from_row(row), datetime.now(UTC), Totals(entries=1)) is None:
             raise _Declined
         usage = await Usage.read(connection, self._conversation)
-        totals, kept = await self._change_entries(connection, delta, usage.own)
+        totals, kept = await self._change_entries(connection, delta, rows, usage.own)
         self._limits.check(totals, self._limits.room(replace(usage, others_pending=0)))
 
         found = await connection.execute(this.with_for_update(key_share=True))
@@ -152,14 +161,12 @@ class Draft:
             await entries.forget(connection, id)
         else:
             await entries.set_totals(connection, id, totals)
-        await connection.execute(
-            conversations.update().where(conversations.c.id == id), to_row(after)
-        )
+        await connection.execute(UPDATE, to_update(after))
         await self._notifications.announce(connection, id)
         return after, kept
 
     async def _change_entries(
-        self, connection: AsyncConnection, delta: Delta, totals: Totals
+        self, connection: AsyncConnection, delta: Delta, rows: list[Row], totals: Totals
     ) -> tuple[Totals, set[str]]:
         id = self._conversation.id
         replaced: set[str | None] = set()
@@ -175,10 +182,10 @@ class Draft:
         kept: set[str] = set()
         for group in in_groups(delta.entries):
             kept |= await self._new_blobs_of(connection, group)
-            rows = [entries.to_row(id, entry) for entry in group]
-            await connection.execute(saved_entries.insert(), rows)
             replaced.difference_update(entry.sha256 for entry in group)
             totals = totals.plus(group)
+        for some_rows in in_groups(rows):
+            await entries.insert(connection, some_rows)
         await self._new.keep(connection, kept)
         await entries.discard_unused_blobs(connection, id, filter(None, replaced))
         return totals, kept
@@ -187,9 +194,11 @@ class Draft:
         """Check that each entry's content is stored, and return the hashes that this save wrote."""
         named = {(entry.sha256, entry.size) for entry in group if entry.sha256}
         hashes = {sha256 for sha256, _size in named}
-        held = await self._blobs.find_in(connection, self._conversation.id, list(hashes))
+        written = self._new.written
+        older = [sha256 for sha256 in hashes if sha256 not in written]
+        held = await self._blobs.find_in(connection, self._conversation.id, older) if older else {}
         for sha256, size in named:
-            blob = held.get(sha256) or self._new.written.get(sha256)
+            blob = held.get(sha256) or written.get(sha256)
             if blob is None or blob.size != size:
                 raise UnknownContent
         return hashes - held.keys()

@@ -5,7 +5,7 @@ An entry refers to its blob by hash, and a blob is discarded with the last entry
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -16,6 +16,8 @@ from mothership.store.tables import conversations, saved_blobs, saved_entries, s
 
 MAX_KEY_BYTES = 1000  # PostgreSQL cannot index a value as long as the longest path.
 COLUMNS = [saved_entries.c[name] for name in Entry._fields]
+
+Row = tuple[object, ...]
 
 
 class Totals(NamedTuple):
@@ -42,9 +44,15 @@ def key(path: bytes) -> bytes:
     return path[:MAX_KEY_BYTES] + hashlib.sha256(path).digest()
 
 
-def to_row(conversation_id: str, entry: Entry) -> dict[str, Any]:
-    own = {"conversation_id": conversation_id, "key": key(entry.path)}
-    return entry._asdict() | own | {"listed": entry.listed() is not None}
+def to_row(conversation_id: str, entry: Entry) -> Row:
+    """Return the values of an entry's row, in the order of the table's columns."""
+    return conversation_id, key(entry.path), *entry, entry.listed() is not None
+
+
+async def insert(connection: AsyncConnection, rows: list[Row]) -> None:
+    # SQLAlchemy would take longer to convert each row than the database takes to store it.
+    statement = saved_entries.insert().compile(dialect=connection.dialect)
+    await connection.exec_driver_sql(str(statement), rows)
 
 
 async def remove(

@@ -24,3 +24,13 @@ def to_row(conversation: Conversation) -> dict[str, Any]:
         "run": run and run.model_dump_json(),
         "files": None if files == NO_FILES else files.model_dump_json(),
     }
+
+
+def to_update(conversation: Conversation) -> dict[str, Any]:
+    """Return the parameters of an update, with the id as `this`.
+
+    Setting the id, even to itself, would make SQLite read every row that refers to it.
+    """
+    row = to_row(conversation)
+    row["this"] = row.pop("id")
+    return row

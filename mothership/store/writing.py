@@ -15,7 +15,7 @@ from mothership.store.database import Database
 from mothership.store.facts import add_pending
 from mothership.store.notifications import CHANNEL, Notifications
 from mothership.store.records import Change, Conversation, NotStored, OpenRun, StoredEvent
-from mothership.store.rows import to_row
+from mothership.store.rows import to_row, to_update
 from mothership.store.tables import conversations, events, receipt_events, runs
 
 logger = structlog.get_logger()
@@ -184,13 +184,10 @@ class Writer:
 
     def _values(self, write: Write, texts: list[str]) -> dict[str, Any]:
         """Return the parameters that update the row. `texts` are the events as they are stored."""
-        row = to_row(write.after)
-        return {
-            "this": row.pop("id"),
+        return to_update(write.after) | {
             "seen": write.before.version,
             "cost": quota.cost(texts, write.change.attachments, starts_run=bool(write.new_run)),
             "quota": self.quota_bytes if write.must_fit else None,
-            **row,
         }
 
 
