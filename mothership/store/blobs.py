@@ -41,6 +41,16 @@ def in_groups(items: Iterable[T]) -> Iterator[list[T]]:
         yield group
 
 
+def is_pending(table: sa.Table) -> sa.ColumnElement[bool]:
+    """Return the condition with which to search for pending blobs.
+
+    Without statistics, PostgreSQL reads the whole table for `IS NOT NULL`, but not for a range.
+    """
+    return table.c.writable_until.between(
+        *(datetime(year, 1, 1, tzinfo=UTC) for year in (1970, 9999))
+    )
+
+
 class ContentMissing(Unavailable):
     code = "content_missing"
 
@@ -102,7 +112,7 @@ class Blobs:
         has_sandbox = sa.exists().where(
             conversations.c.id == row.conversation_id, conversations.c.sandbox.is_not(None)
         )
-        pending = sa.select(row.key).where(row.writable_until.is_not(None))
+        pending = sa.select(row.key).where(is_pending(self.table))
         abandoned = pending.where(
             row.conversation_id.is_not(None),
             (row.writable_until < datetime.now(UTC)) | ~has_sandbox,

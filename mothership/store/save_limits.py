@@ -9,6 +9,7 @@ from agent_runtime.save_protocol import MAX_ENTRIES, MAX_LIST_BYTES, Room
 from mothership import metrics
 from mothership.errors import NoRoom
 from mothership.settings import Settings
+from mothership.store.blobs import is_pending
 from mothership.store.entries import Totals
 from mothership.store.quota import ROW_BYTES
 from mothership.store.records import Conversation
@@ -30,7 +31,7 @@ def _usage_query() -> sa.CompoundSelect[bool, bool, int, int, int]:
     is_own_blob = (saved_blobs.c.conversation_id == sa.bindparam("this")).label("is_own")
     zero = sa.literal_column("0")
     pending = sa.select(sa.true(), is_own_blob, sa.func.sum(saved_blobs.c.size), zero, zero).where(
-        saved_blobs.c.writable_until.is_not(None), owner.scalar_subquery() == sa.bindparam("user")
+        is_pending(saved_blobs), owner.scalar_subquery() == sa.bindparam("user")
     )
     return saved.where(is_theirs).group_by("is_own").union_all(pending.group_by("is_own"))
 
