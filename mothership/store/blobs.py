@@ -47,7 +47,7 @@ def is_pending(table: sa.Table) -> sa.ColumnElement[bool]:
     Without statistics, PostgreSQL reads the whole table for `IS NOT NULL`, but not for a range.
     """
     return table.c.writable_until.between(
-        *(datetime(year, 1, 1, tzinfo=UTC) for year in (1970, 9999))
+        datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
     )
 
 

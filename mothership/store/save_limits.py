@@ -18,7 +18,7 @@ from mothership.store.tables import conversations, saved_blobs, saved_totals
 USER_LOCK = 0x73617665
 
 
-def _usage_query() -> sa.CompoundSelect[bool, bool, int, int, int]:
+def _usage_query() -> sa.Executable:
     """Build the query that sums a user's saves and pending blobs, apart for one conversation."""
     is_theirs = conversations.c.user_id == sa.bindparam("user")
     is_own = (conversations.c.id == sa.bindparam("this")).label("is_own")
@@ -29,7 +29,7 @@ def _usage_query() -> sa.CompoundSelect[bool, bool, int, int, int]:
         conversations.c.id == saved_blobs.c.conversation_id
     )
     is_own_blob = (saved_blobs.c.conversation_id == sa.bindparam("this")).label("is_own")
-    zero = sa.literal_column("0")
+    zero = sa.literal_column("0", sa.Integer)
     pending = sa.select(sa.true(), is_own_blob, sa.func.sum(saved_blobs.c.size), zero, zero).where(
         is_pending(saved_blobs), owner.scalar_subquery() == sa.bindparam("user")
     )

@@ -150,3 +150,22 @@ async def test_a_commit_keeps_what_changed_in_the_row_meanwhile(store):
             assert await watch.current() == after
     unchanged = replace(after, save_id=None, files_kept_until=None, version=renamed.version)
     assert (unchanged, after.version) == (renamed, renamed.version + 1)
+
+
+@pytest.mark.parametrize("saves_url", ["sqlite"], indirect=True)
+async def test_a_small_change_takes_no_more_steps_in_a_large_save(store):
+    async def count_steps(connection, on_step):
+        driver = (await connection.get_raw_connection()).driver_connection
+        await driver.set_progress_handler(on_step, 1)
+
+    async def steps_for_one_change(files):
+        conversation, steps = await save(store, await started(store), files), []
+        await store.saves.database.query(count_steps, lambda: steps.append(1))
+        await save(store, conversation, {"0": b"changed"})
+        await store.erase.discarded_blobs()
+        await store.saves.database.query(count_steps, None)
+        return len(steps)
+
+    small = await steps_for_one_change({"0": b"0"})
+    large = await steps_for_one_change({str(n): b"%d" % n for n in range(500)})
+    assert 0 < large < 1.5 * small
