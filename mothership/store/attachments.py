@@ -4,26 +4,32 @@ An attachment is never larger than a frame, so in the database it needs no piece
 stored in one transaction with its event, and a broker of the first release can read it.
 """
 
+import asyncio
 import contextlib
 import hashlib
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Mapping, Sequence
+from dataclasses import dataclass
 
+import structlog
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from agent_runtime.save_protocol import Content
+from mothership.errors import Unavailable
 from mothership.store.blobs import Blobs, NewBlobs
 from mothership.store.records import Attachment
 from mothership.store.tables import attachments
 
-WRITE_SECONDS = 120
+logger = structlog.get_logger()
+
+WRITE_SECONDS = 20
+"""The longest that a run's events wait for the bucket."""
 
 
 @dataclass(frozen=True)
 class PreparedAttachments:
     """Attachments that lack only their rows."""
 
-    rows: list[dict[str, object]] = field(default_factory=list)
+    rows: list[dict[str, object]]
     blobs: NewBlobs | None = None
 
     async def insert(self, connection: AsyncConnection) -> None:
@@ -41,28 +47,38 @@ class Attachments:
     async def preparing(
         self, conversation_id: str, new: Sequence[Attachment]
     ) -> AsyncIterator[PreparedAttachments]:
-        """Write the contents to the bucket, if any. They stay only if the block stores the rows."""
-        rows: list[dict[str, object]] = []
-        for_bucket: dict[str, bytes] = {}
-        for each in new:
-            row = vars(each) | {"conversation_id": conversation_id, "sha256": None}
-            if self.blobs.bucket and each.content:
-                sha256 = hashlib.sha256(each.content).hexdigest()
-                for_bucket[sha256] = each.content
-                row |= {"sha256": sha256, "content": b""}
-            rows.append(row)
-        for sha256 in await self.blobs.find(conversation_id, for_bucket):
-            del for_bucket[sha256]
-        if not for_bucket:
+        """Write the contents to the bucket, if any. They stay only if the block stores the rows.
+
+        If the bucket fails, the rows hold the contents, so that its outage does not stop a run.
+        """
+        rows = [vars(each) | {"conversation_id": conversation_id, "sha256": None} for each in new]
+        if not (new and self.blobs.bucket):
             yield PreparedAttachments(rows)
             return
+        hashes = {each.content: hashlib.sha256(each.content).hexdigest() for each in new}
+        hashes.pop(b"", None)
         async with self.blobs.writing(conversation_id, WRITE_SECONDS) as blobs:
-            contents = [Content(sha256, len(content)) for sha256, content in for_bucket.items()]
+            held = await self.blobs.find(conversation_id, hashes.values())
+            lacking = {sha256: content for content, sha256 in hashes.items() if sha256 not in held}
+            try:
+                async with asyncio.timeout(WRITE_SECONDS):
+                    await self._write(blobs, lacking)
+            except (Unavailable, TimeoutError):
+                logger.warning("attachments go to the database", conversation=conversation_id)
+                prepared = PreparedAttachments(rows)
+            else:
+                for row in rows:
+                    row.update(sha256=hashes.get(row["content"]), content=b"")
+                prepared = PreparedAttachments(rows, blobs)
+            yield prepared
+
+    async def _write(self, blobs: NewBlobs, by_hash: Mapping[str, bytes]) -> None:
+        if by_hash:
+            contents = [Content(sha256, len(content)) for sha256, content in by_hash.items()]
             await self.blobs.database.transact(blobs.announce, contents)
-            for sha256, content in for_bucket.items():
+            for sha256, content in by_hash.items():
                 await blobs.write(sha256, _as_stream(content))
             await blobs.flush()
-            yield PreparedAttachments(rows, blobs)
 
     async def read(self, conversation_id: str, only: str | None) -> list[Attachment]:
         """Return the conversation's attachments, or the one with that id."""

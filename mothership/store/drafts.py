@@ -1,6 +1,7 @@
 """Makes one save: reserves room for its new contents, stores them, and commits its changes."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -11,8 +12,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from agent_runtime.save_protocol import Content, Entry
 from mothership.errors import Conflict, Unavailable
+from mothership.limits import Pace
 from mothership.store import entries
-from mothership.store.blobs import Blobs, NewBlobs, in_groups
+from mothership.store.blobs import ROWS_AT_ONCE, Blobs, NewBlobs, in_groups
 from mothership.store.entries import Row, Totals
 from mothership.store.erasing import VISIBLE
 from mothership.store.notifications import Notifications
@@ -63,6 +65,7 @@ class Draft:
     _new: NewBlobs
     _users_turn: asyncio.Lock
     """Queues the user's saves here, where waiting does not hold one of the pool's connections."""
+    _long_commits: Pace
     _notifications: Notifications
     _remember: Callable[[Conversation], None]
 
@@ -97,8 +100,17 @@ class Draft:
         for group in in_groups(delta.entries):
             rows += [entries.to_row(self._conversation.id, entry) for entry in group]
             await asyncio.sleep(0)
+        user_id, database = self._conversation.user_id, self._blobs.database
+        is_long = len(rows) + len(delta.removed) > ROWS_AT_ONCE and not database.is_postgresql
+        if is_long:
+            await self._long_commits.spend(user_id, 0)
         async with self._users_turn:
-            return await self._blobs.database.shielded(self._commit(delta, rows, transition))
+            began = time.monotonic()
+            try:
+                return await database.shielded(self._commit(delta, rows, transition))
+            finally:
+                if is_long:
+                    self._long_commits.charge(user_id, time.monotonic() - began)
 
     async def _announce_if_room(
         self, connection: AsyncConnection, contents: list[Content], size: int

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 
 from agent_runtime import protocol
 from agent_runtime.save_protocol import WORKSPACE, Content, Entry, Room
+from mothership.limits import Pace
 from mothership.store import entries
 from mothership.store.blobs import ROWS_AT_ONCE, Blobs
 from mothership.store.database import Database
@@ -22,6 +23,9 @@ from mothership.store.notifications import Notifications
 from mothership.store.records import Conversation
 from mothership.store.save_limits import SaveLimits, Usage
 from mothership.store.tables import conversations, saved_entries, saved_totals
+
+LONG_COMMITS_SHARE = 0.1
+"""The most of SQLite's time that one user's commits of many files take, once they repeat."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Saves:
     remember: Callable[[Conversation], None]
     """Is given each row that a commit stores."""
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _long_commits: Pace = field(default_factory=lambda: Pace(LONG_COMMITS_SHARE))
 
     async def room(self, conversation: Conversation, limits: SaveLimits) -> Room:
         """Return what the conversation's next save may hold in all."""
@@ -45,7 +50,14 @@ class Saves:
         turn = self._turns.setdefault(conversation.user_id, asyncio.Lock())
         async with self.blobs.writing(conversation.id, seconds) as new:
             yield Draft(
-                conversation, limits, self.blobs, new, turn, self.notifications, self.remember
+                conversation,
+                limits,
+                self.blobs,
+                new,
+                turn,
+                self._long_commits,
+                self.notifications,
+                self.remember,
             )
 
     async def entries(self, conversation_id: str) -> list[Entry]:

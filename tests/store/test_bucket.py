@@ -144,6 +144,17 @@ async def test_attachments_are_stored_once_and_go_with_their_conversation(store,
     assert folder.sizes() == {}
 
 
+async def test_while_the_bucket_is_down_the_database_takes_attachments(store, folder):
+    conversation = await started(store)
+    with mock.patch.object(obstore, "put_async", side_effect=OSError("No route to host")):
+        files = await attach(store, conversation, b"picture")
+    files += await attach(store, conversation, b"picture")
+    await let_deadlines_pass(store)
+    await store.erase.discarded_blobs()
+    assert set(await store.attachments(conversation.id)) == set(files)
+    assert (len(folder.sizes()), await count(store, "attached_blobs")) == (1, 1)
+
+
 async def test_an_attachment_whose_event_is_not_stored_is_not_kept(store, folder, saves_url):
     conversation = await started(store)
     async with Store.open(saves_url) as other:
