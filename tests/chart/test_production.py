@@ -79,7 +79,7 @@ def test_servers_outrank_sandboxes_unless_that_is_turned_off():
         found = {name: pod.get("priorityClassName") for name, (_, pod) in pods(objects).items()}
         return {name: priority for name, priority in found.items() if priority}
 
-    objects, name = render(), "mothership.mothership"
+    objects, name = render(), "mothership-servers"
     priority = objects["PriorityClass", name]
     assert (priority["value"] > 0, priority["preemptionPolicy"]) == (True, "Never")
     assert ranked(objects.values()) == dict.fromkeys(("broker", "operator", "skylight"), name)

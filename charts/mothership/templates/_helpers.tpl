@@ -117,5 +117,7 @@ resources:
 
 {{/* The name of the servers' PriorityClass, which is cluster-wide. Empty if there is none. */}}
 {{- define "mothership.priorityClass" -}}
-{{- if (.Values.priorityClass).create }}{{ .Release.Namespace }}.{{ include "mothership.name" . }}{{ end -}}
+{{- if (.Values.priorityClass).create -}}
+{{ include "mothership.shortName" (printf "%s-servers" (list .Release.Namespace .Release.Name | uniq | join "-")) }}
+{{- end -}}
 {{- end -}}
