@@ -11,6 +11,8 @@ from tests.support.installation import Installation
 
 
 def pytest_generate_tests(metafunc):
+    if "installation" not in metafunc.fixturenames:  # The test sets up one kind itself.
+        return
     kinds = ["embedded_as_user", pytest.param("cluster", marks=pytest.mark.cluster)]
     if metafunc.definition.get_closest_marker("also_as_root"):
         kinds.append(pytest.param("embedded_as_root", marks=pytest.mark.slow))

@@ -109,8 +109,16 @@ async def test_cancel_ends_the_run_and_its_processes_and_keeps_the_sandbox(talk)
 
 
 async def test_a_run_that_is_cancelled_during_a_cold_start_never_runs(talk):
-    await talk.chat.cancel(await talk.chat.send("!touch ran"))
-    run = await talk.finish()
+    async def cancel_before_it_is_ready():
+        """A warm sandbox may be ready first. Closing it and trying again soon empties the pool."""
+        await talk.chat.cancel(await talk.chat.send("!touch ran; sleep 600"))
+        run = await talk.finish()
+        if (await talk.client.get(talk.id)).sandbox == "starting":
+            return run
+        await talk.client.close(talk.id)
+        return None
+
+    run = await eventually(cancel_before_it_is_ready)
     assert (run.types, run.outcome) == (["RUN_STARTED", "RUN_FINISHED"], "cancelled")
     assert await talk.output("ls") == ""
 
