@@ -89,7 +89,7 @@ class Processes:
         )
         child = self._children[process.pid] = Child(process, asyncio.Event())
         if self._watchdog:
-            self._watchdog.wake()
+            self._watchdog.watch(process.pid)
         return child
 
     async def make_room(self) -> None:

@@ -30,8 +30,9 @@ LEAST_CULPRIT_BYTES = 16 << 20
 LEAST_CULPRIT_SHARE = 0.1
 EVERY_PROCESS = -1  # For `os.kill`, which leaves out PID 1.
 FASTEST_GROWTH = 4 << 30  # In bytes a second. Checks are more frequent near the limit.
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.01, 0.1
+SHORTEST_PAUSE, LONGEST_PAUSE = 0.005, 0.1
 DYING_SECONDS = 2
+LOWEST_PRIORITY = 19
 
 TOO_MANY = (
     f"too many processes: a sandbox may have {MAX_TASKS} at most, threads included."
@@ -100,7 +101,14 @@ class Watchdog:
         self._stopping = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
 
-    def wake(self) -> None:
+    def watch(self, group: int) -> None:
+        """Give a new command's process group the lowest priority, and keep checking the limits.
+
+        Otherwise a check would wait for its turn behind every busy process. The priority counts
+        only within this pod.
+        """
+        with contextlib.suppress(OSError):
+            os.setpriority(os.PRIO_PGRP, group, LOWEST_PRIORITY)
         if self._watching is None or self._watching.done():
             self._watching = asyncio.create_task(self._watch())
 
@@ -136,13 +144,23 @@ class Watchdog:
     async def _check_memory(self) -> int:
         """Kill the largest command if memory is over the ceiling. Return the free bytes."""
         room = self._ceiling - self._cgroup.memory_held()
-        target = memory_culprit(_group_sizes()) if room < 0 else None
-        if target:
+        if room < 0:
             async with self._stopping:
-                _signal(target, signal.SIGKILL)
-                self._note_memory(ALL_STOPPED if target == EVERY_PROCESS else LARGEST_STOPPED)
-                await _wait_while(lambda: _signal(target, 0))  # Until then its memory still counts.
+                await self._stop_memory_culprit()
         return room
+
+    async def _stop_memory_culprit(self) -> None:
+        # Commands are paused while they are measured, or they would use up what memory is left.
+        _signal(EVERY_PROCESS, signal.SIGSTOP)
+        try:
+            target = memory_culprit(_group_sizes())
+            if target is None:
+                return
+            _signal(target, signal.SIGKILL)
+        finally:
+            _signal(EVERY_PROCESS, signal.SIGCONT)
+        self._note_memory(ALL_STOPPED if target == EVERY_PROCESS else LARGEST_STOPPED)
+        await _wait_while(lambda: _signal(target, 0))  # Until then its memory still counts.
 
     def _note_memory(self, outcome: str) -> None:
         self._note(
