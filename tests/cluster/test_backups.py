@@ -13,6 +13,7 @@ from tests.cluster.installing import NAMESPACE
 from tests.cluster.providers.host import REPOSITORY
 from tests.cluster.test_loading import POSITIONS, positions_seen
 from tests.cluster.waiting import eventually
+from tests.support import saving
 from tests.support.model import call, say
 from tests.support.talking import Run, Talk, as_json
 
@@ -71,6 +72,7 @@ async def fill(model, finished, running, waiting):
     run = await finished.ask(await model.script(call("shell", command=work), say("Cormorán.")))
     assert run.outcome == "success"
     await finished.client.accept_fact((await finished.client.facts())[0].id)
+    assert (await saving.saved(finished)).files_kept_until
     await running.begin("sleep 100")
     await waiting.chat.send("!echo twice")
     await waiting.until("RUN_STARTED")
@@ -96,9 +98,14 @@ async def check(model, restored, user, saved, *interrupted):
             assert (run.types.count("RUN_STARTED"), run.types[-1]) == (1, "RUN_ERROR")
             assert run.outcome == "sandbox_closed"
 
+        # A backup has no workspaces, or files that were closed since would come back.
+        assert (await client.get(saved.id)).files_kept_until is None
+        assert await client.files(saved.id) == []
         async with client.chat(saved.id) as chat:
             marker = await model.script(say("Still here."))
-            assert (await Talk(client, saved.id, chat).ask(marker)).text == "Still here."
+            talk = Talk(client, saved.id, chat)
+            assert (await talk.ask(marker)).text == "Still here."
+            assert await talk.output("ls -A") == ""
         sent = json.dumps((await model.requests(marker))[-1].body, ensure_ascii=False)
         assert ("Cormorán." in sent, "Likes Ñ." in sent) == (True, True)
 

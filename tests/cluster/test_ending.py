@@ -1,4 +1,4 @@
-"""However a sandbox ends, nothing of it stays and the conversation can go on."""
+"""However a sandbox ends, none of its objects stay and the conversation can go on."""
 
 import contextlib
 import json
@@ -12,6 +12,7 @@ from tests.cluster.reaching import reach
 from tests.cluster.sandbox import PARTS
 from tests.cluster.waiting import eventually
 from tests.support.model import say
+from tests.support.saving import saved
 
 pytestmark = pytest.mark.cluster
 
@@ -55,6 +56,7 @@ async def test_nothing_remains_and_the_next_sandbox_knows_the_history(
         add_profile(timeouts={"idleSeconds": 25}) if ending == "expiry" else "shippy"
     )
     await talk.output("echo cormorant | tee file | rev")
+    await saved(talk)
     first = await sandbox_of(talk)
     token = first.secret("sandbox-token")
     assert first.remains() == {"sessionsandbox", *PARTS}
@@ -74,7 +76,7 @@ async def test_nothing_remains_and_the_next_sandbox_knows_the_history(
     (request,) = await model.requests(marker)
     assert "tnaromroc" in json.dumps(request.body["messages"])
     assert (await sandbox_of(talk)).name != first.name
-    assert await talk.output("ls") == ""
+    assert await talk.output("ls") == ("" if ending == "close" else "file\n")
 
 
 @pytest.mark.disrupts_release

@@ -13,6 +13,7 @@ from tests.cluster.providers import ClusterError, ExternalCluster, NativeCluster
 from tests.cluster.sandbox import PARTS
 from tests.cluster.waiting import eventually
 from tests.support.guarantees import RAN_ONCE, Witness
+from tests.support.saving import saved
 
 pytestmark = [pytest.mark.cluster, pytest.mark.disrupts_release]
 
@@ -51,6 +52,7 @@ async def stages(add_profile, converse):
     await asyncio.gather(
         stages.idle.output("echo kept >file"), stages.running.hold(), stages.closing.hold()
     )
+    await saved(stages.idle.talk)
     return stages
 
 
@@ -209,7 +211,11 @@ async def test_killing_the_pod_ends_its_run_once_and_the_conversation_goes_on(
         assert "exit code was 137" in run.last["message"]
     assert "exit code was 137" in (await stages.idle.talk.reaches("failed")).detail
     survivors = (stages.starting, stages.idle, stages.running)
-    assert await asyncio.gather(*(user.output("ls") for user in survivors)) == [""] * 3
+    new, idle, interrupted = await asyncio.gather(
+        *(user.output("grep -r ''; true") for user in survivors)
+    )
+    assert (new, idle) == ("", "file:kept\n")
+    assert interrupted in ("", "count:ran\n")  # A long run is saved only now and then.
     await guarantees_hold()
 
 

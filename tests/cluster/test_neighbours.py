@@ -13,7 +13,13 @@ from tests.support.model import call, say
 
 pytestmark = pytest.mark.cluster
 
-RESOURCES = {"cpu": 1, "cpuRequest": "10m", "memory": "384Mi", "disk": "32Mi"}
+RESOURCES = {
+    "cpu": 1,
+    "cpuRequest": "10m",
+    "memory": "384Mi",
+    "memoryRequest": "64Mi",
+    "disk": "32Mi",
+}
 LIMIT_MIB = 416
 READ = "cd /sys/fs/cgroup; cat {} 2>&-; true"
 OOM_KILLS = "cd /sys/fs/cgroup; grep -h '^oom_kill ' memory.events memory/*.oom_control 2>&-; true"
@@ -33,6 +39,13 @@ def eat(*, pause):
     return python(f"import time; held = [{bite} for _ in range({steps})]; time.sleep(60)")
 
 
+def swarm(start):
+    """Many processes, each smaller than the runtime, that take too much only together."""
+    child = f"if not os.fork(): {start}; held = b'x' * (8 << 20); time.sleep(60); os._exit(0)"
+    forks = f"for _ in range({LIMIT_MIB // 8}):\n time.sleep(0.04)\n {child}"
+    return python(f"import os, time\n{forks}\ntime.sleep(60)")
+
+
 def crowd(start):
     """The pod's own limit on processes is higher, so it is the runtime that has to act."""
     return python(
@@ -41,12 +54,14 @@ def crowd(start):
 
 
 @pytest.fixture
-async def greedy(converse, add_profile, pids_limit):
-    """A conversation whose pod is known to have limits of its own."""
+async def greedy(converse, add_profile, sandbox_of, pids_limit):
+    """A conversation whose pod is known to have limits of its own, and to reserve less."""
     talk = await converse(add_profile(resources=RESOURCES))
     user = Witness(talk)
     limit = await user.output(READ.format("memory.max memory/memory.limit_in_bytes"))
     assert int(limit) == LIMIT_MIB << 20
+    (container,) = (await sandbox_of(talk)).pod()["spec"]["containers"]
+    assert container["resources"]["requests"]["memory"] == RESOURCES["memoryRequest"]
     return user
 
 
@@ -87,6 +102,11 @@ async def test_each_excess_is_named_and_neither_its_sandbox_nor_a_neighbour_suff
         assert int(await greedy.output(READ.format("pids.current pids/pids.current"))) < 20
     await is_stopped(DOUBLING, too_many)
 
+    # With so small a request, the kernel would take the runtime before any of these.
+    await greedy.output("until [ $(nice) = 19 ]; do sleep 0.1; done")
+    await is_stopped(swarm("pass"), "The command that used the most was stopped")
+    await is_stopped(swarm("os.setsid()"), "Many commands shared it, so all were stopped")
+
     # The model is told as much as the user, and can go on.
     run = await greedy.ask(await model.script(call("shell", command=eat(pause=0.02)), say("Less.")))
     assert (run.outcome, run.text) == ("success", "Less.")
@@ -98,7 +118,7 @@ async def test_each_excess_is_named_and_neither_its_sandbox_nor_a_neighbour_suff
     sandbox = await sandbox_of(greedy.talk)
     lines = map(json.loads, sandbox.kubectl("logs", sandbox.name).splitlines())
     reached = [line["limit"] for line in lines if line["event"] == "limit reached"]
-    assert reached == ["memory", *["processes"] * 3, "memory"]
+    assert reached == ["memory", *["processes"] * 3, *["memory"] * 3]
 
 
 async def test_memory_that_goes_at_once_or_in_the_background_is_named_too(greedy):
