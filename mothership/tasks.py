@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Coroutine, Hashable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Hashable, Iterator
 from typing import Any, TypeVar
 
 import structlog
@@ -44,6 +44,12 @@ async def first_of(*coroutines: Coroutine[Any, Any, T]) -> T:
         # Shielded, or a second cancel of the caller would interrupt their clean-up.
         await asyncio.shield(asyncio.gather(*tasks, return_exceptions=True))
     return next(task for task in tasks if task in done).result()
+
+
+async def prepended(first: T, rest: AsyncIterator[T]) -> AsyncIterator[T]:
+    yield first
+    async for item in rest:
+        yield item
 
 
 async def wait_briefly(event: asyncio.Event, seconds: float) -> bool:

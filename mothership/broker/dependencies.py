@@ -49,8 +49,8 @@ class BrokerParts:
 
         has_model, pace = bool(settings.model_server), self.shares.pace
         checker = Checker(store, pace, background)
-        copying = Copying(pace)
-        restorer = Restorer(store, sandboxes, copying)
+        # A sandbox sets the pace of its save, so restores do not wait for the same turns.
+        restorer = Restorer(store, sandboxes, Copying("restores", pace))
         provisioner = Provisioner(
             store,
             sandboxes,
@@ -60,7 +60,7 @@ class BrokerParts:
             settings.require_evaluation,
             settings.keep_files_for,
         )
-        self.saver = saver = Saver(store, sandboxes, background, copying, settings)
+        self.saver = saver = Saver(store, sandboxes, background, Copying("saves", pace), settings)
         self.sleeper = sleeper = Sleeper(store, provisioner, saver, background)
         self.reader = FileReader(store, sandboxes, provisioner, sleeper, pace)
         limits = OutputLimits(settings.events_per_run, settings.mebibytes_per_run)

@@ -5,9 +5,10 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from agent_runtime import protocol
-from agent_runtime.save_protocol import WORKSPACE, Entry, contents_of
+from agent_runtime.save_protocol import Entry, contents_of
 from mothership import shares
 from mothership.broker.provisioning import Provisioner
+from mothership.broker.saving import workspace_path
 from mothership.broker.sleeping import Sleeper
 from mothership.errors import BadRequest, NotFound, TooLarge, Unreachable
 from mothership.limits import Pace
@@ -15,6 +16,7 @@ from mothership.sandboxes import Sandbox, Sandboxes
 from mothership.sandboxes.connection import connect_to_runtime
 from mothership.store import Store
 from mothership.store.records import Conversation
+from mothership.tasks import prepended
 from mothership.turns import Turns
 
 NO_FILES = protocol.Listing(files=[], more=False)
@@ -97,7 +99,7 @@ class FileReader:
     async def _open_saved(self, conversation: Conversation, path: str) -> Download:
         """Start reading a saved file, or raise what a runtime would for that path."""
         entry = await self._nearest_entry(conversation, path)
-        is_exact = entry is not None and entry.path == _saved_path(path)
+        is_exact = entry is not None and entry.path == workspace_path(path)
         if entry is None or (entry.kind == "folder" and not is_exact):
             raise NotFound(f"There is no file {path!r} in the workspace.", code="no_such_file")
         if entry.kind == "folder":
@@ -110,23 +112,13 @@ class FileReader:
 
         # The first piece is read now, so that an outage of the store is an error and not a cut.
         rest = self.store.saves.contents(conversation.id, contents_of([entry]))
-        return entry.size, _joined(await anext(rest, b""), rest)
+        return entry.size, prepended(await anext(rest, b""), rest)
 
     async def _nearest_entry(self, conversation: Conversation, path: str) -> Entry | None:
         """Return the entry at that path, or else that of the nearest name above it."""
         while path:
-            if entry := await self.store.saves.entry(conversation.id, _saved_path(path)):
+            if entry := await self.store.saves.entry(conversation.id, workspace_path(path)):
                 return entry
             await self.pace.spend(conversation.user_id, 0.5)  # A path may have 500 names.
             path = path.rpartition("/")[0]
         return None
-
-
-def _saved_path(path: str) -> bytes:
-    return WORKSPACE + b"/" + path.encode()
-
-
-async def _joined(first: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    yield first
-    async for chunk in rest:
-        yield chunk

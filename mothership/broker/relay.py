@@ -134,7 +134,8 @@ class RunRelay:
         refusal = run_policy.refusal(message.text, profile, has_model=self.has_model)
         if refusal:
             await self.checker.stop(conversation.id, transitions.end_run, run.id, refusal)
-            await self.saver.save(conversation, sandbox)  # Or the row would say that one is due.
+            # Nothing ran, but the row says that a save is due until one has found that.
+            await self.saver.save_after_run(conversation, sandbox, None)
             return
 
         checker = self.checker.for_run(conversation)
@@ -153,7 +154,7 @@ class RunRelay:
                 if current is None:
                     with logging_outages("sandbox was not extended", **conversation.log_fields):
                         await self.provisioner.extend(sandbox)
-                    await self.saver.save(conversation, sandbox, runtime)
+                    await self.saver.save_after_run(conversation, sandbox, runtime)
 
     async def _request(
         self, conversation: Conversation, message: api.Message, known_run: int

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import structlog
 
-from agent_runtime.save_protocol import Restore, contents_of
+from agent_runtime.save_protocol import MAX_PAGE_ITEMS, Restore, contents_of
 from mothership import audit, metrics, shares
 from mothership.broker import details
 from mothership.broker.copying import Copying, CopyTurn
@@ -17,7 +17,7 @@ from mothership.store.records import Conversation
 
 logger = structlog.get_logger()
 
-ENTRY_COST = 0.006  # In requests.
+PAGE_COST = 6  # In requests, for a full page of entries.
 
 
 @dataclass(frozen=True)
@@ -50,19 +50,18 @@ class Restorer:
         request = Restore(number=conversation.save_id, incomplete=conversation.files.lost_changes)
         async with self.copying.turn(conversation.user_id) as turn:
             # The list is read whole, so it is paid for before it takes any memory.
-            await turn.spend(ENTRY_COST * conversation.files.entries)
+            for _page in range(conversation.files.entries // MAX_PAGE_ITEMS):
+                await turn.spend(PAGE_COST)
             entries = await self.store.saves.entries(conversation.id)
             if not entries:
                 raise SandboxFailed("The store does not hold their list.")
-            contents = contents_of(entries)
-            # Any long wait comes now, because a runtime gives up on a broker that falls silent.
-            await turn.expect(shares.cost_of_copying(sum(each.size for each in contents)))
 
             async with connect_to_runtime(self.sandboxes, sandbox) as runtime:
                 if not runtime.can_save:
                     raise SandboxFailed("This agent's image is too old to restore files.")
-                chunks = self.store.saves.contents(conversation.id, contents)
-                await transfers.restore(runtime, request, entries, _charged(chunks, turn))
+                chunks = self.store.saves.contents(conversation.id, contents_of(entries))
+                with turn.streaming():
+                    await transfers.restore(runtime, request, entries, _charged(chunks, turn))
 
 
 async def _charged(chunks: AsyncIterable[bytes], turn: CopyTurn) -> AsyncIterator[bytes]:

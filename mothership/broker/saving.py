@@ -12,7 +12,7 @@ import contextlib
 import math
 import secrets
 import time
-from collections.abc import AsyncIterable
+from collections.abc import AsyncIterable, AsyncIterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
@@ -21,13 +21,14 @@ import structlog
 from cachetools import TLRUCache
 
 from agent_runtime import protocol
-from agent_runtime.save_protocol import MAX_SAVE_FRAME_BYTES, RemoveFile, Save
+from agent_runtime.save_protocol import MAX_SAVE_FRAME_BYTES, WORKSPACE, RemoveFile, Save
 from mothership import metrics
 from mothership.api import Unsaved
 from mothership.broker import file_transitions, transitions, unsaved_files
-from mothership.broker.copying import COPY_SECONDS, Copying
+from mothership.broker.copying import COPY_SECONDS, Copying, CopyTurn
 from mothership.broker.file_transitions import Attempt
 from mothership.errors import Conflict, FileExists, MothershipError, TooLarge, Unavailable
+from mothership.limits import Tally
 from mothership.sandboxes import Sandbox, Sandboxes
 from mothership.sandboxes.connection import RuntimeConnection, connect_to_runtime
 from mothership.sandboxes.transfers import ContentChanged, Delta, IncomingSave
@@ -62,6 +63,8 @@ class Saver:
     settings: Settings
     _locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
     """By sandbox. Saves that wait here, and not in the runtime, start from the latest base."""
+    _waiting: Tally = field(default_factory=Tally)
+    """How many saves wait for each of those locks."""
     _resting: TLRUCache[str, float] = field(
         default_factory=lambda: TLRUCache(math.inf, lambda _name, seconds, now: now + seconds)
     )
@@ -73,11 +76,13 @@ class Saver:
     def _limits(self) -> SaveLimits:
         return SaveLimits.of(self.settings)
 
-    def start(self, conversation: Conversation, sandbox: Sandbox) -> None:
+    def start(
+        self, conversation: Conversation, sandbox: Sandbox, *, thorough: bool = False
+    ) -> None:
         """Save in the background, unless this replica is saving that sandbox already."""
 
         async def work() -> None:
-            await self.save(conversation, sandbox)
+            await self.save(conversation, sandbox, thorough=thorough)
 
         if sandbox.name not in self._locks:
             self.background.start(("save", sandbox.name), work)
@@ -98,12 +103,19 @@ class Saver:
 
         `runtime` is a connection whose run has just ended. `thorough` has every file read again.
         """
-        async with self._locks.setdefault(sandbox.name, asyncio.Lock()):
-            with logging_outages("files were not saved", **conversation.log_fields):
+        with logging_outages("files were not saved", **conversation.log_fields):
+            async with self._in_order(sandbox.name):
                 current = await self.store.get(conversation.id)
                 if current and current.ready_sandbox == sandbox.name:
                     return await self._save_or_report(current, sandbox, runtime, thorough)
         return False
+
+    async def save_after_run(
+        self, conversation: Conversation, sandbox: Sandbox, runtime: RuntimeConnection | None
+    ) -> None:
+        """Save, unless another save is waiting to begin, which then covers this run too."""
+        if sandbox.name not in self._waiting:
+            await self.save(conversation, sandbox, runtime)
 
     async def upload(
         self,
@@ -143,7 +155,27 @@ class Saver:
                 raise Conflict(message, code=unsaved_files.OLD_IMAGE.code)
             await runtime.send(RemoveFile(path=path))
             await runtime.receive(protocol.Done)
-        await self.save(conversation, sandbox)
+        is_saved = await self.save(conversation, sandbox)
+        if not is_saved and await self.store.saves.entry(conversation.id, workspace_path(path)):
+            raise Unavailable(
+                f"{path!r} is deleted in the sandbox, but its saved copy could not be deleted."
+                " The next save that succeeds deletes it."
+            )
+
+    @contextlib.asynccontextmanager
+    async def _in_order(self, name: str) -> AsyncIterator[None]:
+        """Wait for this replica's earlier saves of that sandbox, as long as one save may take."""
+        lock = self._locks.setdefault(name, asyncio.Lock())
+        try:
+            with self._waiting.holding(name):
+                async with asyncio.timeout(COPY_SECONDS):
+                    await lock.acquire()
+        except TimeoutError:
+            raise Unavailable("Earlier saves of this sandbox have not ended.") from None
+        try:
+            yield
+        finally:
+            lock.release()
 
     async def _save_or_report(
         self,
@@ -180,7 +212,7 @@ class Saver:
         keep_existing: bool,
     ) -> None:
         """Commit a save that includes the file which the runtime has just received."""
-        async with self._locks.setdefault(sandbox.name, asyncio.Lock()):
+        async with self._in_order(sandbox.name):
             current = await self.store.get(conversation.id)
             if current is None or not file_transitions.may_save(current, sandbox.name):
                 raise Overtaken
@@ -209,7 +241,7 @@ class Saver:
             self.store.saves.draft(conversation, self._limits, COPY_SECONDS) as draft,
         ):
             incoming = IncomingSave(runtime, request, turn.spend)
-            delta = await _receive(incoming, draft)
+            delta = await _receive(incoming, draft, turn)
             if delta.whole:
                 attempt = await self._rebased(conversation, attempt, runtime)
             attempt, unsaved = await self._judge(conversation, attempt, request, delta)
@@ -312,13 +344,14 @@ class Saver:
         self._resting[name] = sweeps * self.settings.sweep_seconds
 
 
-async def _receive(incoming: IncomingSave, draft: Draft) -> Delta:
+async def _receive(incoming: IncomingSave, draft: Draft, turn: CopyTurn) -> Delta:
     """Store the contents that the store lacks, and return the list of changes."""
     lacking = await draft.reserve(await incoming.offer())
-    async for content, chunks in incoming.contents(lacking):
-        with contextlib.suppress(ContentChanged):  # The list then leaves that file as it was.
-            await draft.write(content, chunks)
-            metrics.SAVED_BYTES.inc(content.size)
+    with turn.streaming():
+        async for content, chunks in incoming.contents(lacking):
+            with contextlib.suppress(ContentChanged):  # The list then leaves that file as it was.
+                await draft.write(content, chunks)
+                metrics.SAVED_BYTES.inc(content.size)
     return await incoming.delta()
 
 
@@ -333,6 +366,11 @@ def _obstacle(
         if file_transitions.may_save(conversation, sandbox.name)
         else unsaved_files.NOT_RESTORED
     )
+
+
+def workspace_path(path: str) -> bytes:
+    """Return the path that a file of the workspace has in a save."""
+    return WORKSPACE + b"/" + path.encode()
 
 
 def _exists(path: str) -> FileExists:

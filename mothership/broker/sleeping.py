@@ -6,14 +6,18 @@ happened meanwhile. The next message or upload starts another, into which `resto
 
 import asyncio
 import contextlib
+import math
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 from typing import Literal
 
+from cachetools import TTLCache
+
 from mothership import audit, metrics
 from mothership.broker import file_transitions
+from mothership.broker.copying import COPY_SECONDS
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.saving import Saver
 from mothership.store import Store
@@ -24,6 +28,7 @@ RENEW_SECONDS = file_transitions.TRANSFER_LEASE.total_seconds() / 3
 SHORT_DOWNLOAD_SECONDS = 0.25
 """Most downloads end sooner than this, and so never write a lease."""
 MAKE_ROOM_SECONDS = 30
+SLOW_SECONDS = 10
 LAST_SAVE_SECONDS = 20
 
 Cause = Literal["idle", "limit", "asked", "shutdown"]
@@ -35,6 +40,10 @@ class Sleeper:
     provisioner: Provisioner
     saver: Saver
     background: Background
+    _slow: TTLCache[str | None, None] = field(
+        default_factory=lambda: TTLCache(math.inf, COPY_SECONDS)
+    )
+    """The sandboxes that have lately taken too long to make room."""
 
     def start(self, conversation: Conversation) -> None:
         """Put an idle conversation to sleep in the background."""
@@ -66,14 +75,23 @@ class Sleeper:
         return True
 
     async def make_room(self, user_id: str, besides: list[str]) -> bool:
-        """Put the user's longest idle sandbox to sleep. Return whether one could be."""
+        """Put the user's longest idle sandbox to sleep. Return whether one could be.
+
+        One that is slow to save is passed over, and is tried last for a while.
+        """
         now, rows = datetime.now(UTC), await self.store.with_sandbox(user_id)
-        others = [row for row in rows if row.live_sandbox and row.id not in besides]
+        others = (row for row in rows if row.live_sandbox and row.id not in besides)
+        idle = [row for row in others if file_transitions.may_sleep(row, now)]
+        idle.sort(key=lambda row: (row.sandbox in self._slow, row.attended_at))
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(MAKE_ROOM_SECONDS):
-                for row in sorted(others, key=lambda each: each.attended_at):
-                    if file_transitions.may_sleep(row, now) and await self.sleep(row, "limit"):
-                        return True
+                for row in idle:
+                    try:
+                        async with asyncio.timeout(None if row is idle[-1] else SLOW_SECONDS):
+                            if await self.sleep(row, "limit"):
+                                return True
+                    except TimeoutError:
+                        self._slow[row.sandbox] = None
         return False
 
     async def save_all(self) -> None:

@@ -73,7 +73,7 @@ class Sweeper:
         unused_seconds = (now - conversation.attended_at).total_seconds()
         sandbox = self.provisioner.cached(conversation)
         if sandbox and (sandbox.expires_at - now).total_seconds() < LAST_SWEEPS * sweep_seconds:
-            self.saver.start(conversation, sandbox)
+            self.saver.start(conversation, sandbox, thorough=True)
 
         if self.saver.is_resting(conversation):
             return

@@ -279,6 +279,7 @@ def record_ready(
         holder=sandbox,
         entries=conversation.files.entries,
         saved_seq=ended_seq(conversation),
+        lost_changes=conversation.files.lost_changes,
         transfers=conversation.files.transfers,
     )
     ready = replace(conversation, sandbox_state="ready", sandbox_detail="", files=files)
@@ -349,7 +350,10 @@ def _with_unsaved_lost(conversation: Conversation) -> Conversation:
     # Without a holder, as after a restore from a backup, the row does not know what was saved.
     if unsaved is None and files.holder == conversation.sandbox and has_unsaved_run(conversation):
         unsaved = ENDED_BEFORE_SAVE
-    lost = {"unsaved": unsaved, "lost_changes": bool(unsaved or conversation.run)}
+    lost = {
+        "unsaved": unsaved,
+        "lost_changes": bool(files.lost_changes or unsaved or conversation.run),
+    }
     return replace(conversation, files=files.model_copy(update=lost))
 
 
@@ -394,6 +398,9 @@ def _end(conversation: Conversation, now: datetime, stop: Stop) -> Change:
     run, ending = conversation.run, stop.ending
     if run is None:
         return Change(conversation)
+    if run.has_messages and not stop.sandbox_state:  # The model has spoken, so it has been told.
+        files = conversation.files.model_copy(update={"lost_changes": False})
+        conversation = replace(conversation, files=files)
     last: ag_ui.BaseEvent
     if ending.failure:
         last = ag_ui.RunErrorEvent(code=ending.failure.code, message=ending.failure.message)

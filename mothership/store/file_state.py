@@ -20,6 +20,6 @@ class FileState(BaseModel):
     """The conversation's `last_seq` when the last save began. After a later run, another is due."""
     unsaved: Unsaved | None = None
     lost_changes: bool = False
-    """Whether the last sandbox ended with changes that the save may lack. The model is told."""
+    """Whether a sandbox ended with changes that the save may lack, until the model is told."""
     transfers: dict[str, datetime] = {}
     """The uploads and long downloads in progress, each with the time at which it counts as dead."""

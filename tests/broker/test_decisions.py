@@ -1,6 +1,7 @@
 """The broker's decisions depend on their arguments alone, so these need no broker and no clock."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,6 +12,7 @@ from mothership.broker import details, file_transitions, run_policy, transitions
 from mothership.errors import Unavailable, Unreachable
 from mothership.resources import AgentProfileSpec
 from mothership.store.file_state import FileState
+from mothership.store.records import Stop
 from tests.support.records import ROOMY, new_conversation
 
 THEN = datetime(2001, 2, 3, tzinfo=UTC)
@@ -92,6 +94,17 @@ def test_a_lost_sandbox_keeps_its_save_and_says_what_that_may_lack(
     lost = transitions.fail_sandbox(row, THEN, "own", "Evicted.").conversation
     assert (lost.save_id, lost.files.lost_changes) == (7, lost_changes)
     assert (lost.files.unsaved and lost.files.unsaved.code) == code
+
+
+@pytest.mark.parametrize("has_spoken", [False, True])
+def test_lost_changes_are_remembered_until_the_model_has_been_told(has_spoken):
+    row = with_save(sandbox_state="starting", files=FileState(lost_changes=True))
+    row = transitions.record_ready(row, THEN, "own", None, 7, timedelta(1)).conversation
+    row = transitions.start_run(row, THEN, None, MESSAGE).conversation
+    stop = Stop(ending=protocol.Ending())
+    row = replace(row, run=row.run.model_copy(update={"has_messages": has_spoken, "stop": stop}))
+    ended = transitions.settle(row, THEN, row, [], stop.ending).conversation
+    assert ended.files.lost_changes is not has_spoken
 
 
 def test_a_save_that_a_released_broker_left_at_a_close_is_removed_and_never_restored():

@@ -1,16 +1,20 @@
 """A conversation's files outlive its sandbox, until the user closes it or their time is up."""
 
+import hashlib
 import signal
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 
 from mothership import api
+from mothership.broker import sleeping
+from mothership.broker.saving import Saver
 from mothership.errors import Refused
 from mothership.store.records import Change
 from tests.support.rig import QUICK_SWEEP, signal_sandbox
-from tests.support.saving import asleep, saved, shown
+from tests.support.saving import Gate, asleep, saved, shown
 from tests.support.talking import eventually
 
 
@@ -105,22 +109,25 @@ async def test_a_killed_sandbox_keeps_what_its_ended_runs_and_uploads_wrote(rig)
         assert await talk.output("cat one two") == "run\nupload\n"
 
 
-async def test_a_run_is_saved_while_it_goes_on_and_its_sandbox_is_about_to_expire(rig):
-    async with (await rig.broker(sweep_seconds=0.2)).talk() as talk:
-        await talk.begin("echo partial > result; sleep 600")
-        name = await rig.sandbox_of(talk)
-        with pytest.MonkeyPatch.context() as patch:
+async def test_every_file_is_read_again_when_a_sandbox_is_about_to_expire(rig, monkeypatch):
+    async def is_saved():
+        entry = await rig.store.saves.entry(talk.id, b"workspace/a")
+        return entry.sha256 == hashlib.sha256(b"10").hexdigest()
+
+    # A write through a memory map leaves the file's times as they were.
+    write = "import mmap; f = open('a', 'r+b'); mmap.mmap(f.fileno(), 0)[0] += 1"
+    async with (await rig.broker(**QUICK_SWEEP)).talk() as talk:
+        await talk.client.write_file(talk.id, "a", b"00")
+        await talk.command("sleep 0.1")
+        await saved(talk)
+        await talk.begin(f'python -c "{write}"; sleep 600')
+        with monkeypatch.context() as patch:
             patch.setattr("mothership.broker.sweep.LAST_SWEEPS", 10**6)
-
-            async def is_saved():
-                entry = await rig.store.saves.entry(talk.id, b"workspace/result")
-                return entry and entry.size
-
             await eventually(is_saved)
-        rig.alter(name, expires_at=datetime.now(UTC))
+        rig.alter(await rig.sandbox_of(talk), expires_at=datetime.now(UTC))
 
         assert (await talk.finish()).outcome == "sandbox_closed"
-        assert await talk.output("cat result") == "partial\n"
+        assert await talk.output("cat a") == "10"
 
 
 async def test_a_long_run_is_saved_now_and_then(rig, monkeypatch):
@@ -151,6 +158,29 @@ async def test_at_the_limit_the_longest_idle_sandbox_sleeps_and_a_busy_one_never
             with pytest.raises(Refused) as refused:
                 await third.ask("!true")
             assert refused.value.code == "too_many_sandboxes"
+
+
+async def test_a_sandbox_that_is_slow_to_save_is_passed_over_and_its_runs_do_not_pile_up(
+    rig, monkeypatch
+):
+    monkeypatch.setattr(sleeping, "SLOW_SECONDS", 0.05)
+    broker = await rig.broker(sandboxes_per_user=2, sweep_seconds=3600)
+    async with broker.talk("ana") as slow, broker.talk("ana") as other:
+        gate = Gate.before(monkeypatch, Saver, "_exchange")
+        await slow.command("touch 0")
+        await gate.reached()
+        with mock.patch.object(Saver, "save", autospec=True, side_effect=Saver.save) as save:
+            for name in "123":
+                await slow.command(f"touch {name}")
+            assert save.call_count <= 1
+        await other.command("true")
+
+        await other.client.create("shippy")
+
+        assert (await other.client.get(other.id)).reason == "idle"
+        await gate.open()
+        await saved(slow)
+        assert len(await rig.store.saves.entries(slow.id)) == 4
 
 
 async def test_files_are_deleted_at_their_date_and_the_transcript_stays(rig):

@@ -63,6 +63,7 @@ async def test_while_the_store_is_down_uploads_are_refused_and_runs_are_saved_la
         raise Unavailable("The bucket does not answer.")
 
     async with (await rig.broker(**QUICK_SWEEP)).talk() as talk:  # The sweep tries again.
+        await talk.client.write_file(talk.id, "old", b"")
         with monkeypatch.context() as patch:
             patch.setattr(Draft, "write", down)
             assert await refusal(talk, "folder/upload", 1) == (503, "unavailable")
@@ -71,8 +72,11 @@ async def test_while_the_store_is_down_uploads_are_refused_and_runs_are_saved_la
             assert (unsaved.code, unsaved.count) == ("save_failed", None)
             assert "The bucket does not answer." in unsaved.message
             assert (await talk.client.sleep(talk.id)).sandbox == "ready"
+            with pytest.raises(Refused, match="its saved copy could not be deleted"):
+                await talk.client.delete_file(talk.id, "old")
 
-        await shown(talk, lambda each: each.unsaved is None and each.files_kept_until)
+        await shown(talk, lambda each: each.unsaved is None and not each.saving)
+        assert [entry.path for entry in await rig.store.saves.entries(talk.id)] == [b"workspace/a"]
         assert await talk.output("ls -A") == "a\n"
 
 
