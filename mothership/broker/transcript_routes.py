@@ -19,6 +19,7 @@ from mothership.errors import NotFound
 from mothership.receipts import StoredReceipt
 from mothership.store.records import Conversation, StoredEvent
 from mothership.store.transcripts import PAGE_BYTES, PAGE_EVENTS, StoredRun
+from mothership.tasks import prepended
 from mothership.transcript_api import TranscriptPage
 
 router = APIRouter(prefix="/{conversation_id}")
@@ -58,7 +59,7 @@ async def read_transcript(
     async for text in body:
         start += text
         if len(start) > 2 * PAGE_BYTES:  # A single run, which may be too large to hold in memory.
-            return StreamingResponse(_chain(start, body), media_type=JSON)
+            return StreamingResponse(prepended(start, body), media_type=JSON)
     return Response(start, media_type=JSON)
 
 
@@ -128,12 +129,6 @@ async def _if_it_fits(texts: AsyncIterator[str], room: int) -> str | None:
         if len(whole) > room:
             return None
     return whole
-
-
-async def _chain(start: str, rest: AsyncIterator[str]) -> AsyncIterator[str]:
-    yield start
-    async for text in rest:
-        yield text
 
 
 def _entries(events: Iterable[StoredEvent]) -> str:
