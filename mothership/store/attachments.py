@@ -67,8 +67,8 @@ class Attachments:
                 logger.warning("attachments go to the database", conversation=conversation_id)
                 prepared = PreparedAttachments(rows)
             else:
-                for row in rows:
-                    row.update(sha256=hashes.get(row["content"]), content=b"")
+                for row, each in zip(rows, new, strict=True):
+                    row.update(sha256=hashes.get(each.content), content=b"")
                 prepared = PreparedAttachments(rows, blobs)
             yield prepared
 
