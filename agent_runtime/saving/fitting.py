@@ -10,6 +10,7 @@ from agent_runtime.save_protocol import (
     HOME,
     MAX_SHOWN_PATH_CHARS,
     MAX_UNSAVED_PATHS,
+    WORKSPACE,
     Entry,
     Unsaved,
     UnsavedCode,
@@ -99,27 +100,28 @@ def refuse(
     saved: Mapping[bytes, Entry],
     used: Usage,
     limits: Limits,
-    upload: bytes | None = None,
+    *favoured: Collection[bytes],
 ) -> dict[bytes, UnsavedCode]:
     """Return the changes that do not fit, each with its cause.
 
-    `used` is what the saved entries take, without those that are gone. Room goes first to the
-    upload, then to files that were saved before, and then to as many new ones as possible. If it is
-    names that are short, it goes to those near the top and with few neighbours, which are more
-    likely to be someone's work than a program's.
+    `used` is what the saved entries take, without those that are gone. Room goes to each group of
+    `favoured` paths in turn, then to files that were saved before, and then to as many new ones as
+    possible. If it is names that are short, it goes to those near the top and with few neighbours,
+    which are more likely to be someone's work than a program's.
     """
     growth = {e.path: limits.usage(e).minus(limits.usage(saved.get(e.path))) for e in changes}
     shortage = limits.shortage(used, Usage(*map(sum, zip(*growth.values(), strict=True))))
     if shortage is None:
         return {}
     neighbours = Counter(parent_of(path) for path in growth)
+    groups = [*map(with_parents, favoured), saved]
 
     def priority(entry: Entry) -> tuple[object, ...]:
         path = entry.path
-        is_upload = upload is not None and (upload + b"/").startswith(path + b"/")
+        rank = next((at for at, group in enumerate(groups) if path in group), len(groups))
         crowded = shortage == "too_many_files"
         place = (path.count(b"/"), neighbours[parent_of(path)]) if crowded else ()
-        return max(growth[path]) > 0, not is_upload, path not in saved, place, entry.size, path
+        return max(growth[path]) > 0, rank, place, entry.size, path
 
     refused: dict[bytes, UnsavedCode] = {}
     for entry in sorted(changes, key=priority):
@@ -133,6 +135,17 @@ def refuse(
 
 def parent_of(path: bytes) -> bytes:
     return path.rpartition(b"/")[0]
+
+
+def with_parents(paths: Iterable[bytes]) -> set[bytes]:
+    """Return the paths with all the folders above them, short of the roots."""
+    found = {WORKSPACE, HOME}
+    for path in paths:
+        above = path
+        while above not in found:
+            found.add(above)
+            above = parent_of(above)
+    return found - {WORKSPACE, HOME}
 
 
 def _shown(path: bytes) -> str:

@@ -22,7 +22,7 @@ from agent_runtime.save_protocol import (
     contents_of,
     pages,
 )
-from agent_runtime.saving.fitting import Limits, refuse
+from agent_runtime.saving.fitting import Limits, refuse, with_parents
 from agent_runtime.saving.scanning import Baseline, Found, Scan, Scanner, cause_of, describe
 from agent_runtime.saving.tree import Roots, Stamp, Tree
 
@@ -109,17 +109,29 @@ class OutgoingSave:
         base.number = number
 
     def _add_upload(self, tree: Tree, upload: Upload) -> None:
-        folder, name = tree.parent(upload.draft)
-        found = os.stat(name, dir_fd=folder, follow_symlinks=False)
-        self._scan.changed[upload.path] = describe(upload.path, found)
-        self._scan.removed.discard(upload.path)
+        """Add the upload and its folders, which a scan that has met its bounds may have passed."""
+        for path in sorted(with_parents([upload.path])):
+            folder, name = tree.parent(self._source(path))
+            found = os.stat(name, dir_fd=folder, follow_symlinks=False)
+            self._scan.changed[path] = describe(path, found)
+            self._scan.removed.discard(path)
 
     def _fit(self) -> None:
         base = self._base
         used = base.usage.minus(self._limits.total(base.entries[p] for p in self._scan.removed))
-        upload = self._upload.path if self._upload else None
-        for path, code in refuse(self._entries(), base.entries, used, self._limits, upload).items():
+        upload = [self._upload.path] if self._upload else []
+        refused = refuse(self._entries(), base.entries, used, self._limits, self._moved(), upload)
+        for path, code in refused.items():
             self._leave_out(path, code)
+
+    def _moved(self) -> list[bytes]:
+        """Return the new paths of saved files that were moved, which must not lose their room."""
+        saved = self._base.entries
+        replaced = (saved[p] for p in (*self._scan.removed, *self._scan.changed) if p in saved)
+        was_at = {(e.size, e.mtime_ns): e.path for e in replaced if e.kind == "file"}
+        return [
+            e.path for e in self._entries() if was_at.get((e.size, e.mtime_ns), e.path) != e.path
+        ]
 
     def _hash(self, tree: Tree, scanned_at: int) -> None:
         """Give each file its hash, note the stamps to trust, and drop what proves unchanged."""
@@ -228,7 +240,7 @@ class OutgoingSave:
 
 def _is_settled(found: Found, read_at: int) -> bool:
     """Say whether any write after this moment would give the name another stamp."""
-    return found.stamp[0] + TICK_NS <= read_at
+    return found.stamp.ctime_ns + TICK_NS <= read_at
 
 
 def _read(fd: int, size: int) -> Iterator[bytes]:

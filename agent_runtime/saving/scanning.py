@@ -19,9 +19,9 @@ from agent_runtime.save_protocol import (
     Kind,
     UnsavedCode,
 )
-from agent_runtime.saving.fitting import LeftOut, Usage, parent_of
+from agent_runtime.saving.fitting import LeftOut, Usage, parent_of, with_parents
 from agent_runtime.saving.tree import Roots, Stamp, Tree, stamp_of
-from agent_runtime.saving.watching import LEAST_NAMES, Watcher
+from agent_runtime.saving.watching import Watcher
 
 KINDS: dict[int, Kind] = {stat.S_IFREG: "file", stat.S_IFDIR: "folder", stat.S_IFLNK: "link"}
 HARNESS_PATH = HOME + b"/" + HARNESS_FOLDER.encode()
@@ -29,6 +29,7 @@ HARNESS_PATH = HOME + b"/" + HARNESS_FOLDER.encode()
 # are over what a save holds, so that one crowded folder does not hide all that comes after it.
 MOST_NEW_NAMES = 2 * MAX_ENTRIES
 MOST_NEW_BYTES = 2 * MAX_LIST_BYTES
+MOST_RESCANS = 2
 
 
 @dataclass
@@ -85,18 +86,42 @@ class Scanner:
             self.provided = _Walk(tree, {}, {}, drafts, self.watcher).everything().changed
 
     def scan(self, tree: Tree, base: Baseline, *, thorough: bool) -> Scan:
-        """Find what may differ from the baseline. A thorough scan takes every name to."""
+        """Find what may differ from the baseline. A thorough scan takes every name to.
+
+        A file that moves under a scan may be seen in neither place. So a name counts as removed
+        only once a second scan, which finds where it went, misses it too.
+        """
+        scan = self._scan_once(tree, base, thorough)
+        if (base.entries or scan.changed or self._drafts) and self.watcher.start():
+            scan = self._scan_once(tree, base, thorough)
+        doubtful = scan.removed
+        for _ in range(MOST_RESCANS):
+            if doubtful:
+                earlier, scan = scan, self._scan_once(tree, base, thorough)
+                doubtful = scan.removed - earlier.removed
+        for path in doubtful:
+            scan.left_out.add(path, "changing")
+        return scan
+
+    def watch_restored(self, tree: Tree, base: Baseline) -> None:
+        """Begin to watch the files of a restore, which are known to match it."""
+        if self.watcher.start():
+            _Walk(tree, base.entries, base.stamps, self._drafts, self.watcher).everything()
+            self.watcher.note_committed(is_complete=True)
+
+    def _scan_once(self, tree: Tree, base: Baseline, thorough: bool) -> Scan:
+        rewritten = self.watcher.catch_up(base.stamps)
+        stamps = {} if thorough else base.stamps
 
         def walk() -> _Walk:
-            stamps = {} if thorough else base.stamps
             return _Walk(tree, base.entries, stamps, self._drafts, self.watcher)
 
-        touched = self.watcher.touched()
-        scan = None if thorough or touched is None else walk().only(touched)
+        touched = None if thorough else self.watcher.touched()
+        scan = None if touched is None else walk().only(touched)
         if scan is None:
+            for path in [path for path, stamp in base.stamps.items() if stamp.inode in rewritten]:
+                del base.stamps[path]
             scan = walk().everything()
-            if len(base.entries) + len(scan.changed) >= LEAST_NAMES and self.watcher.start():
-                scan = walk().everything()
         self._drop_provided(scan.changed, base.entries)
         return scan
 
@@ -144,7 +169,7 @@ class _Walk:
         Return None if that may not be enough.
         """
         new_folders = []
-        for path in sorted(_with_parents(touched)):
+        for path in sorted(with_parents(touched)):
             if not self._was_folder(parent_of(path)):
                 continue
             if path in self._saved:
@@ -173,7 +198,14 @@ class _Walk:
                 unlisted.append(folder + b"/")
         if unlisted:  # What could not be looked at is not known to be gone.
             inside = tuple(unlisted)
-            self._scan.removed = {p for p in self._scan.removed if not p.startswith(inside)}
+            replaced = tuple(
+                path + b"/"
+                for path, found in self._scan.changed.items()
+                if found.entry.kind != "folder" and self._was_folder(path)
+            )
+            self._scan.removed = {
+                p for p in self._scan.removed if p.startswith(replaced) or not p.startswith(inside)
+            }
 
     def _list(self, folder: bytes) -> Iterator[bytes]:
         """Look at each name in a folder, and yield the folders among them."""
@@ -227,16 +259,6 @@ class _Walk:
             self._new_names += 1
             self._new_bytes += found.entry.list_bytes
         self._scan.changed[path] = found
-
-
-def _with_parents(paths: Iterable[bytes]) -> set[bytes]:
-    found = {WORKSPACE, HOME}
-    for path in paths:
-        above = path
-        while above not in found:
-            found.add(above)
-            above = parent_of(above)
-    return found - {WORKSPACE, HOME}
 
 
 def _same(now: Found, provided: Found) -> bool:

@@ -77,7 +77,7 @@ class SaveServer:
                 return False
             # Naming a file moves its change time, for which the next save would hash it again.
             named = stamp_of(draft.stat())
-            if stamp and named[1:] == stamp[1:]:
+            if stamp and named == stamp._replace(ctime_ns=named.ctime_ns):
                 self._base.stamps[upload.path] = named
             return True
 
@@ -131,6 +131,8 @@ class SaveServer:
                 await asyncio.to_thread(unpacker.finish)
         by_path = {entry.path: entry for entry in entries}
         self._base = Baseline(request.number, by_path, unpacker.stamps, self._disks.total(entries))
+        with Tree(self._roots) as tree:
+            await asyncio.to_thread(self._scanner.watch_restored, tree, self._base)
         self._restoring, self._owns_save = None, True
         self._restoration.has_files = bool(entries)
         self._restoration.incomplete = request.incomplete

@@ -9,23 +9,29 @@ import os
 import stat
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from agent_runtime.workspace import FOLDER
 
 Roots = Mapping[bytes, Path]
 """Where the workspace and the home folder are, by the first name of their paths in a save."""
 
-Stamp = tuple[int, int, int, int]
-
 # Without O_NONBLOCK, opening a named pipe would wait for a writer.
 READING = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
 LISTABLE = stat.S_IRUSR | stat.S_IXUSR
 
 
+class Stamp(NamedTuple):
+    """What shows that a name has changed. No command can set a change time back."""
+
+    ctime_ns: int
+    mtime_ns: int
+    size: int
+    inode: int
+
+
 def stamp_of(found: os.stat_result) -> Stamp:
-    """Return what shows that a name has changed. No command can set a change time back."""
-    return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino
+    return Stamp(found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino)
 
 
 class Tree:

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from agent_runtime.errors import WorkspaceError
 from agent_runtime.save_protocol import Content, Entry, contents_of
+from agent_runtime.saving.fitting import with_parents
 from agent_runtime.saving.tree import Stamp, Tree, stamp_of
 from agent_runtime.workspace import FOLDER
 
@@ -24,8 +25,7 @@ class Unpacker:
 
     def __init__(self, tree: Tree, entries: Sequence[Entry]) -> None:
         self._tree = tree
-        # A folder comes right before what is in it.
-        self._entries = sorted(entries, key=lambda entry: entry.path.replace(b"/", b"\0"))
+        self._entries = sorted(entries, key=_place)
         self._files: defaultdict[Content, list[Entry]] = defaultdict(list)
         for entry in self._entries:
             if entry.sha256:
@@ -39,7 +39,10 @@ class Unpacker:
 
     def begin(self) -> None:
         """Make all that has no contents. Folders stay writable until `finish`."""
-        for entry in self._entries:
+        paths = {entry.path for entry in self._entries}
+        # A list that lacks a folder must not cost the user all of their files.
+        implied = [Entry(path, "folder", 0, 0) for path in with_parents(paths) - paths]
+        for entry in sorted([*self._entries, *implied], key=_place):
             if entry.kind == "folder":
                 self._make_folder(entry)
             elif entry.target is not None:
@@ -128,6 +131,11 @@ class Unpacker:
             else:
                 os.unlink(name, dir_fd=folder)
         return make(folder, name)
+
+
+def _place(entry: Entry) -> bytes:
+    """Return a sort key by which a folder comes right before what is in it."""
+    return entry.path.replace(b"/", b"\0")
 
 
 def _is_folder(folder: int, name: bytes) -> bool:

@@ -1,6 +1,7 @@
 """Asks the kernel which names were touched, so that a save need not look at all the others.
 
-It only saves time. Whenever its answer could be incomplete, it says so, and everything is scanned.
+Whenever its answer could be incomplete, it says so, and every name is scanned. It also reveals a
+write through a memory map, which in a tmpfs may leave the file's times as they were.
 """
 
 import ctypes
@@ -12,6 +13,7 @@ import termios
 import weakref
 from collections.abc import Iterator
 
+from agent_runtime.saving.tree import Stamp
 from agent_runtime.workspace import DRAFT_PREFIX
 
 # From inotify(7).
@@ -24,8 +26,7 @@ WRITTEN = MODIFY | ATTRIB | CLOSE_WRITE
 MOVED_OR_DELETED = MOVED_FROM | MOVED_TO | DELETE
 
 # The kernel limits watchers and watches for each uid, which a node's sandboxes share. So a sandbox
-# takes none while a scan is cheap, and never very many.
-LEAST_NAMES = 200
+# takes none until it has files, and never very many.
 MOST_FOLDERS = 4096
 MOST_TOUCHED = 10_000
 
@@ -55,13 +56,27 @@ class Watcher:
         weakref.finalize(self, os.close, fd)
         return True
 
-    def touched(self) -> set[bytes] | None:
-        """Return the touched paths, or None if others may have changed too."""
+    def catch_up(self, stamps: dict[bytes, Stamp]) -> set[int]:
+        """Read the events, and drop the stamps of files that were open for writing.
+
+        Return those files' inodes, since they may have other names too.
+        """
+        inodes = set()
         for watch, events, name in self._read_events():
+            if events & OVERFLOW:
+                stamps.clear()
             if events & OVERFLOW or (events & IS_FOLDER and events & MOVED_OR_DELETED):
                 self._knows_all = False
-            elif self._knows_all and name and watch in self._folders:
-                self._note(self._folders[watch] + b"/" + name, name, events)
+            elif name and watch in self._folders:
+                path = self._folders[watch] + b"/" + name
+                if events & CLOSE_WRITE and path in stamps:
+                    inodes.add(stamps.pop(path).inode)
+                if self._knows_all:
+                    self._note(path, name, events)
+        return inodes
+
+    def touched(self) -> set[bytes] | None:
+        """Return the touched paths, or None if others may have changed too."""
         return set(self._touched) if self._knows_all else None
 
     def touch(self, path: bytes) -> None:

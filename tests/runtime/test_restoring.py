@@ -63,6 +63,12 @@ async def test_a_sandbox_in_use_is_not_overwritten(saved, sandbox, shelf):
     assert (sandbox.workspace / "data/a").read_text() == "newer"
 
 
+async def test_a_folder_that_the_list_lacks_is_made(saved, sandbox, shelf):
+    del shelf.entries[b"workspace/data"]
+    await shelf.restore(sandbox)
+    assert (sandbox.workspace / "data/a").read_text() == "alpha"
+
+
 async def test_nothing_is_written_through_a_link(sandbox, shelf, tmp_path):
     (tmp_path / "outside").mkdir()
     link = Entry(b"workspace/out", "link", 0o777, 0, target=bytes(tmp_path / "outside"))

@@ -33,6 +33,25 @@ async def test_saved_files_keep_their_room_and_the_small_new_ones_get_the_rest(s
     assert shelf.holds("workspace/medium") == b"x" * 16
 
 
+async def test_a_moved_file_keeps_its_room(sandbox, shelf):
+    shelf.room, work = Room(size=100, entries=100), sandbox.workspace
+    await shelf.upload(sandbox, "upload", b"u" * 70)
+    (work / "raw").mkdir()
+    (work / "upload").rename(work / "raw/upload")
+    (work / "scratch").write_text("s" * 50)
+
+    with pytest.raises(TooLarge):
+        await shelf.upload(sandbox, "another", b"a" * 40)
+    assert (await shelf.save(sandbox)).unsaved.paths == ["scratch"]
+    assert shelf.holds("workspace/raw/upload") == b"u" * 70
+
+
+async def test_an_upload_has_its_folders_when_the_scan_takes_no_more(sandbox, shelf, monkeypatch):
+    monkeypatch.setattr(scanning, "MOST_NEW_NAMES", 1)
+    await shelf.upload(sandbox, "a/b/c/d", b"d")
+    assert len(shelf.entries) == 4
+
+
 async def test_a_folder_that_became_a_file_without_room_does_not_come_back(sandbox, shelf):
     shelf.room = Room(size=10, entries=10)
     (sandbox.workspace / "a").mkdir()

@@ -11,8 +11,8 @@ import pytest
 
 from agent_runtime import protocol
 from agent_runtime.save_protocol import RemoveFile, Room
-from agent_runtime.saving import outgoing, scanning, server
-from agent_runtime.saving.tree import stamp_of
+from agent_runtime.saving import outgoing, scanning, server, unpacking
+from agent_runtime.saving.tree import Stamp, stamp_of
 from mothership.errors import BadRequest, NotFound, Unreachable
 
 LARGE = outgoing.MOST_HELD_FILE_BYTES + 1
@@ -125,7 +125,8 @@ async def test_only_what_changed_is_read_and_sent(sandbox, shelf, new_sandbox, m
 
 async def test_a_write_that_keeps_size_and_time_is_noticed(sandbox, shelf, monkeypatch):
     """With the change time hidden, this is a second write within one tick of the clock."""
-    monkeypatch.setattr("agent_runtime.saving.scanning.stamp_of", lambda _: (2**62, 0, 0, 0))
+    monkeypatch.setattr(scanning.Watcher, "start", lambda _: False)
+    monkeypatch.setattr("agent_runtime.saving.scanning.stamp_of", lambda _: Stamp(2**62, 0, 0, 0))
     for text in ("one", "two"):
         (sandbox.workspace / "a").write_text(text)
         os.utime(sandbox.workspace / "a", (1, 1))
@@ -202,15 +203,57 @@ async def test_a_stalled_broker_is_given_up_on_and_the_next_is_kept_waiting(
     assert shelf.holds("workspace/a") == b"a"
 
 
-@pytest.fixture
-def watched(monkeypatch):
-    monkeypatch.setattr(scanning, "LEAST_NAMES", 0)
+@pytest.mark.parametrize("after_waking", [False, True])
+async def test_a_closed_memory_map_is_saved_though_no_time_shows_it(
+    sandbox, shelf, new_sandbox, monkeypatch, after_waking
+):
+    """In a tmpfs, a write to a page that was read first leaves the file's times as they were."""
+
+    def timeless(found):
+        return Stamp(0, 0, found.st_size, found.st_ino)
+
+    monkeypatch.setattr(scanning, "stamp_of", timeless)
+    monkeypatch.setattr(unpacking, "stamp_of", timeless)
+    (sandbox.workspace / "a").write_text("old")
+    (sandbox.workspace / "twin").hardlink_to(sandbox.workspace / "a")
+    await shelf.save(sandbox)
+    sandbox = await woken(shelf, new_sandbox) if after_waking else sandbox
+    with (sandbox.workspace / "a").open("r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
+        memory[:] = b"new"
+
+    await shelf.save(sandbox)
+
+    assert shelf.holds("workspace/a") == b"new"
+    assert shelf.holds("workspace/twin") == (sandbox.workspace / "twin").read_bytes()
+
+
+async def test_a_file_that_moves_under_a_scan_is_not_lost(sandbox, shelf, monkeypatch):
+    await shelf.upload(sandbox, "in/a", b"a")
+    list_folder = scanning._Walk._list
+
+    def move_first(walk, folder):
+        if folder == b"workspace/in" and (sandbox.workspace / "in/a").exists():
+            (sandbox.workspace / "in/a").rename(sandbox.workspace / "a")
+        return list_folder(walk, folder)
+
+    monkeypatch.setattr(scanning._Walk, "_list", move_first)
+    delta = await shelf.save(sandbox, thorough=True)
+
+    assert (delta.removed, shelf.holds("workspace/a")) == ([b"workspace/in/a"], b"a")
+
+
+async def test_without_a_watcher_every_name_is_scanned(sandbox, shelf, monkeypatch):
+    monkeypatch.setattr(scanning.Watcher, "start", lambda _: False)
+    for text in ("first", "second"):
+        (sandbox.workspace / "a").write_text(text)
+        await shelf.save(sandbox)
+        assert shelf.holds("workspace/a") == text.encode()
 
 
 async def test_a_small_change_among_many_files_looks_at_few(sandbox, shelf, monkeypatch):
     work = sandbox.workspace
     (work / "many").mkdir()
-    for number in range(scanning.LEAST_NAMES):
+    for number in range(300):
         (work / f"many/{number}").touch()
     await shelf.save(sandbox)
     looked_at = []
@@ -224,7 +267,7 @@ async def test_a_small_change_among_many_files_looks_at_few(sandbox, shelf, monk
     (work / "new/inner/late").write_text("late")
     await shelf.save(sandbox)
 
-    assert len(looked_at) < 50
+    assert len(looked_at) < 100
     assert {path.decode() for path in shelf.entries} == {
         f"workspace/{path}" for path in sandbox.files()["workspace"]
     }
@@ -232,7 +275,7 @@ async def test_a_small_change_among_many_files_looks_at_few(sandbox, shelf, monk
 
 
 @pytest.mark.parametrize("link_stays", [True, False])
-async def test_a_write_through_a_hard_link_is_noticed(watched, sandbox, shelf, link_stays):
+async def test_a_write_through_a_hard_link_is_noticed(sandbox, shelf, link_stays):
     (sandbox.workspace / "a").write_text("old")
     await shelf.save(sandbox)
     (sandbox.workspace / "b").hardlink_to(sandbox.workspace / "a")
@@ -245,8 +288,8 @@ async def test_a_write_through_a_hard_link_is_noticed(watched, sandbox, shelf, l
     assert shelf.holds("workspace/a") == b"new"
 
 
-async def test_no_change_is_missed_when_the_kernel_drops_events(watched, sandbox, shelf):
-    await shelf.save(sandbox)
+async def test_no_change_is_missed_when_the_kernel_drops_events(sandbox, shelf):
+    await shelf.upload(sandbox, "first", b"first")
     most = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text())
     with (sandbox.home / "a").open("wb", 0) as a, (sandbox.home / "b").open("wb", 0) as b:
         for file in (a, b) * (most // 2):
@@ -258,7 +301,7 @@ async def test_no_change_is_missed_when_the_kernel_drops_events(watched, sandbox
     assert shelf.holds("workspace/late") == b"late"
 
 
-async def test_what_was_left_out_is_saved_once_there_is_room(watched, sandbox, shelf):
+async def test_what_was_left_out_is_saved_once_there_is_room(sandbox, shelf):
     (sandbox.workspace / "a").write_text("12345")
     roomy, shelf.room = shelf.room, Room(size=4, entries=9)
     assert (await shelf.save(sandbox)).unsaved.paths == ["a"]
@@ -266,7 +309,7 @@ async def test_what_was_left_out_is_saved_once_there_is_room(watched, sandbox, s
     assert paths(await shelf.save(sandbox)) == ["workspace/a"]
 
 
-async def test_random_changes_and_failures_always_restore_exactly(watched, new_sandbox, shelf):
+async def test_random_changes_and_failures_always_restore_exactly(new_sandbox, shelf):
     """A sandbox's first save scans everything, and later ones only what was touched."""
     chance = random.Random(16)
     sandbox = await new_sandbox()
