@@ -62,6 +62,7 @@ async def test_closing_while_asleep_asks_first_and_deletes_the_saved_files(chat)
 
         await chat.button("Close sandbox").click()
         await expect(chat.dialog).to_contain_text("including your uploads and the saved copies")
+        await expect(chat.dialog).to_contain_text("To keep the files, just leave")
         await chat.page.keyboard.press("Enter")  # The focus starts on Cancel.
         assert await client.read_file(chat.id, "notes.txt") == b"mine\n"
 
@@ -84,6 +85,12 @@ async def test_what_does_not_fit_is_named_at_once_and_can_be_downloaded_and_dele
     await chat.drop({"more.bin": 2**21})
     await chat.sees("Not uploaded: this conversation cannot keep more")
 
+    await chat.button("Close sandbox").click()
+    await expect(chat.dialog).to_contain_text("cannot be undone")
+    await expect(chat.dialog).not_to_contain_text("To keep the files")
+    await chat.confirm("Cancel")
+    await chat.button("New conversation").click()
+    await page.get_by_role("link", name="Files not saved").click()
     await chat.button("Open Files").click()
     rows = chat.dialog.get_by_role("list", name="Workspace files").get_by_role("listitem")
     await expect(rows).to_have_text([re.compile("big.bin.*Not saved"), re.compile("small.txt")])
@@ -106,6 +113,7 @@ async def test_a_phone_in_spanish_names_the_files_that_were_lost(page, page_rig)
 
         await chat.sees("Hay 7 archivos sin guardar.")
         await chat.sees("y 2 más")
+        await expect(chat.button("Abrir Archivos")).to_be_in_viewport()
         await expect(page.locator("textarea")).to_be_in_viewport()
         assert await page.evaluate("document.documentElement.scrollWidth") == 360
 

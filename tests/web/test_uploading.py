@@ -4,7 +4,9 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.web.chatting import IN_BROWSER, browser_fixture
+from mothership.broker.saving import Saver
+from tests.support.saving import Gate
+from tests.web.chatting import IN_BROWSER, Chat, browser_fixture
 
 pytestmark = IN_BROWSER
 
@@ -51,6 +53,19 @@ async def test_a_cancelled_upload_is_not_sent_and_the_next_one_is(chat, held):
     await expect(chat.page.get_by_text("Cancelled.")).to_have_count(2)
     async with chat.client() as client:
         assert [file.path for file in await client.files(chat.id)] == ["notes.txt"]
+
+
+async def test_progress_is_shown_and_a_late_cancel_promises_nothing(page, page_rig, monkeypatch):
+    chat = await Chat.open(page, await page_rig.broker())
+    gate = Gate.before(monkeypatch, Saver, "upload")
+
+    await chat.drop({"catch.csv": 1000})
+    await expect(page.get_by_role("progressbar")).to_have_js_property("value", 1000)
+    await gate.reached()
+    await chat.button("Cancel the upload of catch.csv").click()
+    await gate.open()
+
+    await chat.sees("Cancelled, but it may already have arrived")
 
 
 async def test_a_reload_during_an_upload_asks_first_and_says_what_it_ended(chat, held):

@@ -42,7 +42,7 @@ export function Files({ id, onClose }: { id: string; onClose: () => void }) {
       <p ref={note} className="muted" tabIndex={-1}>
         {keptUntil && words.keptUntil(formats.moment(keptUntil))} {words.howKept}
       </p>
-      {unsaved && <UnsavedNotice unsaved={unsaved} />}
+      {unsaved?.until && <UnsavedNotice unsaved={unsaved} nameless />}
       {problem && <Retry problem={problem} retry={reload} />}
       {!problem && !sorted && <Loading />}
       {sorted?.length === 0 && <p className="centred muted">{words.empty}</p>}

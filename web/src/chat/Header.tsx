@@ -73,6 +73,7 @@ function Actions({ id, title }: { id: string; title: string }) {
   const { broker } = useServices();
   const language = usePreferences((preferences) => preferences.language);
   const closable = useProgress(({ status }) => hasWorkspace(status));
+  const allSaved = useProgress(({ status }) => !status?.unsaved?.until);
   const [dialog, setDialog] = useState<"files" | "close" | null>(null);
   const report = useAction(async () =>
     saveAs(`${slug(title)}.html`, await broker.report(id, language)),
@@ -109,7 +110,7 @@ function Actions({ id, title }: { id: string; title: string }) {
           onClose={done}
         >
           <p>{words.sandbox.closeWarning}</p>
-          <p className="muted">{words.sandbox.closeNotNeeded}</p>
+          {allSaved && <p className="muted">{words.sandbox.closeNotNeeded}</p>}
         </Confirm>
       )}
     </>

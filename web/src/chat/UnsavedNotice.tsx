@@ -7,8 +7,15 @@ const MOST_NAMED = 5;
 const MINUTE_MS = 60_000;
 const TICK_MS = 10_000;
 
+interface Props {
+  unsaved: Unsaved;
+  /** Set above a list that marks the files itself. */
+  nameless?: boolean;
+  children?: ReactNode;
+}
+
 /** Names the files that are not saved, with the cause, the time left, and what the user can do. */
-export function UnsavedNotice({ unsaved, children }: { unsaved: Unsaved; children?: ReactNode }) {
+export function UnsavedNotice({ unsaved, nameless, children }: Props) {
   const words = useWords().unsaved;
   const { code, count, paths, until } = unsaved;
   // A newer broker may have a cause that this page does not know.
@@ -23,17 +30,6 @@ export function UnsavedNotice({ unsaved, children }: { unsaved: Unsaved; childre
       <p>
         <strong>{title}</strong> {cause}
       </p>
-      {named.length > 0 && (
-        <ul>
-          {named.map((path, position) => (
-            // biome-ignore lint/suspicious/noArrayIndexKey: long paths may be cut to the same text
-            <li key={position} className="clipped" title={path}>
-              <bdi>{path}</bdi>
-            </li>
-          ))}
-          {others > 0 && <li>{words.others(others)}</li>}
-        </ul>
-      )}
       {until ? (
         <p>
           <Deadline until={until} /> {words.download} {remedy}{" "}
@@ -41,6 +37,17 @@ export function UnsavedNotice({ unsaved, children }: { unsaved: Unsaved; childre
         </p>
       ) : (
         <p>{words.lost}</p>
+      )}
+      {named.length > 0 && !nameless && (
+        <ul>
+          {named.map((path, position) => (
+            // biome-ignore lint/suspicious/noArrayIndexKey: long paths may be cut to the same text
+            <li key={position}>
+              <bdi>{path}</bdi>
+            </li>
+          ))}
+          {others > 0 && <li>{words.others(others)}</li>}
+        </ul>
       )}
       {known && <TechnicalDetails text={unsaved.message} />}
     </div>

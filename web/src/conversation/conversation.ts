@@ -136,7 +136,8 @@ export class Conversation {
     if (!hasWorkspace(now.status)) this.uploads.dismissSent();
     const { directory } = this.services;
     const listed = directory.find(this.store.getState().id);
-    if (listed) directory.put({ ...listed, files_kept_until: now.status.files_kept_until });
+    const { files_kept_until, unsaved } = now.status;
+    if (listed) directory.put({ ...listed, files_kept_until, unsaved });
   }
 
   /** The broker names a conversation after its first message. */

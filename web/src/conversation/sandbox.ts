@@ -1,11 +1,19 @@
 import type { Status } from "../api/generated";
 
 export type Phase =
-  "starting" | "waking" | "ready" | "asleep" | "closed" | "filesExpired" | "notRestored" | "failed";
+  | "starting"
+  | "waking"
+  | "ready"
+  | "unsaved"
+  | "asleep"
+  | "closed"
+  | "filesExpired"
+  | "notRestored"
+  | "failed";
 
 /** Says what a status means to the user. To the broker, a sleeping sandbox is a closed one. */
-export function phaseOf({ sandbox, reason, files_kept_until }: Status): Phase {
-  if (sandbox === "ready") return "ready";
+export function phaseOf({ sandbox, reason, files_kept_until, unsaved }: Status): Phase {
+  if (sandbox === "ready") return unsaved?.until ? "unsaved" : "ready";
   if (sandbox === "starting") return files_kept_until ? "waking" : "starting";
   if (reason === "files_expired") return "filesExpired";
   if (sandbox === "failed") return reason === "restore_failed" ? "notRestored" : "failed";

@@ -2,6 +2,7 @@ export const sandbox = {
   starting: "Sandbox starting",
   waking: "Waking up",
   ready: "Sandbox ready",
+  unsaved: "Files not saved",
   asleep: "Asleep",
   closed: "Sandbox closed",
   filesExpired: "Asleep",

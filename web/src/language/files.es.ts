@@ -4,6 +4,7 @@ export const sandbox: Words["sandbox"] = {
   starting: "Iniciando el entorno",
   waking: "Reanudando",
   ready: "Entorno listo",
+  unsaved: "Archivos sin guardar",
   asleep: "En reposo",
   closed: "Entorno cerrado",
   filesExpired: "En reposo",

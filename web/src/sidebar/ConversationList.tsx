@@ -61,7 +61,7 @@ function Item({ item }: { item: ConversationSummary }) {
           {formats.moment(item.created_at)}
           {agents.length > 1 && ` · ${agentName(item.agent)}`}
         </small>
-        {!current && <UploadNote id={item.id} />}
+        {!current && <FilesNote item={item} />}
       </InnerLink>
       <div className="item-actions">
         <IconButton icon={Pencil} label={words.rename} onClick={() => setEditing("rename")} />
@@ -86,11 +86,12 @@ function SavedFilesMark({ until }: { until?: string | null }) {
   );
 }
 
-/** Says that a conversation which is not on the screen is uploading, or has failed to. */
-function UploadNote({ id }: { id: string }) {
-  const words = useWords().uploads;
-  const uploads = useStore(useServices().allUploads.store, (all) => all[id]) ?? [];
-  if (uploads.some(isSending)) return <small className="muted">{words.sending}</small>;
+/** Says that a conversation which is not on the screen has an upload or files to attend to. */
+function FilesNote({ item }: { item: ConversationSummary }) {
+  const words = useWords();
+  const uploads = useStore(useServices().allUploads.store, (all) => all[item.id]) ?? [];
+  if (uploads.some(isSending)) return <small className="muted">{words.uploads.sending}</small>;
+  if (item.unsaved?.until) return <small className="files-note">{words.sandbox.unsaved}</small>;
   const unfinished = uploads.some(({ outcome }) => outcome !== "sent");
-  return unfinished && <small className="upload-unfinished">{words.unfinished}</small>;
+  return unfinished && <small className="files-note">{words.uploads.unfinished}</small>;
 }
