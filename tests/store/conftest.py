@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from mothership.store import Store
+from mothership.store import Store, erasing
 from tests.support import postgresql
 
 
@@ -21,6 +21,12 @@ def shared_sqlite():
 @pytest.fixture(params=["sqlite", "postgresql"])
 def saves_url(request):
     return request.getfixturevalue(f"shared_{request.param}")
+
+
+@pytest.fixture(autouse=True)
+def _patient_deletions(monkeypatch):
+    """On a loaded machine, a deletion would otherwise leave the bytes to a later sweep."""
+    monkeypatch.setattr(erasing, "WAIT_FOR_BLOBS_SECONDS", 120)
 
 
 @pytest.fixture

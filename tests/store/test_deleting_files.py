@@ -189,3 +189,13 @@ async def test_closed_files_are_in_none_of_sqlites_files(tmp_path):
         assert (b"informants" in disk(), b"Cormorant" in disk()) == (True, True)
         await closing(store, conversation)
         assert (b"informants" in disk(), b"Cormorant" in disk()) == (False, False)
+
+
+async def test_a_deletion_does_not_wait_for_a_clean_up_that_hangs(store, monkeypatch):
+    conversation = await save(store, await started(store), FILES)
+    monkeypatch.setattr("mothership.store.erasing.WAIT_FOR_BLOBS_SECONDS", 0.01)
+    async with store.erase._cleaning:
+        await deleting(store, conversation)
+    assert (await store.get(conversation.id), await count(store, "saved_blobs")) == (None, 2)
+    await store.erase.discarded_blobs()
+    assert await rows(store) == NOTHING
