@@ -33,6 +33,8 @@ MOST_REREAD_BYTES = 256 << 10
 # Small files are sent from memory, so one that is rewritten all the time can still be saved.
 MOST_HELD_FILE_BYTES = 2 << 20
 MOST_HELD_BYTES = 8 << 20
+JOURNALS = (b"-wal", b"-journal")
+"""What SQLite adds to a database's name for the file that holds its latest transactions."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class OutgoingSave:
         self._held: dict[str, bytes] = {}
         self._held_bytes = 0
         self._offered: dict[str, Entry] = {}
+        self._given_up: list[bytes] = []
+        """Paths that were left out, until `_hold_back_databases` has seen them."""
 
     @property
     def is_complete(self) -> bool:
@@ -117,6 +121,33 @@ class OutgoingSave:
             self._scan.removed.discard(path)
 
     def _fit(self) -> None:
+        self._refuse_excess()
+        while self._hold_back_databases():  # Their older versions may be larger.
+            self._refuse_excess()
+
+    def _hold_back_databases(self) -> bool:
+        """Keep a saved database and its journals at one version, if any of them was left out.
+
+        SQLite would apply an older journal to a newer database, and destroy rows. Return whether
+        any change was taken back.
+        """
+        given_up, self._given_up = self._given_up, []
+        changed, removed, has_held = self._scan.changed, self._scan.removed, False
+        for database in {_database_of(path) for path in given_up} & self._base.entries.keys():
+            group = {database, *(database + suffix for suffix in JOURNALS)}
+            has_upload = self._upload is not None and self._upload.path in group
+            for path in () if has_upload else group:
+                now, before = changed.get(path), self._base.entries.get(path)
+                is_file = all(e.kind == "file" for e in (now and now.entry, before) if e)
+                if is_file and (now or path in removed):
+                    removed.discard(path)
+                    changed.pop(path, None)
+                    self._stamps.pop(path, None)
+                    self._base.stamps.pop(path, None)
+                    has_held = True
+        return has_held
+
+    def _refuse_excess(self) -> None:
         base = self._base
         used = base.usage.minus(self._limits.total(base.entries[p] for p in self._scan.removed))
         upload = [self._upload.path] if self._upload else []
@@ -218,6 +249,7 @@ class OutgoingSave:
         if found and saved and saved.kind != found.entry.kind:
             self._scan.removed.add(path)
         self._scan.left_out.add(path, code)
+        self._given_up.append(path)
 
     def _entries(self) -> list[Entry]:
         return [found.entry for found in self._scan.changed.values()]
@@ -236,6 +268,10 @@ class OutgoingSave:
     def _saved_hash(self, path: bytes) -> str | None:
         saved = self._base.entries.get(path)
         return saved.sha256 if saved else None
+
+
+def _database_of(path: bytes) -> bytes:
+    return next((path.removesuffix(each) for each in JOURNALS if path.endswith(each)), path)
 
 
 def _is_settled(found: Found, read_at: int) -> bool:

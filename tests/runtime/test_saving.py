@@ -171,6 +171,23 @@ async def test_a_file_that_changes_during_a_save_does_not_hold_up_the_rest(sandb
     assert shelf.holds("workspace/rewritten") == b"x" * LARGE
 
 
+@pytest.mark.parametrize("busy", ["live.db", "live.db-wal"])
+async def test_a_database_and_its_journal_are_saved_together_or_not_at_all(sandbox, shelf, busy):
+    names = ("live.db", "live.db-wal", "other")
+    for name in names:
+        (sandbox.workspace / name).write_text("old")
+    await shelf.save(sandbox)
+    for name in names:
+        (sandbox.workspace / name).write_bytes(name.encode().ljust(LARGE))
+
+    delta = await shelf.save(
+        sandbox, after_offer=lambda: (sandbox.workspace / busy).write_text("x")
+    )
+
+    assert (paths(delta), delta.unsaved.paths) == (["workspace/other"], [busy])
+    assert paths(await shelf.save(sandbox)) == ["workspace/live.db", "workspace/live.db-wal"]
+
+
 async def test_after_a_lost_acknowledgement_the_whole_list_is_sent(sandbox, shelf, new_sandbox):
     (sandbox.workspace / "kept").write_text("kept")
     await shelf.save(sandbox)
