@@ -23,14 +23,12 @@ def conversations(
     url: UrlOption = None, token: TokenOption = None, state: StateOption = DEFAULT_STATE
 ) -> None:
     """List your conversations, newest first, with the date until which each keeps its files."""
-    from mothership.cli.keeping import moment
+    from mothership.cli.keeping import describe_kept
 
     for each in with_client(url, token, state, lambda client: client.conversations()):
         print(f"{each.id}  {each.agent}: {one_line(each.title or 'Untitled')}")
-        if each.files_kept_until:
-            print(f"    files kept until {moment(each.files_kept_until)}")
-        if each.unsaved and each.unsaved.until:
-            print(f"    has files that are not saved, and are lost at {moment(each.unsaved.until)}")
+        if kept := describe_kept(each):
+            print(f"    {kept}")
 
 
 def close(
@@ -65,7 +63,7 @@ def list_files(
         print(f"{file.size:>12}  {one_line(file.path)}")
     current = with_client(url, token, state, lambda client: client.get(conversation))
     if current.files_kept_until:
-        note(f"The files are kept until {moment(current.files_kept_until)}.")
+        note(f"Saved files are kept until {moment(current.files_kept_until)}.")
     if current.unsaved:
         note(describe_unsaved(conversation, current.unsaved, datetime.now(UTC)))
 

@@ -15,6 +15,15 @@ def moment(when: datetime) -> str:
     return f"{when.astimezone():%Y-%m-%d %H:%M %Z}"
 
 
+def describe_kept(conversation: api.Conversation) -> str:
+    """Say until when the saved files are kept, and when any others are lost."""
+    kept, unsaved = conversation.files_kept_until, conversation.unsaved
+    sentences = [f"Saved files are kept until {moment(kept)}."] if kept else []
+    if unsaved and unsaved.until:
+        sentences.append(f"What is not saved will be lost at {moment(unsaved.until)}.")
+    return " ".join(sentences)
+
+
 def describe_unsaved(conversation: str, unsaved: api.Unsaved, now: datetime) -> str:
     """Name the unsaved files, with the cause, the time left and what the user can do."""
     files = {None: "The latest changes", 1: "1 file"}.get(unsaved.count, f"{unsaved.count} files")

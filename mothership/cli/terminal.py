@@ -16,7 +16,7 @@ from prompt_toolkit.application import run_in_terminal
 
 from agent_runtime.protocol import COMMAND_PREFIX
 from mothership import api
-from mothership.cli.keeping import UnsavedWarnings, moment
+from mothership.cli.keeping import UnsavedWarnings, describe_kept
 from mothership.cli.printing import FAILED, RunPrinter
 from mothership.client import Chat, Client
 from mothership.console import note
@@ -106,7 +106,7 @@ async def _leave(
         if news := warnings.news(left.unsaved):
             note(news)
         if left.files_kept_until and sys.stderr.isatty():
-            note(f"Your files are kept until {moment(left.files_kept_until)}.")
+            note(describe_kept(left))
             note(f"Continue with: mothership chat --conversation {conversation}")
 
 

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from mothership import api
 from mothership.cli import app
-from mothership.cli.keeping import UnsavedWarnings
+from mothership.cli.keeping import UnsavedWarnings, describe_kept
 from mothership.cli.terminal import converse
 from mothership.errors import SetupError
 
@@ -43,7 +43,7 @@ async def test_leaving_keeps_the_files_until_they_are_deleted_or_closed(broker, 
     left = await only_conversation(broker)
     assert left.sandbox == "closed"
 
-    assert "files kept until" in (await mothership("conversations")).stdout
+    assert "files are kept until" in (await mothership("conversations")).stdout
     listed = await mothership("files", "list", left.id)
     assert listed.stdout.split() == ["4", "a.txt", "4", "b.txt"]
     assert "kept until" in listed.stderr
@@ -81,6 +81,7 @@ async def test_files_that_the_last_run_could_not_save_are_named_before_leaving(
     assert re.search(r"1 file could not be saved.*\n +big.bin\n.* lost in \d+ min", said)
     assert f"mothership files get {left.id} PATH" in said
     assert left.sandbox == "ready"
+    assert "will be lost at" in describe_kept(left)
 
 
 def test_a_warning_is_given_once_for_each_change_and_a_name_stays_text():

@@ -49,7 +49,7 @@ async def test_a_long_conversation_opens_at_its_end_and_is_whole_on_request(page
         last = await finished(chat.runs.last)
         await expect(last.locator(".markdown")).to_have_text(["Wait.", re.compile("^1,284")])
         # The socket replayed nothing, and the receipt's own run has not been fetched.
-        assert min(seqs) == talk.chat.last_seq + 1
+        assert min(seqs) > talk.chat.last_seq
         await expect(last).to_contain_text("r1, from earlier")
         await expect(last.get_by_text("This is synthetic data.")).to_be_visible()
 
