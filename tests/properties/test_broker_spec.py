@@ -8,12 +8,21 @@ from mothership.api import NewFeedback
 from mothership.store.records import Change, Proposal, new_id
 from tests.properties.probing import Probe
 from tests.support.records import new_conversation
+from tests.support.upstream import orders
 
 pytestmark = pytest.mark.slow
 
 USER = "ana"
 ONE = "/v1/conversations/{conversation_id}"
-ENDING = {f"DELETE {ONE}", f"POST {ONE}/close"}
+ENDING = {f"DELETE {ONE}", f"POST {ONE}/close", f"POST {ONE}/sleep"}
+
+
+async def add_receipt(rig, broker, talk):
+    """This broker's gateway is on loopback, so the test calls it in the sandbox's place."""
+    gateway, run_id = await rig.as_sandbox(broker, talk), await talk.begin("sleep 600")
+    await gateway.get("/upstreams/directory/echo/receipt", params={"header": orders(84)})
+    await talk.chat.cancel(run_id)
+    assert (await talk.finish()).custom("receipt")
 
 
 # The open socket's pings use `random` in another thread, which Hypothesis blames on a strategy.
@@ -24,6 +33,7 @@ def test_every_operation(portal, rig, broker, subtests):
         run = portal.call(talk.ask, "!echo hi > a.txt && agent attach a.txt")
         (attachment,) = [event["value"]["id"] for event in run.events if event["type"] == "CUSTOM"]
         run_id = run.events[0]["runId"]
+        portal.call(add_receipt, rig, broker, talk)
         spare = new_conversation(user_id=USER, sandbox=None, sandbox_state="closed")
         fact = Proposal(new_id(), "Prefers knots.", "r")
 
@@ -47,12 +57,15 @@ def test_every_operation(portal, rig, broker, subtests):
                 yield
             finally:
                 portal.call(remove_new)
+                if label.startswith(f"DELETE {ONE}/files/"):
+                    portal.call(talk.client.write_file, talk.id, "a.txt", b"hi")
 
         def real(label):
             return {
                 "conversation_id": [spare.id if label in ENDING else talk.id],
                 "attachment_id": [attachment],
                 "run_id": [run_id],
+                "receipt_id": ["r1"],
                 "fact_id": [fact.id],
                 "path": ["a.txt"],
                 "agent": ["shippy"],
