@@ -6,7 +6,7 @@
 apiVersion: scheduling.k8s.io/v1
 kind: PriorityClass
 metadata:
-  name: "mothership.mothership"
+  name: "mothership-servers"
   labels:
     app.kubernetes.io/name: mothership
     app.kubernetes.io/instance: "mothership"
@@ -388,7 +388,7 @@ spec:
         fsGroup: 10000
       # The preStop pause, the drain, and time to shut down.
       terminationGracePeriodSeconds: 33
-      priorityClassName: mothership.mothership
+      priorityClassName: mothership-servers
       containers:
         - name: broker
           image: "mothership-broker:0.1.0"
@@ -523,7 +523,7 @@ spec:
         seccompProfile:
           type: RuntimeDefault
         fsGroup: 10000
-      priorityClassName: mothership.mothership
+      priorityClassName: mothership-servers
       containers:
         - name: operator
           image: "mothership-broker:0.1.0"
@@ -606,7 +606,7 @@ spec:
         seccompProfile:
           type: RuntimeDefault
         fsGroup: 10000
-      priorityClassName: mothership.mothership
+      priorityClassName: mothership-servers
       containers:
         - name: skylight
           image: "mothership-skylight:0.1.0"
