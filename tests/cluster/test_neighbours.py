@@ -10,6 +10,7 @@ from agent_runtime.watchdog import MAX_TASKS
 from tests.cluster.waiting import eventually
 from tests.support.guarantees import RAN_ONCE, Witness
 from tests.support.model import call, say
+from tests.support.saving import saved
 
 pytestmark = pytest.mark.cluster
 
@@ -84,6 +85,7 @@ async def test_each_excess_is_named_and_neither_its_sandbox_nor_a_neighbour_suff
         (result,) = (await greedy.ask(f"!{command}")).results
         assert result["exit_code"] != 0
         assert cause in result["output"][-300:]
+        await saved(greedy.talk)  # A file that a save is reading keeps its room when it is deleted.
         assert await greedy.output("rm -f big; cat file") == "kept\n"
         assert await neighbour.talk.client.read_file(neighbour.talk.id, "count") == b"ran\n"
 
