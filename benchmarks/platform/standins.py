@@ -136,7 +136,7 @@ class Node:
         began = time.monotonic()
         async for frame in link:
             request = json.loads(frame)
-            if request["type"] == "save":
+            if request.get("type") == "save":
                 await _save_nothing(link)
                 return
             news = await _due(began, after := request["after"])
