@@ -4,6 +4,7 @@ Its methods block, so they run in a thread. Commands go on meanwhile, and a file
 step. Such a file keeps its last saved version, and the others are saved.
 """
 
+import contextlib
 import hashlib
 import itertools
 import os
@@ -188,24 +189,23 @@ class OutgoingSave:
 
     def _hashed(self, tree: Tree, scanned: Found) -> Found | None:
         """Read a file as it is now. Return None if it shrinks meanwhile, or has grown too large."""
-        path = scanned.entry.path
-        with os.fdopen(tree.read(self._source(path)), "rb", buffering=0) as file:
+        path, source = scanned.entry.path, self._source(scanned.entry.path)
+        with os.fdopen(tree.read(source), "rb", buffering=0) as file:
             found = describe(path, os.fstat(file.fileno()))
             size = found.entry.size
             if size > max(self._limits.most.size, scanned.entry.size):
                 return None
             holds = size <= min(MOST_HELD_FILE_BYTES, MOST_HELD_BYTES - self._held_bytes)
-            digest, held, left = hashlib.sha256(), [], size
-            for chunk in _read(file.fileno(), size):
-                digest.update(chunk)
-                left -= len(chunk)
-                if holds:
-                    held.append(chunk)
+            held = file.read(size) if holds else b""
+        digest, left = hashlib.sha256(), size
+        for chunk in [held] if holds else _read(tree, source, size):
+            digest.update(chunk)
+            left -= len(chunk)
         if left:
             return None
         sha256 = digest.hexdigest() if size else None
         if sha256 and holds and sha256 != self._saved_hash(path):
-            self._held[sha256] = b"".join(held)
+            self._held[sha256] = held
             self._held_bytes += size
         return Found(found.entry._replace(sha256=sha256), found.stamp)
 
@@ -216,14 +216,11 @@ class OutgoingSave:
             return
         entry = self._offered[sha256]
         digest, left = hashlib.sha256(), entry.size
-        try:
-            with os.fdopen(tree.read(self._source(entry.path)), "rb", buffering=0) as file:
-                for chunk in _read(file.fileno(), entry.size):
-                    digest.update(chunk)
-                    left -= len(chunk)
-                    yield chunk
-        except OSError:
-            pass
+        with contextlib.suppress(OSError):
+            for chunk in _read(tree, self._source(entry.path), entry.size):
+                digest.update(chunk)
+                left -= len(chunk)
+                yield chunk
         if left or digest.hexdigest() != sha256:
             failed.add(sha256)
         for start in range(0, left, FILE_CHUNK_BYTES):
@@ -279,13 +276,19 @@ def _is_settled(found: Found, read_at: int) -> bool:
     return found.stamp.ctime_ns + TICK_NS <= read_at
 
 
-def _read(fd: int, size: int) -> Iterator[bytes]:
-    """Yield the file's first bytes. One that is being appended to keeps the same first bytes."""
-    while size:
-        chunk = os.read(fd, min(size, FILE_CHUNK_BYTES))
+def _read(tree: Tree, path: bytes, size: int) -> Iterator[bytes]:
+    """Yield the file's first bytes. One that is being appended to keeps the same first bytes.
+
+    The file is opened for each chunk, since deleting an open file would not free its room. If it is
+    replaced in between, the hashes of the two readings differ, and it counts as changing.
+    """
+    position = 0
+    while position < size:
+        with os.fdopen(tree.read(path), "rb", buffering=0) as file:
+            chunk = os.pread(file.fileno(), min(size - position, FILE_CHUNK_BYTES), position)
         if not chunk:
             return
-        size -= len(chunk)
+        position += len(chunk)
         yield chunk
 
 

@@ -85,7 +85,7 @@ async def test_each_excess_is_named_and_neither_its_sandbox_nor_a_neighbour_suff
         (result,) = (await greedy.ask(f"!{command}")).results
         assert result["exit_code"] != 0
         assert cause in result["output"][-300:]
-        await saved(greedy.talk)  # A file that a save is reading keeps its room when it is deleted.
+        await saved(greedy.talk)  # A deleted file keeps its room until a save has read its chunk.
         assert await greedy.output("rm -f big; cat file") == "kept\n"
         assert await neighbour.talk.client.read_file(neighbour.talk.id, "count") == b"ran\n"
 

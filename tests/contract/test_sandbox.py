@@ -58,7 +58,7 @@ async def test_a_full_disk_is_an_error_that_the_conversation_survives(talk):
     with pytest.raises(Refused, match="no room") as refusal:
         await talk.client.write_file(talk.id, "more", bytes(1 << 20))
     assert refusal.value.status == 413
-    await saved(talk)  # A file that a save is reading keeps its room when it is deleted.
+    await saved(talk)  # A deleted file keeps its room until a save has read its chunk.
     assert await talk.output("rm big; echo again > small; ls -A") == "small\n"
 
 

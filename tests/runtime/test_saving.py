@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from agent_runtime import protocol
-from agent_runtime.save_protocol import RemoveFile, Room
+from agent_runtime.save_protocol import Framer, RemoveFile, Room
 from agent_runtime.saving import outgoing, scanning, server, unpacking
-from agent_runtime.saving.tree import Stamp, stamp_of
+from agent_runtime.saving.tree import Stamp, Tree, stamp_of
 from mothership.errors import BadRequest, NotFound, Unreachable
 
 LARGE = outgoing.MOST_HELD_FILE_BYTES + 1
@@ -105,12 +105,35 @@ async def test_what_every_sandbox_has_is_saved_only_once_it_is_changed(new_sandb
     assert (await shelf.save(later)).changes_nothing
 
 
+async def test_a_large_file_is_not_open_while_it_is_sent(sandbox, shelf, monkeypatch):
+    """Or deleting it would not make room on a full disk until the save had ended."""
+    large = sandbox.workspace / "large"
+    large.write_bytes(os.urandom(LARGE))
+    add, was_open = Framer.add, []
+
+    def noting_if_open(framer, chunk):
+        was_open.append(large in (fd.resolve() for fd in Path("/proc/self/fd").iterdir()))
+        return add(framer, chunk)
+
+    monkeypatch.setattr(Framer, "add", noting_if_open)
+    await shelf.save(sandbox)
+
+    assert shelf.holds("workspace/large") == large.read_bytes()
+    assert set(was_open) == {False}
+
+
 async def test_only_what_changed_is_read_and_sent(sandbox, shelf, new_sandbox, monkeypatch):
     (sandbox.workspace / "large").write_bytes(os.urandom(LARGE))
     await shelf.save(sandbox)
     await shelf.upload(sandbox, "upload", os.urandom(500_000))
-    read, sizes = outgoing._read, []
-    monkeypatch.setattr(outgoing, "_read", lambda fd, size: sizes.append(size) or read(fd, size))
+    read, sizes = Tree.read, []
+
+    def noting_size(tree, path):
+        fd = read(tree, path)
+        sizes.append(os.fstat(fd).st_size)
+        return fd
+
+    monkeypatch.setattr(Tree, "read", noting_size)
 
     (sandbox.workspace / "small").write_text("12345")
     assert paths(await shelf.save(sandbox)) == ["workspace/small"]
