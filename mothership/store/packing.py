@@ -6,6 +6,7 @@ looking for it costs nothing for an idle conversation.
 """
 
 import asyncio
+import random
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
@@ -137,7 +138,8 @@ class Packer:
         while True:
             wanted = {"after": after, "most": CONVERSATIONS_AT_ONCE}
             rows = await self._database.execute(FIRST_ROWS, wanted)
-            for row in rows:
+            # In the same order, replicas would keep packing the same pages side by side.
+            for row in random.sample(rows, len(rows)):
                 run = row["run"] and OpenRun.model_validate_json(row["run"])
                 until = run.number - 1 if run else row["last_seq"]
                 if row["first_seq"] <= until:
