@@ -34,6 +34,7 @@ def apply_template(system):
         def apply_template(release, **skylight):
             values = installing.installed_values(system)
             values["skylight"] = {"image": values["skylight"]["image"], **skylight}
+            values["priorityClass"] = {"create": False}  # It is in another template.
             command = ("template", release, str(CHART), "--show-only=templates/skylight.yaml")
             text = installing.helm(system, *command, "--values=-", stdin=json.dumps(values))
             cleanup.callback(system, "delete", "--filename=-", "--ignore-not-found", stdin=text)
