@@ -119,7 +119,7 @@ def group(rows: Iterable[Row]) -> list[Group]:
         if place < 0 or not rest.endswith(AFTER_PIECE):
             groups.append(Group(seq, event, []))
             continue
-        if not (groups and groups[-1].start == start):
+        if not (groups and groups[-1].start == start and groups[-1].last_seq == seq - 1):
             groups.append(Group(seq, start, []))
         groups[-1].pieces.append(rest.removesuffix(AFTER_PIECE))
     return groups
@@ -135,7 +135,8 @@ def divide(rows: Iterable[Row]) -> Iterator[list[Row]]:
     for row in rows:
         is_full = len(taken) == PACK_EVENTS or size + row.size > PACK_BYTES
         starts_pack = is_full or row.json.startswith((RUN_STARTED, RECEIPT))
-        if taken and (starts_pack or taken[-1].json.startswith(RECEIPT)):
+        follows_gap = taken and row.seq > taken[-1].seq + 1  # Only a damaged database has one.
+        if taken and (starts_pack or follows_gap or taken[-1].json.startswith(RECEIPT)):
             yield taken
             taken, size = [], 0
         taken.append(row)

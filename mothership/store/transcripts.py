@@ -255,7 +255,7 @@ class Transcripts:
         for each in _to_groups(await self._execute(PAGE, conversation_id, after, until)):
             if each.last_seq <= after:
                 continue
-            follows_unread_packs = each.seq > after + 1
+            follows_unread_packs = groups and each.seq > after + 1
             if each.seq > until or follows_unread_packs:
                 break
             source = state_snapshots.refers_to(each.start)

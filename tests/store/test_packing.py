@@ -78,6 +78,17 @@ async def all_that_can_be_read(talk):
     }
 
 
+async def test_an_event_that_the_database_lost_hides_and_renumbers_no_other(sqlite_store):
+    talk = await Streaming.begin(sqlite_store)
+    await talk.run(*message("abcde"))
+    others = [event for event in await talk.events() if event.seq != 5]
+    await sqlite_store._database.execute(tables.events.delete().where(tables.events.c.seq == 5))
+
+    assert await talk.events() == others
+    await sqlite_store.packer.pack_all()
+    assert (await talk.unpacked(), await talk.events()) == ([], others)
+
+
 async def test_every_reader_gets_what_it_got_before(store):
     talk = await varied(store)
     row, events, before = (
