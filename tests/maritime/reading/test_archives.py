@@ -42,9 +42,10 @@ def test_one_faulty_table_fails_the_whole_archive(reader, faulty):
 
 
 def test_members_cannot_choose_where_they_are_written(reader):
-    names = ["../../escaped.csv", f"{reader.folder}/escaped.csv", "..\\escaped.csv"]
+    name = "left-the-archive.csv"  # The search also covers other tests' folders.
+    names = [f"../../{name}", f"{reader.folder}/{name}", f"..\\{name}"]
     assert len(reader.all(zipped(dict.fromkeys(names, TRACK)))) == 3
-    assert not list(reader.folder.parent.rglob("*escaped*"))
+    assert not list(reader.folder.parent.rglob("*left-the-archive*"))
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, zstd, lambda data: zipped({"a.csv": data})])
