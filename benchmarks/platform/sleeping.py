@@ -89,7 +89,8 @@ async def reserved(bench: Bench) -> Results:
             opened = Opened(await bench.post(agent, url, headers), headers, 0)
             async with bench.socket(url, opened.id, headers) as socket:
                 for number in range(3):
-                    await asyncio.sleep(READING_SECONDS if number else 0)
+                    with contextlib.suppress(TimeoutError):
+                        await asyncio.wait_for(_listen(socket), READING_SECONDS if number else 0)
                     text = await bench.installation.model.script(say("Aye."))
                     await socket.send_json({"type": "message", "id": str(number), "text": text})
                     async for _ in events(socket):
