@@ -10,7 +10,7 @@ FOLDER = "uploads"
 SHOW = f"sha256sum {FOLDER}/*"
 SHOWN = re.compile(rf"([0-9a-f]{{64}})  {FOLDER}/(\S+)")
 # An upload or a download also fails if its pod is killed under it.
-LOST_POD = "no_sandbox", "sandbox_failed"
+LOST_POD = "no_sandbox", "sandbox_failed", "restore_failed"
 
 
 def content(nonce):

@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import os
 
 import pyarrow as pa
 import pytest
@@ -45,7 +46,9 @@ def test_members_cannot_choose_where_they_are_written(reader):
     name = "left-the-archive.csv"  # The search also covers other tests' folders.
     names = [f"../../{name}", f"{reader.folder}/{name}", f"..\\{name}"]
     assert len(reader.all(zipped(dict.fromkeys(names, TRACK)))) == 3
-    assert not list(reader.folder.parent.rglob("*left-the-archive*"))
+    # Unlike `rglob`, this passes over a tree that is too deep to name.
+    written = (each for _, _, files in os.walk(reader.folder.parent) for each in files)
+    assert not [each for each in written if name in each]
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, zstd, lambda data: zipped({"a.csv": data})])
