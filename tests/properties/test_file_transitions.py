@@ -130,6 +130,14 @@ class Files(RuleBasedStateMachine):
         self.end_save(0, "sleep")
         assert self.row.sandbox is None
 
+    @precondition(lambda self: self.row.ready_sandbox and not self.row.run)
+    @rule()
+    def send_during_the_last_save(self):
+        self.begin_save()
+        self.send()
+        self.end_save(0, "sleep")
+        assert self.row.ready_sandbox
+
     def commit(self, _seen, attempt, files):
         number = next(self.numbers)
         self.saves[number] = files
