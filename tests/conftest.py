@@ -9,6 +9,7 @@ import pytest
 import uvloop
 from xdist.scheduler import LoadFileScheduling
 
+from mothership.store import Store
 from tests.support import postgresql, processes
 from tests.support.rig import open_rig
 
@@ -66,6 +67,12 @@ def database_kind(request):
 @pytest.fixture
 async def database_url(database_kind, tmp_path):
     return await database_kind.new_database() if database_kind else f"sqlite:///{tmp_path}/test.db"
+
+
+@pytest.fixture
+async def store(database_url):
+    async with Store.open(database_url) as store:
+        yield store
 
 
 @pytest.fixture(scope="session")

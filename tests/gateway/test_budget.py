@@ -9,7 +9,6 @@ import sqlalchemy as sa
 
 from mothership.gateway import accounting
 from mothership.gateway.usage import Meter
-from mothership.store import Store
 from mothership.store.allowances import Reservation
 from tests.support.model import fail, say, stall
 from tests.support.rig import open_rig
@@ -30,12 +29,6 @@ def body(text, **fields):
 async def rig(tmp_path, database_url):
     async with open_rig(tmp_path, database_url) as rig:
         yield rig
-
-
-@pytest.fixture
-async def store(database_url):
-    async with Store.open(database_url) as store:
-        yield store
 
 
 @pytest.fixture

@@ -9,12 +9,6 @@ from mothership.store.records import Change, Proposal, RecalledFacts, new_id
 from tests.support.records import new_conversation
 
 
-@pytest.fixture
-async def store(database_url):
-    async with Store.open(database_url) as store:
-        yield store
-
-
 async def converse(store, **fields):
     await store.add(conversation := new_conversation(**fields))
     return conversation

@@ -29,12 +29,6 @@ RELEASED_READ = (
 
 
 @pytest.fixture
-async def store(database_url):
-    async with Store.open(database_url) as store:
-        yield store
-
-
-@pytest.fixture
 async def sqlite_store(tmp_path):
     async with Store.open(f"sqlite:///{tmp_path}/db") as store:
         yield store

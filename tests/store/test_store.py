@@ -22,12 +22,6 @@ START = partial(
 
 
 @pytest.fixture
-async def store(database_url):
-    async with Store.open(database_url) as store:
-        yield store
-
-
-@pytest.fixture
 async def database(database_url):
     async with contextlib.aclosing(Database(database_url)) as database:
         await database.migrate()
