@@ -232,6 +232,11 @@ class RemoveFile(SaveModel):
     path: str
 
 
+def workspace_path(path: str) -> bytes:
+    """Return the path that a file of the workspace has in a save."""
+    return WORKSPACE + b"/" + path.encode()
+
+
 def contents_of(entries: Iterable[Entry]) -> list[Content]:
     """List each content once, in the order in which the entries first name it."""
     return list(dict.fromkeys(Content(each.sha256, each.size) for each in entries if each.sha256))

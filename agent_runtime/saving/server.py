@@ -25,6 +25,7 @@ from agent_runtime.save_protocol import (
     Saved,
     Want,
     pages,
+    workspace_path,
 )
 from agent_runtime.saving.fitting import Limits, Usage
 from agent_runtime.saving.outgoing import OutgoingSave, Upload
@@ -68,7 +69,7 @@ class SaveServer:
         async with self._taking_turn(broker) as keeping_alive:
             if not draft.can_finish(keep_existing=request.keep_existing):
                 return False
-            upload = Upload(_saved_path(draft.path), _saved_path(draft.temporary_path))
+            upload = Upload(workspace_path(draft.path), workspace_path(draft.temporary_path))
             await self._save(broker, request, keeping_alive, upload)
             # If it cannot be named after all, the next save must see that.
             stamp = self._base.stamps.pop(upload.path, None)
@@ -162,10 +163,6 @@ def _measure_disks(roots: Roots, provided: Sequence[Entry]) -> Limits:
     one_disk = roots[WORKSPACE].stat().st_dev == roots[HOME].stat().st_dev
     empty = Limits(Usage(workspace_disk=workspace, home_disk=home), one_disk)
     return Limits(empty.most.minus(empty.total(provided)), one_disk)
-
-
-def _saved_path(path: str) -> bytes:
-    return WORKSPACE + b"/" + os.fsencode(path)
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Query
 from pydantic import TypeAdapter, ValidationError
 
 from mothership import api, audit
+from mothership.broker import views
 from mothership.broker.dependencies import Broker, Owned
 from mothership.errors import NotFound
 from mothership.store.feedback import NO_SUCH_RUN
@@ -66,5 +67,4 @@ async def list_feedback(
 ) -> api.Page[api.Feedback]:
     """The feedback on the conversation's runs, from the first that started after that `seq`."""
     found = await broker.store.feedback.of_conversation(conversation.id, after, limit + 1)
-    items = found[:limit]
-    return api.Page(items=items, next=str(items[-1].seq) if len(found) > limit else None)
+    return views.page(found, limit, lambda last: str(last.seq))

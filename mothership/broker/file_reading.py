@@ -5,10 +5,9 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from agent_runtime import protocol
-from agent_runtime.save_protocol import Entry, contents_of
+from agent_runtime.save_protocol import Entry, contents_of, workspace_path
 from mothership import shares
 from mothership.broker.provisioning import Provisioner
-from mothership.broker.saving import workspace_path
 from mothership.broker.sleeping import Sleeper
 from mothership.errors import BadRequest, NotFound, TooLarge, Unreachable
 from mothership.limits import Pace

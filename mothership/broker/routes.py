@@ -35,8 +35,7 @@ async def list_conversations(
 ) -> api.Page[api.Conversation]:
     """The user's conversations, newest first."""
     found = await broker.store.of_user(user.id, _parse_cursor(after) if after else None, limit + 1)
-    items = [views.conversation(conversation) for conversation in found[:limit]]
-    return api.Page(items=items, next=_cursor(items[-1]) if len(found) > limit else None)
+    return views.page([views.conversation(row) for row in found], limit, _cursor)
 
 
 @router.get("/{conversation_id}")
@@ -88,8 +87,7 @@ async def list_runs(
 ) -> api.Page[api.Trace]:
     """What each run ran on and what it spent, from the first that started after that `seq`."""
     found = await broker.store.traces.of_runs(conversation.id, after, limit + 1)
-    items = found[:limit]
-    return api.Page(items=items, next=str(items[-1].seq) if len(found) > limit else None)
+    return views.page(found, limit, lambda last: str(last.seq))
 
 
 def _cursor(last: api.Conversation) -> str:

@@ -21,7 +21,7 @@ import structlog
 from cachetools import TLRUCache
 
 from agent_runtime import protocol
-from agent_runtime.save_protocol import MAX_SAVE_FRAME_BYTES, WORKSPACE, RemoveFile, Save
+from agent_runtime.save_protocol import MAX_SAVE_FRAME_BYTES, RemoveFile, Save, workspace_path
 from mothership import metrics
 from mothership.api import Unsaved
 from mothership.broker import file_transitions, transitions, unsaved_files
@@ -366,11 +366,6 @@ def _obstacle(
         if file_transitions.may_save(conversation, sandbox.name)
         else unsaved_files.NOT_RESTORED
     )
-
-
-def workspace_path(path: str) -> bytes:
-    """Return the path that a file of the workspace has in a save."""
-    return WORKSPACE + b"/" + path.encode()
 
 
 def _exists(path: str) -> FileExists:

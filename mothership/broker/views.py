@@ -1,8 +1,19 @@
-"""What a client is shown of a conversation's row."""
+"""What a client is shown of a conversation's row, and of a long list."""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 from mothership import api
 from mothership.broker import details, file_transitions
 from mothership.store.records import Conversation
+
+T = TypeVar("T")
+
+
+def page(found: list[T], limit: int, cursor: Callable[[T], str]) -> api.Page[T]:
+    """Return the first `limit` items. Fetch one more, which shows whether a page follows."""
+    items = found[:limit]
+    return api.Page(items=items, next=cursor(items[-1]) if len(found) > limit else None)
 
 
 def conversation(row: Conversation) -> api.Conversation:

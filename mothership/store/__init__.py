@@ -5,7 +5,7 @@ No state that matters is kept in a broker's memory, so any replica can finish an
 
 import contextlib
 from collections.abc import AsyncIterator, Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Concatenate, ParamSpec
 
@@ -183,12 +183,7 @@ class Store:
         self, before: Conversation, change: Change, now: datetime
     ) -> Conversation | NotStored | None:
         """Store a change. Return None if the row no longer has the version of `before`."""
-        after = replace(
-            change.conversation,
-            last_seq=before.last_seq + len(change.events),
-            updated_at=before.updated_at if change.is_quiet else now,
-            version=before.version + 1,
-        )
+        after = change.row_after(before, now)
         try:
             result = await self._writer.write(Write(before, after, change))
         except TooManyRequests:

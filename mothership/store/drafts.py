@@ -164,11 +164,7 @@ class Draft:
         change = transition(before, now, totals)
         if change is None:
             raise _Declined
-        after = replace(
-            change.conversation,
-            updated_at=before.updated_at if change.is_quiet else now,
-            version=before.version + 1,
-        )
+        after = change.row_after(before, now)
         if after.save_id is None:
             await entries.forget(connection, id)
         else:

@@ -131,7 +131,7 @@ class Packer:
         while has_shrunk:
             has_shrunk = await self._database.transact(_free_some_pages)
             await asyncio.sleep(0.01)  # Lets a task that waits for the connection take it.
-        await self._database.transact(_empty_log_unless_in_use)
+        await self._database.scrub_unless_busy()
 
     async def _find(self) -> AsyncIterator[Unpacked]:
         after = ""
@@ -223,13 +223,3 @@ async def _free_some_pages(connection: AsyncConnection) -> bool:
     driver: Any = (await connection.get_raw_connection()).driver_connection
     await driver.executescript(f"PRAGMA incremental_vacuum({PAGES_AT_ONCE})")
     return bool(await connection.scalar(count) < before)
-
-
-async def _empty_log_unless_in_use(connection: AsyncConnection) -> None:
-    """Empty SQLite's write-ahead log. Waiting for a reader, such as a backup, would stall users."""
-    patience = await connection.scalar(sa.text("PRAGMA busy_timeout"))
-    await connection.exec_driver_sql("PRAGMA busy_timeout = 0")
-    try:
-        await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-    finally:
-        await connection.exec_driver_sql(f"PRAGMA busy_timeout = {patience}")

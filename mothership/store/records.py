@@ -4,7 +4,7 @@ import enum
 import re
 import uuid
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -206,6 +206,15 @@ class Change:
     """Returns the change to store instead if this one exceeds the user's storage quota."""
     is_quiet: bool = False
     """Whether `updated_at` stays as it is, because the user did nothing."""
+
+    def row_after(self, before: Conversation, now: datetime) -> Conversation:
+        """Return the row to store in place of `before`, with its next version."""
+        return replace(
+            self.conversation,
+            last_seq=before.last_seq + len(self.events),
+            updated_at=before.updated_at if self.is_quiet else now,
+            version=before.version + 1,
+        )
 
 
 class NotStored(enum.Enum):
