@@ -62,6 +62,7 @@ class EmbeddedSandboxes:
         self._records: dict[str, SandboxProcess] = {}
         self._warm: dict[str, SandboxProcess] = {}
         self._offers = Offers()
+        self._is_closing = False
         self._background = Background()
         for agent in profiles:
             self._background.start(("pool", agent), partial(self._keep_pool, agent))
@@ -129,6 +130,10 @@ class EmbeddedSandboxes:
             await record.stopped.wait()
 
     async def aclose(self) -> None:
+        # Each task ends its own sandbox. Cancelling a launch would kill only bubblewrap's outer
+        # process, and then wait for ever for the inner one.
+        self._is_closing = True
+        self._records, self._warm = self._records | self._warm, {}
         await asyncio.gather(*map(self.delete, list(self._records)))
         await self._background.aclose()
 
@@ -140,7 +145,7 @@ class EmbeddedSandboxes:
     async def _keep_pool(self, agent: str) -> None:
         """Keep an agent's warm pool full, one sandbox at a time, and pause after a failure."""
         size = min(self._profiles[agent].warm_pool.size, POOL_CEILING)
-        while size:
+        while size and not self._is_closing:
             failed = self._pool(agent, "Failed")
             for name in failed:
                 self._warm.pop(name).deleted.set()
