@@ -31,11 +31,14 @@ MAX_LABEL_CHARS = 200
 MAX_SENTENCE_CHARS = 1000
 MAX_LINK_CHARS = 4000
 MAX_TRANSLATIONS = 200
+MAX_PICTURE_BYTES = 512 * 1024
 
 # Control characters could drive a terminal, and those that set a direction can reorder digits.
 _PRINTABLE = r"^[^\p{Cc}\u{202A}-\u{202E}\u{2066}-\u{2069}]*$"
 # A web address, or one of the page's panels: `/NAME#...`.
 _ADDRESS = r"^(https?://|/[a-z0-9][a-z0-9-]*#)[^\s\p{C}]+$"
+# A path with an optional query, percent-encoded: printable ASCII with no space and no `#`.
+_PATH = r"^/[!-\x22$-~]*$"
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
 Label = Annotated[str, Field(min_length=1, max_length=MAX_LABEL_CHARS, pattern=_PRINTABLE)]
@@ -109,6 +112,15 @@ class Period(_Closed):
         return self
 
 
+class Picture(_Closed):
+    """Where the upstream draws the result. The broker fetches it if an answer cites the receipt."""
+
+    path: Annotated[str, Field(max_length=MAX_LINK_CHARS, pattern=_PATH)]
+    """A GET path below the upstream's URL, with any query. It returns a PNG or an SVG."""
+    description: Sentence
+    """What the picture shows, for its caption and for a reader who cannot see it."""
+
+
 class Receipt(_Closed):
     """What an upstream says about one result."""
 
@@ -123,6 +135,7 @@ class Receipt(_Closed):
     cutoff: AwareDatetime | None = None
     """The time of the newest data."""
     link: Link | None = None
+    picture: Picture | None = None
     translations: Annotated[dict[Language, Translations], Field(max_length=8)] = {}
     """For each language, such as `es`, the translation of each text above."""
 
