@@ -14,6 +14,7 @@ LISTS = {"regions", "vessels", "mmsi", "types", "vessel_types", "flags"}
 # The API gives some fields a different meaning for each resource. In the state, each has one.
 RENAMED = {
     "events": {"types": "event_types"},
+    "effort": {"types": "event_types"},
     "vessels": {"types": "vessel_types"},
     "tracks": {"types": "vessel_types"},
     "regions": {name: f"region_{name}" for name in ("types", "name", "flags", "at")},
@@ -33,6 +34,7 @@ def state_of(link: str) -> dict[str, Any]:
         "time": time,
         "drawn": geometry and json.loads(zlib.decompress(base64.urlsafe_b64decode(geometry))),
         "view": None,
+        "timeline": None,
     }
 
 
@@ -59,7 +61,13 @@ def _link_in(path: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("result", type=Path, help="the JSON file of a search or an aggregate")
-    state = state_of(_link_in(parser.parse_args().result))
+    parser.add_argument("--effort", action="store_true", help="draw the events' hours by cell")
+    arguments = parser.parse_args()
+    state = state_of(_link_in(arguments.result))
+    if arguments.effort:
+        if state["layers"] not in (["events"], ["effort"]):
+            sys.exit("--effort needs a search or an aggregate of events.")
+        state["layers"] = ["effort"]
     # A merge patch would mix the new filters with the old.
     patch = [{"op": "add", "path": f"/{key}", "value": value} for key, value in state.items()]
     command = ["agent", "state", "patch", "-"]

@@ -5,7 +5,14 @@ import type { Area } from "../geo/outlines";
 import { presets } from "./periods";
 import type { Filters, Query } from "./schema";
 
-export const CLEARED: State = { layers: null, filters: null, time: null, drawn: null, view: null };
+export const CLEARED: State = {
+  layers: null,
+  filters: null,
+  time: null,
+  drawn: null,
+  view: null,
+  timeline: null,
+};
 
 /** The default query. It names the local source, to avoid a worldwide search of the live one. */
 export function opening(now: number): State {

@@ -13,6 +13,7 @@ const DISTANCES = ["radius", "buffer"];
 const RENAMED = new Map(
   Object.entries({
     "events types": "event_types",
+    "effort types": "event_types",
     "vessels types": "vessel_types",
     "tracks types": "vessel_types",
     "regions types": "region_types",
@@ -33,7 +34,8 @@ function fieldsOf(fragment: string): Map<string, string[]> {
 export async function stateOf(fragment: string): Promise<State> {
   const values = [...fieldsOf(fragment)].map(([key, all]) => [key, valueOfField(key, all)]);
   // The zone only says how an aggregate counted its days.
-  const { show, from, to, geometry, view, tz: _, ...filters } = Object.fromEntries(values);
+  const { tz: _, ...fields } = Object.fromEntries(values);
+  const { show, from, to, geometry, view, timeline, ...filters } = fields;
   return {
     ...CLEARED,
     layers: show ?? ["events"],
@@ -41,6 +43,7 @@ export async function stateOf(fragment: string): Promise<State> {
     time: { ...(from !== undefined && { from }), ...(to !== undefined && { to }) },
     ...(geometry !== undefined && { drawn: await inflate(geometry).catch(() => "unreadable") }),
     ...(view !== undefined && { view: viewOf(String(view)) }),
+    ...(timeline !== undefined && { timeline: timelineOf(String(timeline)) }),
   };
 }
 
@@ -50,9 +53,20 @@ function valueOfField(key: string, all: string[]): Json {
   return LISTS.test(key) || all.length > 1 ? all : all.join();
 }
 
+/** Reads LON/LAT/ZOOM, LON/LAT or ZOOM. */
 function viewOf(text: string): Json {
   const numbers = text.split("/").map(Number.parseFloat);
-  return { center: numbers.slice(0, 2), zoom: numbers[2] ?? null };
+  const [zoom] = numbers.length === 1 ? numbers : numbers.slice(2);
+  return {
+    ...(numbers.length > 1 && { center: numbers.slice(0, 2) }),
+    ...(zoom !== undefined && { zoom }),
+  };
+}
+
+/** Reads MEASURE, MEASURE/TIME or /TIME. A link never starts the playback. */
+function timelineOf(text: string): Json {
+  const [measure, at] = text.split("/");
+  return { ...(measure && { measure }), ...(at && { at }) };
 }
 
 async function inflate(packed: string): Promise<Json> {

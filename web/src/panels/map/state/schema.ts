@@ -7,7 +7,10 @@ import { isBackwards } from "./periods";
 // Otherwise zod tries to compile its parsers, which the page's policy forbids.
 z.config({ jitless: true });
 
+/** The layers that are lists of records. */
 export const LAYERS = ["events", "vessels", "tracks", "regions"] as const;
+export const ALL_LAYERS = [...LAYERS, "effort"] as const;
+export const MEASURES = ["hours", "count"] as const;
 export const LOCAL_EVENTS = [
   ...(["fishing", "rendezvous", "loitering", "gap"] as const),
   ...(["area_visit", "port_visit"] as const),
@@ -64,7 +67,7 @@ const area = z.discriminatedUnion("type", [
 
 const query = z
   .object({
-    layers: z.array(z.enum(LAYERS)).default(["events"]),
+    layers: z.array(z.enum(ALL_LAYERS)).default(["events"]),
     filters: filters.default({}),
     time: time.default({}),
     drawn: area.optional(),
@@ -78,7 +81,14 @@ const query = z
 
 const view = z.strictObject({ center: point, zoom: z.number().min(0).max(MAX_ZOOM) }).partial();
 
+const timeline = z
+  .strictObject({ measure: z.enum(MEASURES), at: moment, playing: z.boolean() })
+  .partial();
+
 export type Layer = (typeof LAYERS)[number];
+export type AnyLayer = (typeof ALL_LAYERS)[number];
+export type Measure = (typeof MEASURES)[number];
+export type Timeline = z.infer<typeof timeline>;
 export type EventType = (typeof EVENT_TYPES)[number];
 export type Filters = z.infer<typeof filters>;
 export type Query = z.infer<typeof query>;
@@ -88,6 +98,7 @@ export interface Reading {
   /** Null if any part is invalid: without that part, the query would find too much. */
   query: Query | null;
   view: View;
+  timeline: Timeline;
   /** The paths of the invalid parts of the query. */
   faults: string[];
   /** The keys that were ignored. None of them is part of the query. */
@@ -95,18 +106,21 @@ export interface Reading {
 }
 
 export const QUERY_KEYS = Object.keys(query.shape);
-const KEYS = [...QUERY_KEYS, "view", "visible"];
+const KEYS = [...QUERY_KEYS, "view", "timeline", "visible"];
 
 export function read(state: State): Reading {
   const given = Object.fromEntries(Object.entries(state).filter(([, value]) => value !== null));
   const asked = query.safeParse(given);
   const looking = view.safeParse(given.view ?? {});
+  const playing = timeline.safeParse(given.timeline ?? {});
+  const invalid = [...(looking.success ? [] : ["view"]), ...(playing.success ? [] : ["timeline"])];
   const unknown = Object.keys(given).filter((key) => !KEYS.includes(key));
   return {
     query: asked.data ?? null,
     view: looking.data ?? {},
+    timeline: playing.data ?? {},
     faults: [...new Set(asked.error?.issues.flatMap(pathsOf))],
-    ignored: looking.success ? unknown : ["view", ...unknown],
+    ignored: [...invalid, ...unknown],
   };
 }
 
