@@ -129,6 +129,8 @@ class RegionSearch(RegionQuery):
 
     with_geometry: bool = False
     """Whether each record has its whole outline. A page then has 20, or fewer large ones."""
+    simplified: bool = False
+    """With `with_geometry`: thins each outline for drawing, so that a page can have hundreds."""
 
 
 class RegionAggregate(RegionQuery):
@@ -147,6 +149,8 @@ class ActivityQuery(Query):
     """The IANA zone in which days and months are counted. Times in results are always UTC."""
     vessels: Many[Text] = []
     """Only any of these vessels, each by `vessel_id`, MMSI, IMO number, call sign or tracker id."""
+    partial_names: bool = False
+    """Whether a value of `vessels` that identifies no vessel may be a part of a name."""
     mmsi: Many[Mmsi] = []
     """Only the vessels that used any of these MMSIs."""
     imo: Annotated[str, Field(pattern=r"^[0-9]{7}$")] | None = None

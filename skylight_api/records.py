@@ -175,6 +175,8 @@ class Event(Marked):
     """The second vessel's type."""
     rule: str
     """The rule that made this an event."""
+    rule_code: str | None = None
+    """What `rule` says, as a code that is the same in every language."""
     evidence: Evidence
     """The measurements that met it."""
 
@@ -415,6 +417,8 @@ class Coverage(Model):
     """With `none`, an empty result says nothing. `covered` means that each day has data."""
     reason: str | None = None
     """With `none`: why nothing could have been found."""
+    reason_code: str | None = None
+    """What `reason` says, as a code that is the same in every language."""
     days: int | None = None
     """The days of the period, in the query's zone."""
     days_with_data: int | None = None
@@ -442,6 +446,34 @@ class Provenance(Marked):
     """How much of the period has data. Null for regions."""
     warnings: list[str]
     """What would mislead if the answer left it out."""
+    warning_codes: list[str] = Field(default_factory=list)
+    """The code of each warning, in the same order. Codes are the same in every language."""
+
+
+class Candidate(Model):
+    """One of the things that a name may stand for."""
+
+    id: str
+    """What to send in place of the name."""
+    name: str
+    """What to call it."""
+    detail: str
+    """What tells it from another of the same name. It may be empty."""
+
+
+class Name(Model):
+    """What one value of the query stood for."""
+
+    field: Literal["regions", "flags", "watchlist", "not_on", "vessels"]
+    """The field of the query that had the value."""
+    given: str
+    """The value, as it was sent."""
+    id: str | None
+    """The id of what it stood for. Null if it fits several vessels, or none."""
+    name: str | None
+    """What to call it. Null if it fits no vessel."""
+    candidates: list[Candidate]
+    """With no `id`: the first of the vessels that it fits, or else those with a similar name."""
 
 
 # For docstrings, pydantic would search all modules for each `Page[...]`, which slows the start.
@@ -469,4 +501,13 @@ class Page(Listing[R], Generic[R]):
     provenance: Provenance = Field(description="What the result rests on.")
     link: str | None = Field(
         description="The same query on the map. Null if its geometry is too large for a link."
+    )
+    link_readers: Literal["everyone", "organisation", "you"] = Field(
+        default="everyone",
+        description="Who can open the link. Not everyone can if it uses a private area or list.",
+    )
+    names: list[Name] = Field(
+        default=[],
+        description="What each region, flag and watch list of the query stood for, and each of"
+        " its first 50 vessels.",
     )

@@ -21,6 +21,7 @@ from skylight_api.store import watching
 from skylight_api.store.lists import Listed, find_watchlist
 
 MAX_JOINED_VERTICES = 3_000_000
+NOT_ECHOED = {"limit", "cursor", "geometry", "simplified", "partial_names"}
 
 CROSSES = "The geometry crosses 180°: it reaches {}."
 WIDE = "The geometry reaches {}."
@@ -62,7 +63,7 @@ def understand(query: Query, source: Source) -> Understood:
     regions = list(dict.fromkeys(places.resolve(text, known) for text in query.regions))
     flags = frozenset(map(_country, query.flags))
     echo = query.model_dump(
-        mode="json", exclude={"limit", "cursor", "geometry"}, exclude_none=True
+        mode="json", exclude=NOT_ECHOED, exclude_none=True
     ) | {"regions": [region.id for region in regions], "flags": sorted(flags)}
     warnings = [each for region in regions for each in _left_out(region, regions, known)]
     warnings += standing(regions)

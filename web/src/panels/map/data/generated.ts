@@ -12,6 +12,8 @@ export interface PageEvent {
   };
   provenance: Provenance;
   link: string | null;
+  link_readers?: "everyone" | "organisation" | "you";
+  names?: Name[];
 }
 export interface VesselEvent {
   synthetic: boolean;
@@ -52,6 +54,7 @@ export interface VesselEvent {
   other_flag: string | null;
   other_vessel_type: ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other") | null;
   rule: string;
+  rule_code?: string | null;
   evidence: Evidence;
 }
 export interface Evidence {
@@ -105,6 +108,7 @@ export interface Provenance {
   datasets: Dataset[];
   coverage: Coverage | null;
   warnings: string[];
+  warning_codes?: string[];
 }
 export interface Boundary {
   id: string | null;
@@ -124,11 +128,24 @@ export interface Dataset {
 export interface Coverage {
   status: "none" | "partial" | "covered" | "unknown";
   reason?: string | null;
+  reason_code?: string | null;
   days?: number | null;
   days_with_data?: number | null;
   first?: string | null;
   last?: string | null;
   cutoff?: string | null;
+}
+export interface Name {
+  field: "regions" | "flags" | "watchlist" | "not_on" | "vessels";
+  given: string;
+  id: string | null;
+  name: string | null;
+  candidates: Candidate[];
+}
+export interface Candidate {
+  id: string;
+  name: string;
+  detail: string;
 }
 export interface Vessel {
   synthetic: boolean;
