@@ -10,6 +10,11 @@ export function useWords(): Words {
   return usePreferences(({ language }) => CATALOGUES[language]);
 }
 
+/** Picks the user's language from a catalogue that one part of the page keeps for itself. */
+export function useOwnWords<Own>(catalogues: Record<Language, Own>): Own {
+  return catalogues[usePreferences(({ language }) => language)];
+}
+
 export function useFormats() {
   return usePreferences(({ language }) => FORMATS[language]);
 }
