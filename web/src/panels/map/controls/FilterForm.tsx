@@ -3,9 +3,9 @@ import { type SubmitEvent, useId, useState } from "react";
 import type { State } from "../../contract";
 import { filtering, isMmsi } from "../state/changes";
 import {
+  ALL_LAYERS,
   EVENT_TYPES,
   type Filters,
-  LAYERS,
   LOCAL_EVENTS,
   type Query,
   VESSEL_TYPES,
@@ -35,7 +35,7 @@ export function FilterForm({ query, linked, update }: Props) {
     <>
       <Ticks
         legend={words.filters.layers}
-        options={LAYERS}
+        options={ALL_LAYERS}
         names={words.layers}
         ticked={query.layers}
         onChange={(layers) => update({ layers })}

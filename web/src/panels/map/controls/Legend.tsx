@@ -72,19 +72,22 @@ interface Props {
   ref: Ref<HTMLDetailsElement>;
   results: Results;
   drawn: boolean;
+  /** The effort layer's total and scale. */
+  children?: ReactNode;
 }
 
-export function Legend({ ref, results, drawn }: Props) {
+export function Legend({ ref, results, drawn, children }: Props) {
   const words = useWords();
   const keys = useMemo(() => keysOf(results, words), [results, words]);
   const layers = LAYERS.filter((layer) => results[layer].status !== "off");
-  if (!layers.length) return null;
+  if (!layers.length && !children) return null;
   const crowded = [results.events, results.vessels].some(
     ({ result }) => (result?.items.length ?? 0) > MOST_SHAPES,
   );
   return (
     <details ref={ref} className="map-legend map-card" aria-label={words.legend} open>
       <summary>{words.legend}</summary>
+      {children}
       {layers.map((layer) => (
         <ul key={layer}>
           <li className="map-total">

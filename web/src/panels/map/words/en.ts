@@ -1,7 +1,11 @@
-import type { EventType, Layer } from "../state/schema";
+import { localeOf } from "../../../language/locale";
+import type { AnyLayer, EventType } from "../state/schema";
 
 export const en = {
-  locale: "en-GB",
+  /** For numbers, and for the API's sentences. It follows the user's region. */
+  locale: localeOf("en"),
+  /** For dates. Some regions write the month as a number, which can be read as the day. */
+  dateLocale: "en-GB",
   west: "W",
   map: "Map",
   yes: "Yes",
@@ -10,6 +14,9 @@ export const en = {
   apply: "Apply",
   retry: "Try again",
   back: "Back to the previous search",
+  forward: "Forward to the next search",
+  undo: "Undo the last change",
+  refresh: "Refresh",
   remove: (what: string) => `Remove: ${what}`,
   zoomIn: "Zoom in",
   zoomOut: "Zoom out",
@@ -44,7 +51,8 @@ export const en = {
     vessels: "Vessels",
     tracks: "Tracks",
     regions: "Regions",
-  } satisfies Record<Layer, string>,
+    effort: "Effort",
+  } satisfies Record<AnyLayer, string>,
   counted: { events: "Events", vessels: "Vessels", tracks: "Positions", regions: "Regions" },
   events: {
     fishing: "Apparent fishing",

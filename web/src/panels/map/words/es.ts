@@ -1,7 +1,9 @@
+import { localeOf } from "../../../language/locale";
 import type { Words } from "./en";
 
 export const es: Words = {
-  locale: "es",
+  locale: localeOf("es"),
+  dateLocale: "es",
   west: "O",
   map: "Mapa",
   yes: "Sí",
@@ -10,6 +12,9 @@ export const es: Words = {
   apply: "Aplicar",
   retry: "Reintentar",
   back: "Volver a la búsqueda anterior",
+  forward: "Avanzar a la búsqueda siguiente",
+  undo: "Deshacer el último cambio",
+  refresh: "Actualizar",
   remove: (what) => `Quitar: ${what}`,
   zoomIn: "Acercar",
   zoomOut: "Alejar",
@@ -39,7 +44,13 @@ export const es: Words = {
     sources: "Fuentes",
     account: "Cuenta de Skylight",
   },
-  layers: { events: "Eventos", vessels: "Buques", tracks: "Trayectorias", regions: "Regiones" },
+  layers: {
+    events: "Eventos",
+    vessels: "Buques",
+    tracks: "Trayectorias",
+    regions: "Regiones",
+    effort: "Esfuerzo",
+  },
   counted: { events: "Eventos", vessels: "Buques", tracks: "Posiciones", regions: "Regiones" },
   events: {
     fishing: "Pesca aparente",

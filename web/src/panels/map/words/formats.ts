@@ -4,13 +4,17 @@ import type { Point } from "../geo/longitudes";
 import { isDay, type Period, plain } from "../state/periods";
 import type { Words } from "./en";
 
-export function number({ locale }: Words, value: number, unit = ""): string {
-  const digits = value.toLocaleString(locale, { maximumFractionDigits: 1 });
+export function number({ locale }: Words, value: number, unit = "", decimals = 1): string {
+  // Spanish would otherwise write 1234 beside 12.345.
+  const digits = value.toLocaleString(locale, {
+    maximumFractionDigits: decimals,
+    useGrouping: true,
+  });
   return unit ? `${digits} ${unit}` : digits;
 }
 
-const days = ({ locale }: Words) =>
-  new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeZone: "UTC" });
+const days = ({ dateLocale }: Words) =>
+  new Intl.DateTimeFormat(dateLocale, { dateStyle: "medium", timeZone: "UTC" });
 
 /** A day, or a moment with its hour. */
 function dated(words: Words, text: string): string {
@@ -32,7 +36,8 @@ export function period(words: Words, given: Period): string {
   return to ? words.period.until(moment(words, to)) : words.period.presets.all;
 }
 
-export function place({ west }: Words, [lon, lat]: Point): string {
-  const degrees = (value: number) => `${Math.abs(value).toFixed(4)}°`;
+export function place({ locale, west }: Words, [lon, lat]: Point): string {
+  const digits = { minimumFractionDigits: 4, maximumFractionDigits: 4 };
+  const degrees = (value: number) => `${Math.abs(value).toLocaleString(locale, digits)}°`;
   return `${degrees(lat)} ${lat < 0 ? "S" : "N"}, ${degrees(lon)} ${lon < 0 ? west : "E"}`;
 }
