@@ -39,7 +39,7 @@ BROKER_TYPES = [
     "ClientFrame",
     "ServerFrame",
 ]
-MARITIME_TYPES = ["Page_Event_", "Vessel", "Position", "Region", "Account"]
+MARITIME_TYPES = ["Page_Event_", "Vessel", "Position", "Region", "Account", "Profile"]
 # These names are already taken, by the browser or by the page.
 RENAMED = {
     "Conversation": "ConversationSummary",

@@ -182,6 +182,7 @@ export interface StoredReceipt {
   warnings: string[];
   cutoff?: string | null;
   link?: string | null;
+  picture?: Picture | null;
   translations: {
     [k: string]: {
       [k: string]: string;
@@ -210,6 +211,10 @@ export interface Period {
   start?: string | null;
   end?: string | null;
   timezone?: string | null;
+}
+export interface Picture {
+  path: string;
+  description: string;
 }
 export interface Check {
   messageId: string;

@@ -37,6 +37,10 @@ export class Directory {
     }
   }
 
+  refresh(): void {
+    void this.broker.conversations(null).then(({ items }) => this.put(...items), console.warn);
+  }
+
   put(...summaries: ConversationSummary[]): void {
     const all = [...this.store.getState().items, ...summaries];
     const items = [...new Map(all.map((item) => [item.id, item])).values()];

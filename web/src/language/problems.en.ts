@@ -2,6 +2,7 @@
 export const problems = {
   unknown: "Something went wrong. Try again.",
   unreachable: "The server cannot be reached. Check your connection, and try again.",
+  timed_out: "The server did not answer in time. Try again.",
   unavailable: "The service is unavailable for the moment. Try again shortly.",
   unauthorized:
     "The server does not accept your sign-in. If that goes on, tell your administrator.",
@@ -27,7 +28,8 @@ export const problems = {
     "The upload was cut off. Try again. If it keeps stopping, a proxy may limit how long an upload can take: send a smaller file, or tell your administrator.",
   upload_cancelled: "Cancelled.",
   upload_cancelled_late: "Cancelled, but it may already have arrived. Look in Files.",
-  upload_interrupted: "The page was closed during this upload. Look in Files, or upload it again.",
+  upload_interrupted:
+    "The page was closed during this upload. Look in Files, or choose the file again.",
   too_large: "The server refused it as too large.",
   folder: "A folder cannot be uploaded. Drop its files, or a zip of it.",
   bad_path: "That file name cannot be used. Rename the file, and try again.",

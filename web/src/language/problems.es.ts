@@ -3,6 +3,7 @@ import type { Words } from "./en";
 export const problems: Words["problems"] = {
   unknown: "Algo salió mal. Inténtelo de nuevo.",
   unreachable: "No se puede contactar con el servidor. Revise su conexión e inténtelo de nuevo.",
+  timed_out: "El servidor no respondió a tiempo. Inténtelo de nuevo.",
   unavailable: "El servicio no está disponible por el momento. Inténtelo de nuevo en breve.",
   unauthorized:
     "El servidor no acepta su sesión. Si el problema continúa, avise a su administrador.",
@@ -28,7 +29,8 @@ export const problems: Words["problems"] = {
     "La subida se interrumpió. Inténtelo de nuevo. Si vuelve a ocurrir, puede que un proxy limite su duración: envíe un archivo más pequeño o avise a su administrador.",
   upload_cancelled: "Se canceló.",
   upload_cancelled_late: "Se canceló, pero puede que ya hubiera llegado. Revise Archivos.",
-  upload_interrupted: "La página se cerró durante la subida. Revise Archivos o vuelva a subirlo.",
+  upload_interrupted:
+    "La página se cerró durante la subida. Revise Archivos o vuelva a elegir el archivo.",
   too_large: "El servidor lo rechazó por ser demasiado grande.",
   folder: "No se puede subir una carpeta. Suelte sus archivos o un zip.",
   bad_path: "No se puede usar ese nombre de archivo. Cámbielo e inténtelo de nuevo.",

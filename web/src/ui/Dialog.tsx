@@ -31,7 +31,8 @@ export function Modal({ label, onClose, className, children }: Closable & { labe
       className={className}
       aria-label={label}
       onClose={closeIfOwn}
-      onPointerDown={closeIfOwn}
+      // Unlike a pointer event, this has a click count, so a double click's second half is dropped.
+      onMouseDown={closeIfOwn}
     >
       {children}
     </dialog>

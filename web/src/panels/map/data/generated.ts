@@ -1,6 +1,6 @@
 // Written by `make generate`, from the maritime API's OpenAPI schema. Do not edit it here.
 
-export type MaritimeType = PageEvent | Vessel | Position | Region | Account;
+export type MaritimeType = PageEvent | Vessel | Position | Region | Account | Profile;
 
 export interface PageEvent {
   items: VesselEvent[];
@@ -200,4 +200,61 @@ export interface Region {
 export interface Account {
   linked: boolean;
   available: boolean;
+}
+export interface Profile {
+  synthetic: boolean;
+  vessel_id?: string | null;
+  mmsi: string | null;
+  name: string | null;
+  other_names: string[];
+  imo: string | null;
+  call_sign: string | null;
+  flag: string | null;
+  type: ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other") | null;
+  length_m: number | null;
+  first_seen?: string | null;
+  last_seen?: string | null;
+  lon?: number | null;
+  lat?: number | null;
+  visits?: number | null;
+  hours_inside?: number | null;
+  inferred?: boolean;
+  identities: Identity[];
+  latest_position: Position | null;
+  ports: History | null;
+  meetings: History | null;
+  gaps: History | null;
+  fishing: History | null;
+  loitering: History | null;
+  lists: ListedOn[];
+}
+export interface Identity {
+  vessel_id: string;
+  mmsi: string | null;
+  name: string | null;
+  imo: string | null;
+  call_sign: string | null;
+  flag: string | null;
+  type: ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other") | null;
+  length_m: number | null;
+  from: string | null;
+  to: string | null;
+}
+export interface History {
+  count: number;
+  hours: number | null;
+  latest: VesselEvent[];
+}
+export interface ListedOn {
+  id: string;
+  name: string;
+  entry: WatchlistEntry;
+}
+export interface WatchlistEntry {
+  mmsi?: string | null;
+  imo?: string | null;
+  vessel_id?: string | null;
+  name?: string | null;
+  from?: string | null;
+  to?: string | null;
 }
