@@ -199,6 +199,34 @@ class EventSearch(ActivityQuery):
 class EventAggregate(Grouped, EventSearch):
     """Counts of the events that the same search finds."""
 
+    cells_across: Annotated[int, Field(ge=1, le=1000)] | None = None
+    """In place of `cell`: the finest round size at which at most so many cells span the events.
+
+    The answer's `query.cell` is that size.
+    """
+    cells_in: tuple[Longitude, Latitude, Longitude, Latitude] | None = None
+    """Only the cells that reach into this box: west, south, east and north.
+
+    The total is then theirs. Across 180 degrees, west is greater than east.
+    """
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_size(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("cell") and given.get("cells_across"):
+            raise ValueError("give cell or cells_across, not both")
+        return given
+
+    @model_validator(mode="after")
+    def _cells_of_a_grid(self) -> Self:
+        if (self.cells_across or self.cells_in) and "cell" not in self.by:
+            raise ValueError("cells_across and cells_in need grouping by cell")
+        if self.cells_in:
+            west, south, east, north = self.cells_in
+            if south >= north or west == east:
+                raise ValueError("cells_in encloses no area: give west, south, east and north")
+        return self
+
 
 class PresenceSearch(ActivityQuery):
     """Positions in the area and the period, or the vessels that sent them."""

@@ -429,6 +429,11 @@ class Coverage(Model):
     """The last such position in the period."""
     cutoff: Time | None = None
     """The last such position, whatever the period. Nothing later is known."""
+    stretches: list[tuple[date, date]] | None = None
+    """By day: the first and last day of each unbroken run of days with data.
+
+    On other days, no record is no finding.
+    """
 
 
 class Provenance(Marked):
@@ -464,7 +469,7 @@ class Candidate(Model):
 class Name(Model):
     """What one value of the query stood for."""
 
-    field: Literal["regions", "flags", "watchlist", "not_on", "vessels"]
+    field: Literal["regions", "flags", "watchlist", "not_on", "vessels", "mmsi"]
     """The field of the query that had the value."""
     given: str
     """The value, as it was sent."""

@@ -12,7 +12,7 @@ from shapely import MultiPolygon
 
 MAX_GEOMETRY_CHARS = 6000
 TOO_LARGE = "The geometry is too large for a map link. Save it as an area, and search that."
-NOT_ON_THE_MAP = ("by", "cell", "with_geometry")
+NOT_ON_THE_MAP = ("by", "cell", "cells_across", "cells_in", "with_geometry")
 
 
 def to_map(

@@ -134,9 +134,10 @@ export interface Coverage {
   first?: string | null;
   last?: string | null;
   cutoff?: string | null;
+  stretches?: [unknown, unknown][] | null;
 }
 export interface Name {
-  field: "regions" | "flags" | "watchlist" | "not_on" | "vessels";
+  field: "regions" | "flags" | "watchlist" | "not_on" | "vessels" | "mmsi";
   given: string;
   id: string | null;
   name: string | null;
