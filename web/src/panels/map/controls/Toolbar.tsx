@@ -1,8 +1,21 @@
-import { CalendarDays, Info, KeyRound, Link, List, SlidersHorizontal } from "lucide-react";
+/** The controls above the map: the buttons that open its sheets, and the conditions in force. */
+
+import {
+  CalendarDays,
+  Download,
+  Info,
+  KeyRound,
+  Link,
+  List,
+  RefreshCw,
+  SlidersHorizontal,
+} from "lucide-react";
+import { type ReactNode, useRef } from "react";
 import type { Query } from "../state/schema";
 import { useWords, type Words } from "../words";
 import * as format from "../words/formats";
 import { Button, IconButton } from "./parts";
+import { useKeptFocus } from "./useKeptFocus";
 
 export type SheetName = Exclude<keyof Words["sheets"], "details">;
 
@@ -10,30 +23,37 @@ interface Props {
   query: Query | null;
   open: SheetName | null;
   onOpen: (sheet: SheetName | null) => void;
+  onRefresh: () => void;
   /** Absent while there is no answered query to link to. */
   onCopyLink?: () => void;
+  /** The conditions in force. */
+  children?: ReactNode;
 }
 
-export function Toolbar({ query, open, onOpen, onCopyLink }: Props) {
+export function Toolbar({ query, open, onOpen, onRefresh, onCopyLink, children }: Props) {
   const words = useWords();
+  const toolbar = useRef<HTMLDivElement>(null);
+  useKeptFocus(toolbar);
   const opens = (sheet: SheetName) => ({
     "aria-expanded": open === sheet,
     title: words.sheets[sheet],
     onClick: () => onOpen(open === sheet ? null : sheet),
   });
   return (
-    <div className="map-toolbar">
+    <div className="map-toolbar" ref={toolbar}>
       <Button {...opens("filters")} disabled={!query}>
         <SlidersHorizontal size={15} />
         <span className="map-roomy">{words.sheets.filters}</span>
       </Button>
-      <Button {...opens("period")} disabled={!query}>
-        <CalendarDays size={15} className="map-roomy" />
+      <Button {...opens("period")} className="button map-period" disabled={!query}>
+        <CalendarDays size={15} />
         {query ? format.period(words, query.time) : words.sheets.period}
       </Button>
       <div className="map-actions">
         <IconButton icon={List} label={words.sheets.list} {...opens("list")} />
         <IconButton icon={Info} label={words.sheets.sources} {...opens("sources")} />
+        <IconButton icon={RefreshCw} label={words.refresh} onClick={onRefresh} disabled={!query} />
+        <IconButton icon={Download} label={words.sheets.save} {...opens("save")} />
         <IconButton
           icon={Link}
           label={words.copyLink}
@@ -42,6 +62,7 @@ export function Toolbar({ query, open, onOpen, onCopyLink }: Props) {
         />
         <IconButton icon={KeyRound} label={words.sheets.account} {...opens("account")} />
       </div>
+      {children}
     </div>
   );
 }

@@ -44,6 +44,7 @@ export const en = {
     list: "Results",
     details: "Details",
     sources: "Sources",
+    save: "Save the results",
     account: "Skylight account",
   },
   layers: {

@@ -42,6 +42,7 @@ export const es: Words = {
     list: "Resultados",
     details: "Detalles",
     sources: "Fuentes",
+    save: "Guardar los resultados",
     account: "Cuenta de Skylight",
   },
   layers: {
