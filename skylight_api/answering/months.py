@@ -1,9 +1,9 @@
-"""Gives each month of an aggregate its days with data, so that a missing week is no decline."""
+"""Says which days of an aggregate had data, so that a missing week is not read as a decline."""
 
 from calendar import monthrange
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from itertools import product
 from zoneinfo import ZoneInfo
 
@@ -49,6 +49,14 @@ def with_days(
     with_data = [None if days is None else counts[key] for key in keys]
     groups = groups.append_column("days", pa.array([lengths[m] for _, m in keys], pa.int32()))
     return groups.append_column("days_with_data", pa.array(with_data, pa.int32()))
+
+
+def stretches(days: frozenset[date]) -> list[tuple[date, date]]:
+    """Return the first and last day of each unbroken run of these days, in order."""
+    one = timedelta(days=1)
+    firsts = sorted(day for day in days if day - one not in days)
+    lasts = sorted(day for day in days if day + one not in days)
+    return list(zip(firsts, lasts, strict=True))
 
 
 def _keys(groups: pa.Table) -> list[tuple[str | None, str]]:
