@@ -1,7 +1,10 @@
-"""What the command-line programs share: how they report errors, and a backup's arguments."""
+"""What the command-line programs share: a quick start, reporting errors, a backup's arguments."""
 
+import atexit
+import contextlib
+import gc
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,8 +14,20 @@ from mothership.errors import MothershipError, SetupError
 Transfer = Callable[[Path, BinaryIO], None]
 
 
+@contextlib.contextmanager
+def importing() -> Iterator[None]:
+    """Import faster, without the garbage collector. It never visits the new objects, which stay."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def run(main: Callable[[], object], name: str = "mothership") -> None:
     """Call `main`. If it raises a MothershipError, print the message and exit with status 1."""
+    atexit.register(gc.freeze)  # Or Python would search every object for garbage as it exits.
     try:
         main()
     except MothershipError as error:

@@ -9,7 +9,6 @@ from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
-from pypi_simple import PYPI_SIMPLE_ENDPOINT
 
 from mothership.errors import SetupError
 
@@ -30,6 +29,12 @@ Origins = Annotated[
     ),
 ]
 """A list of web origins, separated by commas or spaces."""
+
+
+def _public_index() -> str:
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT  # It is slow to import, and only brokers need it.
+
+    return PYPI_SIMPLE_ENDPOINT
 
 
 class Environment(BaseSettings):
@@ -98,7 +103,7 @@ class Settings(BucketSettings):
     """The model's key. Only the gateway uses it."""
     model_workspace_id: Annotated[str, Field(pattern=r"^[!-~]+$")] | None = None
     """The workspace to act in, for a key that is linked to an identity and not to one workspace."""
-    package_index_url: Annotated[Url, Field(repr=False)] = PYPI_SIMPLE_ENDPOINT
+    package_index_url: Url = Field(default_factory=_public_index, repr=False)
     """The index that `pip install` reads in a sandbox. It may hold a user name and password."""
     sandboxes_per_user: Limit = 200
     """The most sandboxes that one user's conversations have at once."""

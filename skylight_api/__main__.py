@@ -2,6 +2,8 @@
 
 import sys
 
+from mothership import programs
+
 NOT_INSTALLED = """\
 skylight-api: the module {module} is missing. Install Mothership with its `maritime` extra:
 
@@ -11,7 +13,8 @@ skylight-api: the module {module} is missing. Install Mothership with its `marit
 
 def main() -> None:
     try:
-        from skylight_api import cli
+        with programs.importing():
+            from skylight_api import cli
 
         cli.main()
     except ModuleNotFoundError as error:

@@ -44,8 +44,9 @@ def dev(
     ] = None,
 ) -> None:
     """Run everything on this machine, on loopback."""
-    from mothership import logs
-    from mothership.cli.servers import serve_embedded
+    with programs.importing():
+        from mothership import logs
+        from mothership.cli.servers import serve_embedded
 
     logs.configure(logging.WARNING)
     asyncio.run(serve_embedded(state, agent or [DEFAULT_AGENT], port))
@@ -121,10 +122,11 @@ def logout(url: InstallationOption = None, state: StateOption = DEFAULT_STATE) -
 @app.command()
 def broker() -> None:
     """Run the broker and the gateway in a cluster."""
-    import uvloop
+    with programs.importing():
+        import uvloop
 
-    from mothership import logs
-    from mothership.cli.servers import serve_cluster
+        from mothership import logs
+        from mothership.cli.servers import serve_cluster
 
     logs.configure(discreet=True)
     uvloop.run(serve_cluster())
@@ -133,8 +135,9 @@ def broker() -> None:
 @app.command()
 def operator() -> None:
     """Run the operator in a cluster."""
-    from mothership import logs
-    from mothership.operator.main import main
+    with programs.importing():
+        from mothership import logs
+        from mothership.operator.main import main
 
     logs.configure()
     main()

@@ -3,6 +3,7 @@
 import asyncio
 import importlib.metadata
 import json
+import subprocess
 import sys
 
 from agent_runtime import lazy_sdk
@@ -47,5 +48,15 @@ async def test_a_part_of_the_sdk_is_enough_and_a_first_message_waits_for_no_more
         ["At n", "model_overloaded"],
         ["At n", "model_stream_cut"],
     ]
-    assert report["at_start"] < 1500
+    assert report["at_start"] < 300
     assert report["in_first_message"] == []
+
+
+def test_no_event_of_a_stream_has_an_emptied_type():
+    """Pydantic has no schema for a plain class, and would fail."""
+    program = (
+        "import pydantic, agent_runtime.lazy_sdk as lazy; lazy.install()\n"
+        "from anthropic.types import RawMessageStreamEvent\n"
+        "pydantic.TypeAdapter(RawMessageStreamEvent).json_schema()"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=ROOT, env={}, check=True)
