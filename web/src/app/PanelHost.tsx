@@ -12,6 +12,7 @@ export function PanelHost({ agent, name }: { agent: string; name: string }) {
   const { broker, config, navigation } = useServices();
   const { view } = useConversation();
   const state = useStore(view.store);
+  const { byAgent = false } = useStore(view.step);
   const link = useStore(navigation.store, (place) => place.link);
   const language = usePreferences((preferences) => preferences.language);
   const dark = usePreferences((preferences) => preferences.dark);
@@ -20,6 +21,7 @@ export function PanelHost({ agent, name }: { agent: string; name: string }) {
     [broker, agent],
   );
   const replayed = useProgress((progress) => progress.replayed);
+  const runsEnded = useProgress(({ transcript }) => transcript.ended.at(-1)?.seq ?? 0);
   const Panel = panels.get(name);
   if (!Panel) return <UnknownPanel name={name} />;
   // Wait for the replay, or the panel would draw and query each state that it passes through.
@@ -31,6 +33,10 @@ export function PanelHost({ agent, name }: { agent: string; name: string }) {
         <Panel
           state={state}
           update={view.update}
+          amend={view.amend}
+          undo={view.earlier ? navigation.undo : null}
+          byAgent={byAgent}
+          runsEnded={runsEnded}
           link={link}
           upstream={upstream}
           language={language}

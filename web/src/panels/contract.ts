@@ -13,8 +13,16 @@ export interface PanelProps {
    * replay. It may come from a sandbox, so it can hold anything.
    */
   state: State;
-  /** Replaces those top-level keys, and leaves the others. */
+  /** Replaces those top-level keys, and leaves the others. It is a step that Back can undo. */
   update: (changes: State) => void;
+  /** Like `update`, for a change that the panel makes by itself. It is no step. */
+  amend: (changes: State) => void;
+  /** Takes back the last step, the user's or the agent's. Null if there is none. */
+  undo: (() => void) | null;
+  /** Whether the last step was made by a run, and not by the user at this tab. */
+  byAgent: boolean;
+  /** Changes whenever a run ends, which may have changed the data that the panel shows. */
+  runsEnded: number;
   /** The fragment of a link to /PANEL, without its #. Each opening is a new object. */
   link: { fragment: string } | null;
   /** Calls one of the agent's services as the user. `path` starts with the service's name. */
@@ -22,6 +30,14 @@ export interface PanelProps {
   language: Language;
   dark: boolean;
   tiles: Tiles | null;
+}
+
+/** How the page treats some top-level keys of a panel's state. */
+export interface StateRules {
+  /** Their parts only make sense together, so the user's and the agent's are never mixed. */
+  indivisible: string[];
+  /** They say how the state is looked at. A change is no step, and the agent's always applies. */
+  incidental: string[];
 }
 
 export type Panel = ComponentType<PanelProps>;

@@ -4,7 +4,8 @@ import "maplibre-gl/dist/maplibre-gl.css";
 import "./styles/layout.css";
 import "./styles/controls.css";
 import { Undo2 } from "lucide-react";
-import { useState } from "react";
+import { type MouseEvent, useState } from "react";
+import { flushSync } from "react-dom";
 import type { PanelProps } from "../contract";
 import { SourceChoice } from "./controls/AccountForm";
 import { Badges } from "./controls/Badges";
@@ -20,33 +21,45 @@ import { useAccount } from "./data/useAccount";
 import { useResults } from "./data/useResults";
 import { Stage } from "./Stage";
 import { filtering, following } from "./state/changes";
-import { useDetour } from "./state/useDetour";
+import { useOpening } from "./state/useOpening";
 import { useReading } from "./state/useReading";
 import { CATALOGUES, Wording } from "./words";
 
 export default function MapPanel(panel: PanelProps) {
-  const { update, upstream } = panel;
+  const { update, undo, upstream, language } = panel;
   const words = CATALOGUES[panel.language];
   const [attempt, setAttempt] = useState(0);
   const [sheet, setSheet] = useState<SheetName | null>(null);
-  const retry = () => setAttempt((count) => count + 1);
+  const refresh = () => setAttempt((count) => count + 1);
 
   const reading = useReading(panel);
   const { query } = reading;
   const results = useResults(upstream, query, attempt);
-  const account = useAccount(upstream, retry);
+  const account = useAccount(upstream, refresh);
   const selection = useSelection(results);
-  const sharing = useSharing(results, reading.view);
-  const detour = useDetour(panel);
+  const sharing = useSharing(results, reading, language);
+  useOpening(panel, query, results);
 
   function open(name: SheetName | null) {
     selection.pick([]);
     setSheet(name);
   }
 
+  function showTrack(id: string) {
+    const from = selection.item?.layer === "events" ? selection.item.record : undefined;
+    if (query) update(following(query, id, from));
+  }
+
+  /** Undoes, and keeps the focus in the toolbar if the button has gone with the last step. */
+  function goBack({ currentTarget: button }: MouseEvent<HTMLElement>) {
+    const toolbar = button.closest(".map-toolbar");
+    flushSync(() => undo?.());
+    if (!button.isConnected) toolbar?.querySelector<HTMLElement>("button:enabled")?.focus();
+  }
+
   const conditions = query && (
     <div className="map-conditions">
-      {detour.goBack && <IconButton icon={Undo2} label={words.back} onClick={detour.goBack} />}
+      {undo && <IconButton icon={Undo2} label={words.back} onClick={goBack} />}
       {(account.linked || query.filters.source === "live") && (
         <SourceChoice
           source={query.filters.source}
@@ -59,25 +72,25 @@ export default function MapPanel(panel: PanelProps) {
   const notices = (
     <>
       <Badges results={results} onSources={() => open("sources")} />
-      <Faults reading={reading} update={update} />
+      <Faults {...{ reading, update, onUndo: undo }} />
       {query &&
         problemsOf(results).map((problem) => (
           <Failure
             key={problem.code + problem.message}
             {...{ problem, query, update }}
-            onRetry={retry}
+            onRetry={refresh}
             onAccount={() => open("account")}
           />
         ))}
-      <Findings results={results} />
+      <Findings {...{ results, query, update }} />
       {sharing.notice}
     </>
   );
   const sheets = (
     <Sheets
-      {...{ query, results, account, selection, update }}
+      {...{ query, results, account, selection, update, upstream, language, onRetry: refresh }}
       open={sheet}
-      onTrack={(id) => query && detour.take(following(query, id))}
+      onTrack={showTrack}
       onClose={() => open(null)}
     />
   );
@@ -85,9 +98,16 @@ export default function MapPanel(panel: PanelProps) {
   return (
     <Wording value={words}>
       <div className="map-panel" data-loading={isLoading(results)}>
-        <Toolbar query={query} open={sheet} onOpen={open} onCopyLink={sharing.share} />
-        {conditions}
-        <Stage {...{ panel, reading, results, selection, notices, sheets }} />
+        <Toolbar
+          query={query}
+          open={sheet}
+          onOpen={open}
+          onRefresh={refresh}
+          onCopyLink={sharing.share}
+        >
+          {conditions}
+        </Toolbar>
+        <Stage {...{ panel, upstream, attempt, reading, results, selection, notices, sheets }} />
       </div>
     </Wording>
   );

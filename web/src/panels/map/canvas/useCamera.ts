@@ -6,31 +6,34 @@
 import type { MapLibreMap } from "maplibre-gl";
 import { type RefObject, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Json, PanelProps } from "../../contract";
-import { type Box, onMap, rounded, wrapped } from "../geo/longitudes";
+import { clearance } from "../controls/clearance";
+import { type Box, nearest, onMap, rounded, wrapped } from "../geo/longitudes";
 import { areaOfBox } from "../geo/outlines";
-import type { View } from "../state/schema";
+import { queryText, type View } from "../state/schema";
 
 const BY_THE_STATE = { byTheState: true };
+/** Pass it with a move that the map makes by itself. A map that fits its results goes on so. */
+export const BY_THE_MAP = { byTheMap: true };
 const CLOSEST_FIT = 11;
-const CLEARANCE_PIXELS = 40;
 
 export function useCamera(
   map: MapLibreMap | null,
   view: View,
   extent: Box | null,
-  legend: RefObject<HTMLElement | null>,
-  { state, update }: Pick<PanelProps, "state" | "update">,
+  _legend: RefObject<HTMLElement | null>,
+  { state, amend, byAgent }: Pick<PanelProps, "state" | "amend" | "byAgent">,
 ): void {
   const [visible, setVisible] = useState<string>();
   const ownView = useRef<string>(undefined);
   const wanted = JSON.stringify(view);
-  const write = useEffectEvent(update);
+  const write = useEffectEvent(amend);
+  const isFitting = useEffectEvent(() => wanted === "{}");
 
   const obey = useEffectEvent((map: MapLibreMap) => {
     // The user may already be moving on from the view that they wrote.
     if (wanted === ownView.current) return;
     ownView.current = undefined;
-    const fitted = extent && fitting(map, extent, legend.current?.offsetHeight ?? 0);
+    const fitted = extent && fitting(map, extent);
     map.jumpTo({ ...fitted, ...view }, BY_THE_STATE);
   });
 
@@ -38,7 +41,7 @@ export function useCamera(
     if (!map) return;
     const moved = map.on("moveend", (event) => {
       setVisible(JSON.stringify(areaOfBox(map.getBounds().toArray().flat() as Box)));
-      if ("byTheState" in event) return;
+      if ("byTheState" in event || ("byTheMap" in event && isFitting())) return;
       ownView.current = JSON.stringify(viewOf(map));
       write({ view: viewOf(map) });
     });
@@ -56,6 +59,18 @@ export function useCamera(
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a change of either moves the camera.
   useEffect(() => void (map && obey(map)), [map, wanted, extent]);
+
+  // The agent cannot see the screen. If it changes the query and leaves the view, and all that it
+  // finds is out of sight, the view is given up.
+  const asked = queryText(state);
+  const last = useRef({ asked, wanted, leftOver: false });
+  useEffect(() => {
+    const before = last.current;
+    const changed = asked !== before.asked;
+    const leftOver = wanted === before.wanted && (changed ? byAgent : before.leftOver);
+    last.current = { asked, wanted, leftOver: leftOver && !extent };
+    if (leftOver && map && extent && !inSight(map, extent)) write({ view: null });
+  }, [map, asked, wanted, extent, byAgent]);
 
   // A replay brings back the area of another screen, and the agent may overwrite it.
   const stale = visible !== undefined && !sameArea(state.visible, JSON.parse(visible));
@@ -77,11 +92,15 @@ function viewOf(map: MapLibreMap) {
   };
 }
 
-function fitting(map: MapLibreMap, [west, south, east, north]: Box, legendHeight: number) {
-  const { clientWidth, clientHeight } = map.getCanvas();
-  const side = Math.min(clientWidth, clientHeight) / 10;
-  const bottom = Math.min(legendHeight + CLEARANCE_PIXELS, clientHeight * 0.45);
-  const padding = { left: side, right: side, top: Math.max(side, CLEARANCE_PIXELS), bottom };
+/** Whether any part of the box is on the screen. */
+function inSight(map: MapLibreMap, [west, south, east, north]: Box): boolean {
+  const [left, bottom, right, top] = map.getBounds().toArray().flat() as Box;
+  const middle = (left + right) / 2;
+  const apart = Math.abs(nearest((west + east) / 2, middle) - middle);
+  return apart <= (east - west + right - left) / 2 && south <= top && north >= bottom;
+}
+
+function fitting(map: MapLibreMap, [west, south, east, north]: Box) {
   const box: Box = [west, onMap(south), east, onMap(north)];
-  return map.cameraForBounds(box, { padding, maxZoom: CLOSEST_FIT });
+  return map.cameraForBounds(box, { padding: clearance(map), maxZoom: CLOSEST_FIT });
 }

@@ -2,17 +2,21 @@
 
 import type { Feature } from "geojson";
 import type { LngLat, MapLibreMap, MapMouseEvent } from "maplibre-gl";
-import { useEffect, useEffectEvent, useMemo, useState } from "react";
+import { useEffect, useEffectEvent, useMemo, useRef, useState } from "react";
 import { feature } from "../geo/features";
+import { type Flaw, flawOf } from "../geo/flaws";
 import { nearest, type Point } from "../geo/longitudes";
 import { type Area, areaWithin, asDrawn } from "../geo/outlines";
 import { useSource } from "./useMap";
 
 const SNAP_PIXELS = 8;
+const OWN_KEYS = "input, textarea, select, dialog, [role=dialog]";
 
 export interface Sketch {
   active: boolean;
   complete: boolean;
+  /** Why the corners were not taken as an area. They stay, so that they can be corrected. */
+  flaw: Flaw | null;
   start: () => void;
   finish: () => void;
   cancel: () => void;
@@ -20,6 +24,7 @@ export interface Sketch {
 
 export function useSketch(map: MapLibreMap | null, onDrawn: (area: Area) => void): Sketch {
   const [corners, setCorners] = useState<Point[] | null>(null);
+  const [refused, setRefused] = useState<{ corners: Point[]; flaw: Flaw }>();
   const active = corners !== null;
   const complete = active && corners.length >= 3;
   const features = useMemo(() => (corners?.length ? featuresOf(corners) : []), [corners]);
@@ -27,7 +32,9 @@ export function useSketch(map: MapLibreMap | null, onDrawn: (area: Area) => void
 
   const cancel = () => setCorners(null);
   function finish() {
-    if (!complete) return;
+    if (!complete || !map) return;
+    const flaw = flawOf(corners.map((each) => map.project(each)).map(({ x, y }) => [x, y]));
+    if (flaw) return setRefused({ corners, flaw });
     onDrawn(areaWithin(corners));
     cancel();
   }
@@ -41,10 +48,13 @@ export function useSketch(map: MapLibreMap | null, onDrawn: (area: Area) => void
 
   const onClick = useEffectEvent(({ target, lngLat }: MapMouseEvent) => add(target, lngLat));
   const onKey = useEffectEvent((event: KeyboardEvent) => {
+    // A zoom button may have the focus. Enter and Space are then its own, as all keys are a form's.
+    const onCanvas = event.target === map?.getCanvas();
+    if (event.target instanceof Element && event.target.closest(OWN_KEYS)) return;
     if (event.key === "Escape") cancel();
-    else if (event.key === "Enter") finish();
     else if (event.key === "Backspace") setCorners(corners?.slice(0, -1) ?? null);
-    else if (event.key === " " && map) add(map, map.getCenter());
+    else if (event.key === "Enter" && onCanvas) finish();
+    else if (event.key === " " && onCanvas && map) add(map, map.getCenter());
     else return;
     event.preventDefault();
   });
@@ -53,7 +63,7 @@ export function useSketch(map: MapLibreMap | null, onDrawn: (area: Area) => void
     if (!map || !active) return;
     const listening = new AbortController();
     const clicks = map.on("click", (event) => onClick(event));
-    map.getCanvas().addEventListener("keydown", (event) => onKey(event), listening);
+    document.addEventListener("keydown", (event) => onKey(event), listening);
     map.getCanvas().focus();
     map.doubleClickZoom.disable();
     return () => {
@@ -63,7 +73,27 @@ export function useSketch(map: MapLibreMap | null, onDrawn: (area: Area) => void
     };
   }, [map, active]);
 
-  return { active, complete, start: () => setCorners([]), finish, cancel };
+  useNoZoomOnFinishing(map, active);
+
+  const flaw = refused && refused.corners === corners ? refused.flaw : null;
+  return { active, complete, flaw, start: () => setCorners([]), finish, cancel };
+}
+
+/** Keeps the double click that ends a drawing from zooming: by then, the drawing is over. */
+function useNoZoomOnFinishing(map: MapLibreMap | null, active: boolean): void {
+  const begunInDrawing = useRef(false);
+  const onPress = useEffectEvent(({ originalEvent }: MapMouseEvent) => {
+    if (originalEvent.detail <= 1) begunInDrawing.current = active;
+  });
+  useEffect(() => {
+    if (!map) return;
+    const presses = map.on("mousedown", (event) => onPress(event));
+    const doubles = map.on("dblclick", (event) => begunInDrawing.current && event.preventDefault());
+    return () => {
+      presses.unsubscribe();
+      doubles.unsubscribe();
+    };
+  }, [map]);
 }
 
 function featuresOf(corners: Point[]): Feature[] {

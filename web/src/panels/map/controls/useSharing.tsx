@@ -1,25 +1,34 @@
-/** Copies a link to the current map. */
+/** Copies a link to the current map, and tells the sender who can open it. */
 
 import { Link } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
+import type { Language } from "../../contract";
 import { answered, isLoading, problemsOf } from "../data/findings";
 import type { Results } from "../data/useResults";
 import { joined } from "../state/links";
-import type { View } from "../state/schema";
-import { useWords } from "../words";
+import type { Reading } from "../state/schema";
+import { SHARING_WORDS } from "../words/sharing";
 import { Notice } from "./Notices";
 
 const CONFIRMED_MS = 4000;
+const NARROWEST_FIRST = ["you", "organisation"] as const;
 
 type Outcome = "copied" | "noLink" | { byHand: string };
+type Readers = (typeof NARROWEST_FIRST)[number] | "everyone";
 
-function linkTo(results: Results, view: View): string | null {
+/** Builds on the API's links, which hide the names of private areas and lists. */
+function linkTo(results: Results, reading: Reading): string | null {
   const links = answered(results).map(({ result }) => result.link);
   if (!links.every((link) => link !== null)) return null;
   return joined(
     links.map((link) => new URL(link, location.href)),
-    view,
+    reading,
   );
+}
+
+function readersOf(results: Results): Readers {
+  const all = answered(results).map(({ result }) => result.link_readers);
+  return NARROWEST_FIRST.find((readers) => all.includes(readers)) ?? "everyone";
 }
 
 async function copy(link: string | null): Promise<Outcome> {
@@ -35,37 +44,48 @@ async function copy(link: string | null): Promise<Outcome> {
 
 export function useSharing(
   results: Results,
-  view: View,
+  reading: Reading,
+  language: Language,
 ): { share?: () => void; notice: ReactNode } {
   const [latest, setLatest] = useState<{ results: Results; outcome: Outcome }>();
+  const readers = readersOf(results);
   useEffect(() => {
-    if (latest?.outcome !== "copied") return;
+    // A warning stays until the query changes, since the sender may have left to paste the link.
+    if (latest?.outcome !== "copied" || readers !== "everyone") return;
     const timer = setTimeout(() => setLatest(undefined), CONFIRMED_MS);
     return () => clearTimeout(timer);
-  }, [latest]);
+  }, [latest, readers]);
 
   const whole = answered(results).length && !isLoading(results) && !problemsOf(results).length;
-  const share = async () => setLatest({ results, outcome: await copy(linkTo(results, view)) });
+  const share = async () => setLatest({ results, outcome: await copy(linkTo(results, reading)) });
   return {
     share: whole ? share : undefined,
-    notice: latest?.results === results && <Shared outcome={latest.outcome} />,
+    notice: latest?.results === results && (
+      <Shared outcome={latest.outcome} readers={readers} language={language} />
+    ),
   };
 }
 
-function Shared({ outcome }: { outcome: Outcome }) {
-  const words = useWords();
-  if (typeof outcome === "string") return <Notice icon={Link}>{words[outcome]}</Notice>;
+function Shared(props: { outcome: Outcome; readers: Readers; language: Language }) {
+  const { outcome, readers, language } = props;
+  const words = SHARING_WORDS[language];
+  if (outcome === "noLink") return <Notice icon={Link}>{words.noLink}</Notice>;
   return (
-    <Notice icon={Link}>
-      <label>
-        {words.copyByHand}
-        <input
-          className="field"
-          readOnly
-          value={outcome.byHand}
-          onFocus={(e) => e.target.select()}
-        />
-      </label>
+    <Notice icon={Link} tone={readers === "everyone" ? undefined : "warning"}>
+      {outcome === "copied" ? (
+        words.copied
+      ) : (
+        <label>
+          {words.byHand}
+          <input
+            className="field"
+            readOnly
+            value={outcome.byHand}
+            onFocus={(e) => e.target.select()}
+          />
+        </label>
+      )}{" "}
+      {words.readers[readers]}
     </Notice>
   );
 }

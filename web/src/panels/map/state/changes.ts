@@ -1,9 +1,11 @@
 /** The changes of state that the controls make. */
 
 import type { Json, State } from "../../contract";
+import type { VesselEvent } from "../data/generated";
+import type { Result } from "../data/records";
 import type { Area } from "../geo/outlines";
 import { presets } from "./periods";
-import type { Filters, Query } from "./schema";
+import { type Filters, LOCAL_EVENTS, type Query } from "./schema";
 
 export const CLEARED: State = {
   layers: null,
@@ -17,6 +19,24 @@ export const CLEARED: State = {
 /** The default query. It names the local source, to avoid a worldwide search of the live one. */
 export function opening(now: number): State {
   return { layers: ["events"], filters: { source: "local" }, time: presets(now).thirty };
+}
+
+/** Whether it is the default query of some day. */
+export function isOpening({ layers, filters, time, drawn }: Query): boolean {
+  if (drawn || !time.to) return false;
+  return JSON.stringify({ layers, filters, time }) === JSON.stringify(opening(Date.parse(time.to)));
+}
+
+/**
+ * Returns the change that gives a default query with no events something to show: the last 30 days
+ * that have data, and if those have no events either, their vessels.
+ */
+export function towardsData(query: Query, { count, provenance }: Result<unknown>): State | null {
+  const cutoff = provenance.coverage?.cutoff;
+  if (count || !cutoff) return null;
+  const time = presets(Date.parse(cutoff)).thirty;
+  const elsewhere = provenance.coverage?.status === "none" && time.to !== query.time.to;
+  return elsewhere ? { time } : { layers: ["events", "vessels"] };
 }
 
 export const NO_CIRCLE: Filters = { near: undefined, radius: undefined };
@@ -45,11 +65,13 @@ export function erasingDrawn(query: Query): State {
 
 export const isMmsi = (text: string) => /^\d{9}$/.test(text);
 
-/** Searches for one vessel's track and events in the period, anywhere. */
-export function following(query: Query, id: string): State {
+/** Searches for one vessel's track and events in the period, anywhere. `from` is among them. */
+export function following(query: Query, id: string, from?: VesselEvent): State {
   const { source } = query.filters;
-  const vessel: Filters = isMmsi(id) ? { mmsi: [id] } : { vessels: [id] };
-  const filters = { ...vessel, ...(source && { source }) };
+  // The local store gives port visits only when they are asked for, and area visits need an area.
+  const visits = from?.type === "port_visit" && source !== "live";
+  const event_types = LOCAL_EVENTS.filter((type) => type !== "area_visit");
+  const filters = { vessels: [id], ...(source && { source }), ...(visits && { event_types }) };
   return { layers: ["events", "tracks"], filters, drawn: null, view: null };
 }
 

@@ -2,7 +2,7 @@
 
 import type { Json, State } from "../../contract";
 import { CLEARED } from "./changes";
-import type { View } from "./schema";
+import type { Reading } from "./schema";
 
 const MAX_GEOMETRY_CHARS = 6000;
 const LISTS = /^(show|regions|vessels|mmsi|.*types|.*flags)$/;
@@ -78,14 +78,20 @@ async function inflate(packed: string): Promise<Json> {
 }
 
 /** Merges the layers' links into one. They hold ids, where the state may hold names. */
-export function joined(links: URL[], { center, zoom }: View): string {
+export function joined(
+  links: URL[],
+  { view, timeline }: Pick<Reading, "view" | "timeline">,
+): string {
   const layers = links.map((link) => fieldsOf(link.hash.slice(1)));
   const fields = new Map(layers.flatMap((each) => [...each]));
   fields.set(
     "show",
     layers.flatMap((each) => each.get("show") ?? []),
   );
-  if (center && zoom !== undefined) fields.set("view", [[...center, zoom].join("/")]);
+  const camera = [view.center ?? [], view.zoom ?? []].flat().join("/");
+  if (camera) fields.set("view", [camera]);
+  const playhead = [timeline.measure ?? "", timeline.at ?? []].flat().join("/");
+  if (playhead) fields.set("timeline", [playhead]);
   const pairs = [...fields].flatMap(([key, all]) => all.map((value) => [key, value]));
   return new URL(`#${new URLSearchParams(pairs)}`, links[0]).href;
 }

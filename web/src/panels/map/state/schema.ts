@@ -1,4 +1,9 @@
-/** What the map's state may hold. A sandbox or a link can put anything there. */
+/**
+ * What the map's state may hold. A sandbox or a link can put anything there.
+ *
+ * agents/shippy/map_state.py refuses the same states, so that the agent learns of its mistake.
+ * tests/web/test_map_state.py holds the two together.
+ */
 
 import * as z from "zod";
 import type { State } from "../../contract";
@@ -75,8 +80,15 @@ const query = z
   .refine((given) => !(given.drawn && given.filters.regions?.length), {
     path: ["drawn + filters.regions"],
   })
+  .refine(({ drawn, filters }) => !(filters.near && drawn), { path: ["drawn + filters.near"] })
+  .refine(({ filters }) => !(filters.near && filters.regions?.length), {
+    path: ["filters.near + filters.regions"],
+  })
   .refine(({ filters }) => !filters.near === !filters.radius, {
     path: ["filters.near + filters.radius"],
+  })
+  .refine(({ drawn, filters }) => !filters.buffer || !!drawn || !!filters.regions?.length, {
+    path: ["filters.buffer"],
   });
 
 const view = z.strictObject({ center: point, zoom: z.number().min(0).max(MAX_ZOOM) }).partial();
@@ -105,8 +117,17 @@ export interface Reading {
   ignored: string[];
 }
 
-export const QUERY_KEYS = Object.keys(query.shape);
-const KEYS = [...QUERY_KEYS, "view", "timeline", "visible"];
+/** The schema of each top-level key that the map reads. */
+export const PARTS = { ...query.shape, view, timeline };
+
+const QUERY_KEYS = Object.keys(query.shape);
+const KEYS = [...Object.keys(PARTS), "visible"];
+
+/** Whether the state has no query at all. */
+export const isBlank = (state: State) => QUERY_KEYS.every((key) => (state[key] ?? null) === null);
+
+/** A text that changes when the state's query does. */
+export const queryText = (state: State) => JSON.stringify(QUERY_KEYS.map((key) => state[key]));
 
 export function read(state: State): Reading {
   const given = Object.fromEntries(Object.entries(state).filter(([, value]) => value !== null));

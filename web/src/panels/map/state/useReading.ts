@@ -2,16 +2,17 @@ import { useEffect, useEffectEvent, useMemo } from "react";
 import type { PanelProps } from "../../contract";
 import { opening } from "./changes";
 import { stateOf } from "./links";
-import { QUERY_KEYS, type Reading, read } from "./schema";
+import { isBlank, type Reading, read } from "./schema";
 
 // Links that were already applied. Kept outside the panel, so a remount does not apply one again.
 const opened = new WeakSet<object>();
 
 /** Returns the validated state, after applying a new link or, if it has no query, the default. */
-export function useReading({ state, update, link }: PanelProps): Reading {
+export function useReading({ state, update, amend, link }: PanelProps): Reading {
   const unopened = link?.fragment && !opened.has(link) ? link : null;
-  const blank = QUERY_KEYS.every((key) => (state[key] ?? null) === null);
+  const blank = isBlank(state);
   const write = useEffectEvent(update);
+  const fill = useEffectEvent(amend);
 
   useEffect(() => {
     if (!unopened) return;
@@ -27,7 +28,7 @@ export function useReading({ state, update, link }: PanelProps): Reading {
   }, [unopened]);
 
   useEffect(() => {
-    if (blank && !unopened) write(opening(Date.now()));
+    if (blank && !unopened) fill(opening(Date.now()));
   }, [blank, unopened]);
 
   const reading = useMemo(() => read(state), [state]);
