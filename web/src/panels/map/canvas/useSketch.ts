@@ -19,6 +19,8 @@ export interface Sketch {
   flaw: Flaw | null;
   start: () => void;
   finish: () => void;
+  /** Takes back the last corner. */
+  undo: () => void;
   cancel: () => void;
 }
 
@@ -31,6 +33,7 @@ export function useSketch(map: MapLibreMap | null, onDrawn: (area: Area) => void
   useSource(map, "sketch", features);
 
   const cancel = () => setCorners(null);
+  const undo = () => setCorners(corners?.slice(0, -1) ?? null);
   function finish() {
     if (!complete || !map) return;
     const flaw = flawOf(corners.map((each) => map.project(each)).map(({ x, y }) => [x, y]));
@@ -52,7 +55,7 @@ export function useSketch(map: MapLibreMap | null, onDrawn: (area: Area) => void
     const onCanvas = event.target === map?.getCanvas();
     if (event.target instanceof Element && event.target.closest(OWN_KEYS)) return;
     if (event.key === "Escape") cancel();
-    else if (event.key === "Backspace") setCorners(corners?.slice(0, -1) ?? null);
+    else if (event.key === "Backspace") undo();
     else if (event.key === "Enter" && onCanvas) finish();
     else if (event.key === " " && onCanvas && map) add(map, map.getCenter());
     else return;
@@ -76,7 +79,7 @@ export function useSketch(map: MapLibreMap | null, onDrawn: (area: Area) => void
   useNoZoomOnFinishing(map, active);
 
   const flaw = refused && refused.corners === corners ? refused.flaw : null;
-  return { active, complete, flaw, start: () => setCorners([]), finish, cancel };
+  return { active, complete, flaw, start: () => setCorners([]), finish, undo, cancel };
 }
 
 /** Keeps the double click that ends a drawing from zooming: by then, the drawing is over. */
