@@ -33,6 +33,13 @@ In another terminal:
 Ctrl-C stops it."""
 
 
+def collect_garbage_rarely() -> None:
+    """Tune the garbage collector for a broker that has started."""
+    gc.freeze()  # Start-up's objects live for good, so the collector can skip them.
+    # By default it runs every 700 objects, which is several times in each batch of events.
+    gc.set_threshold(50_000)
+
+
 async def serve_embedded(folder: Path, names_or_dirs: Sequence[str], port: int) -> None:
     """Run an embedded instance. A signal also interrupts its start-up, which can be long."""
     await first_of(server.stop_signal().wait(), _run_embedded(folder, names_or_dirs, port))
@@ -55,6 +62,7 @@ async def _run_embedded(folder: Path, names_or_dirs: Sequence[str], port: int) -
             token=running.issuer.sign(DEV_USER, DEV_TOKEN_SECONDS, state.instance().claims),
             chat=shlex.join(chat),
         )
+        collect_garbage_rarely()
         print(welcome, flush=True)
         await asyncio.Future()
 
@@ -77,7 +85,7 @@ async def serve_cluster() -> None:
                 listen(settings.gateway_port),
             ),
         ):
-            gc.freeze()  # Start-up's objects live for good, so the collector can skip them.
+            collect_garbage_rarely()
             logger.info("broker started", model_is_set=settings.model_server is not None)
             with metrics.serving(settings.metrics_port):
                 await stop.wait()
