@@ -10,11 +10,13 @@ import hashlib
 from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import sqlalchemy as sa
 import structlog
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from agent_runtime.save_protocol import Content
 from mothership.errors import Unavailable
+from mothership.store import constraints
 from mothership.store.blobs import Blobs, NewBlobs
 from mothership.store.records import Attachment
 from mothership.store.tables import attachments
@@ -34,7 +36,8 @@ class PreparedAttachments:
 
     async def insert(self, connection: AsyncConnection) -> None:
         if self.rows:
-            await connection.execute(attachments.insert(), self.rows)
+            with constraints.named(attachments):
+                await connection.execute(attachments.insert(), self.rows)
         if self.blobs:
             await self.blobs.keep(connection, self.blobs.written)
 
@@ -79,6 +82,10 @@ class Attachments:
             for sha256, content in by_hash.items():
                 await blobs.write(sha256, _as_stream(content))
             await blobs.flush()
+
+    async def ids(self, conversation_id: str) -> set[str]:
+        query = sa.select(attachments.c.id).where(attachments.c.conversation_id == conversation_id)
+        return {row["id"] for row in await self.blobs.database.execute(query)}
 
     async def read(self, conversation_id: str, only: str | None) -> list[Attachment]:
         """Return the conversation's attachments, or the one with that id."""

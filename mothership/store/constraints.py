@@ -12,11 +12,13 @@ import sqlalchemy as sa
 
 from mothership.store import tables
 
+UNIQUE_ATTACHMENT_ID = "attachments_pkey"  # PostgreSQL's name for the primary key.
 SQLITE_NAMES = {
     (tables.conversations, sqlite3.SQLITE_CONSTRAINT_UNIQUE): tables.UNIQUE_SANDBOX,
     # A trigger on `conversations` updates the user's row in `storage`, which has this check.
     (tables.conversations, sqlite3.SQLITE_CONSTRAINT_CHECK): tables.WITHIN_QUOTA,
     (tables.runs, sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY): tables.UNIQUE_RUN_ID,
+    (tables.attachments, sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY): UNIQUE_ATTACHMENT_ID,
 }
 
 
