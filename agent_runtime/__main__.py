@@ -26,6 +26,7 @@ from agent_runtime.runs import Runs
 from agent_runtime.save_protocol import HOME, WORKSPACE
 from agent_runtime.saving.server import SaveServer
 from agent_runtime.shell import Shell
+from agent_runtime.state_check import StateCheck
 from agent_runtime.watchdog import Cgroup, Watchdog
 from agent_runtime.workspace import Workspace
 
@@ -108,7 +109,7 @@ async def run(config: protocol.RuntimeConfig) -> None:
         roots = {WORKSPACE: setup.workspace.root, HOME: Path(protocol.HOME_DIR)}
         saves = SaveServer(roots, setup.workspace, setup.restoration)
         loading = asyncio.create_task(asyncio.to_thread(load_harness, setup))
-        agent_cli = AgentCliServer()
+        agent_cli = AgentCliServer(StateCheck(setup.agent_dir))
         await agent_cli.listen()
         runs = Runs(loading, setup.shell, agent_cli, config.agent.run_seconds)
         key = os.environ[protocol.CONNECTION_KEY_VARIABLE]

@@ -20,6 +20,7 @@ from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 from agent_runtime import protocol
 from agent_runtime.agent_cli import SOCKET
 from agent_runtime.harness import Emit
+from agent_runtime.state_check import StateCheck
 
 State = dict[str, JsonValue]
 
@@ -63,7 +64,8 @@ class ActiveRun:
 
 
 class AgentCliServer:
-    def __init__(self) -> None:
+    def __init__(self, check: StateCheck | None = None) -> None:
+        self._check = check
         self._state: State = {}
         self._run: ActiveRun | None = None
 
@@ -101,6 +103,11 @@ class AgentCliServer:
 
     def _change(self, run: ActiveRun, patch: State | list[State]) -> JsonValue:
         after = patched(self._state, patch)
+        problems = self._check.problems(after, self._state) if self._check else []
+        if problems:
+            raise RequestRefused(
+                "\n".join(["The patch is refused, and nothing changed:", *problems])
+            )
         changes = _changes(self._state, after, _named(patch))
         events: list[protocol.StateSnapshot | protocol.StateDelta] = []
         if changes:

@@ -23,6 +23,8 @@ packages:
 # Each is a Python package, looked for in this folder, then beside the mothership package.
 commands:
   skylight: skylight_cli
+# Refuses a patch that the map could not show, and tells the model why.
+stateCheck: map_state.py
 # What `mothership dev` starts, each as the profile's upstream of the same name.
 services:
   skylight:

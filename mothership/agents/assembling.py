@@ -31,6 +31,8 @@ def assemble(agent: Agent, destination: Path) -> None:
         _copy_compiled(package, destination / "lib")
     for name, package in agent.commands.items():
         _write_launcher(destination / "bin" / name, package.name)
+    if agent.state_check:
+        shutil.copyfile(agent.state_check, destination / "lib" / "state-check.py")
     _write_lines(destination / "requirements.txt", agent.packages)
     _write_lines(destination / "prompt-skills.txt", agent.prompt_skills)
     for path in (destination, *destination.rglob("*")):

@@ -1,5 +1,6 @@
 """Finds an agent's folder, reads it, and reports every problem in it."""
 
+import ast
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,6 +55,8 @@ class AgentYaml(Model):
     packages: list[SandboxRequirement] = Field(default_factory=list)
     commands: dict[Name, PackageName] = Field(default_factory=dict)
     services: dict[Name, ServiceSpec] = Field(default_factory=dict)
+    state_check: Annotated[str, Field(pattern=r"^[\w-]+\.py$")] | None = None
+    """A file of the folder. Its function `problems` can refuse the agent's patch of the state."""
 
 
 class ProfileMetadata(BaseModel, extra="allow"):
@@ -118,6 +121,7 @@ class Agent:
     commands: dict[str, Path]
     """The folder of each command's Python package."""
     services: dict[str, ServiceSpec]
+    state_check: Path | None
 
 
 def find(name_or_dir: str | Path) -> Path:
@@ -149,6 +153,9 @@ def read(name_or_dir: str | Path) -> Agent:
         name: problems.attempt(_find_package, package, folder)
         for name, package in contents.commands.items()
     }
+    state_check = folder / contents.state_check if contents.state_check else None
+    if state_check:
+        problems.attempt(_check_state_check, state_check)
     problems.raise_any()
     assert manifest is not None
     return Agent(
@@ -160,6 +167,7 @@ def read(name_or_dir: str | Path) -> Agent:
         packages=contents.packages,
         commands={name: package for name, package in commands.items() if package},
         services=contents.services,
+        state_check=state_check,
     )
 
 
@@ -168,6 +176,19 @@ def _check_soul(path: Path) -> None:
         raise SetupError(f"{path} is missing.")
     if not read_text(path).strip():
         raise SetupError(f"{path} is empty. It is the agent's system prompt.")
+
+
+def _check_state_check(path: Path) -> None:
+    """Check the file without running it, since its packages may not be installed here."""
+    if not path.exists():
+        raise SetupError(f"{path.parent / 'agent.yaml'}: stateCheck: there is no {path}.")
+    try:
+        module = ast.parse(read_text(path))
+    except (SyntaxError, ValueError) as error:
+        raise SetupError(f"{path} is not valid Python: {error}") from None
+    functions = {each.name: each for each in module.body if isinstance(each, ast.FunctionDef)}
+    if "problems" not in functions or len(functions["problems"].args.args) != 2:
+        raise SetupError(f"{path} must define the function problems(state, before).")
 
 
 def _upstream_names(profile: dict[str, Any]) -> list[object]:

@@ -11,6 +11,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 LISTS = {"regions", "vessels", "mmsi", "types", "vessel_types", "flags"}
+UNASKED_TYPES = ["fishing", "rendezvous", "loitering", "gap"]
 # The API gives some fields a different meaning for each resource. In the state, each has one.
 RENAMED = {
     "events": {"types": "event_types"},
@@ -68,6 +69,8 @@ def main() -> None:
         if state["layers"] not in (["events"], ["effort"]):
             sys.exit("--effort needs a search or an aggregate of events.")
         state["layers"] = ["effort"]
+        # With no types the layer shows only fishing, and would not add up to the result's total.
+        state["filters"].setdefault("event_types", UNASKED_TYPES)
     # A merge patch would mix the new filters with the old.
     patch = [{"op": "add", "path": f"/{key}", "value": value} for key, value in state.items()]
     command = ["agent", "state", "patch", "-"]

@@ -43,7 +43,7 @@ class MapShows(Question):
         if not state:
             return Verdict(False, "Expected a change to the map, and found none.")
         layers = state.get("layers", [self.resource]) or []
-        if self.resource not in layers:
+        if self.resource not in layers and not (self.resource == "events" and "effort" in layers):
             return Verdict(False, f"Expected the layer {self.resource}, and found {layers}.")
         problem = await _difference(scene, self, reference, self.resource, self._query(state))
         return Verdict(not problem, problem or "The map shows the reference's records.")
@@ -51,6 +51,8 @@ class MapShows(Question):
     def _query(self, state: Json) -> Json:
         filters = dict(state.get("filters") or {})
         event_types = filters.pop("event_types", None)
+        if not event_types and "events" not in (state.get("layers") or ["events"]):
+            event_types = ["fishing"]  # All that the effort layer shows with no type given.
         types = event_types if self.resource == "events" else filters.pop("vessel_types", None)
         query = filters | {"types": types, "geometry": state.get("drawn")}
         for end, clock in (("from", "00:00:00"), ("to", "23:59:59.999999")):
