@@ -12,7 +12,7 @@ from tests.maritime.planned import planned
 from tests.maritime.support import Track, box, polygon
 from tests.support.processes import ROOT
 from tests.web import mapping
-from tests.web.chatting import IN_BROWSER
+from tests.web.chatting import IN_BROWSER, Chat
 from tests.web.mapping import PANAMA, SAILING_DAYS, SHOW, fishing_off_panama, last_days, last_month
 
 pytestmark = IN_BROWSER
@@ -179,13 +179,15 @@ async def test_every_command_that_the_skill_shows_has_its_effect(analyst):
     text = (ROOT / "skills/map-control/SKILL.md").read_text()
     blocks = re.findall(r"^```bash\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
     assert len(blocks) == text.count("```") // 2
-    show, refilter, look, retime, in_view, in_drawing = blocks
+    show, effort, refilter, look, retime, play, in_view, in_drawing = blocks
 
     async def run(block):
         (output,) = await analyst.ask("Go on.", f"set -e\n{block}")
         return json.loads(output.splitlines()[0])
 
     await analyst.open()
+    hours = (await run(effort))["total"]["hours"]
+    await expect(analyst.legend).to_contain_text(f"{hours:,.1f}")
     await analyst.sees_events((await run(show))["count"])
 
     await run(refilter)
@@ -208,6 +210,7 @@ async def test_every_command_that_the_skill_shows_has_its_effect(analyst):
     await expect(analyst.panel.get_by_title("Time range")).to_contain_text("7 Dec 2020 UTC")
     await expect(analyst.panel).to_contain_text("Events: no coverage")
     assert shapely.box(*await analyst.bounds()).contains(shapely.box(-84, 5.5, -78, 12))
+    assert await run(play) == {"changed": ["timeline"]}
 
     await analyst.button("Draw an area").click()
     for corner in box(-80.6, 5.8, -79.3, 7.1):
@@ -219,7 +222,16 @@ async def test_every_command_that_the_skill_shows_has_its_effect(analyst):
 
 async def test_nonsense_in_the_state_searches_nothing_and_says_why(analyst):
     await analyst.open()
+    await analyst.state()
     await analyst.settle()
+    shippy = analyst.site.shippy
+    chat = Chat(analyst.page, shippy, shippy.token(analyst.user))
+
+    async def send(state):
+        """From another application, since the agent's own patch would be refused."""
+        async with chat.client() as client, client.chat(chat.id) as elsewhere:
+            _ = [frame async for frame in elsewhere.ask("!true", state=state)]
+
     searches = []
     analyst.page.on("request", lambda sent: "/search" in sent.url and searches.append(sent.url))
     sound = {"layers": ["events"], "filters": None, "time": None, "drawn": None}
@@ -236,13 +248,13 @@ async def test_nonsense_in_the_state_searches_nothing_and_says_why(analyst):
     }
 
     for fault, changes in cases.items():
-        await analyst.patch(sound | changes)
+        await send(sound | changes)
         await expect(analyst.alert.locator("code")).to_have_text(fault)
     await analyst.page.evaluate(mapping.FRAME)
     assert (searches, await analyst.page.evaluate(mapping.RENDERED, "events")) == ([], [])
 
     await analyst.button("Reset the map").click()
-    await analyst.patch({"view": {"zoom": "near"}, "filter": {"flags": ["CHN"]}, "visible": 7})
+    await send({"view": {"zoom": "near"}, "filter": {"flags": ["CHN"]}, "visible": 7})
     await expect(analyst.panel.locator("code")).to_have_text("view, filter")
     await analyst.sees_events(len(planned(last_days(30)[1:])))
     assert (await analyst.state())["visible"]["type"] == "Polygon"

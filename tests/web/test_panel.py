@@ -101,12 +101,12 @@ async def test_a_tab_that_was_away_takes_the_state_of_later_runs(chat):
 
 
 async def test_a_run_from_another_tab_brings_its_whole_state(chat):
-    await chat.ask(f"!{patch({'time': 'mine'})}")
+    await chat.ask(f"!{patch({'tab': 'mine'})}")
 
     async with chat.client() as client, client.chat(chat.id) as elsewhere:
-        _ = [e async for e in elsewhere.ask(f"!{patch({'zoom': 7})}", state={"time": "theirs"})]
+        _ = [e async for e in elsewhere.ask(f"!{patch({'zoom': 7})}", state={"tab": "theirs"})]
 
-    await shows(chat.page, {"time": "theirs", "zoom": 7})
+    await shows(chat.page, {"tab": "theirs", "zoom": 7})
 
 
 async def test_links_in_answers_and_results_open_in_the_panel_without_a_reload(chat, shippy):
