@@ -160,7 +160,7 @@ class Conversations:
         audit.record("conversation closed", user=conversation.user_id, **conversation.log_fields)
         await self.provisioner.release(conversation)
         if conversation.save_id:
-            await self.store.erase.discarded_blobs_briefly()
+            await self.store.erase.discarded_blobs_briefly(conversation.id)
         await wait_until_settled(self.store, conversation.id)
 
     async def sleep(self, conversation: Conversation) -> None:

@@ -34,6 +34,7 @@ from mothership.store.records import (
 )
 from mothership.store.rows import from_row
 from mothership.store.saves import Saves
+from mothership.store.staging import Staging
 from mothership.store.tables import attached_blobs, conversations, runs, saved_blobs
 from mothership.store.traces import Traces
 from mothership.store.transcripts import Transcripts
@@ -75,8 +76,9 @@ class Store:
         self.feedback = FeedbackStore(database, quota_bytes)
         self.traces = Traces(database)
         self.allowances = Allowances(database)
-        self.saves = Saves(database, self._notifications, files, self._remember)
-        self.erase = Eraser(database, self._notifications, (files, attached))
+        staging = Staging(database)
+        self.saves = Saves(database, self._notifications, files, staging, self._remember)
+        self.erase = Eraser(database, self._notifications, (files, attached), staging)
 
     @classmethod
     @contextlib.asynccontextmanager

@@ -1,31 +1,31 @@
 """Makes one save: reserves room for its new contents, stores them, and commits its changes."""
 
 import asyncio
-import time
 from collections.abc import AsyncIterable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from agent_runtime.save_protocol import Content, Entry
 from mothership.errors import Conflict, Unavailable
-from mothership.limits import Pace
 from mothership.store import entries
 from mothership.store.blobs import ROWS_AT_ONCE, Blobs, NewBlobs, in_groups
-from mothership.store.entries import Row, Totals
+from mothership.store.entries import Totals
 from mothership.store.erasing import VISIBLE
 from mothership.store.notifications import Notifications
 from mothership.store.records import Change, Conversation, NotStored
 from mothership.store.rows import from_row, to_update
 from mothership.store.save_limits import SaveLimits, Usage, lock_user
+from mothership.store.staging import ClaimLost, Stage, Staging
 from mothership.store.tables import conversations, saved_entries
 
 MOST_PENDING_SAVES = 2
 """A conversation's pending blobs may take this many times its limit: a dead broker's, and ours."""
 
+ROW = conversations.select().where(conversations.c.id == sa.bindparam("this"), VISIBLE)
 UPDATE = conversations.update().where(conversations.c.id == sa.bindparam("this"))
 
 Transition = Callable[[Conversation, datetime, Totals], Change | None]
@@ -54,6 +54,17 @@ class UnknownContent(Conflict):
 class _Declined(Exception):
     """Rolls back a commit."""
 
+    def __init__(self, result: NotStored = NotStored.DECLINED) -> None:
+        self.result = result
+
+
+class _Staged(NamedTuple):
+    """A long change that is ready to be made current."""
+
+    stage: Stage
+    totals: Totals
+    kept: set[str]
+
 
 @dataclass(frozen=True)
 class Draft:
@@ -65,7 +76,7 @@ class Draft:
     _new: NewBlobs
     _users_turn: asyncio.Lock
     """Queues the user's saves here, where waiting does not hold one of the pool's connections."""
-    _long_commits: Pace
+    _staging: Staging
     _notifications: Notifications
     _remember: Callable[[Conversation], None]
 
@@ -74,6 +85,8 @@ class Draft:
 
         Raise `NoRoom` if they do not fit.
         """
+        if offered:  # A blob that only a replaced entry refers to must not count as held.
+            await self._staging.tidy(self._conversation.id)
         held = await self._blobs.find(self._conversation.id, (each.sha256 for each in offered))
         lacking = [content for content in offered if content.sha256 not in held]
         if lacking:
@@ -90,27 +103,23 @@ class Draft:
         await self._new.write(content.sha256, chunks)
 
     async def commit(self, delta: Delta, transition: Transition) -> Conversation | NotStored:
-        """Apply the changes and the transition in one transaction, or neither.
+        """Apply the changes and the transition at once, or neither.
 
         The transition sees the row while it is locked, so a run that changes the row many times a
         second cannot make this start again. If its row has no `save_id`, the save is deleted.
         """
         await self._new.flush()
-        rows: list[Row] = []  # Made first, since on SQLite every user waits for the transaction.
-        for group in in_groups(delta.entries):
-            rows += [entries.to_row(self._conversation.id, entry) for entry in group]
-            await asyncio.sleep(0)
-        user_id, database = self._conversation.user_id, self._blobs.database
-        is_long = len(rows) + len(delta.removed) > ROWS_AT_ONCE and not database.is_postgresql
-        if is_long:
-            await self._long_commits.spend(user_id, 0)
-        async with self._users_turn:
-            began = time.monotonic()
+        database = self._blobs.database
+        async with self._users_turn, self._staging.tidied(self._conversation.id) as count:
+            changes = len(delta.entries) + (count if delta.whole else len(delta.removed))
+            is_long = changes > ROWS_AT_ONCE and not database.is_postgresql
             try:
-                return await database.shielded(self._commit(delta, rows, transition))
-            finally:
-                if is_long:
-                    self._long_commits.charge(user_id, time.monotonic() - began)
+                staged = await self._stage(delta, transition) if is_long else None
+                return await database.shielded(self._commit(delta, transition, staged))
+            except _Declined as declined:
+                return declined.result
+            except ClaimLost:
+                return NotStored.DECLINED
 
     async def _announce_if_room(
         self, connection: AsyncConnection, contents: list[Content], size: int
@@ -125,41 +134,40 @@ class Draft:
         await self._new.announce(connection, contents)
 
     async def _commit(
-        self, delta: Delta, rows: list[Row], transition: Transition
-    ) -> Conversation | NotStored:
+        self, delta: Delta, transition: Transition, staged: _Staged | None
+    ) -> Conversation:
         try:
-            result, kept = await self._blobs.database.transact(self._apply, delta, rows, transition)
-        except _Declined:
-            return NotStored.DECLINED
+            after, kept = await self._blobs.database.transact(
+                self._apply, delta, transition, staged
+            )
         except Unavailable:
             self._notifications.wake(self._conversation.id)  # It may have succeeded anyway.
             raise
-        if result:
-            self._new.note_kept(kept)
-            self._remember(result)
-            self._notifications.deliver(result, ())
-        return result
+        self._new.note_kept(kept)
+        self._remember(after)
+        self._notifications.deliver(after, ())
+        return after
 
     async def _apply(
-        self, connection: AsyncConnection, delta: Delta, rows: list[Row], transition: Transition
-    ) -> tuple[Conversation | NotStored, set[str]]:
+        self,
+        connection: AsyncConnection,
+        delta: Delta,
+        transition: Transition,
+        staged: _Staged | None,
+    ) -> tuple[Conversation, set[str]]:
         """Do the commit's work. Return the new row, and the hashes of the blobs that it kept."""
         id = self._conversation.id
-        this = conversations.select().where(conversations.c.id == id, VISIBLE)
         await lock_user(connection, self._conversation.user_id)
-        # This weakest of locks makes a close or a deletion wait, and lets a run's events pass.
-        found = await connection.execute(this.with_for_update(read=True, key_share=True))
-        row = found.mappings().first()
-        if row is None:
-            return NotStored.DELETED, set()
-        # The changes make no sense against another base, so a stale save must stop here.
-        if transition(from_row(row), datetime.now(UTC), Totals(entries=1)) is None:
-            raise _Declined
+        await self._check_row(connection, transition)
         usage = await Usage.read(connection, self._conversation)
-        totals, kept = await self._change_entries(connection, delta, rows, usage.own)
+        if staged:
+            stage, totals, kept = staged
+            await stage.publish(connection)
+        else:
+            totals, kept = await self._change_entries(connection, delta, usage.own)
         self._limits.check(totals, self._limits.room(replace(usage, others_pending=0)))
 
-        found = await connection.execute(this.with_for_update(key_share=True))
+        found = await connection.execute(ROW.with_for_update(key_share=True), {"this": id})
         before, now = from_row(found.mappings().one()), datetime.now(UTC)
         change = transition(before, now, totals)
         if change is None:
@@ -173,9 +181,42 @@ class Draft:
         await self._notifications.announce(connection, id)
         return after, kept
 
+    async def _check_row(self, connection: AsyncConnection, transition: Transition) -> None:
+        """Stop a stale save, whose changes make no sense against another base."""
+        # This weakest of locks makes a close or a deletion wait, and lets a run's events pass.
+        query = ROW.with_for_update(read=True, key_share=True)
+        row = (await connection.execute(query, {"this": self._conversation.id})).mappings().first()
+        if row is None:
+            raise _Declined(NotStored.DELETED)
+        if transition(from_row(row), datetime.now(UTC), Totals(entries=1)) is None:
+            raise _Declined
+
+    async def _stage(self, delta: Delta, transition: Transition) -> _Staged:
+        """Make a long change in steps, between which other users are served."""
+
+        async def add(connection: AsyncConnection, group: list[Entry]) -> set[str]:
+            await self._check_row(connection, transition)
+            return await self._add_entries(connection, group, stage.generation + 1)
+
+        await self._blobs.database.query(self._check_row, transition)
+        stage = await self._staging.claim(self._conversation.id)
+        totals = stage.totals
+        if delta.whole:
+            await stage.mark_all_removed()
+            totals = Totals()
+        elif totals.entries:
+            for paths in in_groups(_replaced_paths(delta)):
+                totals = totals.plus(await stage.step(stage.mark_removed, paths), sign=-1)
+        kept: set[str] = set()
+        for group in in_groups(delta.entries):
+            kept |= await stage.step(add, group)
+            totals = totals.plus(group)
+        return _Staged(stage, totals, kept)
+
     async def _change_entries(
-        self, connection: AsyncConnection, delta: Delta, rows: list[Row], totals: Totals
+        self, connection: AsyncConnection, delta: Delta, totals: Totals
     ) -> tuple[Totals, set[str]]:
+        """Make the whole change in this transaction."""
         id = self._conversation.id
         replaced: set[str | None] = set()
         if delta.whole:
@@ -183,20 +224,26 @@ class Draft:
             replaced.update(await connection.scalars(everything.returning(saved_entries.c.sha256)))
             totals = Totals()
         elif totals.entries:
-            for paths in in_groups([*delta.removed, *(entry.path for entry in delta.entries)]):
+            for paths in in_groups(_replaced_paths(delta)):
                 removed = await entries.remove(connection, id, paths)
                 replaced.update(entry.sha256 for entry in removed)
                 totals = totals.plus(removed, sign=-1)
         kept: set[str] = set()
         for group in in_groups(delta.entries):
-            kept |= await self._new_blobs_of(connection, group)
+            kept |= await self._add_entries(connection, group)
             replaced.difference_update(entry.sha256 for entry in group)
             totals = totals.plus(group)
-        for some_rows in in_groups(rows):
-            await entries.insert(connection, some_rows)
-        await self._new.keep(connection, kept)
         await entries.discard_unused_blobs(connection, id, filter(None, replaced))
         return totals, kept
+
+    async def _add_entries(
+        self, connection: AsyncConnection, group: list[Entry], generation: int = 0
+    ) -> set[str]:
+        """Insert entries and keep their new blobs. Return the hashes of those."""
+        new = await self._new_blobs_of(connection, group)
+        await entries.insert(connection, self._conversation.id, group, generation)
+        await self._new.keep(connection, new)
+        return new
 
     async def _new_blobs_of(self, connection: AsyncConnection, group: list[Entry]) -> set[str]:
         """Check that each entry's content is stored, and return the hashes that this save wrote."""
@@ -210,3 +257,7 @@ class Draft:
             if blob is None or blob.size != size:
                 raise UnknownContent
         return hashes - held.keys()
+
+
+def _replaced_paths(delta: Delta) -> list[bytes]:
+    return [*delta.removed, *(entry.path for entry in delta.entries)]

@@ -2,7 +2,7 @@
 
 SQLite has one connection and overwrites what it deletes, so deleting a large conversation at once
 would hold up every user for many seconds. There the row is first marked as deleted, which hides
-it, and its events are then deleted in pieces. If the broker stops, the next one finishes the work.
+it, and its events and files are deleted in pieces. If the broker stops, the next one finishes that.
 """
 
 import asyncio
@@ -14,11 +14,13 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from mothership.store import entries
 from mothership.store.blobs import Blobs
 from mothership.store.database import Database
 from mothership.store.facts import delete_pending
 from mothership.store.notifications import Notifications
 from mothership.store.packs import packs
+from mothership.store.staging import Staging
 from mothership.store.tables import allowances, conversations, events, facts, metadata, model_calls
 from mothership.tasks import logging_outages
 
@@ -26,6 +28,7 @@ PIECE_BYTES = 2 * 1024 * 1024
 PIECE_ROWS = 2000
 PAUSE_SECONDS = 0.002  # Lets a task that waits for the connection take it.
 WAIT_FOR_BLOBS_SECONDS = 5
+NOT_DELETED = "discarded files were not deleted yet"
 DELETED = "deleted"
 VISIBLE = conversations.c.sandbox_state != DELETED
 # The columns that order and measure the rows of a transcript.
@@ -54,12 +57,18 @@ class Eraser:
     database: Database
     notifications: Notifications
     blobs: Sequence[Blobs]
+    staging: Staging
     _cleaning: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def conversation(self, conversation_id: str) -> None:
         """Delete a conversation of any size. This finishes even if its caller is cancelled."""
-        await self.database.shielded(self._delete_in_pieces(conversation_id))
-        await self.discarded_blobs_briefly()
+
+        async def delete() -> None:
+            await self._delete_in_pieces(conversation_id)
+            await self.database.scrub()
+
+        await self.database.shielded(delete())
+        await self.discarded_blobs_briefly(conversation_id)
 
     async def discarded_blobs(self) -> None:
         """Delete the bytes of files and attachments that are no longer wanted.
@@ -67,16 +76,16 @@ class Eraser:
         That includes what a killed broker left, so every broker calls this periodically. An outage
         is only logged, since the next call goes on.
         """
-        async with self._cleaning:
-            for blobs in self.blobs:
-                with logging_outages("discarded files were not deleted yet"):
-                    await blobs.clean_up()
+        with logging_outages(NOT_DELETED):
+            await self.staging.tidy_all()
+        await self._clean_up_blobs()
 
-    async def discarded_blobs_briefly(self) -> None:
-        """Do the same while a user waits. A backlog or a slow bucket is left to the next call."""
-        with contextlib.suppress(TimeoutError):
+    async def discarded_blobs_briefly(self, conversation_id: str) -> None:
+        """Do the same while that conversation's user waits. A backlog is left to the next call."""
+        with contextlib.suppress(TimeoutError), logging_outages(NOT_DELETED):
             async with asyncio.timeout(WAIT_FOR_BLOBS_SECONDS):
-                await self.discarded_blobs()
+                await self.staging.tidy(conversation_id)
+                await self._clean_up_blobs()
 
     async def unknown_objects(self) -> int:
         """Delete and count the bucket's objects that were written after a restored backup."""
@@ -90,13 +99,16 @@ class Eraser:
         if not self.database.is_postgresql:
             for row in await self.database.execute(sa.select(conversations.c.id).where(~VISIBLE)):
                 await self._delete_in_pieces(row["id"])
+                await self.database.scrub()
 
     async def unchanged_since(self, moment: datetime) -> int:
         """Delete the conversations with no sandbox and no change since then. Return their count."""
         row = conversations.c
         keeps_no_files = row.files_kept_until.is_(None) | (row.files_kept_until < datetime.now(UTC))
         old = sa.and_(row.updated_at < moment, row.sandbox.is_(None), keeps_no_files)
-        count = await self._delete_all(old)
+        rows = await self.database.execute(sa.select(row.id).where(old))
+        # One at a time, so that no transaction blocks a broker for long.
+        count = sum([await self._delete(each["id"], old) for each in rows])
         if count:
             await self.discarded_blobs()
             await self.database.scrub()
@@ -118,16 +130,20 @@ class Eraser:
                 for table, statement in statements.items()
             }
 
-        count = await self._delete_all(conversations.c.user_id == user_id)
+        theirs = sa.select(conversations.c.id).where(conversations.c.user_id == user_id)
+        count = 0
+        for row in await self.database.execute(theirs):
+            count += await self._delete_in_pieces(row["id"])
         rows = await self.database.transact(delete_the_rest)
         await self.discarded_blobs()
         await self.database.scrub()
         return Erased(count, rows[facts], rows[model_calls])
 
-    async def _delete_all(self, condition: sa.ColumnElement[bool]) -> int:
-        """Delete conversations one at a time, so that no transaction blocks a broker for long."""
-        rows = await self.database.execute(sa.select(conversations.c.id).where(condition))
-        return sum([await self._delete(row["id"], condition) for row in rows])
+    async def _clean_up_blobs(self) -> None:
+        async with self._cleaning:
+            for blobs in self.blobs:
+                with logging_outages(NOT_DELETED):
+                    await blobs.clean_up()
 
     async def _delete(self, conversation_id: str, *conditions: sa.ColumnElement[bool]) -> bool:
         async def work(connection: AsyncConnection) -> bool:
@@ -142,26 +158,33 @@ class Eraser:
         self.notifications.wake(conversation_id)
         return deleted
 
-    async def _delete_in_pieces(self, conversation_id: str) -> None:
+    async def _delete_in_pieces(self, conversation_id: str) -> bool:
         if not self.database.is_postgresql and await self._hide_if_large(conversation_id):
+            await self.staging.tidy(conversation_id)
             for seq, size in TRANSCRIPT:
                 has_more = True
                 while has_more:
                     has_more = await self._delete_piece(conversation_id, seq, size)
                     await asyncio.sleep(PAUSE_SECONDS)
-        await self._delete(conversation_id)
-        await self.database.scrub()
+        return await self._delete(conversation_id)
 
     async def _hide_if_large(self, conversation_id: str) -> bool:
-        hidden = await self.database.execute(
-            conversations.update()
-            .where(conversations.c.id == conversation_id, conversations.c.stored > PIECE_BYTES)
-            .values(sandbox_state=DELETED, sandbox=None, run=None)
-            .values(version=conversations.c.version + 1)
-            .returning(conversations.c.id)
-        )
+        async def work(connection: AsyncConnection) -> bool:
+            has_many_files = await entries.are_many(connection, conversation_id)
+            is_large = sa.or_(conversations.c.stored > PIECE_BYTES, has_many_files)
+            hidden = await connection.execute(
+                conversations.update()
+                .where(conversations.c.id == conversation_id, is_large)
+                .values(sandbox_state=DELETED, sandbox=None, run=None)
+                .values(version=conversations.c.version + 1)
+            )
+            if has_many_files:
+                await entries.forget(connection, conversation_id)
+            return bool(hidden.rowcount)
+
+        hidden = await self.database.transact(work)
         self.notifications.wake(conversation_id)
-        return bool(hidden)
+        return hidden
 
     async def _delete_piece(
         self, conversation_id: str, seq: sa.Column[int], size: sa.ColumnElement[int]

@@ -14,18 +14,16 @@ import sqlalchemy as sa
 
 from agent_runtime import protocol
 from agent_runtime.save_protocol import WORKSPACE, Content, Entry, Room
-from mothership.limits import Pace
 from mothership.store import entries
 from mothership.store.blobs import ROWS_AT_ONCE, Blobs
 from mothership.store.database import Database
 from mothership.store.drafts import Draft
+from mothership.store.entries import select_current
 from mothership.store.notifications import Notifications
 from mothership.store.records import Conversation
 from mothership.store.save_limits import SaveLimits, Usage
+from mothership.store.staging import Staging
 from mothership.store.tables import conversations, saved_entries, saved_totals
-
-LONG_COMMITS_SHARE = 0.1
-"""The most of SQLite's time that one user's commits of many files take, once they repeat."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +31,10 @@ class Saves:
     database: Database
     notifications: Notifications
     blobs: Blobs
+    staging: Staging
     remember: Callable[[Conversation], None]
     """Is given each row that a commit stores."""
     _turns: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary)
-    _long_commits: Pace = field(default_factory=lambda: Pace(LONG_COMMITS_SHARE))
 
     async def room(self, conversation: Conversation, limits: SaveLimits) -> Room:
         """Return what the conversation's next save may hold in all."""
@@ -55,7 +53,7 @@ class Saves:
                 self.blobs,
                 new,
                 turn,
-                self._long_commits,
+                self.staging,
                 self.notifications,
                 self.remember,
             )
@@ -66,7 +64,7 @@ class Saves:
         They are read in pages, so they are whole only if the row still has the same `save_id`.
         """
         found: list[Entry] = []
-        first = _select(conversation_id).order_by(saved_entries.c.key).limit(ROWS_AT_ONCE)
+        first = select_current(conversation_id).order_by(saved_entries.c.key).limit(ROWS_AT_ONCE)
         page = await self._read(first)
         while len(page) == ROWS_AT_ONCE:
             found += page
@@ -78,7 +76,7 @@ class Saves:
         return self.blobs.read(conversation_id, (content.sha256 for content in contents))
 
     async def entry(self, conversation_id: str, path: bytes) -> Entry | None:
-        query = _select(conversation_id).where(saved_entries.c.key == entries.key(path))
+        query = select_current(conversation_id).where(saved_entries.c.key == entries.key(path))
         return next(iter(await self._read(query)), None)
 
     async def listing(self, conversation_id: str, after: str = "") -> protocol.Listing:
@@ -87,7 +85,7 @@ class Saves:
         # The bytes of UTF-8 sort as its characters do.
         start = WORKSPACE + b"/" + after.encode(errors="surrogatepass")
         later = row.key >= start[: entries.MAX_KEY_BYTES], row.path > start
-        query = _select(conversation_id).where(row.listed, *later).order_by(row.path)
+        query = select_current(conversation_id).where(row.listed, *later).order_by(row.path)
         found = await self._read(query.limit(protocol.FILES_PER_PAGE + 1))
         files = filter(None, (entry.listed() for entry in found[: protocol.FILES_PER_PAGE]))
         return protocol.Listing(files=list(files), more=len(found) > protocol.FILES_PER_PAGE)
@@ -115,7 +113,3 @@ class Saves:
 
     async def _read(self, query: sa.Executable) -> list[Entry]:
         return [Entry(**row) for row in await self.database.execute(query)]
-
-
-def _select(conversation_id: str) -> sa.Select[*tuple[object, ...]]:
-    return sa.select(*entries.COLUMNS).where(saved_entries.c.conversation_id == conversation_id)

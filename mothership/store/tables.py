@@ -143,7 +143,9 @@ saved_entries = sa.Table(
     sa.Column("sha256", sa.Text),
     sa.Column("target", sa.LargeBinary),
     sa.Column("listed", sa.Boolean, nullable=False),  # Whether the workspace's listing shows it.
-    sa.PrimaryKeyConstraint("conversation_id", "key"),
+    sa.Column("added", sa.Integer),  # This and the next are generations. See staging.py.
+    sa.Column("removed", sa.Integer),
+    sa.PrimaryKeyConstraint("conversation_id", "key", "added"),
     sa.Index("saved_entries_by_hash", "conversation_id", "sha256"),
 )
 
@@ -155,6 +157,8 @@ saved_totals = sa.Table(
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("entries", sa.Integer, nullable=False),
     sa.Column("list_bytes", sa.Integer, nullable=False),
+    sa.Column("generation", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("claim", sa.BigInteger),
     sa.PrimaryKeyConstraint("conversation_id"),
 )
 

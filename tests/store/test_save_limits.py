@@ -1,17 +1,14 @@
 """The limits on saved files, for a conversation and for a user."""
 
 import asyncio
-import itertools
 import shutil
 from dataclasses import replace
-from unittest.mock import Mock
 
 import pytest
 
 from agent_runtime.save_protocol import Room
 from mothership.errors import NoRoom, Unavailable
-from mothership.limits import Pace
-from mothership.store import Store, drafts, save_limits
+from mothership.store import Store, save_limits
 from mothership.store.save_limits import SaveLimits
 from tests.store.saving import (
     MIB,
@@ -107,17 +104,3 @@ async def test_files_leave_the_last_of_sqlites_disk_to_transcripts(store, monkey
     with pytest.raises(Unavailable, match="nearly full"):
         await save(store, await started(store), {"a": b"1"})
     assert await rows(store) == NOTHING
-
-
-@pytest.mark.parametrize("saves_url", ["sqlite"], indirect=True)
-async def test_only_the_same_users_large_saves_wait_after_a_long_commit(store, monkeypatch):
-    async def note_wait(pace, user, cost):
-        waits.append((user, pace.charge(user, cost) > 60))
-
-    waits, two = [], {"a": b"", "b": b""}
-    monkeypatch.setattr(Pace, "spend", note_wait)
-    monkeypatch.setattr(drafts, "ROWS_AT_ONCE", 1)
-    monkeypatch.setattr(drafts, "time", Mock(monotonic=itertools.count(step=100).__next__))
-    for user, files in [("alice", two), ("bob", two), ("alice", {"a": b""}), ("alice", two)]:
-        await save(store, await started(store, user_id=user), files)
-    assert waits == [("alice", False), ("bob", False), ("alice", True)]

@@ -22,6 +22,8 @@ def upgrade() -> None:
         sa.Column("size", sa.BigInteger, nullable=False),
         sa.Column("entries", sa.Integer, nullable=False),
         sa.Column("list_bytes", sa.Integer, nullable=False),
+        sa.Column("generation", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("claim", sa.BigInteger),
         sa.PrimaryKeyConstraint("conversation_id"),
     )
     op.create_table(
@@ -36,7 +38,9 @@ def upgrade() -> None:
         sa.Column("sha256", sa.Text),
         sa.Column("target", sa.LargeBinary),
         sa.Column("listed", sa.Boolean, nullable=False),
-        sa.PrimaryKeyConstraint("conversation_id", "key"),
+        sa.Column("added", sa.Integer),
+        sa.Column("removed", sa.Integer),
+        sa.PrimaryKeyConstraint("conversation_id", "key", "added"),
     )
     op.create_index("saved_entries_by_hash", "saved_entries", ["conversation_id", "sha256"])
     _create_blobs("saved_blobs")
