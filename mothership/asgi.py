@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -28,6 +29,15 @@ INERT = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+
+
+class _AnyText(PathConvertor):
+    """Matches line breaks too. Starlette's `path` would take `a.txt%0A` for `a.txt`."""
+
+    regex = r"[\s\S]*"
+
+
+register_url_convertor("path", _AnyText())
 
 
 def as_download(name: str) -> dict[str, str]:

@@ -25,7 +25,7 @@ from mothership.api import Message, NewConversation
 from mothership.auth import User
 from mothership.broker import file_transitions, transitions
 from mothership.broker.admission import Admission
-from mothership.broker.checking import wait_until_settled
+from mothership.broker.checking import Checker, wait_until_settled
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
 from mothership.broker.sleeping import Sleeper
@@ -47,6 +47,7 @@ class Conversations:
     store: Store
     sandboxes: Sandboxes
     provisioner: Provisioner
+    checker: Checker
     relay: RunRelay
     sleeper: Sleeper
     admission: Admission
@@ -153,7 +154,7 @@ class Conversations:
 
     async def close(self, conversation: Conversation) -> None:
         """Destroy the sandbox, if there is one, and the saved files."""
-        stop, close = self.provisioner.checker.stop, file_transitions.close_for_user
+        stop, close = self.checker.stop, file_transitions.close_for_user
         # The conversation may have gone to sleep or woken since it was read.
         while await stop(conversation.id, close, conversation.sandbox) is NotStored.DECLINED:
             conversation = _existing(await self.store.get(conversation.id) or NotStored.DELETED)

@@ -69,7 +69,14 @@ class BrokerParts:
         )
         admission = Admission(store, settings, sleeper)
         self.conversations = Conversations(
-            store, sandboxes, provisioner, relay, sleeper, admission, settings.require_evaluation
+            store,
+            sandboxes,
+            provisioner,
+            checker,
+            relay,
+            sleeper,
+            admission,
+            settings.require_evaluation,
         )
         self.sweeper = Sweeper(
             store, sandboxes, provisioner, relay, saver, sleeper, background, settings

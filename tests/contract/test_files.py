@@ -54,6 +54,8 @@ async def test_no_path_leaves_the_workspace(installation, talk):
         "d%2f..%2f..%2ftmp%2fx": "leaves the workspace",
         "%2ftmp/x": "leaves the workspace",
         "a%00b": "NUL",
+        "a%0Ab": "line break",
+        "a%0A": "line break",
         "new/": "names a file",
         "out/x": "symbolic link",
         "n" * 300: "too long",
