@@ -9,7 +9,9 @@ import { App } from "./app/App";
 import { Unavailable } from "./app/Entrance";
 import { takeTokenFromAddress } from "./auth/link";
 import { startSession } from "./auth/startSession";
+import { ignoreDoubleClicks } from "./browser/doubleClicks";
 import { followPreferences } from "./browser/preferences";
+import { Loading } from "./ui/Loading";
 
 const linkToken = takeTokenFromAddress();
 const root = createRoot(document.getElementById("root") as HTMLElement);
@@ -24,4 +26,6 @@ async function start(): Promise<void> {
 }
 
 followPreferences();
+ignoreDoubleClicks();
+root.render(<Loading />);
 void start();

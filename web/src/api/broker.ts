@@ -14,33 +14,50 @@ import type {
   TranscriptPage,
   WorkspaceFile,
 } from "./generated";
-import { asProblem, isCutOff, Problem, reach, successful } from "./problems";
-import { sendWithProgress, type Watched } from "./sending";
+import { asProblem, isCutOff, Problem, successful } from "./problems";
+import { reach, type Sending } from "./sending";
 
 type Page<Item> = Omit<PageAgent, "items"> & { items: Item[] };
 
-const CONVERSATIONS_PER_PAGE = 30;
 const escaped = encodeURIComponent;
 
 export async function fetchConfig(): Promise<Config> {
   return (await successful(await reach("/v1/config"))).json();
 }
 
+/** Asks the broker whether it accepts a token. */
+export async function isAccepted(token: string): Promise<boolean> {
+  const response = await reach("/v1/agents", { headers: { Authorization: `Bearer ${token}` } });
+  return response.status !== 401 && (await successful(response)).ok;
+}
+
 /** The broker's HTTP API, as the signed-in user. Failures are thrown as a `Problem`. */
 export class Broker {
-  constructor(private readonly session: Session) {}
+  private readonly userId: string | null;
+
+  constructor(private readonly session: Session) {
+    this.userId = session.userId;
+  }
 
   agents(): Promise<Agent[]> {
     return this.all("/v1/agents");
   }
 
-  conversations(after: string | null): Promise<Page<ConversationSummary>> {
-    const cursor = after ? `&after=${escaped(after)}` : "";
-    return this.json(`/v1/conversations?limit=${CONVERSATIONS_PER_PAGE}${cursor}`);
+  /** Lists conversations by their last activity. With `q`, only those that have that text. */
+  conversations(
+    asked: { limit: number; q?: string; after?: string | null },
+    signal?: AbortSignal,
+  ): Promise<Page<ConversationSummary>> {
+    const query = new URLSearchParams({ order: "updated", limit: String(asked.limit) });
+    if (asked.q) query.set("q", asked.q);
+    if (asked.after) query.set("after", asked.after);
+    return this.json(`/v1/conversations?${query}`, { signal });
   }
 
-  create(agent: string): Promise<ConversationSummary> {
-    return this.json("/v1/conversations", withJson("POST", { agent }));
+  create(agent: string, title?: string): Promise<ConversationSummary> {
+    // At the user's limit, the broker first puts another of their conversations to sleep.
+    const request = withJson("POST", { agent, title });
+    return this.json("/v1/conversations", { ...request, patience: "long" });
   }
 
   get(id: string): Promise<ConversationSummary> {
@@ -52,11 +69,11 @@ export class Broker {
   }
 
   close(id: string): Promise<ConversationSummary> {
-    return this.json(`${conversationPath(id)}/close`, { method: "POST" });
+    return this.json(`${conversationPath(id)}/close`, { method: "POST", patience: "long" });
   }
 
   async delete(id: string): Promise<void> {
-    await this.call(conversationPath(id), { method: "DELETE" });
+    await this.call(conversationPath(id), { method: "DELETE", patience: "long" });
   }
 
   /** Returns whole runs, newest first: the last ones, or those that started before that `seq`. */
@@ -70,7 +87,7 @@ export class Broker {
   }
 
   files(id: string): Promise<WorkspaceFile[]> {
-    return this.all(`${conversationPath(id)}/files`);
+    return this.all(`${conversationPath(id)}/files`, { patience: "long" });
   }
 
   readFile(id: string, path: string): Promise<Blob> {
@@ -82,13 +99,13 @@ export class Broker {
     id: string,
     file: File,
     replace: boolean,
-    watch: Watched,
+    watch: Sending,
   ): Promise<WorkspaceFile> {
     // Looking first saves sending the file twice. The header covers one that appears meanwhile.
-    if (!replace && (await this.lists(id, file.name))) throw new Problem("file_exists");
+    if (!replace && (await this.lists(id, file.name, watch.signal))) throw new Problem("file_exists");
     const headers = replace ? undefined : { "If-None-Match": "*" };
     try {
-      const request = { ...watch, method: "PUT", body: file, headers };
+      const request: Sending = { ...watch, method: "PUT", body: file, headers, patience: "longest" };
       return await this.json(filePath(id, file.name), request);
     } catch (error) {
       throw isCutOff(error) ? new Problem("upload_cut") : error;
@@ -98,7 +115,7 @@ export class Broker {
   /** A file that is already gone is no error. */
   async deleteFile(id: string, path: string): Promise<void> {
     try {
-      await this.call(filePath(id, path), { method: "DELETE" });
+      await this.call(filePath(id, path), { method: "DELETE", patience: "longest" });
     } catch (error) {
       if (!["no_such_file", "no_sandbox"].includes(asProblem(error).code)) throw error;
     }
@@ -139,6 +156,11 @@ export class Broker {
     return this.json(`/v1/memory/${escaped(id)}/accept`, { method: "POST" });
   }
 
+  restoreFact({ id, text, agent, conversation, run, proposed_at }: Fact): Promise<Fact> {
+    const fact = { text, agent, conversation, run, proposed_at };
+    return this.json(`/v1/memory/${escaped(id)}`, withJson("PUT", fact));
+  }
+
   async deleteFact(id: string): Promise<void> {
     await this.call(`/v1/memory/${escaped(id)}`, { method: "DELETE" });
   }
@@ -153,36 +175,36 @@ export class Broker {
 
   /** Calls one of the agent's services, and returns its response whatever the status. */
   upstream(agent: string, path: string, request?: RequestInit): Promise<Response> {
-    return this.send(`/v1/agents/${escaped(agent)}/upstreams/${path}`, request);
+    return this.send(`/v1/agents/${escaped(agent)}/upstreams/${path}`, { patience: "longest", ...request });
   }
 
   /** Whether the name is in the page of the listing that starts just before it. */
-  private async lists(id: string, name: string): Promise<boolean> {
+  private async lists(id: string, name: string, signal: Sending["signal"]): Promise<boolean> {
     const before = [...name].slice(0, -1).join("");
     const path = `${conversationPath(id)}/files?after=${escaped(before)}`;
-    const { items } = await this.json<Page<WorkspaceFile>>(path);
+    const { items } = await this.json<Page<WorkspaceFile>>(path, { signal, patience: "long" });
     return items.some((file) => file.path === name);
   }
 
-  private async all<Item>(path: string): Promise<Item[]> {
-    let page = await this.json<Page<Item>>(path);
+  private async all<Item>(path: string, request?: Sending): Promise<Item[]> {
+    let page = await this.json<Page<Item>>(path, request);
     let items = page.items;
     while (page.next) {
-      page = await this.json(`${path}?after=${escaped(page.next)}`);
+      page = await this.json(`${path}?after=${escaped(page.next)}`, request);
       items = items.concat(page.items);
     }
     return items;
   }
 
-  private async json<Body>(path: string, request?: Watched): Promise<Body> {
+  private async json<Body>(path: string, request?: Sending): Promise<Body> {
     return (await this.call(path, request)).json();
   }
 
   private async blob(path: string): Promise<Blob> {
-    return (await this.call(path)).blob();
+    return (await this.call(path, { patience: "long" })).blob();
   }
 
-  private async call(path: string, request?: Watched): Promise<Response> {
+  private async call(path: string, request?: Sending): Promise<Response> {
     const token = this.session.token;
     let response = await this.send(path, request);
     if (response.status === 401 && (await this.session.replace(token))) {
@@ -191,10 +213,12 @@ export class Broker {
     return successful(response);
   }
 
-  private send(path: string, request?: Watched): Promise<Response> {
+  private async send(path: string, request?: Sending): Promise<Response> {
+    // Work that one user began must never go on with the token of the next.
+    if (this.session.userId !== this.userId) throw new Problem("unauthorized");
     const headers = new Headers(request?.headers);
     headers.set("Authorization", `Bearer ${this.session.token}`);
-    return (request?.onProgress ? sendWithProgress : reach)(path, { ...request, headers });
+    return reach(path, { ...request, headers });
   }
 }
 

@@ -17,15 +17,13 @@ export function asProblem(error: unknown): Problem {
 /** Whether the connection broke, or a proxy gave up on the request. Traefik's status is 499. */
 export function isCutOff(error: unknown): boolean {
   const { code, proxyStatus = 0 } = asProblem(error);
-  return ["unreachable", "too_slow"].includes(code) || [408, 499, 502, 504].includes(proxyStatus);
+  const codes = ["unreachable", "timed_out", "too_slow"];
+  return codes.includes(code) || [408, 499, 502, 504].includes(proxyStatus);
 }
 
-export async function reach(path: string, request?: RequestInit): Promise<Response> {
-  try {
-    return await fetch(path, request);
-  } catch (error) {
-    throw request?.signal?.aborted ? error : new Problem("unreachable");
-  }
+/** Whether the same request may well succeed in a moment. */
+export function isTemporary(error: unknown): boolean {
+  return isCutOff(error) || ["unavailable", "too_many_requests"].includes(asProblem(error).code);
 }
 
 export async function successful(response: Response): Promise<Response> {

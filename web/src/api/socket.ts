@@ -1,13 +1,15 @@
 import type { Session } from "../auth/session";
+import { retryDelay } from "./backoff";
 import { conversationPath } from "./broker";
 import type { ClientFrame, ServerFrame } from "./generated";
 
 const FRAME_TOO_LARGE = 1009;
 const UNAUTHORIZED = 4401;
 const NOT_FOUND = 4404;
-const PROBE_MS = 20_000;
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 8_000;
+/** How long a line may be quiet before it is probed. Nobody is waiting on a hidden tab. */
+const QUIET_MS = { visible: 4_000, hidden: 30_000 };
+/** How long the broker has to answer. On a slow line, a large frame may need the longest. */
+const PATIENCE_MS = { first: 5_000, longest: 80_000 };
 
 export interface Listener {
   frame(frame: ServerFrame): void;
@@ -19,9 +21,10 @@ export interface Listener {
 export class Socket {
   private socket: WebSocket | null = null;
   private failures = 0;
-  private silent = false;
+  private patience = PATIENCE_MS.first;
+  private probed = false;
   private retry?: ReturnType<typeof setTimeout>;
-  private probing?: ReturnType<typeof setTimeout>;
+  private watchdog?: ReturnType<typeof setTimeout>;
   private readonly stopWatchingToken: () => void;
 
   constructor(
@@ -57,8 +60,9 @@ export class Socket {
     this.socket.onopen = () => this.authenticate();
     this.socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
     this.socket.onclose = ({ code }) => this.closed(code);
-    this.silent = false;
-    this.probing = setInterval(() => this.probe(), PROBE_MS);
+    this.probed = false;
+    // Connecting takes several round trips.
+    this.watch(this.drop, 2 * this.patience);
   };
 
   private authenticate(): void {
@@ -67,16 +71,24 @@ export class Socket {
 
   /** Detects a dead connection by an `auth` that gets no `hello`. A page cannot see pings. */
   private probe(): void {
-    if (this.silent) {
+    this.authenticate();
+    this.probed = true;
+    this.watch(() => {
+      // The line may be only slow. Without more time, a large frame would never get through.
+      this.patience = Math.min(2 * this.patience, PATIENCE_MS.longest);
       this.drop();
-    } else {
-      this.silent = true;
-      this.authenticate();
-    }
+    }, this.patience);
+  }
+
+  private watch(act: () => void, delay: number): void {
+    clearTimeout(this.watchdog);
+    this.watchdog = setTimeout(act, delay);
   }
 
   private receive(frame: ServerFrame): void {
-    this.silent = false;
+    if (this.probed && frame.type === "hello") this.patience = PATIENCE_MS.first;
+    this.probed = false;
+    this.watch(() => this.probe(), QUIET_MS[document.visibilityState]);
     if (frame.type === "status") this.failures = 0;
     if (frame.type === "event") this.lastSeq = frame.seq;
     this.listener.frame(frame);
@@ -94,15 +106,13 @@ export class Socket {
 
   private recover(cause: "dropped" | "too_large"): void {
     this.hangUp();
-    const longest = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** this.failures++);
-    // The spread keeps every tab from returning at once when a broker restarts.
-    this.retry = setTimeout(this.connect, longest * (0.5 + Math.random() / 2));
+    this.retry = setTimeout(this.connect, retryDelay(this.failures++));
     this.listener.lost(cause);
   }
 
   private hangUp(): void {
     clearTimeout(this.retry);
-    clearInterval(this.probing);
+    clearTimeout(this.watchdog);
     if (!this.socket) return;
     this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
     this.socket.close();

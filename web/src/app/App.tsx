@@ -3,9 +3,9 @@ import { useStore } from "zustand";
 import { Broker } from "../api/broker";
 import type { Agent, Config } from "../api/generated";
 import type { Session, User } from "../auth/session";
+import { AllWork } from "../conversation/allWork";
 import { Directory } from "../conversation/directory";
 import { forgetEverything, keepFor } from "../conversation/tabState";
-import { AllUploads } from "../conversation/uploads";
 import { Memory } from "../memory/memory";
 import { Loading } from "../ui/Loading";
 import { useLoaded } from "../ui/tasks";
@@ -58,14 +58,15 @@ function WithServices(props: Props & { user: User; broker: Broker; agents: Agent
 
   useEffect(() => {
     keepFor(given.user.id);
-    const allUploads = new AllUploads(given.broker);
-    const shared = { ...given, directory: new Directory(given.broker), allUploads };
+    const directory = new Directory(given.broker);
+    const allWork = new AllWork({ ...given, directory });
+    const shared = { ...given, directory, allWork };
     const navigation = new Navigation(shared);
     void shared.directory.loadMore();
     setServices({ ...shared, navigation, memory: new Memory(given.broker) });
     return () => {
+      allWork.dispose();
       navigation.dispose();
-      allUploads.dispose();
     };
   }, [given]);
 

@@ -10,6 +10,7 @@ import { Brand } from "../ui/Brand";
 import { Phrase } from "../ui/Phrase";
 import { Preferences } from "../ui/Preferences";
 import { ProblemNotice } from "../ui/ProblemNotice";
+import { RetryButton } from "../ui/RetryButton";
 
 interface SignedOutProps {
   session: Session;
@@ -38,7 +39,7 @@ export function SignedOut({ session, reason, detail }: SignedOutProps) {
 
 interface UnavailableProps {
   problem: Problem;
-  retry: () => void;
+  retry: () => Promise<void>;
   signOut?: () => void;
 }
 
@@ -47,9 +48,7 @@ export function Unavailable({ problem, retry, signOut }: UnavailableProps) {
   return (
     <Entrance title={words.entrance.unavailable}>
       <ProblemNotice problem={problem} />
-      <button type="button" className="button primary" onClick={retry}>
-        {words.retry}
-      </button>
+      <RetryButton problem={problem} retry={retry} />
       {signOut && (
         <button type="button" className="button" onClick={signOut}>
           {words.sidebar.signOut}

@@ -10,9 +10,19 @@ export type SignedOutReason = "signedOut" | "expired" | "failed" | "notSetUp";
 export type SignInState =
   { kind: "signedIn"; user: User; token: string } | { kind: SignedOutReason; detail?: string };
 
+/** `failed`: not a token. `rejected`: the broker does not accept it. `unchecked`: no answer. */
+export type LinkFault = "failed" | "expired" | "rejected" | "unchecked";
+
 /** Who is signed in. A subclass says where tokens come from. */
 export abstract class Session {
   readonly store = createStore<SignInState>(() => ({ kind: "signedOut" }));
+  /** Why a sign-in link was ignored, while the user stayed signed in. */
+  readonly refusedLink = createStore<LinkFault | null>(() => null);
+
+  get userId(): string | null {
+    const state = this.store.getState();
+    return state.kind === "signedIn" ? state.user.id : null;
+  }
 
   get token(): string {
     const state = this.store.getState();
@@ -32,6 +42,13 @@ export abstract class Session {
 
   /** Tries to get a new token before a run, which keeps using it after the tab is closed. */
   async freshen(): Promise<void> {}
+
+  /** Reports a sign-in link that cannot be used. It never ends a session that works. */
+  refuseLink(fault: LinkFault): void {
+    if (this.token) this.refusedLink.setState(fault, true);
+    // To the user, a link that was signed with a former key is an old one.
+    else this.become({ kind: fault === "expired" || fault === "rejected" ? "expired" : "failed" });
+  }
 
   protected abstract renew(): Promise<void>;
 

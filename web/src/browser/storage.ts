@@ -20,13 +20,16 @@ class JsonStorage {
     }
   }
 
-  removeAll(prefix: string): void {
+  keys(prefix: string): string[] {
     try {
-      const keys = Object.keys(this.area()).filter((key) => key.startsWith(prefix));
-      for (const key of keys) this.area().removeItem(key);
-    } catch (error) {
-      console.warn(`${prefix} was not cleared`, error);
+      return Object.keys(this.area()).filter((key) => key.startsWith(prefix));
+    } catch {
+      return [];
     }
+  }
+
+  removeAll(prefix: string): void {
+    for (const key of this.keys(prefix)) this.write(key, null);
   }
 }
 

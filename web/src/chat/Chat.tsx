@@ -6,6 +6,7 @@ import { useWords } from "../language";
 import { explain } from "../language/explain";
 import { Transcript } from "../transcript/Transcript";
 import { Loading } from "../ui/Loading";
+import { RetryButton } from "../ui/RetryButton";
 import { Composer } from "./Composer";
 import { DropZone } from "./DropZone";
 import { Notices } from "./Notices";
@@ -35,21 +36,33 @@ function Body() {
   return begun || sending ? <Transcript /> : <Welcome />;
 }
 
+/** Says why the conversation cannot be shown. What the user had written is kept. */
 function Failed({ failure }: { failure: Problem }) {
   const words = useWords();
-  const { navigation } = useServices();
-  const gone = failure.code === "not_found";
+  const { navigation, allWork } = useServices();
+  const conversation = useConversation();
+  const { unacknowledged, draft } = useStore(conversation.outbox.store);
+  const unsent = [unacknowledged?.text, draft].filter(Boolean).join("\n\n");
+
+  const startNew = () => {
+    allWork.discard(conversation.store.getState().id ?? "");
+    navigation.startNew();
+    const { outbox } = navigation.store.getState().conversation;
+    if (unsent) outbox.write([unsent, outbox.store.getState().draft].filter(Boolean).join("\n\n"));
+  };
+
   return (
     <div className="centred" role="alert">
       <h2>{words.chat.cannotOpen}</h2>
       <p className="muted">{explain(failure, words)}</p>
-      <button
-        type="button"
-        className="button primary"
-        onClick={() => (gone ? navigation.startNew() : navigation.reload())}
-      >
-        {gone ? words.chat.startNew : words.retry}
-      </button>
+      {unsent && <p className="muted">{words.chat.unsentKept}</p>}
+      {failure.code === "not_found" ? (
+        <button type="button" className="button primary" onClick={startNew}>
+          {words.chat.startNew}
+        </button>
+      ) : (
+        <RetryButton problem={failure} retry={conversation.load} />
+      )}
     </div>
   );
 }

@@ -30,7 +30,7 @@ export function Composer() {
   const send = () => {
     if (!sendable) return;
     conversation.outbox.write("");
-    void conversation.send(draft.trim());
+    conversation.send(draft.trim());
   };
   const press = () => {
     if (run) conversation.stop();

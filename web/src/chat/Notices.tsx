@@ -1,8 +1,10 @@
 import { useStore } from "zustand";
-import { useAgent, useConversation, useProgress } from "../app/context";
+import { useAgent, useConversation, useProgress, useServices } from "../app/context";
 import { useWords } from "../language";
 import { ProblemNotice } from "../ui/ProblemNotice";
+import { focusComposer } from "./Composer";
 import { SandboxNotices } from "./SandboxNotices";
+import { WorkNotices } from "./WorkNote";
 
 /** Shows problems with the connection, the sandbox or the model, above the message box. */
 export function Notices() {
@@ -13,6 +15,8 @@ export function Notices() {
   const agent = useAgent();
   return (
     <div className="notices" aria-live="polite">
+      <RefusedLink />
+      <WorkNotices />
       {lost && <p className="notice warning">{words.connectionLost}</p>}
       <SandboxNotices />
       {replayed && !agent && <p className="notice warning">{words.noAgent}</p>}
@@ -20,6 +24,25 @@ export function Notices() {
       <UnloadedReceipts />
       {refusal && <ProblemNotice problem={refusal} />}
     </div>
+  );
+}
+
+function RefusedLink() {
+  const words = useWords();
+  const { session, user } = useServices();
+  const fault = useStore(session.refusedLink);
+  const dismiss = () => {
+    session.refusedLink.setState(null, true);
+    focusComposer();
+  };
+  if (!fault) return null;
+  return (
+    <p className="notice warning">
+      {words.entrance.refusedLink[fault]} {words.entrance.stillSignedIn(user.name)}{" "}
+      <button type="button" className="text-button" onClick={dismiss}>
+        {words.dismiss}
+      </button>
+    </p>
   );
 }
 

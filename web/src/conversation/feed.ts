@@ -1,10 +1,10 @@
 import { EventType } from "@ag-ui/core";
 import { createStore, type StoreApi } from "zustand";
 import type { Broker } from "../api/broker";
-import type { Entry, ServerFrame, Status, TranscriptPage } from "../api/generated";
+import type { Entry, Status, TranscriptPage } from "../api/generated";
 import { Problem } from "../api/problems";
-import { Socket } from "../api/socket";
 import type { Session } from "../auth/session";
+import { Line } from "./line";
 import type { Outbox } from "./outbox";
 import type { Receipts } from "./receipts";
 import { type Transcript, withEvent } from "./runs";
@@ -26,14 +26,11 @@ export interface Progress {
   failure: Problem | null;
 }
 
-/** Turns a conversation's last runs and its frames into what the page shows, and sends what is in the outbox. */
+/** Turns a conversation's last runs and its frames into what the page shows. */
 export class Feed {
   readonly store: StoreApi<Progress>;
-  private socket: Socket | null = null;
-  private session: Session | null = null;
+  private line: Line | null = null;
   private transcript = NO_RUNS;
-  /** A message from before the page was loaded. Its run may be among those that are not fetched. */
-  private readonly leftOver: string | undefined;
   private drawing?: ReturnType<typeof setTimeout>;
 
   constructor(
@@ -43,7 +40,6 @@ export class Feed {
     private readonly receipts: Receipts,
     replayed: boolean,
   ) {
-    this.leftOver = outbox.waiting?.id;
     this.store = createStore<Progress>(() => ({
       transcript: this.transcript,
       hasEarlier: false,
@@ -62,10 +58,14 @@ export class Feed {
     const stateSeq = page.state_seq ?? 0;
     if (stateSeq < (entries[0]?.seq ?? 0) && !this.view.hasSeen(stateSeq)) {
       for (const entry of entriesOf(await this.broker.transcript(id, 1, stateSeq + 1))) {
-        this.view.follow(entry, this.outbox.waiting?.id);
+        this.view.follow(entry, this.outbox.ownRun);
       }
     }
-    for (const entry of entries) this.record(entry);
+    this.transcript = NO_RUNS; // An earlier attempt may have got this far.
+    for (const entry of entries) {
+      this.record(entry);
+      this.outbox.follow(entry);
+    }
     await this.receipts.fetchMissing();
     this.store.setState({ hasEarlier: !!page.next });
     return page.last_seq;
@@ -86,23 +86,16 @@ export class Feed {
   }
 
   connect(id: string, after: number, session: Session): void {
-    this.session = session;
-    this.socket = new Socket(id, after, session, {
-      frame: (frame) => this.receive(frame),
-      lost: (cause) => {
-        if (cause === "not_found") return this.fail(new Problem(cause));
-        if (cause === "too_large") this.outbox.takeBack(new Problem("message_too_long"));
-        this.store.setState({ connection: "lost" });
+    this.store.setState({ failure: null });
+    this.line = new Line(id, after, session, this.outbox, {
+      event: (entry) => {
+        this.record(entry);
+        if (isCheck(entry)) void this.receipts.fetchMissing();
       },
+      status: (status) => this.report(status),
+      lost: () => this.store.setState({ connection: "lost" }),
+      gone: () => this.fail(new Problem("not_found")),
     });
-  }
-
-  /** Sends the outbox, but only after the replay, which acknowledges a message that did arrive. */
-  async flush(): Promise<void> {
-    // The socket passes a new token on at once, and so ahead of the message.
-    if (this.outbox.waiting) await this.session?.freshen();
-    if (this.store.getState().connection !== "open") return;
-    for (const frame of this.outbox.frames) this.socket?.send(frame);
   }
 
   fail(failure: Problem): void {
@@ -110,16 +103,8 @@ export class Feed {
   }
 
   dispose(): void {
-    this.socket?.dispose();
+    this.line?.dispose();
     clearTimeout(this.drawing);
-  }
-
-  private receive(frame: ServerFrame): void {
-    if (frame.type === "event") this.record(frame);
-    if (frame.type === "event" && isCheck(frame)) void this.receipts.fetchMissing();
-    if (frame.type === "status") this.report(frame);
-    if (frame.type === "error")
-      this.refused(new Problem(frame.code, frame.message), frame.id ?? null);
   }
 
   private record(entry: Entry): void {
@@ -127,15 +112,11 @@ export class Feed {
     const { replayed } = this.store.getState();
     this.transcript = withEvent(this.transcript, entry);
     this.noteReceipts(entry);
-    this.view.follow(entry, this.outbox.waiting?.id);
-
-    if (event.type === EventType.RUN_STARTED) {
-      // Together, or the message would vanish for a moment between the outbox and the transcript.
-      if (replayed) this.draw();
-      this.outbox.acknowledge(event.runId);
-    } else if (replayed) {
-      this.drawing ??= setTimeout(() => this.draw(), DRAW_EVERY_MS);
-    }
+    this.view.follow(entry, this.outbox.ownRun);
+    if (!replayed) return;
+    // At once, or the message would vanish for a moment between the outbox and the transcript.
+    if (event.type === EventType.RUN_STARTED) this.draw();
+    else this.drawing ??= setTimeout(() => this.draw(), DRAW_EVERY_MS);
   }
 
   private noteReceipts({ event }: Entry): void {
@@ -146,17 +127,8 @@ export class Feed {
 
   /** Handles a status frame. A connection's first one marks the end of its replay. */
   private report(status: Status): void {
-    const caughtUp = this.store.getState().connection !== "open";
     this.draw();
     this.store.setState({ status, replayed: true, connection: "open" });
-    if (caughtUp) void this.flush();
-  }
-
-  private refused(problem: Problem, id: string | null): void {
-    if (problem.code === "unavailable") this.socket?.drop();
-    else if (problem.code === "duplicate" && id === this.leftOver) this.outbox.acknowledge(id);
-    else if (problem.code === "duplicate" || problem.code === "not_running") return;
-    else if (id === null || id === this.outbox.waiting?.id) this.outbox.takeBack(problem);
   }
 
   private draw(): void {

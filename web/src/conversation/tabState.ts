@@ -10,33 +10,57 @@ const OWNER = `${PREFIX}owner`;
 interface Contents {
   draft: string;
   unacknowledged: Message;
+  /** The id of the last message that this tab sent. */
+  ownRun: string;
+  /** The run that the user asked to stop, until it has ended. */
+  stopping: string;
+  /** The code of the problem that returned a message to the draft. */
+  refusal: string;
+  /** What a conversation that has no id yet is to be created with. */
+  creation: { agent: string; title?: string };
   /** The panel's state, when the transcript had reached that `seq`. */
   view: { seq: number; state: State };
   failedUploads: { name: string; size: number; code: string }[];
 }
 
+/** One conversation's part of the tab's state. `name` is its id, once it has one. */
 export class TabState {
-  constructor(private name: string) {}
+  private closed = false;
+
+  constructor(public name: string) {}
+
+  /** Lists the names that have any of those keys. */
+  static namesWith(...keys: (keyof Contents)[]): string[] {
+    const stored = thisTab.keys(PREFIX).map((key) => key.slice(PREFIX.length).split("."));
+    const found = stored.filter(([, key]) => keys.some((wanted) => wanted === key));
+    return [...new Set(found.map(([name]) => name ?? ""))];
+  }
 
   read<Key extends keyof Contents>(key: Key): Contents[Key] | null {
     return thisTab.read(`${PREFIX}${this.name}.${key}`);
   }
 
   write<Key extends keyof Contents>(key: Key, value: Contents[Key] | null): void {
-    thisTab.write(`${PREFIX}${this.name}.${key}`, value);
+    if (!this.closed) thisTab.write(`${PREFIX}${this.name}.${key}`, value);
   }
 
   moveTo(name: string): void {
-    const moved = new TabState(name);
-    for (const key of ["draft", "unacknowledged", "view", "failedUploads"] as const) {
-      moved.write(key, this.read(key));
-    }
+    const start = `${PREFIX}${this.name}.`;
+    const entries = thisTab.keys(start).map((key) => [key, thisTab.read(key)] as const);
     this.forget();
     this.name = name;
+    for (const [key, value] of entries) {
+      thisTab.write(`${PREFIX}${name}.${key.slice(start.length)}`, value);
+    }
   }
 
   forget(): void {
     thisTab.removeAll(`${PREFIX}${this.name}.`);
+  }
+
+  /** Ignores later writes, which could otherwise leave one user's words for the next. */
+  close(): void {
+    this.closed = true;
   }
 }
 

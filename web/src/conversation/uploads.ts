@@ -2,7 +2,7 @@ import { createStore, type StoreApi } from "zustand";
 import type { Broker } from "../api/broker";
 import { MAX_FILE_BYTES } from "../api/limits";
 import { asProblem, Problem } from "../api/problems";
-import { TabState } from "./tabState";
+import type { TabState } from "./tabState";
 
 export interface Upload {
   key: number;
@@ -125,38 +125,4 @@ export class Uploads {
     const changed = (upload: Upload) => (upload.key === key ? { ...upload, ...changes } : upload);
     this.store.setState((all) => all.map(changed), true);
   }
-}
-
-/** Every conversation's uploads, which go on while the user looks at another conversation. */
-export class AllUploads {
-  /** By the conversation's id. */
-  readonly store = createStore<Record<string, Upload[]>>(() => ({}));
-  private readonly byConversation = new Map<string, Uploads>();
-
-  constructor(private readonly broker: Broker) {
-    addEventListener("beforeunload", this.askBeforeLeaving);
-  }
-
-  of(id: string): Uploads {
-    const known = this.byConversation.get(id);
-    return known ?? this.adopt(id, new Uploads(this.broker, async () => id, new TabState(id)));
-  }
-
-  /** Takes over the uploads of a conversation that has just got its id. */
-  adopt(id: string, uploads: Uploads): Uploads {
-    const publish = () => this.store.setState({ [id]: uploads.store.getState() });
-    this.byConversation.set(id, uploads);
-    uploads.store.subscribe(publish);
-    publish();
-    return uploads;
-  }
-
-  dispose(): void {
-    removeEventListener("beforeunload", this.askBeforeLeaving);
-    for (const uploads of this.byConversation.values()) uploads.cancelAll();
-  }
-
-  private readonly askBeforeLeaving = (event: BeforeUnloadEvent): void => {
-    if (Object.values(this.store.getState()).flat().some(isSending)) event.preventDefault();
-  };
 }

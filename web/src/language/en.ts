@@ -3,6 +3,7 @@ import { files, sandbox, unsaved, uploads } from "./files.en";
 import { memory } from "./memory.en";
 import { problems } from "./problems.en";
 import { figures, receipts } from "./receipts.en";
+import { sidebar, welcome } from "./shell.en";
 import { trace } from "./trace.en";
 
 /** Every other catalogue must have exactly this shape. */
@@ -11,6 +12,7 @@ export type Words = typeof en;
 export const en = {
   loading: "Loading…",
   retry: "Try again",
+  retrying: "The page keeps trying by itself.",
   cancel: "Cancel",
   close: "Close",
   dismiss: "Dismiss",
@@ -29,6 +31,8 @@ export const en = {
   receipts,
   figures,
   feedback,
+  sidebar,
+  welcome,
   entrance: {
     signedOut: "Sign in to continue",
     expired: "Your sign-in has expired",
@@ -42,6 +46,13 @@ export const en = {
     setUp:
       "Ask your administrator to register this page with the identity provider, and to set `MOTHERSHIP_OIDC_CLIENT_ID`.",
     draftKept: "Your conversations are safe, and this tab keeps what you were typing.",
+    refusedLink: {
+      failed: "That sign-in link is incomplete.",
+      expired: "That sign-in link has expired.",
+      rejected: "That sign-in link is incomplete or too old.",
+      unchecked: "That sign-in link could not be checked. Open it again when you are connected.",
+    },
+    stillSignedIn: (name: string) => `You are still signed in as ${name}.`,
   },
   preferences: {
     language: "Language",
@@ -50,41 +61,24 @@ export const en = {
     light: "Light",
     dark: "Dark",
   },
-  sidebar: {
-    title: "Conversations",
-    new: "New conversation",
-    untitled: "Untitled conversation",
-    empty: "Your conversations will appear here.",
-    more: "Show older",
-    rename: "Rename",
-    renameTitle: "Rename conversation",
-    titleField: "Title",
-    save: "Save",
-    delete: "Delete",
-    deleteTitle: "Delete this conversation?",
-    deleteWarning: (title: string) =>
-      `“${title}” will be deleted with its attachments, workspace files and pending facts. Remembered facts stay. This cannot be undone.`,
-    signOut: "Sign out",
-  },
   chat: {
     title: "Chat",
     report: "Download report",
     cannotOpen: "This conversation cannot be opened",
+    unsentKept: "What you wrote and have not sent is kept.",
     startNew: "Start a new one",
     connectionLost: "Connection lost. Reconnecting… What you type is kept.",
     receiptsNotLoaded: "Some earlier receipts could not be loaded, so their warnings are missing.",
     noAgent: "No agent is available to you here. Ask your administrator for access.",
   },
-  welcome: {
-    title: (agent: string) => `Ask ${agent}`,
-    agent: "Agent",
-    examples: "Examples",
-    noModel: "No model is set, so questions cannot be answered yet.",
-    setModelHere: "Set `MOTHERSHIP_MODEL_KEY` and start Mothership again.",
-    setModelInChart: "An administrator can set one in the Helm chart’s `model` values.",
-    commandsWork: "Commands work without one.",
-    sandbox:
-      "Each conversation gets a private sandbox. Its files are saved, so you can leave and come back to them.",
+  work: {
+    notSent: "A message was not sent.",
+    sending: "Sending…",
+    stopping: "Stopping…",
+    uploading: "Uploading…",
+    notUploaded: "An upload did not finish.",
+    elsewhere: (start: string) => `“${start}” is in another conversation.`,
+    open: "Open it",
   },
   composer: {
     label: "Message",

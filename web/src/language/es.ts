@@ -4,11 +4,13 @@ import { files, sandbox, unsaved, uploads } from "./files.es";
 import { memory } from "./memory.es";
 import { problems } from "./problems.es";
 import { figures, receipts } from "./receipts.es";
+import { sidebar, welcome } from "./shell.es";
 import { trace } from "./trace.es";
 
 export const es: Words = {
   loading: "Cargando…",
   retry: "Reintentar",
+  retrying: "La página sigue intentándolo por sí sola.",
   cancel: "Cancelar",
   close: "Cerrar",
   dismiss: "Descartar",
@@ -27,6 +29,8 @@ export const es: Words = {
   receipts,
   figures,
   feedback,
+  sidebar,
+  welcome,
   entrance: {
     signedOut: "Inicie sesión para continuar",
     expired: "Su sesión ha caducado",
@@ -41,6 +45,13 @@ export const es: Words = {
       "Pida a su administrador que registre esta página en el proveedor de identidad y que defina `MOTHERSHIP_OIDC_CLIENT_ID`.",
     draftKept:
       "Sus conversaciones están a salvo y esta pestaña conserva lo que estaba escribiendo.",
+    refusedLink: {
+      failed: "Ese enlace de acceso está incompleto.",
+      expired: "Ese enlace de acceso ha caducado.",
+      rejected: "Ese enlace de acceso está incompleto o es demasiado antiguo.",
+      unchecked: "No se pudo comprobar ese enlace de acceso. Ábralo de nuevo cuando tenga conexión.",
+    },
+    stillSignedIn: (name) => `Su sesión como ${name} sigue abierta.`,
   },
   preferences: {
     language: "Idioma",
@@ -49,43 +60,25 @@ export const es: Words = {
     light: "Claro",
     dark: "Oscuro",
   },
-  sidebar: {
-    title: "Conversaciones",
-    new: "Nueva conversación",
-    untitled: "Conversación sin título",
-    empty: "Sus conversaciones aparecerán aquí.",
-    more: "Mostrar anteriores",
-    rename: "Cambiar el título",
-    renameTitle: "Cambiar el título de la conversación",
-    titleField: "Título",
-    save: "Guardar",
-    delete: "Eliminar",
-    deleteTitle: "¿Eliminar esta conversación?",
-    deleteWarning: (title) =>
-      `Se eliminará «${title}» con sus adjuntos, archivos de trabajo y datos pendientes. Los datos recordados se conservan. No se puede deshacer.`,
-    signOut: "Cerrar sesión",
-  },
   chat: {
     title: "Chat",
     report: "Descargar informe",
     cannotOpen: "No se puede abrir esta conversación",
+    unsentKept: "Lo que escribió y no ha enviado se conserva.",
     startNew: "Empezar una nueva",
     connectionLost: "Se perdió la conexión. Reconectando… Lo que escriba se conserva.",
     receiptsNotLoaded:
       "No se pudieron cargar algunos comprobantes anteriores, así que faltan sus advertencias.",
     noAgent: "No tiene ningún agente disponible aquí. Pida acceso a su administrador.",
   },
-  welcome: {
-    title: (agent) => `Pregunte a ${agent}`,
-    agent: "Agente",
-    examples: "Ejemplos",
-    noModel: "No hay un modelo configurado, así que aún no se pueden responder preguntas.",
-    setModelHere: "Defina `MOTHERSHIP_MODEL_KEY` y vuelva a iniciar Mothership.",
-    setModelInChart:
-      "Un administrador puede configurarlo en los valores `model` del chart de Helm.",
-    commandsWork: "Los comandos funcionan sin modelo.",
-    sandbox:
-      "Cada conversación tiene un entorno aislado y privado. Sus archivos se guardan, así que puede dejarla y retomarla después.",
+  work: {
+    notSent: "No se envió un mensaje.",
+    sending: "Enviando…",
+    stopping: "Deteniendo…",
+    uploading: "Subiendo…",
+    notUploaded: "Una subida no terminó.",
+    elsewhere: (start) => `«${start}» está en otra conversación.`,
+    open: "Abrirla",
   },
   composer: {
     label: "Mensaje",

@@ -2,6 +2,7 @@ import { usePreferences } from "../browser/preferences";
 import type { Language } from "../panels/contract";
 import { en, type Words } from "./en";
 import { es } from "./es";
+import { localeOf } from "./locale";
 
 const CATALOGUES: Record<Language, Words> = { en, es };
 const FORMATS = { en: formatsFor("en"), es: formatsFor("es") };
@@ -20,15 +21,14 @@ export function useFormats() {
 }
 
 function formatsFor(language: Language) {
-  // The user's own region decides the order of a date and the decimal mark.
-  const locale = navigator.languages.find((tag) => tag.split("-")[0] === language) ?? language;
+  const locale = localeOf(language);
   const moments = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
-  const numbers = new Intl.NumberFormat(locale, { maximumFractionDigits: 1 });
-  const currency = { style: "currency", currency: "USD" } as const;
+  const numbers = new Intl.NumberFormat(locale, { useGrouping: true, maximumFractionDigits: 1 });
+  const currency = { style: "currency", currency: "USD", useGrouping: true } as const;
   const cents = new Intl.NumberFormat(locale, currency);
   const digits = { minimumSignificantDigits: 2, maximumSignificantDigits: 3 };
   const fractions = new Intl.NumberFormat(locale, { ...currency, ...digits });
-  const exact = new Intl.NumberFormat(locale, { maximumFractionDigits: 10 });
+  const exact = new Intl.NumberFormat(locale, { useGrouping: true, maximumFractionDigits: 10 });
   const days = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeZone: "UTC" });
   const clocks = new Intl.DateTimeFormat(locale, {
     dateStyle: "medium",
