@@ -102,10 +102,17 @@ export class Broker {
     watch: Sending,
   ): Promise<WorkspaceFile> {
     // Looking first saves sending the file twice. The header covers one that appears meanwhile.
-    if (!replace && (await this.lists(id, file.name, watch.signal))) throw new Problem("file_exists");
+    if (!replace && (await this.lists(id, file.name, watch.signal)))
+      throw new Problem("file_exists");
     const headers = replace ? undefined : { "If-None-Match": "*" };
     try {
-      const request: Sending = { ...watch, method: "PUT", body: file, headers, patience: "longest" };
+      const request: Sending = {
+        ...watch,
+        method: "PUT",
+        body: file,
+        headers,
+        patience: "longest",
+      };
       return await this.json(filePath(id, file.name), request);
     } catch (error) {
       throw isCutOff(error) ? new Problem("upload_cut") : error;
@@ -175,7 +182,10 @@ export class Broker {
 
   /** Calls one of the agent's services, and returns its response whatever the status. */
   upstream(agent: string, path: string, request?: RequestInit): Promise<Response> {
-    return this.send(`/v1/agents/${escaped(agent)}/upstreams/${path}`, { patience: "longest", ...request });
+    return this.send(`/v1/agents/${escaped(agent)}/upstreams/${path}`, {
+      patience: "longest",
+      ...request,
+    });
   }
 
   /** Whether the name is in the page of the listing that starts just before it. */

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useState } from "react";
-import { useStore } from "zustand";
+import { createStore, useStore } from "zustand";
 import { Broker } from "../api/broker";
 import type { Agent, Config } from "../api/generated";
 import type { Session, User } from "../auth/session";
@@ -18,6 +18,8 @@ interface Props {
   config: Config;
   session: Session;
 }
+
+const createShim = () => ({ store: createStore(() => ({})) });
 
 export function App({ config, session }: Props) {
   const state = useStore(session.store);
@@ -60,7 +62,7 @@ function WithServices(props: Props & { user: User; broker: Broker; agents: Agent
     keepFor(given.user.id);
     const directory = new Directory(given.broker);
     const allWork = new AllWork({ ...given, directory });
-    const shared = { ...given, directory, allWork };
+    const shared = { ...given, directory, allWork, allUploads: createShim() };
     const navigation = new Navigation(shared);
     void shared.directory.loadMore();
     setServices({ ...shared, navigation, memory: new Memory(given.broker) });

@@ -85,7 +85,10 @@ export class LinkSession extends Session {
 
   /** Signs in with a link. All tabs share the stored token, so only a good one replaces it. */
   private follow({ token, fault }: Link): void {
-    if (fault) return this.refuseLink(fault);
+    if (fault) {
+      this.refuseLink(fault);
+      return;
+    }
     this.refusedLink.setState(null, true);
     lasting.write(KEY, token);
     this.adopt(token);
@@ -93,10 +96,9 @@ export class LinkSession extends Session {
 
   private adopt(token: string | null): void {
     clearTimeout(this.expiry);
-    if (!token) return this.become({ kind: "signedOut" });
-    const state = stateOf(token);
-    this.lastUser = claimsOf(token).sub ?? this.lastUser;
-    if (state.kind === "signedIn") {
+    const state: SignInState = token ? stateOf(token) : { kind: "signedOut" };
+    this.lastUser = claimsOf(token ?? "").sub ?? this.lastUser;
+    if (token && state.kind === "signedIn") {
       const wait = Math.min(millisecondsLeft(token), LONGEST_TIMEOUT_MS);
       this.expiry = setTimeout(() => this.adopt(token), wait);
     }

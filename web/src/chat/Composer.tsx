@@ -1,17 +1,26 @@
 import "./composer.css";
 import { ArrowUp, Paperclip, Square } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef } from "react";
+import { type KeyboardEvent, useEffect } from "react";
 import { useStore } from "zustand";
 import { useActiveRun, useAgent, useConversation, useMustWait, useServices } from "../app/context";
 import { useWords } from "../language";
 import { IconButton } from "../ui/IconButton";
+import { useMedia } from "../ui/media";
 import { Phrase } from "../ui/Phrase";
 
 export const COMPOSER_ID = "composer";
+const PICKER_ID = "file-picker";
+const TOUCH = "(pointer: coarse)";
 
-/** Focuses the message box, except on a touch screen, where that would raise the keyboard. */
+/** Focuses the message box. On a touch screen that would raise the keyboard, so its frame is used. */
 export function focusComposer(): void {
-  if (!matchMedia("(pointer: coarse)").matches) document.getElementById(COMPOSER_ID)?.focus();
+  const box = document.getElementById(COMPOSER_ID);
+  (matchMedia(TOUCH).matches ? box?.closest<HTMLElement>(".composer") : box)?.focus();
+}
+
+/** Opens the browser's file chooser. What the user picks is uploaded. */
+export function chooseFiles(): void {
+  document.getElementById(PICKER_ID)?.click();
 }
 
 export function Composer() {
@@ -23,7 +32,10 @@ export function Composer() {
   const run = useActiveRun();
   const onlyCommands = !useServices().config.model_set && agent?.direct_commands;
   const sendable = agent !== null && !mustWait && draft.trim() !== "";
-  const command = agent?.direct_commands && draft.startsWith("!");
+  const command = agent?.direct_commands && draft.trimStart().startsWith("!");
+  // A phone's keyboard has no Shift+Enter, so there Enter adds a line and the button sends.
+  const touch = useMedia(TOUCH);
+  const heldByUpload = mustWait && !run;
 
   useEffect(focusComposer, []);
 
@@ -39,13 +51,15 @@ export function Composer() {
   };
   const sendOnEnter = (event: KeyboardEvent) => {
     if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (touch && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
-    send();
+    // A key that is held down may have been meant for the button that gave the focus back.
+    if (!event.repeat) send();
   };
 
   return (
     <>
-      <div className="composer">
+      <div className="composer" tabIndex={-1}>
         <UploadButton />
         <div className={`composer-text ${command ? "command" : ""}`} data-text={draft}>
           <textarea
@@ -54,6 +68,7 @@ export function Composer() {
             aria-label={words.label}
             aria-describedby="composer-hint"
             placeholder={onlyCommands ? words.commandPlaceholder : words.placeholder}
+            enterKeyHint={touch ? "enter" : "send"}
             spellCheck={!command}
             value={draft}
             onChange={(event) => conversation.outbox.write(event.target.value)}
@@ -69,8 +84,14 @@ export function Composer() {
           onClick={press}
         />
       </div>
-      <p id="composer-hint" className="composer-hint muted">
-        <Phrase text={agent?.direct_commands ? words.hintWithCommands : words.hint} />
+      <p id="composer-hint" className="composer-hint muted" data-important={heldByUpload}>
+        {heldByUpload ? (
+          words.afterUpload
+        ) : (
+          <>
+            {!touch && words.keys} {agent?.direct_commands && <Phrase text={words.commands} />}
+          </>
+        )}
       </p>
     </>
   );
@@ -78,17 +99,16 @@ export function Composer() {
 
 function UploadButton() {
   const { uploads } = useConversation();
-  const picker = useRef<HTMLInputElement>(null);
   return (
     <>
       <IconButton
         icon={Paperclip}
         label={useWords().uploads.button}
         disabled={useAgent() === null}
-        onClick={() => picker.current?.click()}
+        onClick={chooseFiles}
       />
       <input
-        ref={picker}
+        id={PICKER_ID}
         type="file"
         multiple
         hidden

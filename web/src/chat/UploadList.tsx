@@ -1,13 +1,13 @@
 import { CircleAlert, CircleCheck, RotateCw, X } from "lucide-react";
 import { useStore } from "zustand";
 import { useConversation } from "../app/context";
-import type { Upload } from "../conversation/uploads";
+import { canRetry, type Upload } from "../conversation/uploads";
 import { useFormats, useWords } from "../language";
 import { explain } from "../language/explain";
 import { Confirm } from "../ui/Dialog";
 import { IconButton } from "../ui/IconButton";
 import { Spinner } from "../ui/Loading";
-import { focusComposer } from "./Composer";
+import { chooseFiles, focusComposer } from "./Composer";
 
 const ICONS = {
   sending: <Spinner />,
@@ -51,13 +51,15 @@ function Row({ upload }: { upload: Upload }) {
   const words = useWords();
   const formats = useFormats();
   const { uploads } = useConversation();
-  const { key, name, size, outcome, bytesSent, file } = upload;
+  const { key, name, size, outcome, bytesSent, file, replace } = upload;
   const state = typeof outcome === "string" ? outcome : "failed";
   const sending = state === "sending";
 
   // Both remove the row, and with it the button that has the focus.
   const retry = () => {
-    uploads.retry(upload);
+    if (file) uploads.add(file, replace);
+    // A page cannot read a file again after a reload, unless the user chooses it.
+    else chooseFiles();
     focusComposer();
   };
   const dismiss = () => {
@@ -77,7 +79,7 @@ function Row({ upload }: { upload: Upload }) {
         </small>
         {sending && <progress aria-label={name} max={size || 1} value={bytesSent} />}
       </div>
-      {state === "failed" && file && (
+      {canRetry(upload) && (
         <IconButton icon={RotateCw} label={words.uploads.retry(name)} onClick={retry} />
       )}
       <IconButton

@@ -28,7 +28,8 @@ export class AllWork {
     const name = id ?? this.recalled?.tabState.name ?? NEW;
     const work = [...this.all].find(({ tabState }) => tabState.name === name) ?? this.add(name);
     // A first message that is on its way keeps the agent that it was written to.
-    const keepsAgent = work.identity.getState().agent && (id || name !== NEW || work.outbox.waiting);
+    const keepsAgent =
+      work.identity.getState().agent && (id || name !== NEW || work.outbox.waiting);
     if (!keepsAgent) work.identity.setState({ agent });
     this.recalled = null;
     this.onScreen = work;

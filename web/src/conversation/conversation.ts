@@ -64,7 +64,11 @@ export class Conversation {
    */
   send(text: string, title?: string): void {
     if (this.activeRun || this.uploads.store.getState().some(isSending)) return;
-    this.work.send(text, this.store.getState().agent?.panel ? this.view.store.getState() : null, title);
+    this.work.send(
+      text,
+      this.store.getState().agent?.panel ? this.view.store.getState() : null,
+      title,
+    );
   }
 
   stop(): void {

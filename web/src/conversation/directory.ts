@@ -29,7 +29,10 @@ export class Directory {
   async loadMore(): Promise<void> {
     this.store.setState({ loading: true, failure: null });
     try {
-      const { items, next } = await this.broker.conversations({ limit: 30, after: this.store.getState().next });
+      const { items, next } = await this.broker.conversations({
+        limit: 30,
+        after: this.store.getState().next,
+      });
       this.put(...items);
       this.store.setState({ next: next ?? null, loading: false });
     } catch (error) {

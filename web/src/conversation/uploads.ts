@@ -22,6 +22,12 @@ export function isSending({ outcome }: Upload): boolean {
   return outcome === "sending";
 }
 
+/** Whether it failed, and could succeed as it is. */
+export function canRetry({ outcome }: Upload): boolean {
+  const final = ["file_too_large", "folder", "file_exists", "bad_path"];
+  return outcome instanceof Problem && !final.includes(outcome.code);
+}
+
 /** Files on their way to one conversation's workspace, one at a time, and what became of them. */
 export class Uploads {
   readonly store: StoreApi<Upload[]>;
@@ -61,10 +67,6 @@ export class Uploads {
     const canceller = new AbortController();
     this.cancellers.set(key, canceller);
     this.queue = this.queue.then(() => this.send(key, file, replace, canceller.signal));
-  }
-
-  retry({ file, replace }: Upload): void {
-    if (file) this.add(file, replace);
   }
 
   cancel({ key, size, bytesSent }: Upload): void {

@@ -86,8 +86,9 @@ export const en = {
     commandPlaceholder: "Type ! and a command…",
     send: "Send",
     stop: "Stop",
-    hint: "Enter sends. Shift+Enter adds a line.",
-    hintWithCommands: "Enter sends. Shift+Enter adds a line. Start with `!` to run a command.",
+    keys: "Enter sends. Shift+Enter adds a line.",
+    commands: "Start with `!` to run a command.",
+    afterUpload: "You can send your message once the upload has finished.",
   },
   transcript: {
     title: "Transcript",

@@ -49,7 +49,8 @@ export const es: Words = {
       failed: "Ese enlace de acceso está incompleto.",
       expired: "Ese enlace de acceso ha caducado.",
       rejected: "Ese enlace de acceso está incompleto o es demasiado antiguo.",
-      unchecked: "No se pudo comprobar ese enlace de acceso. Ábralo de nuevo cuando tenga conexión.",
+      unchecked:
+        "No se pudo comprobar ese enlace de acceso. Ábralo de nuevo cuando tenga conexión.",
     },
     stillSignedIn: (name) => `Su sesión como ${name} sigue abierta.`,
   },
@@ -86,8 +87,9 @@ export const es: Words = {
     commandPlaceholder: "Escriba ! y un comando…",
     send: "Enviar",
     stop: "Detener",
-    hint: "Intro envía. Mayús+Intro añade una línea.",
-    hintWithCommands: "Intro envía. Mayús+Intro añade una línea. Con `!` ejecuta un comando.",
+    keys: "Intro envía. Mayús+Intro añade una línea.",
+    commands: "Con `!` ejecuta un comando.",
+    afterUpload: "Podrá enviar su mensaje cuando termine la subida.",
   },
   transcript: {
     title: "Transcripción",
