@@ -11,6 +11,7 @@ export type Words = typeof en;
 
 export const en = {
   loading: "Loading…",
+  overdue: "This is taking longer than usual.",
   retry: "Try again",
   retrying: "The page keeps trying by itself.",
   cancel: "Cancel",

@@ -9,6 +9,7 @@ import { trace } from "./trace.es";
 
 export const es: Words = {
   loading: "Cargando…",
+  overdue: "Está tardando más de lo habitual.",
   retry: "Reintentar",
   retrying: "La página sigue intentándolo por sí sola.",
   cancel: "Cancelar",

@@ -3,6 +3,8 @@
 import { useCallback, useEffect, useRef, useState } from "react";
 import { asProblem, type Problem } from "../api/problems";
 
+const OVERDUE_MS = 10_000;
+
 /** Loads at once, and again whenever `load` changes. The last value stays meanwhile. */
 export function useLoaded<Value>(load: () => Promise<Value>) {
   const [result, setResult] = useState<{ value?: Value; problem?: Problem }>({});
@@ -30,4 +32,18 @@ export function useAction<Given extends unknown[]>(action: (...given: Given) => 
     setBusy(false);
   };
   return { run, busy, problem, dismiss: () => setProblem(null) };
+}
+
+/** Whether something has been awaited for so long that the user should be told. */
+export function useOverdue(waiting: boolean): boolean {
+  const [overdue, setOverdue] = useState(false);
+  useEffect(() => {
+    if (!waiting) return;
+    const timer = setTimeout(() => setOverdue(true), OVERDUE_MS);
+    return () => {
+      clearTimeout(timer);
+      setOverdue(false);
+    };
+  }, [waiting]);
+  return waiting && overdue;
 }
