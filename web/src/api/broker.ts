@@ -9,6 +9,7 @@ import type {
   MemorySettings,
   NewFeedback,
   PageAgent,
+  Preview,
   StoredReceipt,
   Trace,
   TranscriptPage,
@@ -130,6 +131,12 @@ export class Broker {
 
   attachment(id: string, attachment: string): Promise<Blob> {
     return this.blob(`${conversationPath(id)}/attachments/${escaped(attachment)}`);
+  }
+
+  /** The start of an attached table or text, as the broker reads it. */
+  preview(id: string, attachment: string): Promise<Preview> {
+    const path = `${conversationPath(id)}/attachments/${escaped(attachment)}/preview`;
+    return this.json(path, { patience: "long" });
   }
 
   report(id: string, language: Language): Promise<Blob> {

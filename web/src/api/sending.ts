@@ -7,7 +7,7 @@ export const PATIENCE_MS = {
   /** It reads or writes its database. */
   brief: 20_000,
   /** It renders a report, or waits for a sandbox that is running. */
-  long: 90_000,
+  long: 120_000,
   /** It starts a sandbox, or a service runs a query. The server gives up just before this. */
   longest: 310_000,
 };

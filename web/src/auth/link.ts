@@ -19,7 +19,7 @@ interface Place {
 /** Removes the token from the address, so that it is neither bookmarked nor passed on. */
 export function takeTokenFromAddress(): string | null {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (token !== null) history.replaceState(null, "", location.pathname);
+  if (token !== null) history.replaceState(history.state, "", location.pathname);
   return token;
 }
 

@@ -10,13 +10,15 @@ class JsonStorage {
     }
   }
 
-  /** Null removes the key. */
-  write(key: string, value: unknown): void {
+  /** Returns whether the value was saved. Null removes the key. */
+  write(key: string, value: unknown): boolean {
     try {
       if (value === null) this.area().removeItem(key);
       else this.area().setItem(key, JSON.stringify(value));
+      return true;
     } catch (error) {
       console.warn(`${key} was not saved`, error);
+      return false;
     }
   }
 

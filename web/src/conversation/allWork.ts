@@ -1,6 +1,5 @@
 import { createStore } from "zustand";
 import { TabState } from "./tabState";
-import { isSending } from "./uploads";
 import { type Identity, NEW, type Unfinished, Work, type WorkServices } from "./work";
 
 export interface WorkElsewhere {
@@ -76,8 +75,8 @@ export class AllWork {
     this.store.setState(elsewhere, true);
   }
 
+  /** A page cannot tell a reload from the closing of its tab, which would lose all of this. */
   private readonly askBeforeLeaving = (event: BeforeUnloadEvent): void => {
-    const uploads = [...this.all].flatMap((work) => work.uploads.store.getState());
-    if (uploads.some(isSending)) event.preventDefault();
+    if ([...this.all].some((work) => work.underWay)) event.preventDefault();
   };
 }

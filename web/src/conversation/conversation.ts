@@ -64,11 +64,9 @@ export class Conversation {
    */
   send(text: string, title?: string): void {
     if (this.activeRun || this.uploads.store.getState().some(isSending)) return;
-    this.work.send(
-      text,
-      this.store.getState().agent?.panel ? this.view.store.getState() : null,
-      title,
-    );
+    const state = this.store.getState().agent?.panel ? this.view.store.getState() : null;
+    this.work.send(text, state, title);
+    if (this.outbox.waiting) this.view.sent(this.outbox.waiting.id);
   }
 
   stop(): void {

@@ -58,7 +58,7 @@ export class Feed {
     const stateSeq = page.state_seq ?? 0;
     if (stateSeq < (entries[0]?.seq ?? 0) && !this.view.hasSeen(stateSeq)) {
       for (const entry of entriesOf(await this.broker.transcript(id, 1, stateSeq + 1))) {
-        this.view.follow(entry, this.outbox.ownRun);
+        this.view.follow(entry);
       }
     }
     this.transcript = NO_RUNS; // An earlier attempt may have got this far.
@@ -112,7 +112,7 @@ export class Feed {
     const { replayed } = this.store.getState();
     this.transcript = withEvent(this.transcript, entry);
     this.noteReceipts(entry);
-    this.view.follow(entry, this.outbox.ownRun);
+    this.view.follow(entry);
     if (!replayed) return;
     // At once, or the message would vanish for a moment between the outbox and the transcript.
     if (event.type === EventType.RUN_STARTED) this.draw();

@@ -21,10 +21,7 @@ export class Outbox {
   /** Whether the waiting message may have reached the broker. */
   private mayHaveArrived: boolean;
 
-  constructor(
-    private readonly tabState: TabState,
-    created: boolean,
-  ) {
+  constructor(tabState: TabState, created: boolean) {
     this.mayHaveArrived = created;
     const refusal = tabState.read("refusal");
     this.store = createStore<Unsent>(() => ({
@@ -43,11 +40,6 @@ export class Outbox {
 
   get waiting(): Message | null {
     return this.store.getState().unacknowledged;
-  }
-
-  /** The id of the last message that this tab sent, even if the user was elsewhere by then. */
-  get ownRun(): string | undefined {
-    return this.waiting?.id ?? this.tabState.read("ownRun") ?? undefined;
   }
 
   get isEmpty(): boolean {
@@ -101,9 +93,7 @@ export class Outbox {
   }
 
   private acknowledge(run: string | null): void {
-    if (this.waiting?.id !== run) return;
-    this.tabState.write("ownRun", run);
-    this.store.setState({ unacknowledged: null });
+    if (this.waiting?.id === run) this.store.setState({ unacknowledged: null });
   }
 
   private stopped(run: string | null): void {

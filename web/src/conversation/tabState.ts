@@ -2,7 +2,7 @@
 
 import type { Message } from "../api/generated";
 import { thisTab } from "../browser/storage";
-import type { State } from "../panels/contract";
+import type { SavedView } from "./view";
 
 const PREFIX = "mothership.kept.";
 const OWNER = `${PREFIX}owner`;
@@ -10,16 +10,13 @@ const OWNER = `${PREFIX}owner`;
 interface Contents {
   draft: string;
   unacknowledged: Message;
-  /** The id of the last message that this tab sent. */
-  ownRun: string;
   /** The run that the user asked to stop, until it has ended. */
   stopping: string;
   /** The code of the problem that returned a message to the draft. */
   refusal: string;
   /** What a conversation that has no id yet is to be created with. */
   creation: { agent: string; title?: string };
-  /** The panel's state, when the transcript had reached that `seq`. */
-  view: { seq: number; state: State };
+  view: SavedView;
   failedUploads: { name: string; size: number; code: string }[];
 }
 
@@ -41,7 +38,14 @@ export class TabState {
   }
 
   write<Key extends keyof Contents>(key: Key, value: Contents[Key] | null): void {
-    if (!this.closed) thisTab.write(`${PREFIX}${this.name}.${key}`, value);
+    const save = () => thisTab.write(`${PREFIX}${this.name}.${key}`, value);
+    if (this.closed || save()) return;
+    // The storage is full. Other conversations' views go, since a transcript can rebuild one.
+    for (const name of TabState.namesWith("view")) {
+      if (name === this.name) continue;
+      new TabState(name).write("view", null);
+      if (save()) return;
+    }
   }
 
   moveTo(name: string): void {

@@ -68,6 +68,11 @@ export class Work {
     return this.identity.getState().id;
   }
 
+  /** Whether anything has yet to reach the broker. */
+  get underWay(): boolean {
+    return !this.outbox.isEmpty || this.uploads.store.getState().some(isSending);
+  }
+
   get unfinished(): Unfinished | null {
     const { draft, refusal, stopping, unacknowledged } = this.outbox.store.getState();
     const uploads = this.uploads.store.getState();
@@ -101,8 +106,7 @@ export class Work {
     if (this.place === "ended") return;
     this.place = "offScreen";
     // The next new conversation must start empty, while this one goes on.
-    const underWay = this.outbox.waiting || this.uploads.store.getState().some(isSending);
-    if (this.tabState.name === NEW && underWay) this.tabState.moveTo(`${NEW}-${randomId()}`);
+    if (this.tabState.name === NEW && this.underWay) this.tabState.moveTo(`${NEW}-${randomId()}`);
     this.tendLine();
   }
 
