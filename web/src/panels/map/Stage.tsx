@@ -1,4 +1,4 @@
-/** The map itself, and what floats over it. */
+/** The map itself, what floats over it, and the timeline under it. */
 
 import { type ReactNode, useEffect, useRef } from "react";
 import type { PanelProps } from "../contract";
@@ -12,14 +12,23 @@ import { Legend } from "./controls/Legend";
 import { Notice } from "./controls/Notices";
 import { SketchHelp, Tools } from "./controls/Tools";
 import type { Selection } from "./controls/useSelection";
+import type { Upstream } from "./data/client";
+import { typesOfEffort } from "./data/search";
 import type { Results } from "./data/useResults";
+import { CellTip } from "./effort/CellTip";
+import { EffortKey } from "./effort/EffortKey";
+import { useEffort } from "./effort/useEffort";
 import { circleAround } from "./geo/circles";
 import { drawing } from "./state/changes";
 import type { Reading } from "./state/schema";
+import { subjectOf } from "./timeline/days";
+import { Timeline } from "./timeline/Timeline";
 import { useWords } from "./words";
 
 interface Props {
   panel: PanelProps;
+  upstream: Upstream;
+  attempt: number;
   reading: Reading;
   results: Results;
   selection: Selection;
@@ -27,38 +36,62 @@ interface Props {
   sheets: ReactNode;
 }
 
-export function Stage({ panel, reading, results, selection, notices, sheets }: Props) {
+export function Stage(props: Props) {
+  const { panel, upstream, attempt, reading, results, selection, notices, sheets } = props;
   const words = useWords();
   const { query, view } = reading;
   const container = useRef<HTMLDivElement>(null);
-  const legend = useRef<HTMLDetailsElement>(null);
   const { map, unsupported } = useMap(container, panel);
   const landless = useLand(map);
   const { near, radius } = query?.filters ?? {};
   const drawn = near && radius ? circleAround(near, radius) : query?.drawn;
   const extent = useFeatures(map, results, drawn);
+  const asking = { upstream, attempt };
+  const effort = useEffort(map, asking, query, results.effort.result);
+  const cells = effort.grid?.items;
   const sketch = useSketch(map, (area) => query && panel.update(drawing(query, area)));
-  useCamera(map, view, extent, legend, panel);
-  usePicking(map, results, sketch.active ? null : selection.pick);
+  useCamera(map, view, extent, panel);
+  usePicking(map, results, cells, sketch.active ? null : selection.pick);
   useSelected(map, selection.item);
   useEffect(() => map?.getCanvas().setAttribute("aria-label", words.map), [map, words]);
 
   const fit = () => panel.update({ view: null });
+  const subject = query && subjectOf(query);
   return (
-    <div className="map-stage" data-sketching={sketch.active}>
-      <div className="map-canvas" ref={container} />
-      <div className="map-overlay">
-        {map && <Tools map={map} sketch={sketch} canDraw={!!query} onFit={fit} />}
-        <div className="map-notices">
-          {notices}
-          {unsupported && <Notice tone="warning">{words.findings.noWebGl}</Notice>}
-          {landless && <Notice tone="warning">{words.findings.noLand}</Notice>}
-          {sketch.active && <SketchHelp sketch={sketch} />}
+    <>
+      <div className="map-stage" data-sketching={sketch.active}>
+        <div className="map-canvas" ref={container} />
+        {map && cells && !sketch.active && <CellTip map={map} cells={cells} />}
+        <div className="map-overlay">
+          {map && <Tools map={map} sketch={sketch} canDraw={!!query} onFit={fit} />}
+          <div className="map-notices">
+            {notices}
+            {unsupported && <Notice tone="warning">{words.findings.noWebGl}</Notice>}
+            {landless && <Notice tone="warning">{words.findings.noLand}</Notice>}
+            {sketch.active && <SketchHelp sketch={sketch} />}
+          </div>
+          <Legend results={results} drawn={!!drawn}>
+            {query?.layers.includes("effort") && (
+              <EffortKey
+                whole={results.effort}
+                effort={effort}
+                types={typesOfEffort(query.filters)}
+              />
+            )}
+          </Legend>
+          {sheets}
         </div>
-        <Legend ref={legend} results={results} drawn={!!drawn} />
-        {sheets}
+        <p className="map-credits">
+          {[words.land, panel.tiles?.credit].filter(Boolean).join(" · ")}
+        </p>
       </div>
-      <p className="map-credits">{[words.land, panel.tiles?.credit].filter(Boolean).join(" · ")}</p>
-    </div>
+      {subject && (
+        <Timeline
+          {...{ map, asking, subject, query, results }}
+          settings={reading.timeline}
+          update={panel.update}
+        />
+      )}
+    </>
   );
 }

@@ -1,11 +1,12 @@
 /** How the map looks. It names no outside server, except that of the optional tiles. */
 
 import type { ExpressionSpecification, LayerSpecification, StyleSpecification } from "maplibre-gl";
+import { RAMP } from "../effort/scale";
 import { collection } from "../geo/features";
 import { MARKS } from "./marks";
 
 const SOURCES = [
-  ...(["regions", "drawn", "tracks"] as const),
+  ...(["effort", "regions", "drawn", "tracks", "playback"] as const),
   ...(["events", "vessels", "selected", "sketch"] as const),
 ];
 export type SourceName = (typeof SOURCES)[number];
@@ -24,6 +25,7 @@ export const COLOURS = {
   region: ["#0b63b6", "#6cb2f5"],
   drawn: ["#7a3fc4", "#c3a1f7"],
   track: ["#4d7191", "#7fa3c2"],
+  playback: ["#0a3d73", "#d6ebff"],
   selected: ["#16212e", "#ffffff"],
 } as const;
 
@@ -31,9 +33,10 @@ export const DASHES = { coarse: [3, 2], silent: [1, 3] };
 
 type Expression = ExpressionSpecification;
 
-function colour(name: keyof typeof COLOURS): Expression {
-  return ["case", ["to-boolean", ["global-state", "dark"]], COLOURS[name][1], COLOURS[name][0]];
+function themed([light, dark]: readonly [string, string]): Expression {
+  return ["case", ["to-boolean", ["global-state", "dark"]], dark, light];
 }
+const colour = (name: keyof typeof COLOURS) => themed(COLOURS[name]);
 const marked = (mark: string): Expression => ["==", ["get", "mark"], mark];
 const shaped = (type: string): Expression => ["==", ["geometry-type"], type];
 const edged = (mark: string): Expression => ["all", marked(mark), shaped("LineString")];
@@ -113,11 +116,30 @@ const BASE: LayerSpecification[] = [
   },
 ];
 
+const [FAINTEST, ...STRONGER] = RAMP;
+const EFFORT: LayerSpecification = {
+  id: "effort",
+  type: "fill",
+  source: "effort",
+  paint: {
+    "fill-color": [
+      "step",
+      ["get", "shade"],
+      themed(FAINTEST),
+      ...STRONGER.flatMap((shade, index) => [index + 1, themed(shade)]),
+    ] as Expression,
+    // Smoothed edges would show as seams between the cells.
+    "fill-antialias": false,
+  },
+};
+
 const DATA: LayerSpecification[] = [
   fill("regions", "region", 0.07),
+  fill("drawn", "drawn", 0.08),
+  // It lies over those tints, so that its colours are exactly the legend's.
+  EFFORT,
   line(["regions", "exact"], "region", 1.6),
   line(["regions", "coarse"], "region", 1.6),
-  fill("drawn", "drawn", 0.08),
   line(["drawn", "drawn-edge"], "drawn", 2, shaped("LineString")),
   line(["tracks", "silent"], "track", 1.2),
   line(["tracks", "sailed"], "track", 1),
@@ -128,6 +150,14 @@ const DATA: LayerSpecification[] = [
   ...icons(["tracks", "suspect"], marked("suspect")),
   ...icons(["events", "events"]),
   ...icons(["vessels", "vessels"]),
+  line(["playback", "wake"], "playback", 3),
+  dots(["playback", "playback"], shaped("Point"), {
+    "circle-radius": 6,
+    "circle-color": ["case", marked("heard"), colour("playback"), colour("sea")],
+    "circle-stroke-width": 2,
+    "circle-stroke-color": ["case", marked("heard"), colour("sea"), colour("playback")],
+  }),
+  line(["selected", "selected-cell"], "selected", 2, shaped("LineString")),
   dots(["selected", "selected"], shaped("Point"), {
     "circle-radius": 12,
     "circle-opacity": 0,
@@ -143,6 +173,8 @@ export function styleWith(tiles: string | undefined): StyleSpecification {
   const empty = () => ({ type: "geojson" as const, data: collection([]) });
   const sources = {
     ...Object.fromEntries(SOURCES.map((name) => [name, empty()])),
+    // By default a shape of under a pixel is dropped, which would lose cells when zoomed out.
+    effort: { ...empty(), tolerance: 0, buffer: 0 },
     land: {
       type: "vector" as const,
       tiles: [`${LAND_SCHEME}://${LAND_TILES.address}`],

@@ -4,7 +4,7 @@
  */
 
 import type { MapLibreMap } from "maplibre-gl";
-import { type RefObject, useEffect, useEffectEvent, useRef, useState } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Json, PanelProps } from "../../contract";
 import { clearance } from "../controls/clearance";
 import { type Box, nearest, onMap, rounded, wrapped } from "../geo/longitudes";
@@ -20,7 +20,6 @@ export function useCamera(
   map: MapLibreMap | null,
   view: View,
   extent: Box | null,
-  _legend: RefObject<HTMLElement | null>,
   { state, amend, byAgent }: Pick<PanelProps, "state" | "amend" | "byAgent">,
 ): void {
   const [visible, setVisible] = useState<string>();

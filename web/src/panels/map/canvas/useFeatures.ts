@@ -3,7 +3,15 @@ import type { MapLibreMap } from "maplibre-gl";
 import { useMemo } from "react";
 import { isLoading, regionsOf } from "../data/findings";
 import type { Results } from "../data/useResults";
-import { ofDrawing, ofEvents, ofRegions, ofTracks, ofVessels, pointsOf } from "../geo/features";
+import {
+  ofDrawing,
+  ofEvents,
+  ofRegions,
+  ofTracks,
+  ofVessels,
+  pointsOf,
+  ringOf,
+} from "../geo/features";
 import { type Box, boxAround } from "../geo/longitudes";
 import type { Area } from "../geo/outlines";
 import type { SourceName } from "./style";
@@ -22,11 +30,14 @@ export function useFeatures(map: MapLibreMap | null, results: Results, drawn?: A
   const areas = useDrawn(map, "regions", boundaries, ofRegions);
   const own = useDrawn(map, "drawn", drawnText, ofDrawnText);
 
+  const cells = results.effort.result?.items;
+
   const loading = isLoading(results);
-  return useMemo(
-    () => (loading ? null : boxAround([events, vessels, tracks, areas, own].flatMap(pointsOf))),
-    [loading, events, vessels, tracks, areas, own],
-  );
+  return useMemo(() => {
+    if (loading) return null;
+    const points = [events, vessels, tracks, areas, own].flatMap(pointsOf);
+    return boxAround(points.concat(cells?.flatMap(ringOf) ?? []));
+  }, [loading, events, vessels, tracks, areas, own, cells]);
 }
 
 const ofDrawnText = (text: string) => ofDrawing(JSON.parse(text));

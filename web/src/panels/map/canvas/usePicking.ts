@@ -1,72 +1,102 @@
-/** Finds the records under a click, and draws a ring around the selected one. */
+/** Finds the records under a click, or at the centre on Enter, and rings the selected one. */
 
-import type { MapGeoJSONFeature, MapLibreMap, MapMouseEvent } from "maplibre-gl";
+import type { Feature } from "geojson";
+import type { MapGeoJSONFeature, MapLibreMap } from "maplibre-gl";
 import { useEffect, useEffectEvent, useMemo } from "react";
+import { clearance } from "../controls/clearance";
 import { distinct, regionsOf } from "../data/findings";
-import type { Item } from "../data/records";
+import type { Cell, Item } from "../data/records";
 import type { Results } from "../data/useResults";
-import { feature, placeOf } from "../geo/features";
+import { feature, placeOf, ringOf } from "../geo/features";
 import { nearest, type Point } from "../geo/longitudes";
+import { BY_THE_MAP } from "./useCamera";
 import { useSource } from "./useMap";
 
-const REACH_PIXELS = 4;
+/** A finger, or the cross that the arrow keys move, is less exact than a mouse. */
+const REACH_PIXELS = { exact: 4, rough: 12 };
 // A click means the first of these that has anything under it.
 const PICKED = [
   ["vessels", "events", "suspect"].flatMap((id) => [id, `${id}-crowd`]),
   ["positions"],
+  ["effort"],
   ["regions"],
 ];
 
+type Pixel = { x: number; y: number };
+
+/** `cells` are those of the effort layer that are drawn, which depend on the zoom. */
 export function usePicking(
   map: MapLibreMap | null,
   results: Results,
+  cells: Cell[] | undefined,
   onPick: ((items: Item[]) => void) | null,
 ): void {
-  const pick = useEffectEvent((event: MapMouseEvent) => {
+  function itemOf({ source, properties }: MapGeoJSONFeature): Item[] {
+    const layer = source as Item["layer"];
+    const records = layer === "regions" ? regionsOf(results) : results[layer].result?.items;
+    const record = (layer === "effort" ? cells : records)?.[properties.index];
+    return record ? [{ layer, record } as Item] : [];
+  }
+
+  const pick = useEffectEvent((map: MapLibreMap, at: Pixel, reach: number) => {
     if (!onPick) return;
-    const hits = PICKED.map((layers) => under(event, layers)).find((each) => each.length) ?? [];
-    const items = hits.flatMap((hit) => itemOf(hit, results));
-    const byDistance = (a: Item, b: Item) => pixelsTo(a, event) - pixelsTo(b, event);
-    onPick(distinct(items, ({ record }) => record).sort(byDistance));
+    const corner = (sign: number): Point => [at.x + sign * reach, at.y + sign * reach];
+    const under = (layers: string[]) =>
+      map.queryRenderedFeatures([corner(-1), corner(1)], { layers });
+    const hits = PICKED.map(under).find((each) => each.length) ?? [];
+    const items = distinct(hits.flatMap(itemOf), ({ record }) => record)
+      .map((item) => ({ item, pixels: pixelsTo(item, map, at) }))
+      .sort((a, b) => a.pixels - b.pixels)
+      .map(({ item }) => item);
+    // Cells do not hide each other, so only the nearest is meant.
+    onPick(items[0]?.layer === "effort" ? items.slice(0, 1) : items);
   });
-  useEffect(() => map?.on("click", (event) => pick(event)).unsubscribe, [map]);
-}
 
-function under({ target, point: { x, y } }: MapMouseEvent, layers: string[]) {
-  const reach = (sign: number): Point => [x + sign * REACH_PIXELS, y + sign * REACH_PIXELS];
-  return target.queryRenderedFeatures([reach(-1), reach(1)], { layers });
-}
-
-function itemOf({ source, properties }: MapGeoJSONFeature, results: Results): Item[] {
-  const layer = source as Item["layer"];
-  const records = layer === "regions" ? regionsOf(results) : results[layer].result?.items;
-  const record = records?.[properties.index];
-  return record ? [{ layer, record } as Item] : [];
+  useEffect(() => {
+    if (!map) return;
+    const clicks = map.on("click", ({ point, originalEvent }) => {
+      const byFinger = (originalEvent as PointerEvent).pointerType === "touch";
+      pick(map, point, byFinger ? REACH_PIXELS.rough : REACH_PIXELS.exact);
+    });
+    const onKey = ({ key }: KeyboardEvent) =>
+      key === "Enter" && pick(map, map.project(map.getCenter()), REACH_PIXELS.rough);
+    map.getCanvas().addEventListener("keydown", onKey);
+    return () => {
+      clicks.unsubscribe();
+      map.getCanvas().removeEventListener("keydown", onKey);
+    };
+  }, [map]);
 }
 
 const placeOfItem = (item: Item) => (item.layer === "regions" ? null : placeOf(item.record));
 
-function pixelsTo(item: Item, { target, point, lngLat }: MapMouseEvent): number {
+function pixelsTo(item: Item, map: MapLibreMap, at: Pixel): number {
   const place = placeOfItem(item);
-  return place ? target.project([nearest(place[0], lngLat.lng), place[1]]).dist(point) : 0;
+  if (!place) return 0;
+  const { x, y } = map.project([nearest(place[0], map.unproject([at.x, at.y]).lng), place[1]]);
+  return Math.hypot(x - at.x, y - at.y);
+}
+
+function ringAround(item: Item | undefined, place: Point | null | undefined): Feature[] {
+  if (item?.layer === "effort") {
+    return [feature({ type: "LineString", coordinates: ringOf(item.record) })];
+  }
+  return place ? [feature({ type: "Point", coordinates: place })] : [];
 }
 
 /** Rings the record, and brings it out if it is off the screen or under a control. */
 export function useSelected(map: MapLibreMap | null, item: Item | undefined): void {
   const place = useMemo(() => item && placeOfItem(item), [item]);
-  const ring = useMemo(
-    () => (place ? [feature({ type: "Point", coordinates: place })] : []),
-    [place],
-  );
+  const ring = useMemo(() => ringAround(item, place), [item, place]);
   useSource(map, "selected", ring);
 
   useEffect(() => {
     if (!map || !place) return;
     const center: Point = [nearest(place[0], map.getCenter().lng), place[1]];
     const { x, y } = map.project(center);
-    const { left, top, width, height } = map.getCanvas().getBoundingClientRect();
-    if (document.elementFromPoint(left + x, top + y) === map.getCanvas()) return;
-    // The sheet is at the right or at the bottom, so the upper left is always clear.
-    map.easeTo({ center, offset: [-width / 6, -height / 4] });
+    const canvas = map.getCanvas().getBoundingClientRect();
+    if (document.elementFromPoint(canvas.left + x, canvas.top + y) === map.getCanvas()) return;
+    const { top, right, bottom, left } = clearance(map);
+    map.easeTo({ center, offset: [(left - right) / 2, (top - bottom) / 2] }, BY_THE_MAP);
   }, [map, place]);
 }

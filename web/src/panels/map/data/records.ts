@@ -6,11 +6,22 @@ import type * as api from "./generated";
 /** The map always asks for a region's outline. */
 export type Region = Omit<api.Region, "geometry"> & { geometry: Area };
 
+/** A square of the effort layer. `lon` and `lat` are its centre, and `size` its side in degrees. */
+export interface Cell extends api.Group {
+  cell_lon: number;
+  cell_lat: number;
+  hours: number;
+  lon: number;
+  lat: number;
+  size: number;
+}
+
 export interface Records {
   events: api.VesselEvent;
   vessels: api.Vessel;
   tracks: api.Position;
   regions: Region;
+  effort: Cell;
 }
 
 /** One record, with the layer that it is on. */

@@ -1,27 +1,44 @@
 /** Turns the map's query into API requests, and joins the pages of each answer. */
 
 import { firstMoment, lastMoment } from "../state/periods";
-import type { Layer, Query } from "../state/schema";
+import type { AnyLayer, EventType, Filters, Query } from "../state/schema";
 import { ApiProblem, call, type Upstream } from "./client";
 import type { Result } from "./records";
 
 const POINTS = { page: 10_000, most: 200_000 };
-// One outline can have hundreds of thousands of vertices.
-const OUTLINES = { page: 10, most: 50 };
+// The API shortens a page whose outlines have too many vertices.
+const OUTLINES = { page: 1000, most: 5000 };
+/** When the results fill the map, this makes a cell some ten pixels wide. */
+const CELLS_ACROSS = 100;
 
-export function requestFor(layer: Layer, query: Query | null): object | null {
+/** The events whose hours are effort: those that are ticked, or else fishing. */
+export const typesOfEffort = ({ event_types }: Filters): EventType[] =>
+  event_types?.length ? event_types : ["fishing"];
+
+export function requestFor(layer: AnyLayer, query: Query | null): object | null {
   if (!query?.layers.includes(layer)) return null;
-  const { filters, time, drawn } = query;
+  const grid = layer === "effort" && { by: ["cell"], cells_across: CELLS_ACROSS };
+  return { ...conditionsOf(layer, query), ...grid };
+}
+
+/** What a layer's records must meet, which a search and an aggregate both take. */
+export function conditionsOf(layer: AnyLayer, { filters, time, drawn }: Query): object {
   const { regions, buffer, near, radius, source } = filters;
   const where = { regions, geometry: drawn, buffer, near, radius, source };
   if (layer === "regions") {
     const { region_name: name, region_types: types, region_flags: flags, region_at: at } = filters;
-    return { ...where, name, types, flags, at, with_geometry: true };
+    return { ...where, name, types, flags, at, with_geometry: true, simplified: true };
   }
   const { flags, vessels, mmsi, imo, name, watchlist, not_on, event_types, vessel_types } = filters;
+  const who = { flags, vessels, mmsi, imo, name, watchlist, not_on, partial_names: true };
   const when = { from: time.from && firstMoment(time.from), to: time.to && lastMoment(time.to) };
-  const what = layer === "events" ? { types: event_types, vessel_types } : { types: vessel_types };
-  return { ...where, ...when, ...what, flags, vessels, mmsi, imo, name, watchlist, not_on };
+  const what = {
+    events: { types: event_types, vessel_types },
+    effort: { types: typesOfEffort(filters), vessel_types },
+    vessels: { types: vessel_types },
+    tracks: { types: vessel_types },
+  };
+  return { ...where, ...when, ...what[layer], ...who };
 }
 
 /** The outlines of the regions that the query is confined to, grown by its buffer. */
@@ -32,7 +49,8 @@ export function requestForOutlines(query: Query | null): object | null {
 
 export interface Search {
   upstream: Upstream;
-  layer: Layer;
+  layer: AnyLayer;
+  /** With `by`, it is an aggregate. */
   request: object;
   signal: AbortSignal;
   onProgress: (fetched: number, count: number) => void;
@@ -49,11 +67,13 @@ export async function search<R>(asked: Search): Promise<Result<R>> {
 
 async function allPages<R>({ upstream, layer, request, signal, onProgress }: Search) {
   const { page: limit, most } = layer === "regions" ? OUTLINES : POINTS;
+  const resource = layer === "effort" ? "events" : layer;
+  const path = `${resource}/${"by" in request ? "aggregate" : "search"}`;
   const items: R[] = [];
   let cursor: Result<R>["next"] = null;
   for (;;) {
     const body: object = { ...request, limit, cursor };
-    const page = await call<Result<R>>(upstream, "POST", `${layer}/search`, body, signal);
+    const page = await call<Result<R>>(upstream, "POST", path, body, signal);
     items.push(...page.items);
     cursor = page.next;
     if (!cursor || items.length >= most) return { ...page, items };

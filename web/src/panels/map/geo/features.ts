@@ -2,8 +2,8 @@
 
 import type { Feature, FeatureCollection, Geometry } from "geojson";
 import type { Position, Vessel, VesselEvent } from "../data/generated";
-import type { Region } from "../data/records";
-import type { Point } from "./longitudes";
+import type { Cell, Region } from "../data/records";
+import { onMap, type Point } from "./longitudes";
 import {
   type Area,
   asDrawn,
@@ -56,6 +56,18 @@ export function ofTracks(positions: Position[]): Feature[] {
     all.map((coordinates) => feature({ type: "LineString", coordinates }, { mark })),
   );
   return [...lines, ...marks(positions, ({ suspect }) => (suspect ? "suspect" : "position"))];
+}
+
+/** A cell's outline. A grid can reach past the pole, where the map cannot. */
+export function ringOf({ cell_lon: west, cell_lat, size }: Cell): Point[] {
+  const [east, south, north] = [west + size, onMap(cell_lat), onMap(cell_lat + size)];
+  return [
+    [west, south],
+    [east, south],
+    [east, north],
+    [west, north],
+    [west, south],
+  ];
 }
 
 export function ofRegions(regions: Region[]): Feature[] {

@@ -7,7 +7,7 @@ export const LONGEST_STEP_HOURS = 2;
 const IMPOSSIBLE_KNOTS = 60;
 const JITTER_MILES = 1;
 
-interface Fix {
+export interface Fix {
   vessel: string;
   hour: number;
   point: Point;
@@ -37,7 +37,8 @@ export function linesOf(positions: Position[]): Lines {
   return lines;
 }
 
-function trusted(positions: Position[]): Fix[] {
+/** Returns the positions that are not suspect, in order of vessel and time. */
+export function trusted(positions: Position[]): Fix[] {
   return positions
     .filter(({ suspect }) => !suspect)
     .map(({ vessel_id, mmsi, time, lon, lat }): Fix => {
@@ -50,7 +51,7 @@ function trusted(positions: Position[]): Fix[] {
     .sort((a, b) => Number(a.vessel > b.vessel) - Number(a.vessel < b.vessel) || a.hour - b.hour);
 }
 
-function kindOfStep(from: Fix, to: Fix): keyof Lines | null {
+export function kindOfStep(from: Fix, to: Fix): keyof Lines | null {
   const hours = to.hour - from.hour;
   const reach = Math.max(JITTER_MILES, IMPOSSIBLE_KNOTS * hours);
   if (from.vessel !== to.vessel || miles(from.point, to.point) > reach) return null;

@@ -1,0 +1,30 @@
+import { CATALOGUES, type Words } from "../words";
+
+const en = {
+  perCell: (size: string) => `Hours in each cell of ${size}`,
+  part: "Drawn around this view",
+  scale: (breaks: string) => `Colour scale, with steps at ${breaks} hours`,
+  failed: "The cells for this zoom did not load.",
+  retry: "Load them again",
+  cell: (size: string) => `Cell of ${size}`,
+  hours: "Hours",
+  events: "Events",
+  vessels: "Vessels",
+  centre: "Centre",
+};
+
+const es: typeof en = {
+  perCell: (size) => `Horas en cada celda de ${size}`,
+  part: "Dibujado en esta vista",
+  scale: (breaks) => `Escala de colores, con saltos en ${breaks} horas`,
+  failed: "No se cargaron las celdas de este zoom.",
+  retry: "Cargarlas de nuevo",
+  cell: (size) => `Celda de ${size}`,
+  hours: "Horas",
+  events: "Eventos",
+  vessels: "Buques",
+  centre: "Centro",
+};
+
+/** The effort layer's words, in the language of the map's. */
+export const effortWords = (words: Words) => (words === CATALOGUES.es ? es : en);
