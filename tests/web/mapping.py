@@ -113,6 +113,10 @@ class Analyst:
     def alert(self):
         return self.panel.get_by_role("alert")
 
+    @property
+    def chips(self):
+        return self.panel.locator(".map-chip")
+
     def button(self, name):
         return self.panel.get_by_role("button", name=name, exact=True)
 
@@ -213,9 +217,18 @@ class Analyst:
         position = await self.page.evaluate(ON_SCREEN, [lon, lat])
         await self.panel.locator("canvas").click(position=position)
 
+    async def open_sheet(self, name):
+        if not await self.sheet(name).is_visible():
+            await self.panel.get_by_title(name, exact=True).click()
+
+    async def set_period(self, first, last):
+        await self.open_sheet("Time range")
+        await self.sheet("Time range").get_by_label("From", exact=True).fill(str(first))
+        await self.sheet("Time range").get_by_label("To", exact=True).fill(str(last))
+        await self.button("Apply").click()
+
     async def add_filter(self, label, text):
-        if not await self.sheet("Filters").is_visible():
-            await self.button("Filters").click()
+        await self.open_sheet("Filters")
         entry = self.sheet("Filters").get_by_role("textbox", name=label, exact=True)
         await entry.fill(text)
         await entry.press("Enter")

@@ -4,20 +4,23 @@ import "maplibre-gl/dist/maplibre-gl.css";
 import "./styles/layout.css";
 import "./styles/controls.css";
 import { Undo2 } from "lucide-react";
-import { type MouseEvent, useState } from "react";
-import { flushSync } from "react-dom";
+import { useState } from "react";
 import type { PanelProps } from "../contract";
 import { SourceChoice } from "./controls/AccountForm";
 import { Badges } from "./controls/Badges";
 import { Chips } from "./controls/Chips";
 import { Failure, Faults, Findings } from "./controls/Notices";
 import { IconButton } from "./controls/parts";
+import { SaveNotices } from "./controls/SaveForm";
 import { Sheets } from "./controls/Sheets";
 import { type SheetName, Toolbar } from "./controls/Toolbar";
+import { useSaving } from "./controls/useSaving";
 import { useSelection } from "./controls/useSelection";
 import { useSharing } from "./controls/useSharing";
+import { useSpeaking } from "./data/client";
 import { isLoading, problemsOf } from "./data/findings";
 import { useAccount } from "./data/useAccount";
+import { useRefresh } from "./data/useRefresh";
 import { useResults } from "./data/useResults";
 import { Stage } from "./Stage";
 import { filtering, following } from "./state/changes";
@@ -26,17 +29,18 @@ import { useReading } from "./state/useReading";
 import { CATALOGUES, Wording } from "./words";
 
 export default function MapPanel(panel: PanelProps) {
-  const { update, undo, upstream, language } = panel;
-  const words = CATALOGUES[panel.language];
-  const [attempt, setAttempt] = useState(0);
+  const { update, undo, language } = panel;
+  const words = CATALOGUES[language];
+  const upstream = useSpeaking(panel);
+  const { attempt, refresh } = useRefresh(upstream, [panel.link, panel.runsEnded]);
   const [sheet, setSheet] = useState<SheetName | null>(null);
-  const refresh = () => setAttempt((count) => count + 1);
 
   const reading = useReading(panel);
   const { query } = reading;
   const results = useResults(upstream, query, attempt);
   const account = useAccount(upstream, refresh);
   const selection = useSelection(results);
+  const saving = useSaving(upstream);
   const sharing = useSharing(results, reading, language);
   useOpening(panel, query, results);
 
@@ -47,19 +51,13 @@ export default function MapPanel(panel: PanelProps) {
 
   function showTrack(id: string) {
     const from = selection.item?.layer === "events" ? selection.item.record : undefined;
+    selection.hold();
     if (query) update(following(query, id, from));
-  }
-
-  /** Undoes, and keeps the focus in the toolbar if the button has gone with the last step. */
-  function goBack({ currentTarget: button }: MouseEvent<HTMLElement>) {
-    const toolbar = button.closest(".map-toolbar");
-    flushSync(() => undo?.());
-    if (!button.isConnected) toolbar?.querySelector<HTMLElement>("button:enabled")?.focus();
   }
 
   const conditions = query && (
     <div className="map-conditions">
-      {undo && <IconButton icon={Undo2} label={words.back} onClick={goBack} />}
+      {undo && <IconButton icon={Undo2} label={words.back} onClick={undo} />}
       {(account.linked || query.filters.source === "live") && (
         <SourceChoice
           source={query.filters.source}
@@ -71,7 +69,7 @@ export default function MapPanel(panel: PanelProps) {
   );
   const notices = (
     <>
-      <Badges results={results} onSources={() => open("sources")} />
+      <Badges results={results} onRetry={refresh} onSources={() => open("sources")} />
       <Faults {...{ reading, update, onUndo: undo }} />
       {query &&
         problemsOf(results).map((problem) => (
@@ -84,11 +82,13 @@ export default function MapPanel(panel: PanelProps) {
         ))}
       <Findings {...{ results, query, update }} />
       {sharing.notice}
+      <SaveNotices saving={saving} />
     </>
   );
   const sheets = (
     <Sheets
-      {...{ query, results, account, selection, update, upstream, language, onRetry: refresh }}
+      {...{ query, results, account, selection, saving, update, upstream, language }}
+      onRetry={refresh}
       open={sheet}
       onTrack={showTrack}
       onClose={() => open(null)}

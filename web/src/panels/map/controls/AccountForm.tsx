@@ -2,7 +2,8 @@ import { type SubmitEvent, useState } from "react";
 import { ApiProblem } from "../data/client";
 import type { Linking } from "../data/useAccount";
 import type { Filters } from "../state/schema";
-import { lookUp, useWords } from "../words";
+import { useWords } from "../words";
+import { explanationOf } from "./explanations";
 import { Button } from "./parts";
 
 type Source = NonNullable<Filters["source"]>;
@@ -33,7 +34,7 @@ export function AccountForm({ account }: { account: Linking }) {
       <p className="map-note">{words.account.tokenNote}</p>
       {status instanceof ApiProblem && (
         <p className="notice danger" role="alert">
-          {lookUp(words.problems, status.code) ?? status.message}
+          {explanationOf(status, words)}
         </p>
       )}
       <div className="map-row">

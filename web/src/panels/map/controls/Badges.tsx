@@ -1,14 +1,24 @@
 /** Badges for caveats that must always be visible, such as synthetic data. */
 
-import { FlaskConical, LoaderCircle, TriangleAlert } from "lucide-react";
+import { FlaskConical, LoaderCircle, RefreshCw, TriangleAlert } from "lucide-react";
+import { useOverdue } from "../../../ui/tasks";
 import { answered, isSynthetic } from "../data/findings";
 import type { Results } from "../data/useResults";
 import { useWords } from "../words";
 import * as format from "../words/formats";
 
-export function Badges({ results, onSources }: { results: Results; onSources: () => void }) {
+interface Props {
+  results: Results;
+  onSources: () => void;
+  onRetry: () => void;
+}
+
+export function Badges({ results, onSources, onRetry }: Props) {
   const words = useWords();
   const all = answered(results).map(({ result }) => result.provenance);
+  // A long result that is arriving page by page shows its progress instead.
+  const silent = Object.values(results).some((each) => each.status === "loading" && !each.count);
+  const overdue = useOverdue(silent);
   const partial = all.some(({ coverage }) => coverage?.status === "partial");
   const warnings = new Set(all.flatMap((each) => each.warnings)).size;
   return (
@@ -27,6 +37,12 @@ export function Badges({ results, onSources }: { results: Results; onSources: ()
         </button>
       )}
       <Progress results={results} />
+      {overdue && (
+        <button type="button" className="map-badge map-card" onClick={onRetry}>
+          <RefreshCw size={14} />
+          {words.overdue}
+        </button>
+      )}
     </div>
   );
 }

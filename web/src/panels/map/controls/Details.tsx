@@ -1,13 +1,16 @@
-import { Route } from "lucide-react";
+import { Route, Ship } from "lucide-react";
 import type { VesselEvent } from "../data/generated";
 import type { Item } from "../data/records";
 import { lookUp, useWords } from "../words";
 import { describe, evidenceOf, type Identity, idOf, joined, nameOf } from "./descriptions";
 import { Button, Facts, MarkIcon } from "./parts";
 
-type OnTrack = (vesselId: string) => void;
+interface VesselActions {
+  onTrack: (vesselId: string) => void;
+  profile: { label: string; open: (vesselId: string) => void };
+}
 
-export function Details({ item, onTrack }: { item: Item; onTrack: OnTrack }) {
+export function Details({ item, ...actions }: { item: Item } & VesselActions) {
   const words = useWords();
   const { mark, title, warning, vessels, facts } = describe(item, words);
   return (
@@ -20,7 +23,7 @@ export function Details({ item, onTrack }: { item: Item; onTrack: OnTrack }) {
         )}
       </h3>
       {vessels.map((vessel) => (
-        <VesselCard key={idOf(vessel)} vessel={vessel} onTrack={onTrack} />
+        <VesselCard key={idOf(vessel)} vessel={vessel} {...actions} />
       ))}
       {warning && <p className="notice warning">{warning}</p>}
       <Facts facts={facts} />
@@ -29,7 +32,7 @@ export function Details({ item, onTrack }: { item: Item; onTrack: OnTrack }) {
   );
 }
 
-function VesselCard({ vessel, onTrack }: { vessel: Identity; onTrack: OnTrack }) {
+function VesselCard({ vessel, onTrack, profile }: { vessel: Identity } & VesselActions) {
   const words = useWords();
   const { name, mmsi, flag, type } = vessel;
   const id = idOf(vessel);
@@ -44,10 +47,16 @@ function VesselCard({ vessel, onTrack }: { vessel: Identity; onTrack: OnTrack })
         )}
       </span>
       {id && (
-        <Button onClick={() => onTrack(id)}>
-          <Route size={14} />
-          {words.details.showTrack}
-        </Button>
+        <div className="map-choices">
+          <Button onClick={() => onTrack(id)}>
+            <Route size={14} />
+            {words.details.showTrack}
+          </Button>
+          <Button onClick={() => profile.open(id)}>
+            <Ship size={14} />
+            {profile.label}
+          </Button>
+        </div>
       )}
     </div>
   );
@@ -59,7 +68,7 @@ function Grounds({ event }: { event: VesselEvent }) {
     <>
       <section>
         <h4 className="map-label">{words.details.rule}</h4>
-        <p lang="en">{event.rule}</p>
+        <p>{event.rule}</p>
       </section>
       <section>
         <h4 className="map-label">{words.details.evidence}</h4>

@@ -1,7 +1,7 @@
 import { Plus } from "lucide-react";
 import { type SubmitEvent, useId, useState } from "react";
 import type { State } from "../../contract";
-import { filtering, isMmsi } from "../state/changes";
+import { filtering } from "../state/changes";
 import {
   ALL_LAYERS,
   EVENT_TYPES,
@@ -15,10 +15,19 @@ import { IconButton } from "./parts";
 
 const adding = (all: string[] | undefined, one: string) => [...new Set(all).add(one)];
 
-function vesselFilter(filters: Filters, text: string): Filters {
-  if (isMmsi(text)) return { mmsi: adding(filters.mmsi, text) };
-  const imo = /^(?:IMO\s*)?(\d{7})$/i.exec(text)?.[1];
-  return imo ? { imo } : { name: text };
+/**
+ * Adds a vessel as it was typed: the API knows which names and numbers exist, and the page does not.
+ * Those that other filters name join the same list, since a vessel would have to fit every filter.
+ */
+function addingVessel({ vessels = [], mmsi = [], imo, name }: Filters, text: string): Filters {
+  const earlier = [
+    ...vessels,
+    ...mmsi.map((each) => each.padStart(9, "0")),
+    imo && `IMO ${imo}`,
+    name,
+  ];
+  const all = earlier.filter((each) => each !== undefined);
+  return { vessels: adding(all, text), mmsi: undefined, imo: undefined, name: undefined };
 }
 
 interface Props {
@@ -48,7 +57,7 @@ export function FilterForm({ query, linked, update }: Props) {
       <Entry
         label={words.filters.vessel}
         hint={words.filters.vesselHint}
-        onAdd={(text) => change(vesselFilter(filters, text))}
+        onAdd={(text) => change(addingVessel(filters, text))}
       />
       <Entry
         label={words.filters.flags}
@@ -124,6 +133,8 @@ function Entry(props: { label: string; hint: string; onAdd: (text: string) => vo
         <input
           id={id}
           className="field"
+          autoComplete="off"
+          enterKeyHint="search"
           maxLength={200}
           placeholder={props.hint}
           value={text}

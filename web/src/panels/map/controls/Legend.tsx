@@ -1,6 +1,7 @@
-/** Explains each symbol that is on the map, and counts the records behind it. */
+/** Explains each symbol on the map, and counts the records behind it. Folded, it keeps the counts. */
 
-import { type ReactNode, type Ref, useMemo } from "react";
+import { ChevronDown, ChevronUp } from "lucide-react";
+import { type ReactNode, useMemo, useState } from "react";
 import { COLOURS, DASHES } from "../canvas/style";
 import { findingOf, regionsOf } from "../data/findings";
 import type { Results } from "../data/useResults";
@@ -10,6 +11,7 @@ import { EVENT_TYPES, LAYERS, type Layer } from "../state/schema";
 import { useWords, type Words } from "../words";
 import * as format from "../words/formats";
 import { MarkIcon } from "./parts";
+import { useCramped } from "./useCramped";
 
 interface Key {
   icon: ReactNode;
@@ -64,43 +66,60 @@ function totalOf(outcome: Results[Layer], words: Words): string {
   if (!outcome.result) return outcome.status === "loading" ? "…" : "–";
   const { items, count } = outcome.result;
   const finding = findingOf(outcome.result);
-  if (finding === "no_coverage") return "–";
-  return finding === "part" ? words.someOf(number(items.length), number(count)) : number(count);
+  if (finding === "part") return words.someOf(number(items.length), number(count));
+  return finding === "found" || finding === "nothing_found" ? number(count) : "–";
 }
 
 interface Props {
-  ref: Ref<HTMLDetailsElement>;
   results: Results;
   drawn: boolean;
   /** The effort layer's total and scale. */
   children?: ReactNode;
 }
 
-export function Legend({ ref, results, drawn, children }: Props) {
+export function Legend({ results, drawn, children }: Props) {
   const words = useWords();
   const keys = useMemo(() => keysOf(results, words), [results, words]);
+  const [cramped, watchRoom] = useCramped();
+  // The user's choice holds until the room changes.
+  const [chosen, setChosen] = useState<{ folded: boolean; cramped: boolean }>();
+  const folded = chosen?.cramped === cramped ? chosen.folded : cramped;
   const layers = LAYERS.filter((layer) => results[layer].status !== "off");
   if (!layers.length && !children) return null;
   const crowded = [results.events, results.vessels].some(
     ({ result }) => (result?.items.length ?? 0) > MOST_SHAPES,
   );
   return (
-    <details ref={ref} className="map-legend map-card" aria-label={words.legend} open>
-      <summary>{words.legend}</summary>
-      {children}
-      {layers.map((layer) => (
-        <ul key={layer}>
-          <li className="map-total">
-            {words.counted[layer]} <b>{totalOf(results[layer], words)}</b>
-          </li>
-          <Keys keys={keys[layer]} />
+    <section
+      ref={watchRoom}
+      className="map-legend map-card"
+      aria-label={words.legend}
+      data-folded={folded}
+    >
+      <button
+        type="button"
+        aria-expanded={!folded}
+        onClick={() => setChosen({ folded: !folded, cramped })}
+      >
+        <span className={folded ? "visually-hidden" : undefined}>{words.legend}</span>
+        {folded ? <ChevronUp size={14} /> : <ChevronDown size={14} />}
+      </button>
+      <div className="map-legend-keys">
+        {children}
+        {layers.map((layer) => (
+          <ul key={layer}>
+            <li className="map-total">
+              {words.counted[layer]} <b>{totalOf(results[layer], words)}</b>
+            </li>
+            <Keys keys={keys[layer]} />
+          </ul>
+        ))}
+        <ul>
+          <Keys keys={areaKeys(results, drawn, words)} />
         </ul>
-      ))}
-      <ul>
-        <Keys keys={areaKeys(results, drawn, words)} />
-      </ul>
-      {crowded && <p className="map-note">{words.keys.crowded}</p>}
-    </details>
+        {crowded && <p className="map-note">{words.keys.crowded}</p>}
+      </div>
+    </section>
   );
 }
 

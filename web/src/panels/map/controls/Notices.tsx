@@ -1,77 +1,148 @@
 /** Why the map is empty or incomplete. An error, no coverage and zero results each look different. */
 
-import { CircleAlert, EyeOff, Layers, type LucideIcon, SearchX, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import {
+  CircleAlert,
+  CircleHelp,
+  EyeOff,
+  Layers,
+  type LucideIcon,
+  SearchX,
+  TriangleAlert,
+  X,
+} from "lucide-react";
+import { type ReactNode, useState } from "react";
 import type { State } from "../../contract";
 import type { ApiProblem } from "../data/client";
-import { answered, findingOf, unresolvedIn } from "../data/findings";
+import { answered, distinct, findingOf, namesOf } from "../data/findings";
+import type { Candidate } from "../data/generated";
 import type { Results } from "../data/useResults";
-import { type Choice, CLEARED, choosing } from "../state/changes";
-import type { Query, Reading } from "../state/schema";
+import { CLEARED, filtering } from "../state/changes";
+import type { Filters, Query, Reading } from "../state/schema";
 import { lookUp, useWords } from "../words";
 import * as format from "../words/formats";
-import { Button } from "./parts";
+import { explanationOf, noteOn } from "./explanations";
+import { Button, IconButton } from "./parts";
 
 const MOST_NAMED = 8;
 const NEEDS_ACCOUNT = ["not_linked", "link_expired"];
-const CHOICES = new Map<string, Choice>([
-  ["ambiguous_region", "regions"],
-  ["unknown_region", "regions"],
-  ["unknown_flag", "flags"],
-  ["ambiguous_watchlist", "watchlist"],
-  ["unknown_watchlist", "watchlist"],
-]);
 
 type Update = (changes: State) => void;
 
 interface NoticeProps {
   tone?: "warning" | "danger";
+  /** Whether the map shows nothing until the user acts. A screen reader then says it at once. */
+  urgent?: boolean;
   icon?: LucideIcon;
   title?: string;
+  onClose?: () => void;
   children: ReactNode;
 }
 
-export function Notice({ tone, icon: Icon = TriangleAlert, title, children }: NoticeProps) {
+export function Notice(props: NoticeProps) {
+  const { tone, urgent = tone === "danger", icon: Icon = TriangleAlert, title, onClose } = props;
+  const words = useWords();
   return (
-    <div
-      className={`notice map-notice ${tone ?? ""}`}
-      role={tone === "danger" ? "alert" : "status"}
-    >
+    <div className={`notice map-notice ${tone ?? ""}`} role={urgent ? "alert" : "status"}>
       <Icon size={17} />
       <div>
         {title && <strong>{title}</strong>}
-        {children}
+        {props.children}
       </div>
+      {onClose && <IconButton icon={X} label={words.dismiss} onClick={onClose} />}
     </div>
   );
 }
 
-export function Findings({ results }: { results: Results }) {
+interface FindingsProps {
+  results: Results;
+  query: Query | null;
+  update: Update;
+}
+
+export function Findings({ results, query, update }: FindingsProps) {
   const words = useWords();
-  const { findings } = words;
-  return answered(results).map(({ layer, result }) => {
-    const finding = findingOf(result);
-    if (finding === "found") return null;
-    const number = (value: number) => format.number(words, value);
-    const part = findings.partNote(number(result.items.length), number(result.count));
-    const reason = result.provenance.coverage?.reason;
-    const uncovered = (
-      <>
-        {findings.coverageNote}
-        {reason && (
-          <p className="map-note" lang="en">
-            {reason}
-          </p>
-        )}
-      </>
+  if (!query) return null;
+  if (!query.layers.length) {
+    return (
+      <Notice icon={Layers} title={words.findings.noLayer}>
+        {words.findings.noLayerNote}
+        <div className="map-choices">
+          <Button onClick={() => update({ layers: ["events"] })}>
+            {words.findings.showEvents}
+          </Button>
+        </div>
+      </Notice>
     );
-    const look = {
-      nothing_found: { icon: SearchX, children: findings.nothingNote },
-      no_coverage: { icon: EyeOff, tone: "warning", children: uncovered },
-      part: { icon: Layers, tone: "warning", children: part },
-    } as const;
-    const title = `${words.counted[layer]}: ${findings[finding]}`;
-    return <Notice key={layer} title={title} {...look[finding]} />;
+  }
+  return (
+    <>
+      <UnknownVessels {...{ results, query, update }} />
+      <Shortfalls results={results} />
+    </>
+  );
+}
+
+/** Says which vessels of the query do not exist, even where the others were found. */
+function UnknownVessels({ results, query, update }: FindingsProps & { query: Query }) {
+  const { findings } = useWords();
+  const unknown = namesOf(results).filter(({ field, name }) => field === "vessels" && !name);
+  const [first] = unknown;
+  if (!first) return null;
+  const named = unknown.slice(0, MOST_NAMED).map(({ given }) => given);
+  return (
+    <Notice tone="warning" icon={SearchX} title={findings.unknown_vessel}>
+      {findings.unknownVessel(named.join(", ") + (unknown.length > named.length ? ", …" : ""))}
+      <Choices
+        {...{ query, update }}
+        field="vessels"
+        given={first.given}
+        candidates={first.candidates}
+      />
+    </Notice>
+  );
+}
+
+const LOOKS = {
+  nothing_found: { icon: SearchX },
+  no_coverage: { icon: EyeOff, tone: "warning" },
+  vessel_not_heard: { icon: EyeOff, tone: "warning" },
+  unknown_vessel: { icon: SearchX, tone: "warning" },
+  part: { icon: Layers, tone: "warning" },
+} as const;
+
+/** Says which layers are empty or incomplete. Layers with the same finding share one notice. */
+function Shortfalls({ results }: { results: Results }) {
+  const words = useWords();
+  const [dismissed, setDismissed] = useState({ results, keys: [] as string[] });
+  const hidden = dismissed.results === results ? dismissed.keys : [];
+  const vesselsNamed = namesOf(results).some(({ field, name }) => field === "vessels" && !name);
+  const all = answered(results).flatMap(({ layer, result }) => {
+    const finding = findingOf(result);
+    if (finding === "found" || (finding === "unknown_vessel" && vesselsNamed)) return [];
+    const note = noteOn(result, words);
+    return [
+      { layer, finding, note, key: finding + note, reason: result.provenance.coverage?.reason },
+    ];
+  });
+  return distinct(all, ({ key }) => key).map(({ key, finding, note }) => {
+    if (hidden.includes(key)) return null;
+    const sharing = all.filter((each) => each.key === key);
+    const layers = format.allOf(
+      words,
+      sharing.map(({ layer }) => words.layers[layer]),
+    );
+    const reasons = new Set(sharing.map(({ reason }) => reason).filter(Boolean));
+    return (
+      <Notice
+        key={key}
+        title={`${layers}: ${words.findings[finding].toLowerCase()}`}
+        onClose={() => setDismissed({ results, keys: [...hidden, key] })}
+        {...LOOKS[finding]}
+      >
+        {note}
+        <p className="map-note">{[...reasons].join("\n")}</p>
+      </Notice>
+    );
   });
 }
 
@@ -85,37 +156,76 @@ interface FailureProps {
 
 export function Failure({ problem, query, update, onRetry, onAccount }: FailureProps) {
   const words = useWords();
-  const key = CHOICES.get(problem.code);
-  const { watchlist, not_on } = query.filters;
-  const given = key === "watchlist" ? [watchlist ?? [], not_on ?? []] : key && query.filters[key];
-  const unresolved = key && unresolvedIn((given ?? []).flat(), problem);
-  const needsAccount = NEEDS_ACCOUNT.includes(problem.code);
-  // The API's advice for those is about its command line.
-  const detail = needsAccount ? null : (unresolved ?? problem.message);
+  const { code, field, given, candidates } = problem;
+  if (field && given) {
+    // A name that must be settled is a question to the user. Nothing has failed.
+    const look = code.startsWith("ambiguous")
+      ? { icon: CircleHelp }
+      : ({ icon: SearchX, tone: "warning" } as const);
+    return (
+      <Notice urgent title={given.startsWith("private:") ? undefined : `“${given}”`} {...look}>
+        {lookUp(words.problems, code) ?? problem.message}
+        <Choices {...{ query, update, field, given, candidates }} />
+      </Notice>
+    );
+  }
   return (
     <Notice tone="danger" icon={CircleAlert} title={words.findings.failed}>
-      <p>{lookUp(words.problems, problem.code)}</p>
-      <p className="map-note">{detail}</p>
+      {explanationOf(problem, words)}
       <div className="map-choices">
-        {unresolved &&
-          problem.candidates.map(({ id, name }) => (
-            <Button
-              key={id}
-              title={id}
-              onClick={() => update(choosing(query, key, unresolved, id))}
-            >
-              {name}
-            </Button>
-          ))}
-        {needsAccount && <Button onClick={onAccount}>{words.account.link}</Button>}
-        {!key && !needsAccount && <Button onClick={onRetry}>{words.retry}</Button>}
+        {NEEDS_ACCOUNT.includes(code) ? (
+          <Button onClick={onAccount}>{words.account.link}</Button>
+        ) : (
+          <Button onClick={onRetry}>{words.retry}</Button>
+        )}
       </div>
     </Notice>
   );
 }
 
-export function Faults({ reading, update }: { reading: Reading; update: Update }) {
-  const { findings } = useWords();
+interface ChoicesProps {
+  query: Query;
+  update: Update;
+  /** The field of the API's request, and its value that stands for nothing or for several. */
+  field: string;
+  given: string;
+  candidates: Candidate[];
+}
+
+/** Offers what a name may have meant. A choice takes the name's place in the query. */
+function Choices({ query, update, field, given, candidates }: ChoicesProps) {
+  const words = useWords();
+  // The regions layer sends its own countries as flags too.
+  const keys = (field === "flags" ? ["flags", "region_flags"] : [field]) as (keyof Filters)[];
+  function choose(id: string) {
+    const replaced = (value: unknown) => (value === given ? id : value);
+    const changes = keys.map((key) => {
+      const held = query.filters[key];
+      return [key, Array.isArray(held) ? [...new Set(held.map(replaced))] : replaced(held)];
+    });
+    update(filtering(query, Object.fromEntries(changes)));
+  }
+  if (!candidates.length) return null;
+  return (
+    <fieldset className="map-choices map-candidates" aria-label={words.findings.meant}>
+      {candidates.map(({ id, name, detail }) => (
+        <Button key={id} title={id} onClick={() => choose(id)}>
+          {name}
+          {detail && <span className="map-note">{detail}</span>}
+        </Button>
+      ))}
+    </fieldset>
+  );
+}
+
+interface FaultsProps {
+  reading: Reading;
+  update: Update;
+  onUndo: (() => void) | null;
+}
+
+export function Faults({ reading, update, onUndo }: FaultsProps) {
+  const { findings, undo } = useWords();
   const { faults, ignored } = reading;
   const named = (keys: string[]) => (
     <code>{keys.slice(0, MOST_NAMED).join(", ").slice(0, 300)}</code>
@@ -123,6 +233,11 @@ export function Faults({ reading, update }: { reading: Reading; update: Update }
   const withoutIgnored = Object.fromEntries(ignored.map((key) => [key, null]));
   const reset = (
     <div className="map-choices">
+      {onUndo && faults.length > 0 && (
+        <Button className="button primary" onClick={onUndo}>
+          {undo}
+        </Button>
+      )}
       <Button onClick={() => update({ ...withoutIgnored, ...CLEARED })}>{findings.reset}</Button>
     </div>
   );

@@ -1,49 +1,61 @@
 /** The records as text, a page at a time: the way to them without a pointer or without WebGL. */
 
 import { useState } from "react";
-import { answered } from "../data/findings";
-import type { Item } from "../data/records";
+import { findingOf } from "../data/findings";
+import type { Item, Result } from "../data/records";
 import type { Results } from "../data/useResults";
-import type { Layer } from "../state/schema";
+import type { AnyLayer } from "../state/schema";
 import { useWords } from "../words";
 import * as format from "../words/formats";
+import { ByLayer, Emptiness } from "./ByLayer";
 import { describe } from "./descriptions";
 import { MarkIcon, Pager } from "./parts";
 
 const PAGE = 25;
 
-type OnPick = (item: Item) => void;
-
-export function ResultList({ results, onPick }: { results: Results; onPick: OnPick }) {
-  const words = useWords();
-  const found = answered(results).filter(({ result }) => result.count);
-  if (!found.length) return <p className="map-note">{words.details.none}</p>;
-  return found.map(({ layer, result }) => (
-    <Records key={layer} layer={layer} records={result.items} onPick={onPick} />
-  ));
+interface Props {
+  results: Results;
+  onPick: (item: Item) => void;
+  onRetry: () => void;
 }
 
-function Records(props: { layer: Layer; records: unknown[]; onPick: OnPick }) {
-  const { layer, records, onPick } = props;
+export function ResultList({ results, onPick, onRetry }: Props) {
+  return (
+    <ByLayer results={results} onRetry={onRetry}>
+      {(layer, result) =>
+        result.count ? <Records {...{ layer, result, onPick }} /> : <Emptiness result={result} />
+      }
+    </ByLayer>
+  );
+}
+
+function Records(props: { layer: AnyLayer; result: Result<unknown>; onPick: Props["onPick"] }) {
+  const { layer, result, onPick } = props;
   const words = useWords();
-  const [page, setPage] = useState(0);
+  const [wanted, setWanted] = useState(0);
+  const pages = Math.ceil(result.items.length / PAGE);
+  // A refresh can leave fewer pages.
+  const page = Math.min(wanted, pages - 1);
   const first = page * PAGE;
-  const shown = records.slice(first, first + PAGE).map((record, offset) => {
+  const shown = result.items.slice(first, first + PAGE).map((record, offset) => {
     const item = { layer, record } as Item;
     return { item, number: first + offset + 1, ...describe(item, words) };
   });
-  const range = [first + 1, first + shown.length].map((end) => format.number(words, end));
+  const counted = (value: number) => format.number(words, value);
+  const range = [first + 1, first + shown.length].map(counted).join("–");
+  const label = words.someOf(range, counted(result.count));
   return (
-    <section aria-label={words.counted[layer]}>
-      <div className="map-row map-apart">
-        <h3 className="map-label">{words.counted[layer]}</h3>
-        <Pager
-          page={page}
-          pages={Math.ceil(records.length / PAGE)}
-          label={words.someOf(range.join("–"), format.number(words, records.length))}
-          onPage={setPage}
-        />
-      </div>
+    <>
+      {pages > 1 ? (
+        <Pager {...{ page, pages, label }} onPage={setWanted} />
+      ) : (
+        <p className="map-note">{label}</p>
+      )}
+      {findingOf(result) === "part" && (
+        <p className="map-note">
+          {words.findings.partNote(counted(result.items.length), counted(result.count))}
+        </p>
+      )}
       <ul className="map-list">
         {shown.map(({ item, number, mark, title, summary }) => (
           <li key={number}>
@@ -57,6 +69,6 @@ function Records(props: { layer: Layer; records: unknown[]; onPick: OnPick }) {
           </li>
         ))}
       </ul>
-    </section>
+    </>
   );
 }

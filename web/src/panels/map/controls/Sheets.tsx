@@ -1,69 +1,113 @@
-/** The sheet that is open. Details lie over it, so that closing them leads back to the list. */
+/**
+ * The sheet that is open. Details lie over it, and a vessel's profile over those, so that closing
+ * one leads back to the one before.
+ */
 
-import type { State } from "../../contract";
-import type { Item } from "../data/records";
+import { useState } from "react";
+import type { Language, State } from "../../contract";
+import type { Upstream } from "../data/client";
 import type { Linking } from "../data/useAccount";
 import type { Results } from "../data/useResults";
+import { VesselProfile } from "../profile/VesselProfile";
+import { PROFILE_WORDS } from "../profile/words";
 import type { Query } from "../state/schema";
 import { useWords } from "../words";
+import * as format from "../words/formats";
 import { AccountForm } from "./AccountForm";
 import { Details } from "./Details";
+import { type Identity, idOf } from "./descriptions";
 import { FilterForm } from "./FilterForm";
 import { PeriodForm } from "./PeriodForm";
 import { Pager, Sheet } from "./parts";
 import { ResultList } from "./ResultList";
+import { SaveForm } from "./SaveForm";
 import { Sources } from "./Sources";
 import type { SheetName } from "./Toolbar";
+import type { Saving } from "./useSaving";
 import type { Selection } from "./useSelection";
 
 interface Props {
   open: SheetName | null;
+  upstream: Upstream;
+  language: Language;
   query: Query | null;
   results: Results;
   account: Linking;
   selection: Selection;
+  saving: Saving;
   update: (changes: State) => void;
   onTrack: (vesselId: string) => void;
+  onRetry: () => void;
   onClose: () => void;
 }
 
 export function Sheets(props: Props) {
-  const { open, selection, onTrack, onClose } = props;
+  const { open, selection, onClose } = props;
   const words = useWords();
-  const { item, index, count } = selection;
   return (
     <>
       {open && (
-        <Sheet key={open} title={words.sheets[open]} covered={!!item} onClose={onClose}>
+        <Sheet key={open} title={words.sheets[open]} covered={!!selection.item} onClose={onClose}>
           {contentOf(open, props)}
         </Sheet>
       )}
-      {item && (
-        <Sheet title={words.sheets.details} onClose={() => selection.pick([])}>
-          <Pager
-            page={index}
-            pages={count}
-            label={words.someOf(String(index + 1), String(count))}
-            onPage={selection.turnTo}
-          />
-          <Details item={item} onTrack={onTrack} />
-        </Sheet>
-      )}
+      <RecordSheets {...props} />
     </>
   );
 }
 
-function contentOf(sheet: SheetName, { query, results, account, selection, update }: Props) {
+function contentOf(sheet: SheetName, props: Props) {
+  const { query, results, account, selection, saving, update, onRetry } = props;
   switch (sheet) {
     case "filters":
       return query && <FilterForm query={query} linked={account.linked} update={update} />;
     case "period":
       return query && <PeriodForm period={query.time} onChange={(time) => update({ time })} />;
     case "list":
-      return <ResultList results={results} onPick={(item: Item) => selection.pick([item])} />;
+      return <ResultList {...{ results, onRetry }} onPick={(item) => selection.pick([item])} />;
     case "sources":
-      return <Sources results={results} />;
+      return <Sources {...{ results, onRetry }} />;
+    case "save":
+      return <SaveForm {...{ query, results, saving, onRetry }} />;
     case "account":
       return <AccountForm account={account} />;
   }
+}
+
+function RecordSheets({ upstream, language, query, selection, onTrack }: Props) {
+  const words = useWords();
+  const { item, index, count } = selection;
+  const [profiled, setProfiled] = useState<{ vesselId: string; over: typeof item }>();
+  if (profiled && profiled.over !== item) setProfiled(undefined);
+  if (!item) return null;
+
+  const { open: label, title } = PROFILE_WORDS[language];
+  const open = (vesselId: string) => setProfiled({ vesselId, over: item });
+  function follow(vessel: Identity) {
+    const id = idOf(vessel);
+    setProfiled(undefined);
+    if (id) onTrack(id);
+  }
+  return (
+    <>
+      <Sheet title={words.sheets.details} covered={!!profiled} onClose={() => selection.pick([])}>
+        <Pager
+          page={index}
+          pages={count}
+          label={words.someOf(format.number(words, index + 1), format.number(words, count))}
+          onPage={selection.turnTo}
+        />
+        <Details item={item} onTrack={onTrack} profile={{ label, open }} />
+      </Sheet>
+      {profiled && (
+        <Sheet title={title} onClose={() => setProfiled(undefined)}>
+          <VesselProfile
+            {...{ upstream, language, query }}
+            vesselId={profiled.vesselId}
+            onTrack={follow}
+          />
+        </Sheet>
+      )}
+    </>
+  );
 }

@@ -16,8 +16,13 @@ export function Tools({ map, sketch, canDraw, onFit }: Props) {
   const words = useWords();
   return (
     <div className="map-tools map-card">
-      <IconButton icon={Plus} label={words.zoomIn} onClick={() => map.zoomIn()} />
-      <IconButton icon={Minus} label={words.zoomOut} onClick={() => map.zoomOut()} />
+      <IconButton data-repeatable icon={Plus} label={words.zoomIn} onClick={() => map.zoomIn()} />
+      <IconButton
+        data-repeatable
+        icon={Minus}
+        label={words.zoomOut}
+        onClick={() => map.zoomOut()}
+      />
       <IconButton icon={Scan} label={words.fit} onClick={onFit} />
       <IconButton
         icon={Pentagon}
@@ -34,10 +39,13 @@ export function SketchHelp({ sketch }: { sketch: Sketch }) {
   const words = useWords();
   return (
     <Notice icon={Pentagon}>
-      {words.drawHint}
+      {sketch.flaw ? <p role="alert">{words.flaws[sketch.flaw]}</p> : words.drawHint}
       <div className="map-choices">
         <Button className="button primary" disabled={!sketch.complete} onClick={sketch.finish}>
           {words.finish}
+        </Button>
+        <Button data-repeatable onClick={sketch.undo}>
+          {words.undoCorner}
         </Button>
         <Button onClick={sketch.cancel}>{words.cancel}</Button>
       </div>

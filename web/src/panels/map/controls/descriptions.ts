@@ -3,7 +3,9 @@
 import type { Mark } from "../canvas/marks";
 import type { Position, Vessel, VesselEvent } from "../data/generated";
 import type { Item, Region } from "../data/records";
+import { describeCell } from "../effort/describeCell";
 import { placeOf } from "../geo/features";
+import { wrapped } from "../geo/longitudes";
 import { lookUp, type Words } from "../words";
 import * as format from "../words/formats";
 import type { Fact } from "./parts";
@@ -20,12 +22,11 @@ export interface Description {
   facts: Fact[];
 }
 
-const UNITS = { hours: "h", kn: "kn", nm: "nm", m: "m" };
-
 export const joined = (...parts: (string | null | undefined)[]) =>
   parts.filter(Boolean).join(" · ");
 
-export const idOf = ({ vessel_id, mmsi }: Identity) => vessel_id ?? mmsi;
+export const idOf = ({ vessel_id, mmsi }: Pick<Identity, "vessel_id" | "mmsi">) =>
+  vessel_id ?? mmsi;
 
 export function nameOf({ name, mmsi, vessel_id }: Identity, words: Words): string {
   return name ?? (mmsi ? `MMSI ${mmsi}` : (vessel_id ?? words.details.unidentified));
@@ -36,6 +37,7 @@ const measure = (words: Words, value?: number | null, unit?: string) =>
 
 export function describe({ layer, record }: Item, words: Words): Description {
   if (layer === "events") return ofEvent(record, words);
+  if (layer === "effort") return { ...describeCell(record, words), vessels: [] };
   if (layer === "vessels") return ofVessel(record, words);
   return layer === "tracks" ? ofPosition(record, words) : ofRegion(record, words);
 }
@@ -78,15 +80,16 @@ function ofEvent(event: VesselEvent, words: Words): Description {
 }
 
 export function evidenceOf({ type, evidence }: VesselEvent, words: Words): Fact[] {
+  const units = { hours: "h", kn: "kn", nm: words.miles, m: "m" };
   return Object.entries(evidence).map(([key, value]) => {
     // Nobody measured a speed during a gap.
     const meant = type === "gap" && key === "mean_speed_kn" ? "leastSpeed" : key;
-    const unit = lookUp(UNITS, key.split("_").at(-1) ?? "");
+    const unit = lookUp(units, key.split("_").at(-1) ?? "");
     const label = lookUp(words.evidence, meant) ?? key;
     if (typeof value === "string") return [label, lookUp(words.detectionTypes, value) ?? value];
     if (typeof value === "boolean") return [label, value ? words.yes : words.no];
     // One decimal would show a score of 0.96 as 1.
-    if (key === "score") return [label, value?.toLocaleString(words.locale)];
+    if (key === "score") return [label, value !== null && format.number(words, value, "", 3)];
     return [label, measure(words, value, unit)];
   });
 }
@@ -134,19 +137,34 @@ function ofPosition(position: Position, words: Words): Description {
   };
 }
 
+/** Lists what may tell a region from another of the same name. */
+export function particularsOf(region: Region, words: Words) {
+  const [west = 0, south = 0, east = 0, north = 0] = region.bounds;
+  const middle = wrapped((west + east + (west > east ? 360 : 0)) / 2);
+  return {
+    type: lookUp(words.regionTypes, region.type) ?? region.type,
+    flag: region.flag,
+    owner: lookUp(words.owners, region.owner.split(":")[0] ?? ""),
+    area: format.number(words, region.area_km2, "km²", region.area_km2 < 100 ? 2 : 0),
+    centre: format.place(words, [middle, (south + north) / 2], 2),
+    source: region.source,
+  };
+}
+
 function ofRegion(region: Region, words: Words): Description {
-  const type = lookUp(words.regionTypes, region.type) ?? region.type;
+  const { type, flag, owner, area, centre, source } = particularsOf(region, words);
   return {
     title: region.name,
-    summary: type,
+    summary: `${joined(type, flag, owner, area)}\n${centre}`,
     warning: region.coarse ? words.details.coarse : undefined,
     vessels: [],
     facts: [
-      [words.details.type, type],
-      [words.details.area, measure(words, Math.round(region.area_km2), "km²")],
+      [words.details.type, joined(type, flag, owner)],
+      [words.details.area, area],
+      [words.details.centre, centre],
       [words.details.status, region.status],
       [words.details.noTake, region.no_take && words.noTake[region.no_take]],
-      [words.filters.source, region.source],
+      [words.filters.source, source],
       [words.details.precision, region.precision],
     ],
   };

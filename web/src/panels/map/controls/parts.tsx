@@ -58,7 +58,7 @@ export function Pager({ page, pages, label, onPage }: PagerProps) {
   if (pages < 2) return null;
   const turn = (step: number) => () => onPage((page + step + pages) % pages);
   return (
-    <div className="map-pager">
+    <div className="map-pager" data-repeatable>
       <IconButton icon={ChevronLeft} label={previous} onClick={turn(-1)} />
       <span aria-live="polite">{label}</span>
       <IconButton icon={ChevronRight} label={next} onClick={turn(1)} />

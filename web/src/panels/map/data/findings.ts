@@ -1,19 +1,27 @@
 /** Summaries of the results across all layers. */
 
-import { LAYERS, type Layer } from "../state/schema";
+import { ALL_LAYERS, type AnyLayer } from "../state/schema";
 import type { ApiProblem } from "./client";
+import type { Name } from "./generated";
 import type { Region, Result } from "./records";
 import type { Results } from "./useResults";
 
-export type Finding = "found" | "part" | "nothing_found" | "no_coverage";
+export type Finding =
+  "found" | "part" | "nothing_found" | "no_coverage" | "unknown_vessel" | "vessel_not_heard";
 
 export function findingOf({ items, count, provenance }: Result<unknown>): Finding {
   if (count) return items.length < count ? "part" : "found";
-  return provenance.coverage?.status === "none" ? "no_coverage" : "nothing_found";
+  if (provenance.coverage?.status !== "none") return "nothing_found";
+  const reason = provenance.coverage.reason_code;
+  return reason === "unknown_vessel" || reason === "vessel_not_heard" ? reason : "no_coverage";
 }
 
-export function answered(results: Results): { layer: Layer; result: Result<unknown> }[] {
-  return LAYERS.flatMap((layer) => {
+/** Lists the layers that are ticked, whatever has come of their searches. */
+export const searched = (results: Results) =>
+  ALL_LAYERS.filter((layer) => results[layer].status !== "off");
+
+export function answered(results: Results): { layer: AnyLayer; result: Result<unknown> }[] {
+  return ALL_LAYERS.flatMap((layer) => {
     const { result } = results[layer];
     return result ? [{ layer, result }] : [];
   });
@@ -31,6 +39,12 @@ export function problemsOf(results: Results): ApiProblem[] {
   return distinct(all, ({ code, message }) => `${code} ${message}`);
 }
 
+/** Lists what the API took each name in the query to stand for. */
+export function namesOf(results: Results): Name[] {
+  const all = Object.values(results).flatMap(({ result }) => result?.names ?? []);
+  return distinct(all, ({ field, given }) => `${field} ${given}`);
+}
+
 export function regionsOf({ outlines, regions }: Pick<Results, "outlines" | "regions">): Region[] {
   const all = [outlines, regions].flatMap(({ result }) => result?.items ?? []);
   return distinct(all, ({ id }) => id);
@@ -38,10 +52,4 @@ export function regionsOf({ outlines, regions }: Pick<Results, "outlines" | "reg
 
 export function distinct<T>(all: T[], keyOf: (each: T) => unknown): T[] {
   return [...new Map(all.map((each) => [keyOf(each), each])).values()];
-}
-
-/** Finds the name that the API could not resolve, which its message quotes. */
-export function unresolvedIn(names: string[], { message }: ApiProblem): string | undefined {
-  const quoted = (name: string) => [`'${name}'`, `"${name}"`].some((q) => message.includes(q));
-  return names.length === 1 ? names[0] : names.find(quoted);
 }

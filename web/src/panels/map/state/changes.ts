@@ -63,8 +63,6 @@ export function erasingDrawn(query: Query): State {
   return { ...filtering({ ...query, drawn: undefined }, {}), drawn: null };
 }
 
-export const isMmsi = (text: string) => /^\d{9}$/.test(text);
-
 /** Searches for one vessel's track and events in the period, anywhere. `from` is among them. */
 export function following(query: Query, id: string, from?: VesselEvent): State {
   const { source } = query.filters;
@@ -74,17 +72,3 @@ export function following(query: Query, id: string, from?: VesselEvent): State {
   const filters = { vessels: [id], ...(source && { source }), ...(visits && { event_types }) };
   return { layers: ["events", "tracks"], filters, drawn: null, view: null };
 }
-
-/** Puts the candidate in place of a name that the API could not resolve. */
-export function choosing(query: Query, key: Choice, unresolved: string, id: string): State {
-  if (key === "watchlist") {
-    return filtering(
-      query,
-      query.filters.watchlist === unresolved ? { watchlist: id } : { not_on: id },
-    );
-  }
-  const names = query.filters[key]?.map((name) => (name === unresolved ? id : name));
-  return filtering(query, { [key]: [...new Set(names)] });
-}
-
-export type Choice = "regions" | "flags" | "watchlist";

@@ -36,8 +36,14 @@ export function period(words: Words, given: Period): string {
   return to ? words.period.until(moment(words, to)) : words.period.presets.all;
 }
 
-export function place({ locale, west }: Words, [lon, lat]: Point): string {
-  const digits = { minimumFractionDigits: 4, maximumFractionDigits: 4 };
+export function place({ locale, west }: Words, [lon, lat]: Point, decimals = 4): string {
+  const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
   const degrees = (value: number) => `${Math.abs(value).toLocaleString(locale, digits)}°`;
   return `${degrees(lat)} ${lat < 0 ? "S" : "N"}, ${degrees(lon)} ${lon < 0 ? west : "E"}`;
 }
+
+export const anyOf = ({ dateLocale }: Words, names: string[]) =>
+  new Intl.ListFormat(dateLocale, { type: "disjunction" }).format(names);
+
+export const allOf = ({ dateLocale }: Words, names: string[]) =>
+  new Intl.ListFormat(dateLocale).format(names);

@@ -1,0 +1,188 @@
+"""The map's controls say what is in force and what was found, and hand the results on."""
+
+import asyncio
+import csv
+import json
+import re
+
+import pytest
+from playwright.async_api import expect
+
+from tests.maritime.support import Track, box, feature, polygon
+from tests.web import mapping
+from tests.web.chatting import IN_BROWSER
+from tests.web.mapping import SAILING_DAYS
+
+pytestmark = IN_BROWSER
+
+FLEET = {
+    3669881: "LAKE QUEEN",
+    36926403: "HARBOR PILOT",
+    412999013: "LU RONG YUAN YU",
+    351999014: "ALBATROSS",
+}
+"""The first two MMSIs begin with zeros, which their files have lost."""
+
+
+@pytest.fixture
+def analyst(demo_site, page):
+    return mapping.Analyst(demo_site, page)
+
+
+def load_fleet(analyst):
+    tracks = [Track(m, (-100, n / 10), name=name) for n, (m, name) in enumerate(FLEET.items())]
+    analyst.load(*(each.sail(3, 3) for each in tracks))
+
+
+async def test_the_sheets_tell_a_wait_a_failure_and_no_coverage_from_no_results(analyst):
+    analyst.load(Track(1).sail(3, 12))
+    notices = analyst.panel.locator(".map-notice")
+    held = asyncio.get_running_loop().create_future()
+
+    async def each_says(text, sheets=("Results", "Sources")):
+        for name in sheets:
+            await analyst.open_sheet(name)
+            await expect(analyst.sheet(name)).to_contain_text(text)
+            await expect(analyst.sheet(name)).not_to_contain_text("Nothing found")
+
+    await analyst.page.route("**/events/search", lambda route: held.set_result(route), times=1)
+    await analyst.open("show=events&from=2023-01-01&to=2023-01-01")
+    await each_says("Still searching")
+
+    problem = {"code": "bad_gateway", "detail": "The upstream 'skylight' cannot be reached."}
+    await (await held).fulfill(status=502, json=problem)
+    await each_says("The data service could not be reached.")
+    await expect(analyst.panel).not_to_contain_text("upstream")
+
+    await analyst.sheet("Sources").get_by_role("button", name="Try again").click()
+    await expect(analyst.sheet("Sources")).to_contain_text("The day has no data")
+    await each_says("does not show that nothing happened", ["Results"])
+
+    await analyst.open_sheet("Filters")
+    await analyst.panel.get_by_label("Tracks", exact=True).check()
+    await expect(notices).to_contain_text(["Events and Tracks: no coverage"])
+    await expect(notices).to_have_count(1)
+    await analyst.panel.get_by_label("Tracks", exact=True).uncheck()
+    await analyst.panel.get_by_label("Events", exact=True).uncheck()
+    await expect(notices).to_contain_text("No layer is ticked")
+    await each_says("no layer is ticked")
+
+    await analyst.button("Show events").click()
+    await analyst.set_period("2024-03-10", "2024-03-10")
+    await analyst.open_sheet("Results")
+    await expect(analyst.sheet("Results")).to_contain_text("Nothing found")
+
+
+async def test_the_vessel_box_takes_what_people_type_and_says_when_there_is_no_such_vessel(analyst):
+    load_fleet(analyst)
+    await analyst.open(f"show=vessels&{SAILING_DAYS}")
+    typed = {
+        "3669881": "LAKE QUEEN",
+        "36926403": "HARBOR PILOT",
+        "MMSI 412999013": "LU RONG YUAN YU",
+        "412 999 013": "LU RONG YUAN YU",
+    }
+
+    for text, name in typed.items():
+        await analyst.add_filter("Vessel", text)
+        await expect(analyst.chips).to_contain_text([name])
+        await analyst.reads("Vessels", 1)
+        await analyst.chips.click()
+        await analyst.reads("Vessels", len(FLEET))
+
+    await analyst.add_filter("Vessel", "Albatros Uno")
+    notice = analyst.panel.locator(".map-notice")
+    await expect(notice).to_contain_text("No such vessel")
+    await expect(analyst.panel).not_to_contain_text("no data to search")
+    await notice.get_by_role("button", name="ALBATROSS").click()
+    await analyst.add_filter("Vessel", "lake queen")
+    await expect(analyst.chips).to_contain_text(["ALBATROSS", "LAKE QUEEN"])
+    await analyst.reads("Vessels", 2)
+
+
+@pytest.mark.parametrize("browser_options", [{"viewport": {"width": 390, "height": 700}}])
+async def test_the_period_form_refuses_what_it_cannot_search_and_shows_what_it_did(analyst):
+    await analyst.open(f"show=events&{SAILING_DAYS}")
+    period = analyst.panel.get_by_title("Time range")
+    start, end = (analyst.panel.get_by_label(name, exact=True) for name in ("From", "To"))
+    hour = analyst.panel.get_by_label("To, time")
+
+    await analyst.open_sheet("Time range")
+    await end.fill("")
+    await hour.fill("12:30")
+    await analyst.button("Apply").click()
+    await expect(analyst.alert).to_contain_text("“To” has a time but no date")
+    await expect(period).to_have_text(re.compile(r"10\W+11 Mar 2024"))
+
+    await end.fill("2024-03-09")
+    await end.press("Enter")
+    await expect(analyst.alert).to_have_text("The range ends before it starts.")
+    await expect(analyst.button("Apply")).to_be_in_viewport(ratio=1)
+
+    await end.fill("2024-03-10")
+    await analyst.button("Apply").click()
+    await expect(period).to_contain_text("10 Mar 2024, 12:30 UTC")
+
+    for _ in range(2):  # The second time, the preset is in force already.
+        await start.fill("2020-01-01")
+        await analyst.button("All dates").click()
+        for field in (start, end, hour):
+            await expect(field).to_have_value("")
+
+
+async def test_all_of_290_regions_are_listed_and_namesakes_differ(analyst, tmp_path):
+    names = ["Plot", "Plot", *(f"Plot {n}" for n in range(288))]
+    plots = [
+        feature(polygon(box(n / 4, 0, n / 4 + 0.1, 1)), name=name, id=f"plot-{n}")
+        for n, name in enumerate(names)
+    ]
+    path = tmp_path / "plots.geojson"
+    path.write_text(json.dumps({"type": "FeatureCollection", "features": plots}))
+    analyst.loader.load([path])
+    results = analyst.sheet("Results")
+
+    await analyst.open("show=regions&name=plot")
+
+    await analyst.reads("Regions", 290)
+    await analyst.open_sheet("Results")
+    await expect(results).to_contain_text("1\N{EN DASH}25 of 290")
+    first, second, *_ = await results.get_by_role("listitem").all_inner_texts()
+    assert first.splitlines()[0] == second.splitlines()[0] == "Plot"
+    assert first != second
+    await analyst.button("Previous").click()
+    await expect(results).to_contain_text("276\N{EN DASH}290 of 290")
+
+
+async def test_chips_name_what_is_in_force_and_the_file_has_what_they_find(analyst):
+    load_fleet(analyst)
+    watchlist = await analyst.api("POST", "watchlists/add", {"name": "My Fleet", "mmsi": ["1"]})
+    flags = "&".join(f"flags={e}" for e in ("China", "CHN", "china", "PAN", "ECU", "PER", "ESP"))
+    filters = f"{flags}&not_on={watchlist['id']}&event_types=gap"
+    await analyst.open(f"show=vessels&{SAILING_DAYS}&{filters}")
+    await analyst.reads("Vessels", 2)
+
+    await expect(analyst.chips).to_have_text(
+        [re.compile("AIS gap No effect without Events"), "Not on: My Fleet", "Flag (5)"]
+    )
+    await analyst.button("Flag (5)").click()
+    await analyst.button("Remove: Flag: China").press("Enter")
+    await analyst.reads("Vessels", 1)
+    await expect(analyst.button("Remove: Flag: Panama")).to_be_focused()
+
+    await analyst.open_sheet("Save the results")
+    saved = {}
+    for kind in ("CSV", "GeoJSON"):
+        async with analyst.page.expect_download() as started:
+            await analyst.button(f"Save Vessels as {kind}").click()
+        download = await started.value
+        saved[download.suggested_filename] = (await download.path()).read_text("utf-8-sig")
+    rows = csv.DictReader(saved["vessels_2024-03-10_2024-03-11.csv"].splitlines())
+    features = json.loads(saved["vessels_2024-03-10_2024-03-11.geojson"])["features"]
+    assert [row["name"] for row in rows] == ["ALBATROSS"]
+    assert [each["properties"]["name"] for each in features] == ["ALBATROSS"]
+
+    await analyst.page.route("**/export?*", lambda route: route.abort(), times=1)
+    await analyst.button("Save Vessels as CSV").click()
+    await expect(analyst.alert).to_contain_text("was not saved")
+    async with analyst.page.expect_download():
+        await analyst.button("Try again").click()

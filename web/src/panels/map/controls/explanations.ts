@@ -1,0 +1,31 @@
+/** Why a search gave less than a whole result, in the same words wherever that is shown. */
+
+import type { ApiProblem } from "../data/client";
+import { findingOf } from "../data/findings";
+import type { Result } from "../data/records";
+import { lookUp, type Words } from "../words";
+import * as format from "../words/formats";
+
+/** The API's own sentence for these names a cause that the code does not. */
+const WITH_A_CAUSE = ["bad_geometry", "invalid_request", "unanswerable", "incomplete"];
+/** The sentence for these is about the servers' own workings. */
+const OUT_OF_REACH = ["bad_gateway", "unavailable", "internal"];
+
+export function explanationOf({ code, message }: ApiProblem, words: Words): string {
+  const general = lookUp(words.problems, OUT_OF_REACH.includes(code) ? "unreachable" : code);
+  if (!general) return message || words.problems.unreachable;
+  return WITH_A_CAUSE.includes(code) ? `${general} ${message}` : general;
+}
+
+export function noteOn(result: Result<unknown>, words: Words): string {
+  const { findings } = words;
+  const number = (value: number) => format.number(words, value);
+  return {
+    found: "",
+    part: findings.partNote(number(result.items.length), number(result.count)),
+    nothing_found: findings.nothingNote,
+    no_coverage: findings.coverageNote,
+    unknown_vessel: findings.unknownNote,
+    vessel_not_heard: findings.notHeardNote,
+  }[findingOf(result)];
+}
