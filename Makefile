@@ -6,8 +6,7 @@ DEV := .venv/installed-dev
 MODULES := web/node_modules/.package-lock.json
 PAGE := mothership/page/index.html
 HARBOR := .venv/harbor
-WORKERS = auto
-PARALLEL ?= --numprocesses=$(WORKERS) --maxprocesses=4 --dist=loadfile
+PARALLEL ?= --numprocesses=4 --dist=loadfile
 BUILDER ?= docker
 AGENTS ?= shippy
 TAG ?= $(shell sed -n 's/^appVersion: //p' charts/mothership/Chart.yaml)
@@ -57,8 +56,6 @@ test:  ## Every test but those of OpenClaw. The two suites run at once, since ea
 test-local: $(DEV) $(PAGE) harbor seaweedfs test-programs  ## Every test that needs no cluster
 	$(BIN)/pytest $(PARALLEL) -m "not cluster" $(ARGS)
 
-# These tests often wait, and no cluster is there to use the time.
-test-fast: WORKERS = 4
 test-fast:  ## Without the cluster, Harbor, the installation tests and the slow ones
 	@+$(TOGETHER) $(DEV) $(PAGE) test-programs
 	$(BIN)/pytest $(PARALLEL) -m "not (cluster or harbor or install or slow)" $(ARGS)

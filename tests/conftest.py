@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 import uvloop
-from xdist.scheduler import LoadFileScheduling
 
 from mothership.store import Store
 from tests.support import postgresql, processes
 from tests.support.rig import open_rig
+from tests.support.scheduling import Scheduler
 
 AS_ROOT = os.geteuid() == 0
 # The runtime, its harnesses, the operator and a cluster's clients run on asyncio's own loop.
@@ -34,15 +34,8 @@ def pytest_collection_finish():
     gc.freeze()  # Each full collection would otherwise visit every module and test again.
 
 
-class WebTogether(LoadFileScheduling):
-    """Sends each file to one worker, and all of tests/web, which shares a browser, to one."""
-
-    def _split_scope(self, nodeid):
-        return "tests/web" if nodeid.startswith("tests/web/") else super()._split_scope(nodeid)
-
-
 def pytest_xdist_make_scheduler(config, log):
-    return WebTogether(config, log) if config.getvalue("dist") == "loadfile" else None
+    return Scheduler(config, log) if config.getvalue("dist") == "loadfile" else None
 
 
 def pytest_asyncio_loop_factories(item):
