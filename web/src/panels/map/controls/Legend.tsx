@@ -3,7 +3,7 @@
 import { ChevronDown, ChevronUp } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { COLOURS, DASHES } from "../canvas/style";
-import { findingOf, regionsOf } from "../data/findings";
+import { hadNoData, regionsOf } from "../data/findings";
 import type { Results } from "../data/useResults";
 import { MOST_SHAPES } from "../geo/features";
 import { LONGEST_STEP_HOURS } from "../geo/tracks";
@@ -65,9 +65,8 @@ function totalOf(outcome: Results[Layer], words: Words): string {
   const number = (value: number) => format.number(words, value);
   if (!outcome.result) return outcome.status === "loading" ? "…" : "–";
   const { items, count } = outcome.result;
-  const finding = findingOf(outcome.result);
-  if (finding === "part") return words.someOf(number(items.length), number(count));
-  return finding === "found" || finding === "nothing_found" ? number(count) : "–";
+  if (hadNoData(outcome.result)) return "–";
+  return items.length < count ? words.someOf(number(items.length), number(count)) : number(count);
 }
 
 interface Props {

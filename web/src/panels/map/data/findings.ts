@@ -16,6 +16,10 @@ export function findingOf({ items, count, provenance }: Result<unknown>): Findin
   return reason === "unknown_vessel" || reason === "vessel_not_heard" ? reason : "no_coverage";
 }
 
+/** Whether there was nothing to search, so that a count of zero would be no finding. */
+export const hadNoData = ({ count, provenance }: Result<unknown>) =>
+  !count && provenance.coverage?.status === "none";
+
 /** Lists the layers that are ticked, whatever has come of their searches. */
 export const searched = (results: Results) =>
   ALL_LAYERS.filter((layer) => results[layer].status !== "off");
