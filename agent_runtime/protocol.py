@@ -13,6 +13,7 @@ saving and restoring files are in `save_protocol.py`.
 import enum
 import hmac
 import json
+import unicodedata
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
@@ -319,17 +320,34 @@ class Attachment(Model):
         return max(len(self.content), LEAST_ATTACHMENT_COST)
 
 
+_VISIBLE = r"[^\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]"
+_PICTURE = r"\p{Extended_Pictographic}[\x{FE0E}\x{FE0F}\p{Emoji_Modifier}]?"
+_KEYCAP = r"[0-9#*]\x{FE0F}\x{20E3}"
+# Tags can spell any hidden text, so only those of the three flags that use them are allowed.
+_TAGGED_FLAGS = "|".join(
+    "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in f"{region}\x7f")
+    for region in ("gbeng", "gbsct", "gbwls")
+)
+_EMOJI = rf"{_PICTURE}(\x{{200D}}{_PICTURE})*|{_KEYCAP}|{_TAGGED_FLAGS}"
+
+FactText = Annotated[str, Field(max_length=MAX_FACT_CHARS, pattern=f"^({_VISIBLE}|{_EMOJI})+$")]
+"""It has no invisible characters, except those that an emoji is made of."""
+
+
+def is_same_fact(one: str, other: str) -> bool:
+    """Say whether two facts differ only in case, or in how an accent is encoded."""
+    return _caseless(one) == _caseless(other)
+
+
+def _caseless(text: str) -> str:
+    return unicodedata.normalize("NFD", text).casefold()
+
+
 class Proposal(Model):
-    """A fact proposed to the user. It has no invisible characters, so they see all of it."""
+    """A fact proposed to the user, who can see all of it."""
 
     type: Literal["PROPOSAL"] = "PROPOSAL"
-    text: Annotated[
-        str,
-        Field(
-            max_length=MAX_FACT_CHARS,
-            pattern=r"^[^\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]+$",
-        ),
-    ]
+    text: FactText
 
 
 RuntimeEvent = Annotated[

@@ -665,7 +665,8 @@ metadata:
     app.kubernetes.io/instance: "mothership"
   annotations:
     mothership.dev/from-values: '{"description":"Helps maritime analysts with vessels,
-      events, tracks and boundaries.","directCommands":false,"examples":[{"command":"skylight
+      events, tracks and boundaries.","descriptionEs":"Ayuda a los analistas marítimos
+      con buques, eventos, trayectorias y límites.","directCommands":false,"examples":[{"command":"skylight
       events search --region \"Panama EEZ\" --type fishing --period \"last month\"","en":"Show
       fishing activity in Panama''s EEZ last month","es":"Muestra la actividad pesquera
       en la ZEE de Panamá el mes pasado"},{"command":"skylight events search --region
@@ -688,9 +689,11 @@ metadata:
       nocturnas","trayect*","recorri*","ruta","derrota","posicion*","ubicacion","coordenadas","velocidad","nudos","rumbo","senal","distancia","navego","millas","zee","economica
       exclusiva","zona*","limite*","poligono*","superficie","aguas","amp","marina","marino","protegida*","reserva*","parque*","nacional","santuario","isla*","lista
       de vigilancia","cobertura","listas","contorno","cortes","marinas","transmit*","nautica*","landsat","sensor","skylight","tanque","frigorifico*","argentin*","chile*","colombia*","costa
-      rica*","ecuador","ecuatorian*","espana","espanol*","mexic*","panam*","peru*","uruguay*","venez*"]},"thinking":true,"upstreams":[{"browserPaths":["/v1/events","/v1/vessels","/v1/regions","/v1/tracks","/v1/areas","/v1/watchlists","/v1/account"],"methods":["GET","POST","PUT","DELETE"],"name":"skylight","paths":["/v1/events","/v1/vessels","/v1/regions","/v1/tracks","/v1/areas","/v1/watchlists","/openapi.json"],"url":"http://mothership-skylight.mothership.svc:8080"}]}'
+      rica*","ecuador","ecuatorian*","espana","espanol*","mexic*","panam*","peru*","uruguay*","venez*"]},"thinking":true,"upstreams":[{"browserPaths":["/v1/events","/v1/vessels","/v1/regions","/v1/tracks","/v1/areas","/v1/watchlists","/v1/account","/v1/version"],"methods":["GET","POST","PUT","DELETE"],"name":"skylight","paths":["/v1/events","/v1/vessels","/v1/regions","/v1/tracks","/v1/areas","/v1/watchlists","/openapi.json"],"url":"http://mothership-skylight.mothership.svc:8080"}]}'
 spec:
   description: Helps maritime analysts with vessels, events, tracks and boundaries.
+  descriptionEs: Ayuda a los analistas marítimos con buques, eventos, trayectorias y
+    límites.
   directCommands: false
   examples:
   - command: skylight events search --region "Panama EEZ" --type fishing --period "last
@@ -1012,6 +1015,7 @@ spec:
     - /v1/areas
     - /v1/watchlists
     - /v1/account
+    - /v1/version
     methods:
     - GET
     - POST

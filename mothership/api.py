@@ -8,6 +8,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from ag_ui.core import Event
 from pydantic import (
     AfterValidator,
+    AwareDatetime,
     BaseModel,
     ConfigDict,
     Field,
@@ -17,7 +18,7 @@ from pydantic import (
 )
 from pydantic.json_schema import JsonSchemaMode
 
-from agent_runtime.protocol import not_too_deep
+from agent_runtime.protocol import FactText, not_too_deep
 
 AUTH_SECONDS = 10
 MAX_FRAME_BYTES = 1024 * 1024
@@ -25,9 +26,11 @@ MAX_FIRST_FRAME_BYTES = 64 * 1024
 MAX_FRAME_NODES = 250_000
 MAX_MESSAGE_CHARS = 100_000
 MAX_COMMENT_CHARS = 4000
+MAX_SEARCH_CHARS = 1000
 MAX_SEQ = 2**53
 
 SandboxState = Literal["starting", "ready", "closed", "failed"]
+ConversationOrder = Literal["created", "updated"]
 NO_CONTROLS = r"[^\x00-\x1f\x7f]"
 MessageId = Annotated[str, Field(min_length=1, max_length=128, pattern=f"^{NO_CONTROLS}*$")]
 Title = Annotated[str, Field(min_length=1, max_length=200, pattern=f"^{NO_CONTROLS}*$")]
@@ -48,6 +51,13 @@ def _not_blank(text: str) -> str:
     if text.isspace():
         raise ValueError("a message cannot be blank")
     return text
+
+
+def _plausible(time: datetime) -> datetime:
+    """Refuse a time so extreme that it could not be converted to UTC."""
+    if not 2000 <= time.year < 3000:
+        raise ValueError("the year is out of range")
+    return time
 
 
 class Sent(BaseModel):
@@ -119,6 +129,8 @@ class Example(Received):
 class Agent(Received):
     name: str
     description: str
+    descriptions: dict[str, str] = {}
+    """The description, by language."""
     image: str
     model: str
     small_model: str | None
@@ -253,6 +265,16 @@ class Fact(Received):
     run: str
     proposed_at: datetime
     accepted_at: datetime | None
+
+
+class ForgottenFact(Sent):
+    """An accepted fact that the user has deleted and wants back. Its fields are as in `Fact`."""
+
+    text: FactText
+    agent: str
+    conversation: MessageId
+    run: MessageId
+    proposed_at: Annotated[AwareDatetime, AfterValidator(_plausible)]
 
 
 class MemorySettings(Sent):

@@ -99,8 +99,12 @@ class Client:
         body = {"agent": agent, "title": title}
         return await self._one(api.Conversation, "POST", "/v1/conversations", json=body)
 
-    async def conversations(self) -> list[api.Conversation]:
-        return await self._all(api.Page[api.Conversation], "/v1/conversations")
+    async def conversations(
+        self, search: str = "", order: api.ConversationOrder = "created"
+    ) -> list[api.Conversation]:
+        """List conversations, latest first: all, or those with that text in a title or question."""
+        kind = api.Page[api.Conversation]
+        return await self._all(kind, "/v1/conversations", q=search, order=order)
 
     async def get(self, conversation: str) -> api.Conversation:
         return await self._one(api.Conversation, "GET", _path(conversation))
@@ -225,10 +229,12 @@ class Client:
     async def _one(self, kind: type[M], method: str, path: str, **options: Any) -> M:
         return kind.model_validate_json(await self._call(method, path, **options))
 
-    async def _all(self, kind: type[api.Page[M]], path: str, after: str | None = None) -> list[M]:
+    async def _all(
+        self, kind: type[api.Page[M]], path: str, after: str | None = None, **query: str
+    ) -> list[M]:
         items: list[M] = []
         while True:
-            body = await self._call("GET", path, params={"after": after} if after else {})
+            body = await self._call("GET", path, params=query | ({"after": after} if after else {}))
             page = kind.model_validate_json(body)
             items += page.items
             if (after := page.next) is None:

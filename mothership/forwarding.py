@@ -1,5 +1,6 @@
 """Forwards a request, and relays its response. Only listed headers pass, in either direction."""
 
+import re
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AsyncExitStack
 
@@ -86,4 +87,6 @@ def failure(server: str, error: httpx.HTTPError) -> BadGateway:
 
 
 def _count(server: str, status: str) -> None:
-    metrics.FORWARDED.labels(server.removeprefix("The ").replace("'", ""), status).inc()
+    # What users read as "the skylight service", operators know as the profile's upstream.
+    label = re.sub(r"(.+) service$", r"upstream \1", server.removeprefix("The "))
+    metrics.FORWARDED.labels(label, status).inc()

@@ -281,6 +281,8 @@ class AgentProfileSpec(Model):
 
     description: Annotated[str, Field(max_length=500)] = ""
     """What the agent is for, as shown to users."""
+    description_es: Annotated[str, Field(max_length=500)] | None = None
+    """The description in Spanish."""
     panel: Name | None = None
     """The name of the panel that the web page shows beside the chat."""
     examples: Annotated[list[Example], Field(max_length=8)] = []

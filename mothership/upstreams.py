@@ -111,7 +111,7 @@ def relay(upstream: Upstream, response: httpx.Response, caller_base: str) -> Str
 
 
 def _described(upstream: Upstream) -> str:
-    return f"The upstream {upstream.name!r}"
+    return f"The {upstream.name} service"
 
 
 def _is_below(path: str, prefix: str) -> bool:

@@ -4,6 +4,7 @@ metadata:
   name: ranger
 spec:
   description: Helps wildlife rangers to read the tracks of collared animals.
+  descriptionEs: Ayuda a los guardaparques a leer los recorridos de animales con collar.
   examples:
     - en: In the made-up sample, has any collar stopped moving?
       es: En la muestra inventada, ¿algún collar ha dejado de moverse?

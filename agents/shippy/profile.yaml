@@ -4,6 +4,7 @@ metadata:
   name: shippy
 spec:
   description: Helps maritime analysts with vessels, events, tracks and boundaries.
+  descriptionEs: Ayuda a los analistas marítimos con buques, eventos, trayectorias y límites.
   panel: map
   examples:
     - en: Show fishing activity in Panama's EEZ last month
@@ -76,4 +77,12 @@ spec:
         - /v1/areas
         - /v1/watchlists
         - /openapi.json
-      browserPaths: [/v1/events, /v1/vessels, /v1/regions, /v1/tracks, /v1/areas, /v1/watchlists, /v1/account]
+      browserPaths:
+        - /v1/events
+        - /v1/vessels
+        - /v1/regions
+        - /v1/tracks
+        - /v1/areas
+        - /v1/watchlists
+        - /v1/account
+        - /v1/version

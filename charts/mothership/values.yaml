@@ -280,6 +280,7 @@ profiles:
   shippy:
     # Written by `make generate`, from agents/shippy/profile.yaml. Do not edit it here.
     description: Helps maritime analysts with vessels, events, tracks and boundaries.
+    descriptionEs: Ayuda a los analistas marítimos con buques, eventos, trayectorias y límites.
     panel: map
     examples:
       - en: Show fishing activity in Panama's EEZ last month

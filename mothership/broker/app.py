@@ -64,6 +64,10 @@ async def list_agents(broker: Broker, user: SignedIn) -> api.Page[api.Agent]:
             api.Agent(
                 name=name,
                 description=profile.description,
+                descriptions={
+                    "en": profile.description,
+                    "es": profile.description_es or profile.description,
+                },
                 image=profile.image,
                 model=profile.model,
                 small_model=profile.small_model,
@@ -98,6 +102,7 @@ def create_app(parts: BrokerParts) -> FastAPI:
         page.router,
     ):
         app.include_router(each)
+    app.add_exception_handler(404, page.unknown_address)
     # A request passes through the middleware from the last added to the first.
     app.add_middleware(Bodies, shares=parts.shares, rule_for=_body_rule, render=problem_response)
     app.add_middleware(

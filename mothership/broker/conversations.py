@@ -117,7 +117,7 @@ class Conversations:
 
     async def create(self, user: User, request: NewConversation) -> Conversation:
         """Store a new conversation, and start its sandbox in the background."""
-        await self._require_agent(user, request.agent)
+        await self.require_agent(user, request.agent)
         self.admission.messages.count(user.id)
         new = transitions.new_conversation(new_id(), datetime.now(UTC), user.id, request)
         async with self.admission.room_for_sandbox(new):
@@ -212,7 +212,7 @@ class Conversations:
         served = {name: self._served(profile, user) for name, profile in profiles.items()}
         return {name: profile for name, profile in served.items() if profile}
 
-    async def _require_agent(self, user: User, agent: str) -> None:
+    async def require_agent(self, user: User, agent: str) -> None:
         """Raise unless the user may use this agent. A forbidden agent looks like a missing one."""
         if self._served(self.sandboxes.seen_profile(agent), user):
             return

@@ -48,6 +48,16 @@ async def accept_fact(broker: Broker, user: SignedIn, fact_id: FactId) -> api.Fa
     return await broker.store.facts.accept(user.id, fact_id)
 
 
+@router.put("/{fact_id}")
+async def restore_fact(
+    broker: Broker, user: SignedIn, fact_id: FactId, fact: api.ForgottenFact
+) -> api.Fact:
+    """Undo the deletion of an accepted fact. The broker keeps no copy, so the client sends one."""
+    # The limit on facts is for each agent, so made-up agents would get around it.
+    await broker.conversations.require_agent(user, fact.agent)
+    return await broker.store.facts.restore(user.id, fact_id, fact)
+
+
 @router.delete("/{fact_id}", status_code=204)
 async def delete_fact(broker: Broker, user: SignedIn, fact_id: FactId) -> None:
     """Forget a fact, or decline a pending one."""

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 
+from mothership.asgi import problem_response, response_to
 from mothership.broker.dependencies import Broker
 from mothership.errors import NotFound
 from mothership.settings import Settings
@@ -70,6 +71,16 @@ async def asset(broker: Broker, name: str, request: Request) -> Response:
     if "gzip" in request.headers.get("accept-encoding", "") and f"{name}.gz" in files:
         name, headers["Content-Encoding"] = f"{name}.gz", "gzip"
     return FileResponse(files[name], headers=headers, media_type=media_type)
+
+
+async def unknown_address(request: Request, error: Exception) -> Response:
+    """Answer a 404: with the page for a person, which then explains it, and else as a problem."""
+    settings: Settings = request.app.state.parts.settings
+    index = settings.page_dir / "index.html"
+    is_person = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+    if is_person and not request.url.path.startswith("/v1/") and index.is_file():
+        return FileResponse(index, 404, _headers(settings, "no-store"))
+    return response_to(error, request, problem_response)
 
 
 def _headers(settings: Settings, caching: str) -> dict[str, str]:

@@ -32,10 +32,18 @@ async def list_conversations(
     user: SignedIn,
     after: str | None = None,
     limit: Annotated[int, Query(ge=1, le=500)] = 100,
+    q: Annotated[str, Query(max_length=api.MAX_SEARCH_CHARS)] = "",
+    order: api.ConversationOrder = "created",
 ) -> api.Page[api.Conversation]:
-    """The user's conversations, newest first."""
-    found = await broker.store.of_user(user.id, _parse_cursor(after) if after else None, limit + 1)
-    return views.page([views.conversation(row) for row in found], limit, _cursor)
+    """The user's conversations, latest first: by `created_at`, or by `updated_at`.
+
+    With `q`, only those whose title or one of whose questions has that text, whatever its case and
+    accents. No character is a wildcard.
+    """
+    before = _parse_cursor(after) if after else None
+    found = await broker.store.listing.of_user(user.id, before, limit + 1, order, q)
+    listed = [views.conversation(row) for row in found]
+    return views.page(listed, limit, lambda last: _cursor(last, order))
 
 
 @router.get("/{conversation_id}")
@@ -90,15 +98,16 @@ async def list_runs(
     return views.page(found, limit, lambda last: str(last.seq))
 
 
-def _cursor(last: api.Conversation) -> str:
-    return f"{last.created_at.strftime(CURSOR_TIME)}_{last.id}"
+def _cursor(last: api.Conversation, order: api.ConversationOrder) -> str:
+    time = last.created_at if order == "created" else last.updated_at
+    return f"{time.strftime(CURSOR_TIME)}_{last.id}"
 
 
 def _parse_cursor(cursor: str) -> tuple[datetime, str]:
-    created_at, _, conversation_id = cursor.partition("_")
+    time, _, conversation_id = cursor.partition("_")
     try:
         if is_id(conversation_id):
-            return datetime.strptime(created_at, CURSOR_TIME).replace(tzinfo=UTC), conversation_id
+            return datetime.strptime(time, CURSOR_TIME).replace(tzinfo=UTC), conversation_id
     except ValueError:
         pass
     raise BadRequest("`after` must be the `next` of an earlier page.")

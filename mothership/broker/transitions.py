@@ -33,6 +33,7 @@ from mothership.sandboxes.connection import broken_protocol
 from mothership.store import quota
 from mothership.store.facts import MAX_PENDING
 from mothership.store.file_state import FileState
+from mothership.store.folding import fold
 from mothership.store.records import Change, Conversation, FurtherRequest, OpenRun, Stop
 from mothership.transcript import custom_event
 
@@ -139,7 +140,8 @@ def start_run(
     )
     title = conversation.title or _title(message.text)
     running = replace(with_sandbox.conversation, title=title, run=run)
-    return Change(running, [with_short_numbers(started.model_dump_json(by_alias=True))])
+    event = with_short_numbers(started.model_dump_json(by_alias=True))
+    return Change(running, [event], question=fold(message.text))
 
 
 def append(

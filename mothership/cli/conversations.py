@@ -2,7 +2,7 @@
 
 import sys
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -20,12 +20,27 @@ PathArgument = Annotated[str, typer.Argument(metavar="PATH", help="Within the wo
 
 
 def conversations(
-    url: UrlOption = None, token: TokenOption = None, state: StateOption = DEFAULT_STATE
+    search: Annotated[
+        str,
+        typer.Option(
+            metavar="TEXT",
+            help="Only those with this text in a title or question, whatever its case and accents.",
+        ),
+    ] = "",
+    order: Annotated[
+        Literal["created", "updated"], typer.Option(help="By creation, or by last activity.")
+    ] = "created",
+    url: UrlOption = None,
+    token: TokenOption = None,
+    state: StateOption = DEFAULT_STATE,
 ) -> None:
     """List your conversations, newest first, with the date until which each keeps its files."""
     from mothership.cli.keeping import describe_kept
 
-    for each in with_client(url, token, state, lambda client: client.conversations()):
+    found = with_client(url, token, state, lambda client: client.conversations(search, order))
+    if search and not found:
+        note("No title or question has that text.")
+    for each in found:
         print(f"{each.id}  {each.agent}: {one_line(each.title or 'Untitled')}")
         if kept := describe_kept(each):
             print(f"    {kept}")

@@ -15,7 +15,7 @@ from mothership.resources import (
 from mothership.sandboxes.kube_api import Json, Kind
 from mothership.sandboxes.objects import PROFILE, READY, SANDBOX
 
-REVISION = 4
+REVISION = 5
 """Raise it with every change. Old and new releases share the CRDs, so a change may only add."""
 REVISION_ANNOTATION = f"{GROUP}/revision"
 

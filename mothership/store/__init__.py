@@ -23,6 +23,7 @@ from mothership.store.erasing import VISIBLE, Eraser
 from mothership.store.evidence import EvidenceStore
 from mothership.store.facts import Facts
 from mothership.store.feedback import FeedbackStore
+from mothership.store.listing import Listing
 from mothership.store.notifications import Inbox, Notifications
 from mothership.store.packing import Packer
 from mothership.store.records import (
@@ -69,6 +70,7 @@ class Store:
         self._attachments = Attachments(attached)
         self._writer = Writer(database, self._notifications, self._attachments, quota_bytes)
         self._cached_rows: LRUCache[str, Conversation] = LRUCache(CACHED_ROWS)
+        self.listing = Listing(database)
         self.transcripts = Transcripts(database)
         self.packer = Packer(database)
         self.evidence = EvidenceStore(self.transcripts)
@@ -136,17 +138,6 @@ class Store:
         (row,) = await self._database.execute(COUNTS, {"user": user_id, "besides": besides})
         return row["total"], row["theirs"]
 
-    async def of_user(
-        self, user_id: str, before: tuple[datetime, str] | None, limit: int
-    ) -> list[Conversation]:
-        """Return a user's conversations, newest first, from before that creation time and id."""
-        order = conversations.c.created_at, conversations.c.id
-        query = conversations.select().where(conversations.c.user_id == user_id, VISIBLE)
-        if before:
-            query = query.where(sa.tuple_(*order) < before)
-        query = query.order_by(*(column.desc() for column in order)).limit(limit)
-        return [from_row(row) for row in await self._database.execute(query)]
-
     async def change(
         self,
         conversation_id: str,
@@ -211,6 +202,9 @@ class Store:
 
     async def attachments(self, conversation_id: str, only: str | None = None) -> list[Attachment]:
         return await self._attachments.read(conversation_id, only)
+
+    async def attachment_ids(self, conversation_id: str) -> set[str]:
+        return await self._attachments.ids(conversation_id)
 
     async def has_run(self, conversation_id: str, run_id: str) -> bool:
         return await self._has_run_where(conversation_id, runs.c.id == run_id)

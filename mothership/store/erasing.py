@@ -21,7 +21,15 @@ from mothership.store.facts import delete_pending
 from mothership.store.notifications import Notifications
 from mothership.store.packs import packs
 from mothership.store.staging import Staging
-from mothership.store.tables import allowances, conversations, events, facts, metadata, model_calls
+from mothership.store.tables import (
+    allowances,
+    conversations,
+    events,
+    facts,
+    metadata,
+    model_calls,
+    runs,
+)
 from mothership.tasks import logging_outages
 
 PIECE_BYTES = 2 * 1024 * 1024
@@ -32,7 +40,11 @@ NOT_DELETED = "discarded files were not deleted yet"
 DELETED = "deleted"
 VISIBLE = conversations.c.sandbox_state != DELETED
 # The columns that order and measure the rows of a transcript.
-TRANSCRIPT = (events.c.seq, events.c.size), (packs.c.last_seq, sa.func.length(packs.c.data))
+TRANSCRIPT = (
+    (events.c.seq, events.c.size),
+    (packs.c.last_seq, sa.func.length(packs.c.data)),
+    (runs.c.number, sa.func.coalesce(sa.func.length(runs.c.question), 0)),
+)
 
 # The other tables that have a user's rows, each before the tables that it refers to. Allowances
 # come first, because a model call that is just ending locks that row to add its record.

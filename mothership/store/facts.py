@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from mothership.api import Fact
+from agent_runtime.protocol import is_same_fact
+from mothership.api import Fact, ForgottenFact
 from mothership.errors import Conflict, NotFound
 from mothership.store.database import Database
 from mothership.store.records import Conversation, Proposal, RecalledFacts
@@ -67,9 +68,7 @@ class Facts:
                 raise NotFound(NO_SUCH_FACT)
             if not enabled:
                 raise Conflict("Memory is switched off. Switch it on first.", code="memory_off")
-            if await _count(connection, _about(user_id, row["agent"]), ~PENDING) > MAX_ACCEPTED:
-                message = f"An agent remembers {MAX_ACCEPTED} facts at most. Delete one first."
-                raise Conflict(message, code="memory_full")
+            await _require_room(connection, user_id, row["agent"])
             return _view(row)
 
         return await self._database.transact(work)
@@ -79,6 +78,33 @@ class Facts:
         if not await self._database.execute(this.returning(facts.c.id)):
             raise NotFound(NO_SUCH_FACT)
         await self._database.scrub()
+
+    async def restore(self, user_id: str, fact_id: str, forgotten: ForgottenFact) -> Fact:
+        """Store a deleted fact again, as accepted. If the agent has the same one, return that."""
+
+        async def work(connection: AsyncConnection) -> Fact:
+            await _lock(connection, user_id)
+            theirs = _about(user_id, forgotten.agent)
+            if known := await _replace_pending(connection, theirs, forgotten.text):
+                return _view(known)
+            insert = facts.insert().values(
+                id=fact_id,
+                user_id=user_id,
+                agent=forgotten.agent,
+                text=forgotten.text,
+                conversation_id=forgotten.conversation,
+                run_id=forgotten.run,
+                proposed_at=forgotten.proposed_at.astimezone(UTC),
+                accepted_at=datetime.now(UTC),
+            )
+            row = (await connection.execute(insert.returning(facts))).mappings().one()
+            await _require_room(connection, user_id, forgotten.agent)
+            return _view(row)
+
+        try:
+            return await self._database.transact(work)
+        except sa.exc.IntegrityError:
+            raise Conflict("Another fact has that id.") from None
 
     async def is_enabled(self, user_id: str) -> bool:
         query = memory_settings.select().where(memory_settings.c.user_id == user_id)
@@ -96,18 +122,16 @@ class Facts:
 async def add_pending(
     connection: AsyncConnection, conversation: Conversation, proposals: Sequence[Proposal]
 ) -> None:
-    """Store proposed facts as pending, if memory is on and there is room.
+    """Store proposed facts as pending, if memory is on, there is room, and they are new.
 
-    The runtime was told both when the run began, but they may have changed since.
+    The runtime was told all that when the run began, but it may have changed since.
     """
     if not proposals or not await _lock(connection, conversation.user_id):
         return
     theirs = _about(conversation.user_id, conversation.agent)
     for proposal in proposals:
-        await connection.execute(
-            facts.delete().where(theirs, PENDING, facts.c.text == proposal.text)
-        )
-        if await _count(connection, theirs, PENDING) < MAX_PENDING:
+        is_known = await _replace_pending(connection, theirs, proposal.text)
+        if not is_known and await _count(connection, theirs, PENDING) < MAX_PENDING:
             await connection.execute(
                 facts.insert().values(
                     **vars(proposal),
@@ -124,6 +148,25 @@ async def delete_pending(connection: AsyncConnection, conversation_id: str) -> N
     await connection.execute(
         facts.delete().where(facts.c.conversation_id == conversation_id, PENDING)
     )
+
+
+async def _replace_pending(
+    connection: AsyncConnection, theirs: sa.ColumnElement[bool], text: str
+) -> sa.RowMapping | None:
+    """Delete the pending facts that say the same as the text. Return an accepted one that does."""
+    rows = (await connection.execute(facts.select().where(theirs))).mappings()
+    same = [row for row in rows if is_same_fact(row["text"], text)]
+    if same:
+        those = facts.c.id.in_([row["id"] for row in same])
+        await connection.execute(facts.delete().where(those, PENDING))
+    return next((row for row in same if row["accepted_at"]), None)
+
+
+async def _require_room(connection: AsyncConnection, user_id: str, agent: str) -> None:
+    """Raise if the fact that was just accepted is one too many, which undoes the transaction."""
+    if await _count(connection, _about(user_id, agent), ~PENDING) > MAX_ACCEPTED:
+        message = f"An agent remembers {MAX_ACCEPTED} facts at most. Delete one first."
+        raise Conflict(message, code="memory_full")
 
 
 async def _lock(connection: AsyncConnection, user_id: str) -> bool:

@@ -15,7 +15,7 @@ from collections.abc import Iterable
 
 from mothership.errors import TooManyRequests
 from mothership.limits import reached
-from mothership.store.records import Attachment
+from mothership.store.records import Change
 
 CODE = "storage_full"
 
@@ -25,11 +25,11 @@ RUN_BYTES = 1024
 ROW_BYTES = 200
 
 
-def cost(events: Iterable[str], attachments: Iterable[Attachment], *, starts_run: bool) -> int:
-    """Return the bytes that storing these adds to a conversation."""
-    total = RUN_BYTES if starts_run else 0
+def cost(events: Iterable[str], change: Change, *, starts_run: bool) -> int:
+    """Return the bytes that a change adds to a conversation, given its events as stored."""
+    total = RUN_BYTES + len((change.question or "").encode()) if starts_run else 0
     total += sum(len(event.encode()) + ROW_BYTES for event in events)
-    return total + sum(len(attachment.content) + ROW_BYTES for attachment in attachments)
+    return total + sum(len(attachment.content) + ROW_BYTES for attachment in change.attachments)
 
 
 def refusal(quota_bytes: int) -> TooManyRequests:

@@ -202,6 +202,8 @@ class Change:
     proposals: list[Proposal] = field(default_factory=list)
     outcome: str | None = None
     """If this ends the open run, a word for how it ended that is safe to log."""
+    question: str | None = field(default=None, repr=False, kw_only=True)
+    """If this starts a run, the user's message, folded for searching."""
     if_full: "Callable[[], Change] | None" = field(default=None, compare=False)
     """Returns the change to store instead if this one exceeds the user's storage quota."""
     is_quiet: bool = False

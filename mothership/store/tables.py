@@ -79,6 +79,7 @@ runs = sa.Table(
     sa.Column("sandbox", sa.Text, nullable=False),
     sa.Column("origin", sa.Text),
     sa.Column("epoch", sa.Text),  # See epochs.py.
+    sa.Column("question", sa.Text),  # See listing.py.
     sa.PrimaryKeyConstraint("conversation_id", "id", name=UNIQUE_RUN_ID),
     sa.Index("runs_in_order", "conversation_id", "number", unique=True),
 )

@@ -78,7 +78,7 @@ class Traces:
     async def of_runs(self, conversation_id: str, after: int, limit: int) -> list[Trace]:
         """Return the traces of the runs that started after that `seq`, oldest first."""
         rows = await self._database.execute(
-            runs.select()
+            sa.select(*runs.c["id", "number", "sandbox", "origin"])
             .where(runs.c.conversation_id == conversation_id, runs.c.number > after)
             .order_by(runs.c.number)
             .limit(limit)

@@ -36,8 +36,8 @@ ONE_STATEMENT = sa.text(f"""
             stored = stored + :cost, quota = :quota
         WHERE id = :this AND version = :seen RETURNING id, sandbox
     ), started AS (
-        INSERT INTO runs (conversation_id, id, number, sandbox, epoch)
-        SELECT id, :run_id, :run_number, sandbox, {epochs.POSTGRESQL}
+        INSERT INTO runs (conversation_id, id, number, sandbox, epoch, question)
+        SELECT id, :run_id, :run_number, sandbox, {epochs.POSTGRESQL}, :question
         FROM moved WHERE CAST(:run_id AS text) IS NOT NULL
     ), appended AS (
         INSERT INTO events (conversation_id, seq, size, json)
@@ -145,6 +145,7 @@ class Writer:
         values = self._values(write, write.change.events) | {
             "run_id": run and run.id,
             "run_number": run and run.number,
+            "question": write.change.question,
             "last_stored": write.before.last_seq,
             "events": write.change.events,
             "notice": self.notifications.notice(write.after.id),
@@ -170,7 +171,7 @@ class Writer:
             row = {"id": write.new_run.id, "number": write.new_run.number, "sandbox": after.sandbox}
             insert = runs.insert().values(epoch=epochs.current(self.database))
             with constraints.named(runs):
-                await connection.execute(insert, own | row)
+                await connection.execute(insert, own | row | {"question": write.change.question})
         if rows:
             await connection.execute(events.insert(), rows)
         if write.is_receipt:
@@ -186,7 +187,7 @@ class Writer:
         """Return the parameters that update the row. `texts` are the events as they are stored."""
         return to_update(write.after) | {
             "seen": write.before.version,
-            "cost": quota.cost(texts, write.change.attachments, starts_run=bool(write.new_run)),
+            "cost": quota.cost(texts, write.change, starts_run=bool(write.new_run)),
             "quota": self.quota_bytes if write.must_fit else None,
         }
 

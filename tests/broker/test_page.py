@@ -56,6 +56,16 @@ async def test_each_panel_of_the_page_leads_to_the_page_and_no_other_path_does(r
             assert (response.status_code, response.json()["code"]) == (404, "not_found")
 
 
+async def test_a_browser_gets_the_page_for_an_unknown_address_but_not_in_the_api(rig, page_dir):
+    async with (await rig.broker(page_dir=page_dir)).http() as http:
+        http.headers["Accept"] = "text/html,*/*;q=0.8"
+        for path in ("/Map", "/map/more", "/c/1/2"):
+            response = await http.get(path)
+            assert (response.status_code, response.text) == (404, "the page")
+            assert "content-security-policy" in response.headers
+        assert (await http.get("/v1/nothing")).json()["code"] == "not_found"
+
+
 async def test_an_operators_own_page_needs_no_list_of_panels(rig, page_dir):
     (page_dir / "panels.txt").unlink()
     async with (await rig.broker(page_dir=page_dir)).http() as http:

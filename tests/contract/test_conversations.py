@@ -1,5 +1,6 @@
 import pytest
 
+from mothership.client import Client
 from mothership.errors import Refused
 from tests.support.talking import raw_socket
 
@@ -33,6 +34,27 @@ async def test_an_unknown_agent_is_refused_with_the_known_ones(installation):
             await client.create("skippy")
         assert refusal.value.status == 404
         assert await client.conversations() == []
+
+
+async def test_conversations_are_searched_and_paged_by_last_activity(installation):
+    token = installation.token()
+    async with Client(installation.url, token) as client, installation.http(token) as http:
+        for title in ("Año 1", "other", "AÑO 2"):
+            await client.close((await client.create("shippy", title)).id)
+        oldest = (await client.conversations())[-1]
+        await client.rename(oldest.id, "Año 3")
+
+        async def get(**query):
+            return await http.get("/v1/conversations", params=query)
+
+        asked = {"q": "ano", "order": "updated", "limit": 1}
+        first = (await get(**asked)).json()
+        second = (await get(**asked, after=first["next"])).json()
+        assert [each["title"] for each in first["items"] + second["items"]] == ["Año 3", "AÑO 2"]
+        assert second["next"] is None
+        assert [each.title for each in await client.conversations("ano")] == ["AÑO 2", "Año 3"]
+        for wrong in ({"order": "title"}, {"q": "x" * 1001}):
+            assert (await get(**wrong)).status_code == 422
 
 
 async def test_a_conversation_is_titled_listed_renamed_and_deleted(talk):

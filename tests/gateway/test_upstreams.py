@@ -114,4 +114,4 @@ async def test_an_expired_sign_in_says_so(rig, talk, gateway):
 async def test_an_upstream_that_is_down_is_named_without_its_address(gateway):
     response = await gateway.get("/upstreams/down")
     assert response.status_code == 502
-    assert response.json()["detail"] == "The upstream 'down' cannot be reached."
+    assert response.json()["detail"] == "The down service cannot be reached."

@@ -46,7 +46,7 @@ def test_every_operation(portal, rig, broker, subtests):
                 await rig.store.add(spare)
 
         async def remove_new():
-            for each in await rig.store.of_user(USER, None, 9):
+            for each in await rig.store.listing.of_user(USER, None, 9):
                 if each.id not in (talk.id, spare.id):
                     await talk.client.delete(each.id)
 

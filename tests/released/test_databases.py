@@ -62,6 +62,10 @@ async def test_it_opens_whole_is_counted_and_runs_no_message_again(
             assert narrowed(now, body) == body, path
 
         async with broker.client("ana") as client:
+            question = (await client.get(done)).title
+            await client.rename(done, "Renamed")
+            found = await client.conversations(question.upper(), "updated")
+            assert [each.id for each in found] == [done]
             events = Run([as_json(entry) for entry in await client.events(done)]).events
             (about,) = (each["value"] for each in events if each.get("name") == "attachment")
             assert await client.read_attachment(done, about["id"]) == "año\n".encode()

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from mothership.api import ForgottenFact
 from mothership.errors import Conflict
 from mothership.store import Store
 from mothership.store.facts import MAX_ACCEPTED, MAX_PENDING
@@ -47,8 +48,35 @@ async def test_deleting_a_conversation_takes_only_its_pending_facts(store):
 
 async def test_a_repeated_proposal_waits_once(store):
     conversation = await converse(store)
-    _, again = await propose(store, conversation, "Same.", "Same.")
+    _, again = await propose(store, conversation, "Él pesca.", "éL PESCA.")
     assert [fact.id for fact in await store.facts.of_user("alice")] == [again]
+
+    await store.facts.accept("alice", again)
+    _, other = await propose(store, conversation, "E\u0301l pesca.", "El pesca.")
+    assert [fact.id for fact in await store.facts.of_user("alice")] == [again, other]
+
+
+async def test_a_forgotten_fact_is_restored_once_within_the_limit_and_over_no_other(store):
+    conversation = await converse(store)
+    (id,) = await propose(store, conversation, "Kept.")
+    fact = await store.facts.accept("alice", id)
+    forgotten = ForgottenFact(**fact.model_dump(include=set(ForgottenFact.model_fields)))
+    with pytest.raises(Conflict, match="Another fact"):
+        await store.facts.restore("bob", id, forgotten)
+    await store.facts.delete("alice", id)
+
+    for _ in range(2):
+        restored = await store.facts.restore("alice", id, forgotten)
+    assert restored == fact.model_copy(update={"accepted_at": restored.accepted_at})
+    assert (await store.facts.recall(conversation)).facts == ["Kept."]
+
+    for number in range(MAX_ACCEPTED - 1):
+        await store.facts.restore(
+            "alice", new_id(), forgotten.model_copy(update={"text": str(number)})
+        )
+    with pytest.raises(Conflict, match="at most"):
+        await store.facts.restore("alice", new_id(), forgotten.model_copy(update={"text": "More."}))
+    assert len(await store.facts.of_user("alice")) == MAX_ACCEPTED
 
 
 async def test_while_memory_is_off_nothing_is_proposed_accepted_or_recalled(store):

@@ -44,7 +44,7 @@ async def test_an_interrupted_deletion_stays_hidden_and_the_next_broker_finishes
             patch.setattr(erasing.Eraser, "_delete_piece", fail)
             await store.erase.conversation(conversation.id)
         assert await store.change(conversation.id, lambda row, _: Change(row)) is NotStored.DELETED
-        assert await store.of_user("alice", None, 10) == await store.with_sandbox() == []
+        assert await store.listing.of_user("alice", None, 10) == await store.with_sandbox() == []
 
     async with Store.open(url) as store:
 

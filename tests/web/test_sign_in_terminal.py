@@ -131,7 +131,7 @@ async def test_a_login_is_private_serves_its_address_alone_and_ends_with_logout(
     assert await terminal.run("chat", "--url", f"{terminal.url}/", "!echo hi") == Outcome(
         0, "hi\n", ""
     )
-    assert len(await rig.store.of_user("ana", None, 9)) == 1
+    assert len(await rig.store.listing.of_user("ana", None, 9)) == 1
     elsewhere = await terminal.run("chat", "--url", (await rig.broker()).url, "!true")
     assert (elsewhere.code, "`mothership login` first" in elsewhere.err) == (1, True)
 
@@ -171,7 +171,7 @@ async def test_a_chat_outlives_its_tokens_in_a_run_between_runs_and_asleep(termi
             return await chat.stdout.readline()
 
         assert await say("!echo one") == b"one\n"
-        (conversation,) = await rig.store.of_user("ana", None, 9)
+        (conversation,) = await rig.store.listing.of_user("ana", None, 9)
         answer = asyncio.create_task(say("!until [ -e go ]; do sleep 0.1; done; echo two"))
         await terminal.outlive()
 

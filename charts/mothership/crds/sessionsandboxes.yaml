@@ -4,7 +4,7 @@ kind: CustomResourceDefinition
 metadata:
   name: sessionsandboxes.mothership.dev
   annotations:
-    mothership.dev/revision: '4'
+    mothership.dev/revision: '5'
 spec:
   group: mothership.dev
   scope: Namespaced
@@ -158,6 +158,10 @@ spec:
                     description: What the agent is for, as shown to users.
                     maxLength: 500
                     type: string
+                  descriptionEs:
+                    maxLength: 500
+                    type: string
+                    description: The description in Spanish.
                   panel:
                     maxLength: 63
                     pattern: ^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$

@@ -22,4 +22,5 @@ browserPaths:
 - /v1/areas
 - /v1/watchlists
 - /v1/account
+- /v1/version
 {{- end -}}
