@@ -49,6 +49,9 @@ export interface PageAgent {
 export interface Agent {
   name: string;
   description: string;
+  descriptions?: {
+    [k: string]: string;
+  };
   image: string;
   model: string;
   small_model: string | null;
