@@ -64,7 +64,6 @@ function WithServices(props: Props & { user: User; broker: Broker; agents: Agent
     const allWork = new AllWork({ ...given, directory });
     const shared = { ...given, directory, allWork, allUploads: createShim() };
     const navigation = new Navigation(shared);
-    void shared.directory.loadMore();
     setServices({ ...shared, navigation, memory: new Memory(given.broker) });
     return () => {
       allWork.dispose();

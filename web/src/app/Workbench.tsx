@@ -13,15 +13,21 @@ import { useMedia } from "../ui/media";
 import { ConversationContext, useAgent, useProgress, useServices } from "./context";
 import { PanelHost } from "./PanelHost";
 import { Sides } from "./Sides";
+import { isKnownAddress, UnknownAddress } from "./UnknownAddress";
 
 export function Workbench() {
   const words = useWords();
-  const { navigation } = useServices();
+  const { directory, navigation } = useServices();
   const conversation = useStore(navigation.store, (place) => place.conversation);
   const roomy = useMedia("(min-width: 1200px)");
   const docked = usePreferences(({ sidebar }) => sidebar) && roomy;
   const [drawer, setDrawer] = useState(false);
   useEffect(() => navigation.store.subscribe(() => setDrawer(false)), [navigation]);
+  useEffect(() => {
+    const shown = new AbortController();
+    directory.follow(shown.signal);
+    return () => shown.abort();
+  }, [directory]);
   useFreshMemory();
 
   const toggleList = () => (roomy ? prefer({ sidebar: !docked }) : setDrawer(true));
@@ -44,7 +50,7 @@ export function Workbench() {
         )}
         <main key={conversation.key}>
           <Header listShown={docked || drawer} toggleList={toggleList} />
-          <ChatAndPanel />
+          {isKnownAddress() ? <ChatAndPanel /> : <UnknownAddress />}
         </main>
       </div>
     </ConversationContext>

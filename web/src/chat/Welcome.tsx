@@ -1,6 +1,7 @@
 import "./welcome.css";
 import { ArrowRight } from "lucide-react";
-import type { Agent } from "../api/generated";
+import type { Agent, Example } from "../api/generated";
+import { MAX_TITLE_CHARS } from "../api/limits";
 import {
   useAgent,
   useConversation,
@@ -19,13 +20,14 @@ export function Welcome() {
   const words = useWords().welcome;
   const { config, agents } = useServices();
   const agent = useAgent();
+  const language = usePreferences((preferences) => preferences.language);
   const created = useConversationId() !== null;
   if (!agent) return <div className="welcome" />;
   return (
     <div className="welcome">
       <div>
         <h2>{words.title(agentName(agent.name))}</h2>
-        <p className="muted">{agent.description}</p>
+        <p className="muted">{agent.descriptions?.[language] ?? agent.description}</p>
         {agents.length > 1 && !created && <AgentChoice current={agent} />}
         {!config.model_set && <NoModel commands={agent.direct_commands} />}
         <Examples agent={agent} />
@@ -83,8 +85,11 @@ function Examples({ agent }: { agent: Agent }) {
   const offered = agent.examples.filter(
     ({ command }) => asking || (command && agent.direct_commands),
   );
-  const send = (text: string) => {
-    void conversation.send(text);
+  const send = ({ question, command }: Example) => {
+    const text = question[language] ?? "";
+    // A command makes a poor title, and the question says what it is for.
+    if (asking) conversation.send(text);
+    else conversation.send(`!${command}`, asTitle(text));
     focusComposer();
   };
   if (offered.length === 0) return null;
@@ -92,11 +97,7 @@ function Examples({ agent }: { agent: Agent }) {
     <ul className="examples" aria-label={words.examples}>
       {offered.map(({ question, command }) => (
         <li key={question.en}>
-          <button
-            type="button"
-            disabled={mustWait}
-            onClick={() => send(asking ? (question[language] ?? "") : `!${command}`)}
-          >
+          <button type="button" disabled={mustWait} onClick={() => send({ question, command })}>
             <span>
               {question[language]}
               {!asking && <code>!{command}</code>}
@@ -107,4 +108,9 @@ function Examples({ agent }: { agent: Agent }) {
       ))}
     </ul>
   );
+}
+
+function asTitle(question: string): string {
+  const line = question.replace(/[\s\p{Cc}]+/gu, " ").trim();
+  return [...line].slice(0, MAX_TITLE_CHARS).join("");
 }

@@ -14,18 +14,21 @@ export const memory = {
   accept: "Remember",
   decline: "No thanks",
   delete: "Forget",
+  undo: "Undo",
   proposal: "Proposed fact",
   states: {
     unknown: "Proposed fact",
     pending: "Remember this about you?",
     accepted: "Remembered",
     gone: "Discarded",
+    forgotten: "Forgotten",
   },
   notes: {
     running: "You can accept it once the answer has ended.",
     pending: "Accept it only if it is true, and you want it used in later conversations.",
     accepted: "This agent gets it in all of your conversations with it.",
     gone: "It was declined, deleted, or replaced by a later proposal.",
+    forgotten: "No agent gets it any more.",
     off: "Memory is off, so no agent gets it.",
   },
 };

@@ -16,18 +16,21 @@ export const memory: Words["memory"] = {
   accept: "Recordar",
   decline: "No, gracias",
   delete: "Olvidar",
+  undo: "Deshacer",
   proposal: "Dato propuesto",
   states: {
     unknown: "Dato propuesto",
     pending: "¿Recordar esto sobre usted?",
     accepted: "Recordado",
     gone: "Descartado",
+    forgotten: "Olvidado",
   },
   notes: {
     running: "Podrá aceptarlo cuando termine la respuesta.",
     pending: "Acéptelo solo si es cierto y quiere que se use en otras conversaciones.",
     accepted: "Este agente lo recibe en todas sus conversaciones con usted.",
     gone: "Se rechazó, se eliminó o lo sustituyó una propuesta posterior.",
+    forgotten: "Ya no lo recibe ningún agente.",
     off: "La memoria está desactivada, así que ningún agente lo recibe.",
   },
 };

@@ -12,6 +12,9 @@ export const sidebar = {
   deleteTitle: "Delete this conversation?",
   deleteWarning: (title: string) =>
     `“${title}” will be deleted with its attachments, workspace files and pending facts. Remembered facts stay. This cannot be undone.`,
+  noSuchPage: "There is no page at this address",
+  checkAddress: "The link may be mistyped or cut short.",
+  toStart: "Go to the start",
   signOut: "Sign out",
   search: "Search conversations",
   clearSearch: "Clear the search",

@@ -14,6 +14,9 @@ export const sidebar: typeof en.sidebar = {
   deleteTitle: "¿Eliminar esta conversación?",
   deleteWarning: (title) =>
     `Se eliminará «${title}» con sus adjuntos, archivos de trabajo y datos pendientes. Los datos recordados se conservan. No se puede deshacer.`,
+  noSuchPage: "No hay ninguna página en esta dirección",
+  checkAddress: "Puede que el enlace esté mal escrito o incompleto.",
+  toStart: "Ir al inicio",
   signOut: "Cerrar sesión",
   search: "Buscar conversaciones",
   clearSearch: "Borrar la búsqueda",

@@ -2,6 +2,7 @@ import "./memory.css";
 import { Brain } from "lucide-react";
 import { useEffect, useId, useRef } from "react";
 import { useStore } from "zustand";
+import type { Fact } from "../api/generated";
 import { useServices } from "../app/context";
 import type { Proposal } from "../conversation/runs";
 import { useWords } from "../language";
@@ -13,18 +14,21 @@ import { ReadingFailure } from "./ReadingFailure";
 export function FactCard({ proposal, running }: { proposal: Proposal; running: boolean }) {
   const words = useWords().memory;
   const { memory } = useServices();
-  const { facts, gone, enabled, failure } = useStore(memory.store);
+  const { facts, gone, forgotten, enabled, failure } = useStore(memory.store);
   const card = useRef<HTMLElement>(null);
   const textId = useId();
   useEffect(() => memory.lookUp(proposal.id), [memory, proposal.id]);
 
-  const fact = facts?.find(({ id }) => id === proposal.id);
-  const state = gone.has(proposal.id) ? "gone" : (!failure && fact?.status) || "unknown";
+  const isThis = ({ id }: Fact) => id === proposal.id;
+  const fact = facts?.find(isThis) ?? forgotten.find(isThis);
+  const goneAs = forgotten.some(isThis) ? "forgotten" : "gone";
+  const state = gone.has(proposal.id) ? goneAs : (!failure && fact?.status) || "unknown";
   const notes = {
     unknown: "",
     pending: running ? words.notes.running : words.notes.pending,
     accepted: words.notes.accepted,
     gone: words.notes.gone,
+    forgotten: words.notes.forgotten,
   };
 
   return (
@@ -45,12 +49,13 @@ export function FactCard({ proposal, running }: { proposal: Proposal; running: b
           <ReadingFailure quiet />
         ) : (
           <p className="fact-note muted">
-            {enabled || state === "gone" ? notes[state] : words.notes.off}
+            {enabled || gone.has(proposal.id) ? notes[state] : words.notes.off}
           </p>
         )}
         {fact && state !== "unknown" && (
           <Decision
             fact={fact}
+            forgotten={state === "forgotten"}
             describedBy={textId}
             // Until its run ends, a sandbox can scroll another card under the pointer.
             held={running}

@@ -10,23 +10,25 @@ import { FactText } from "./FactText";
 
 interface Props {
   fact: Fact;
+  forgotten: boolean;
   onDecide: () => void;
   onLeave: () => void;
 }
 
-export function FactRow({ fact, onDecide, onLeave }: Props) {
+export function FactRow({ fact, forgotten, onDecide, onLeave }: Props) {
   const words = useWords().memory;
   const formats = useFormats();
   const textId = useId();
   return (
-    <li>
+    <li data-forgotten={forgotten}>
       <FactText id={textId} text={fact.text} />
       <small className="muted">
         {fact.status === "pending" && <span className="pending-mark">{words.pending}</span>}
+        <strong aria-live="polite">{forgotten && words.states.forgotten}</strong>
         <span>{formats.moment(fact.proposed_at)}</span>
         <Source id={fact.conversation} onLeave={onLeave} />
       </small>
-      <Decision fact={fact} describedBy={textId} onDecide={onDecide} />
+      <Decision fact={fact} forgotten={forgotten} describedBy={textId} onDecide={onDecide} />
     </li>
   );
 }

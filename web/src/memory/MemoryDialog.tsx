@@ -1,5 +1,5 @@
 import "./memory.css";
-import { useEffect, useId, useRef } from "react";
+import { useEffect, useId, useRef, useState } from "react";
 import { useStore } from "zustand";
 import type { Fact } from "../api/generated";
 import { useServices } from "../app/context";
@@ -10,6 +10,7 @@ import { Loading } from "../ui/Loading";
 import { ProblemNotice } from "../ui/ProblemNotice";
 import { useAction } from "../ui/tasks";
 import { FactRow } from "./FactRow";
+import { inOrder, without } from "./memory";
 import { ReadingFailure } from "./ReadingFailure";
 
 export function MemoryDialog({ onClose }: { onClose: () => void }) {
@@ -59,14 +60,20 @@ function Switch({ enabled }: { enabled: boolean }) {
 function FactsByAgent({ facts, onLeave }: { facts: Fact[]; onLeave: () => void }) {
   const words = useWords().memory;
   const list = useRef<HTMLDivElement>(null);
-  const agents = [...new Set(facts.map(({ agent }) => agent))].sort();
+  const { memory } = useServices();
+  const everForgotten = useStore(memory.store, (known) => known.forgotten);
+  // A forgotten fact stays, with its undo, only until the dialog closes.
+  const [earlier] = useState(everForgotten);
+  const forgotten = without(everForgotten, ...facts).filter((fact) => !earlier.includes(fact));
+  const shown = inOrder([...facts, ...forgotten]);
+  const agents = [...new Set(shown.map(({ agent }) => agent))].sort();
   const pendingFirst = ["pending", "accepted"].flatMap((wanted) =>
-    facts.filter(({ status }) => status === wanted),
+    shown.filter(({ status }) => status === wanted),
   );
   const keepFocus = () => list.current?.focus({ preventScroll: true });
   return (
     <div ref={list} className="facts" tabIndex={-1}>
-      {facts.length === 0 && <p className="centred muted">{words.empty}</p>}
+      {shown.length === 0 && <p className="centred muted">{words.empty}</p>}
       {agents.map((agent) => (
         <section key={agent} aria-label={agentName(agent)}>
           <h3>{agentName(agent)}</h3>
@@ -74,7 +81,13 @@ function FactsByAgent({ facts, onLeave }: { facts: Fact[]; onLeave: () => void }
             {pendingFirst
               .filter((fact) => fact.agent === agent)
               .map((fact) => (
-                <FactRow key={fact.id} fact={fact} onDecide={keepFocus} onLeave={onLeave} />
+                <FactRow
+                  key={fact.id}
+                  fact={fact}
+                  forgotten={forgotten.includes(fact)}
+                  onDecide={keepFocus}
+                  onLeave={onLeave}
+                />
               ))}
           </ul>
         </section>

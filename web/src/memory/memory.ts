@@ -9,6 +9,8 @@ interface Known {
   enabled: boolean;
   /** The ids of facts that were proposed, and that the broker no longer has. */
   gone: ReadonlySet<string>;
+  /** The accepted facts that were deleted in this tab. Only here can that still be undone. */
+  forgotten: Fact[];
   /** Why the last load failed. The other fields may then be out of date. */
   failure: Problem | null;
 }
@@ -19,6 +21,7 @@ export class Memory {
     facts: null,
     enabled: true,
     gone: new Set(),
+    forgotten: [],
     failure: null,
   }));
   private readonly proposed = new Set<string>();
@@ -42,7 +45,7 @@ export class Memory {
     });
   };
 
-  accept(id: string): Promise<void> {
+  accept({ id }: Fact): Promise<void> {
     return this.change(async () => {
       const accepted = await this.broker.acceptFact(id);
       this.store.setState(({ facts }) => ({
@@ -51,16 +54,30 @@ export class Memory {
     });
   }
 
-  delete(id: string): Promise<void> {
+  delete(fact: Fact): Promise<void> {
     return this.change(async () => {
       try {
-        await this.broker.deleteFact(id);
+        await this.broker.deleteFact(fact.id);
       } catch (error) {
         if (asProblem(error).code !== "not_found") throw error;
       }
-      this.store.setState(({ facts, gone }) => ({
-        facts: facts?.filter((fact) => fact.id !== id),
-        gone: new Set(gone).add(id),
+      this.store.setState(({ facts, gone, forgotten }) => ({
+        facts: facts && without(facts, fact),
+        gone: new Set(gone).add(fact.id),
+        forgotten: fact.status === "accepted" ? [...without(forgotten, fact), fact] : forgotten,
+      }));
+    });
+  }
+
+  /** Undoes the deletion of an accepted fact. */
+  restore(fact: Fact): Promise<void> {
+    return this.change(async () => {
+      // It has another id if the same fact has been accepted again since.
+      const restored = await this.broker.restoreFact(fact);
+      this.store.setState(({ facts, gone, forgotten }) => ({
+        facts: facts && inOrder([...without(facts, restored), restored]),
+        gone: new Set([...gone].filter((id) => id !== restored.id)),
+        forgotten: without(forgotten, fact),
       }));
     });
   }
@@ -76,7 +93,7 @@ export class Memory {
     return request().finally(this.refresh);
   }
 
-  private async read(): Promise<Known> {
+  private async read(): Promise<Omit<Known, "forgotten">> {
     // A fact that is proposed while the list is on its way is missing from it, but not gone.
     const gone = new Set(this.proposed);
     const [facts, { enabled }] = await Promise.all([
@@ -86,4 +103,12 @@ export class Memory {
     for (const { id } of facts) gone.delete(id);
     return { facts, enabled, gone, failure: null };
   }
+}
+
+export function inOrder(facts: Fact[]): Fact[] {
+  return facts.toSorted((a, b) => Date.parse(a.proposed_at) - Date.parse(b.proposed_at));
+}
+
+export function without(facts: Fact[], ...others: Fact[]): Fact[] {
+  return facts.filter(({ id }) => !others.some((other) => other.id === id));
 }

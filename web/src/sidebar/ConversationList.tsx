@@ -1,97 +1,97 @@
-import { FolderOpen, Pencil, Trash2 } from "lucide-react";
-import { useState } from "react";
+import { useEffect, useId, useRef, useState } from "react";
 import { useStore } from "zustand";
 import type { ConversationSummary } from "../api/generated";
-import { conversationAddress } from "../app/addresses";
-import { useConversationId, useServices } from "../app/context";
-import { isSending } from "../conversation/uploads";
+import { useServices } from "../app/context";
 import { useFormats, useWords } from "../language";
-import { agentName } from "../language/agentName";
-import { IconButton } from "../ui/IconButton";
-import { InnerLink } from "../ui/InnerLink";
-import { ProblemNotice } from "../ui/ProblemNotice";
+import { Spinner } from "../ui/Loading";
+import { Retry } from "../ui/Retry";
+import { useAction } from "../ui/tasks";
+import { ConversationRow, type Edit } from "./ConversationRow";
 import { Deleting, Renaming } from "./Editing";
+import { focusRow } from "./rowFocus";
+import { SearchBox } from "./SearchBox";
+
+interface Editing {
+  edit: Edit;
+  item: ConversationSummary;
+  index: number;
+}
 
 export function ConversationList() {
   const words = useWords();
   const { directory } = useServices();
-  const { items, next, loading, failure } = useStore(directory.store);
+  const { items, text, answered, hasMore, failure } = useStore(directory.store);
+  const list = useRef<HTMLElement>(null);
+  const keysId = useId();
+  // A row can move or go at any moment, which would close a dialog that it held.
+  const [editing, setEditing] = useState<Editing | null>(null);
+
+  // The control that had the focus may be gone after a deletion or after Show older.
+  const [landing, land] = useState<{ row: number; from?: Element | null } | null>(null);
+  useEffect(() => {
+    const isAdrift = [document.body, landing?.from].includes(document.activeElement);
+    if (landing && isAdrift) focusRow(list.current, landing.row);
+  }, [landing]);
+
+  const older = useAction(async () => {
+    const from = document.activeElement;
+    await (failure ? directory.read() : directory.showOlder());
+    if (!directory.store.getState().failure)
+      land({ row: answered === text ? items.length : 0, from });
+  });
+  const stopEditing = () => {
+    setEditing(null);
+    land({ row: editing?.index ?? 0 });
+  };
+  // The rows of another search must not pass for the answer to one that failed.
+  const shown = failure && answered !== text ? [] : items;
+
   return (
-    <nav className="conversations" aria-label={words.sidebar.title}>
-      <h2>{words.sidebar.title}</h2>
-      {items.length === 0 && !failure && (
-        <p className="muted">{loading ? words.loading : words.sidebar.empty}</p>
-      )}
-      <ul>
-        {items.map((item) => (
-          <Item key={item.id} item={item} />
-        ))}
-      </ul>
-      {failure && <ProblemNotice problem={failure} />}
-      {(next || failure) && (
-        <button type="button" className="button" onClick={() => directory.loadMore()}>
-          {failure ? words.retry : words.sidebar.more}
-        </button>
-      )}
+    <nav ref={list} className="conversations" aria-label={words.sidebar.title}>
+      <SearchBox onDown={() => focusRow(list.current, 0)} />
+      <div className="conversation-rows">
+        <Heading />
+        <p id={keysId} hidden>
+          {words.sidebar.keys}
+        </p>
+        <ul aria-busy={answered !== text && !failure} aria-describedby={keysId}>
+          {shown.map((item, index) => (
+            <ConversationRow
+              key={item.id}
+              item={item}
+              index={index}
+              onEdit={(edit) => setEditing({ edit, item, index })}
+            />
+          ))}
+        </ul>
+        {failure && <Retry problem={failure} retry={older.run} />}
+        {hasMore && answered === text && !failure && (
+          <button type="button" className="button" onClick={() => older.run()}>
+            {older.busy && <Spinner />} {words.sidebar.more}
+          </button>
+        )}
+      </div>
+      {editing?.edit === "rename" && <Renaming item={editing.item} onClose={stopEditing} />}
+      {editing?.edit === "delete" && <Deleting item={editing.item} onClose={stopEditing} />}
     </nav>
   );
 }
 
-function Item({ item }: { item: ConversationSummary }) {
-  const words = useWords().sidebar;
+/** Names the list, and says how many rows a search found, or why there are none. */
+function Heading() {
+  const { sidebar: words, loading } = useWords();
   const formats = useFormats();
-  const { navigation, agents } = useServices();
-  const current = useConversationId() === item.id;
-  const [editing, setEditing] = useState<"rename" | "delete" | null>(null);
-  const title = item.title ?? words.untitled;
-  const address = conversationAddress(item.id);
-  const done = () => setEditing(null);
+  const { items, text, answered, hasMore, failure } = useStore(useServices().directory.store);
 
+  function status(): string | null {
+    if (answered !== text) return failure ? null : loading;
+    if (items.length === 0) return text ? words.nothingFound : words.empty;
+    return text ? words.found(formats.count(items.length), hasMore) : null;
+  }
   return (
-    <li>
-      <InnerLink
-        href={address}
-        title={title}
-        aria-current={current ? "page" : undefined}
-        follow={() => (current ? navigation.show("chat") : navigation.go(address))}
-      >
-        <span className="clipped">{title}</span>
-        <small className="clipped muted">
-          <SavedFilesMark until={item.files_kept_until} />
-          {formats.moment(item.created_at)}
-          {agents.length > 1 && ` · ${agentName(item.agent)}`}
-        </small>
-        {!current && <FilesNote item={item} />}
-      </InnerLink>
-      <div className="item-actions">
-        <IconButton icon={Pencil} label={words.rename} onClick={() => setEditing("rename")} />
-        <IconButton icon={Trash2} label={words.delete} onClick={() => setEditing("delete")} />
-      </div>
-      {editing === "rename" && <Renaming item={item} onClose={done} />}
-      {editing === "delete" && <Deleting item={item} onClose={done} />}
-    </li>
+    <header className="muted">
+      <h2>{words.title}</h2>
+      <p aria-live="polite">{status()}</p>
+    </header>
   );
-}
-
-/** Shows which conversations have saved files, for a user who needs to make room. */
-function SavedFilesMark({ until }: { until?: string | null }) {
-  const words = useWords().files;
-  const formats = useFormats();
-  if (!until) return null;
-  const label = words.keptUntil(formats.moment(until));
-  return (
-    <span className="saved-files" role="img" aria-label={label} title={label}>
-      <FolderOpen size={12} />
-    </span>
-  );
-}
-
-/** Says that a conversation which is not on the screen has an upload or files to attend to. */
-function FilesNote({ item }: { item: ConversationSummary }) {
-  const words = useWords();
-  const uploads = useStore(useServices().allUploads.store, (all) => all[item.id]) ?? [];
-  if (uploads.some(isSending)) return <small className="muted">{words.uploads.sending}</small>;
-  if (item.unsaved?.until) return <small className="files-note">{words.sandbox.unsaved}</small>;
-  const unfinished = uploads.some(({ outcome }) => outcome !== "sent");
-  return unfinished && <small className="files-note">{words.uploads.unfinished}</small>;
 }

@@ -34,13 +34,14 @@ export function Renaming({ item, onClose }: Props) {
 
 export function Deleting({ item, onClose }: Props) {
   const words = useWords().sidebar;
-  const { directory, memory, navigation } = useServices();
+  const { allWork, directory, memory, navigation } = useServices();
   const current = useConversationId() === item.id;
   const remove = async () => {
     await directory.delete(item.id);
     // Deleting a conversation also deletes its pending facts.
     memory.refresh();
     if (current) navigation.startNew();
+    allWork.discard(item.id);
   };
   return (
     <Confirm

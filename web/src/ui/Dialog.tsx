@@ -86,8 +86,6 @@ export function Confirm({ title, verb, destructive, action, onClose, children }:
             type="submit"
             className={`button ${destructive ? "danger" : "primary"}`}
             aria-disabled={busy}
-            // The second half of a double click must not answer the question that comes next.
-            onClick={(event) => event.detail > 1 && event.preventDefault()}
           >
             {verb}
           </button>
