@@ -112,13 +112,13 @@ export class View {
   }
 
   /** Applies an event. A run from another tab or a terminal brings its own state. */
-  follow({ seq, event }: Entry, ownRun = this.ownRun): void {
+  follow({ seq, event }: Entry): void {
     if (this.hasSeen(seq)) return;
     this.seq = seq;
     if (event.type === EventType.RUN_STARTED) {
       const given: unknown = event.input?.state;
       this.stateless = !isObject(given);
-      this.learn(given, event.runId !== ownRun);
+      this.learn(given, event.runId !== this.ownRun);
     }
     if (event.type === EventType.STATE_SNAPSHOT) this.learn(event.snapshot, this.stateless);
     if (event.type === EventType.STATE_DELTA) this.merge(event);
