@@ -200,7 +200,7 @@ def _at(state: State, pointer: str) -> JsonValue:
 def _propose(run: ActiveRun, text: str) -> JsonValue:
     if run.proposal_room is None:
         raise RequestRefused("The user has switched memory off.")
-    if text in run.facts:
+    if any(protocol.is_same_fact(text, fact) for fact in run.facts):
         return {"fact": text, "status": "already remembered"}
     if run.proposal_room <= 0:
         raise RequestRefused(
