@@ -18,6 +18,7 @@ from shapely.geometry.base import BaseGeometry
 from skylight_api import geometry, stopping
 from skylight_api.errors import BadGeometry
 from skylight_api.geometry import EARTH_METRES, METRES_PER_NM, Floats, polygons_in, wrapped
+from skylight_api.wording import Text
 
 Indices = NDArray[np.intp]
 
@@ -107,7 +108,11 @@ def _grow(outline: MultiPolygon, nm: float) -> Grown:
         outside = np.delete(rest, samples.query(parts, predicate="intersects")[1])
         grown = WORLD.difference(MultiPolygon(list(outside)))
     except ShapelyError as error:
-        raise BadGeometry(f"The outline cannot be grown: {str(error)[:200]}") from None
+        raise BadGeometry(
+            Text("The outline cannot be grown: {}", "El contorno no se puede ampliar: {}").format(
+                str(error)[:200]
+            )
+        ) from None
     return Grown(MultiPolygon(polygons_in(grown)), reach.error)
 
 
@@ -133,8 +138,12 @@ def _plan(rings: NDArray[np.object_], nm: float) -> tuple[Floats, Indices, _Reac
             if piece[-1] < most:
                 return points, piece, reach
     raise BadGeometry(
-        f"The outline is too long and detailed to grow by only {nm:g} nm."
-        " Give a larger buffer, or a smaller outline."
+        Text(
+            "The outline is too long and detailed to grow by only {:g} nm. Give a larger buffer,"
+            " or a smaller outline.",
+            "El contorno es demasiado largo y detallado para ampliarlo solo {:g} nm. Indique un"
+            " margen mayor o un contorno más pequeño.",
+        ).format(nm)
     )
 
 

@@ -9,6 +9,8 @@ import countryinfo
 from babel import Locale
 from pyais.constants import COUNTRY_MAPPING
 
+from skylight_api.wording import Text
+
 LANGUAGES = ("en", "es", "fr", "pt")
 # The words that Marine Regions uses, where the country tables have another or none.
 ADJECTIVES = {
@@ -58,6 +60,12 @@ def code(text: str) -> str | None:
 
 def name(country: str) -> str:
     return _names().get(country, [country])[0]
+
+
+def worded(country: str) -> Text:
+    """Return a country's name in both languages."""
+    alpha2 = next(iter(names(country)[1:]), "")
+    return Text(name(country), Locale("es").territories.get(alpha2, name(country)))
 
 
 def names(country: str) -> list[str]:

@@ -11,8 +11,10 @@ from mothership.errors import NotFound as NotFound
 from mothership.errors import Refused as Refused
 from mothership.errors import SetupError as SetupError
 from mothership.errors import TooLarge as TooLarge
+from mothership.errors import TooManyRequests as TooManyRequests
 from mothership.errors import Unavailable as Unavailable
 from mothership.errors import describe as describe
+from skylight_api.wording import Text
 
 
 class BadGeometry(BadRequest):
@@ -20,10 +22,15 @@ class BadGeometry(BadRequest):
 
 
 class TangledGeometry(BadGeometry):
-    """An outline is too tangled to repair. The argument is the cause, without a full stop."""
+    """An outline is too tangled to repair."""
 
-    def __str__(self) -> str:
-        return f"The outline is too tangled: {self.args[0]}. Redraw it, or split it."
+    @classmethod
+    def because(cls, cause: Text) -> "TangledGeometry":
+        problem = Text(
+            "The outline is too tangled: {}. Redraw it, or split it.",
+            "El contorno está demasiado enredado: {}. Dibújelo de nuevo o divídalo.",
+        )
+        return cls(problem.format(cause))
 
 
 class BadFile(BadRequest):
@@ -38,10 +45,17 @@ class Unresolved(MothershipError):
     status = 422
 
     def __init__(
-        self, message: str, *, code: str, candidates: Sequence[Mapping[str, str]] = ()
+        self,
+        message: Text,
+        *,
+        code: str,
+        field: str,
+        given: str,
+        candidates: Sequence[Mapping[str, str]] = (),
     ) -> None:
+        """`given` is the name, and `field` the query's field that had it."""
         super().__init__(message, code=code)
-        self.candidates = candidates
+        self.field, self.given, self.candidates = field, given, candidates
 
 
 class TooManyResults(MothershipError):

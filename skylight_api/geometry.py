@@ -23,6 +23,7 @@ from mothership import workers
 from skylight_api import longitudes, stopping
 from skylight_api.errors import BadGeometry, TooLarge
 from skylight_api.tangles import Edges
+from skylight_api.wording import Text
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
@@ -65,7 +66,11 @@ def from_geojson(document: object) -> Outline:
     try:
         return normalise(shapely.GeometryCollection(list(_polygons(document, MAX_NESTING))))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, ShapelyError) as e:
-        raise BadGeometry(f"The geometry is not valid GeoJSON: {str(e)[:200]}") from None
+        raise BadGeometry(
+            Text(
+                "The geometry is not valid GeoJSON: {}", "La geometría no es un GeoJSON válido: {}"
+            ).format(str(e)[:200])
+        ) from None
 
 
 def normalise(geometry: BaseGeometry) -> Outline:
@@ -76,7 +81,11 @@ def normalise(geometry: BaseGeometry) -> Outline:
     lon, lat = shapely.get_coordinates(geometry).T
     if not (np.all(np.abs(lon) <= 360) and np.all(np.abs(lat) <= 90.000001)):
         raise BadGeometry(
-            "The coordinates must be degrees of longitude and latitude, in that order (WGS 84)."
+            Text(
+                "The coordinates must be degrees of longitude and latitude, in that order (WGS"
+                " 84).",
+                "Las coordenadas deben ser grados de longitud y latitud, en ese orden (WGS 84).",
+            )
         )
     drawn = [_rings(each) for each in polygons_in(geometry)]
     polygons = [longitudes.unwrap(rings) for rings in drawn]
@@ -207,11 +216,16 @@ def extent(boxes: Floats) -> Box:
     return float(west[after]), float(south.min()), float(east[after - 1]), float(north.max())
 
 
-def describe_extent(geometry: BaseGeometry) -> str:
+def describe_extent(geometry: BaseGeometry) -> Text:
     """Say how far an outline reaches, as "from 70°W eastward to 120°E, 190° wide"."""
     west, _, east, _ = extent(shapely.bounds(shapely.get_parts(geometry)))
-    start, end = (f"{abs(lon):g}°{'W' if lon < 0 else 'E'}" for lon in (west, east))
-    return f"from {start} eastward to {end}, {east - west + 360 * (west > east):g}° wide"
+    start, end = (
+        (Text("{:g}°W", "{:g}°O") if lon < 0 else Text("{:g}°E", "{:g}°E")).format(abs(lon))
+        for lon in (west, east)
+    )
+    return Text(
+        "from {} eastward to {}, {:g}° wide", "de {} hacia el este hasta {}, con un ancho de {:g}°"
+    ).format(start, end, east - west + 360 * (west > east))
 
 
 def edges_of(lines: Any) -> tuple[Floats, ...]:
@@ -255,7 +269,12 @@ def _polygons(node: Any, depth: int) -> Iterator[BaseGeometry]:
         raise TypeError("an object with a type is missing")
     system = str(node.get("crs") or "CRS84")
     if "CRS84" not in system and "4326" not in system:
-        raise BadGeometry(f"The geometry is in {system[:100]}. Save it in WGS 84 (EPSG:4326).")
+        raise BadGeometry(
+            Text(
+                "The geometry is in {}. Save it in WGS 84 (EPSG:4326).",
+                "La geometría está en {}. Guárdela en WGS 84 (EPSG:4326).",
+            ).format(system[:100])
+        )
     children: Sequence[object]
     match node.get("type"):
         case "FeatureCollection":
@@ -268,7 +287,12 @@ def _polygons(node: Any, depth: int) -> Iterator[BaseGeometry]:
             yield _shape(node)
             return
         case other:
-            raise BadGeometry(f"The geometry must be polygons, and has a {str(other)[:50]}.")
+            raise BadGeometry(
+                Text(
+                    "The geometry must be polygons, and has a {}.",
+                    "La geometría debe ser de polígonos, y tiene un {}.",
+                ).format(str(other)[:50])
+            )
     for child in children:
         yield from _polygons(child, depth - 1)
 
@@ -325,11 +349,22 @@ def _union(outlines: Sequence[BaseGeometry]) -> BaseGeometry:
     try:
         return shapely.union_all(outlines)
     except ShapelyError as error:
-        raise BadGeometry(f"The outlines cannot be joined: {str(error)[:200]}") from None
+        raise BadGeometry(
+            Text("The outlines cannot be joined: {}", "Los contornos no se pueden unir: {}").format(
+                str(error)[:200]
+            )
+        ) from None
 
 
 def _no_area() -> BadGeometry:
-    return BadGeometry("The geometry encloses no area. It needs a Polygon or a MultiPolygon.")
+    return BadGeometry(
+        Text(
+            "The geometry encloses no area. It needs a polygon, with three corners that are not in"
+            " a line.",
+            "El contorno no encierra ningún área. Necesita un polígono con tres esquinas que no"
+            " estén en línea.",
+        )
+    )
 
 
 def _rings(polygon: Polygon) -> Rings:
@@ -382,7 +417,11 @@ def _assemble(polygons: list[Rings], as_one: bool, plain: bool) -> Outline:
             repairs += [shapely.is_valid_reason(whole)] if as_one else []
             whole = MultiPolygon(polygons_in(shapely.union_all(parts)))
     except ShapelyError as error:
-        raise BadGeometry(f"The outline cannot be repaired: {str(error)[:200]}") from None
+        raise BadGeometry(
+            Text(
+                "The outline cannot be repaired: {}", "El contorno no se puede reparar: {}"
+            ).format(str(error)[:200])
+        ) from None
     if whole.is_empty:
         raise _no_area()
     return Outline(whole, repairs[0] if repairs else None)

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skylight_api.errors import BadGeometry
+from skylight_api.wording import Text
 
 Floats = NDArray[np.float64]
 
@@ -103,7 +104,12 @@ def _the_short_way(ring: Floats) -> Floats:
     lon, lat = ring.T
     turns = np.append(0, np.cumsum(_jumps(ring)))
     if np.abs(turns).max() > 2:
-        raise BadGeometry("A ring winds round the Earth more than once.")
+        raise BadGeometry(
+            Text(
+                "A ring winds round the Earth more than once.",
+                "Un anillo da más de una vuelta a la Tierra.",
+            )
+        )
     unwrapped = np.column_stack([lon + 360 * turns, lat])
     if turns[-1] == 0:
         return unwrapped

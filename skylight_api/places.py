@@ -11,11 +11,19 @@ from skylight_api import countries, stopping
 from skylight_api.countries import fold
 from skylight_api.errors import Unresolved
 from skylight_api.reading.protection import NO_TAKE_ZONE
-from skylight_api.regions import Region
+from skylight_api.regions import TYPES, Region, whose
+from skylight_api.scope import PUBLIC
+from skylight_api.wording import Text, joined
 
 MAX_CANDIDATES = 20
 SUGGESTIONS = 5
 SIMILAR = 70
+
+SOME_SIMILAR = Text("Similar ones are listed.", "Se indican las de nombre parecido.")
+NONE_SIMILAR = Text("None has a similar name.", "Ninguna tiene un nombre parecido.")
+NO_BOUNDARIES = Text(
+    "No boundaries have been loaded.", "No se ha cargado ningún límite.", "no_boundaries"
+)
 
 DESIGNATIONS = {
     "eez": "exclusive economic zone|zona economica exclusiva|zone economique exclusive|eez|zee",
@@ -56,12 +64,21 @@ def resolve(text: str, regions: Sequence[Region]) -> Region:
     if len(matches) == 1:
         return matches[0]
     if matches:
-        problem = f"{text!r} fits {len(matches)} regions. Choose by id; several may be given."
-        raise _unresolved(problem, "ambiguous_region", matches)
+        problem = Text(
+            "{!r} fits {} regions. Choose one or several, by id.",
+            "{!r} coincide con {} regiones. Elija una o varias.",
+        ).format(text, len(matches))
+        raise _unresolved(problem, "ambiguous_region", text, matches)
     similar = suggest(text, regions)
-    advice = "Similar ones are listed." if similar else "None has a similar name."
-    advice = advice if regions else "No boundaries have been loaded."
-    raise _unresolved(f"No region is called {text!r}. {advice}", "unknown_region", similar)
+    advice = SOME_SIMILAR if similar else NONE_SIMILAR if regions else NO_BOUNDARIES
+    raise _unresolved(
+        Text("No region is called {!r}. {}", "Ninguna región se llama {!r}. {}").format(
+            text, advice
+        ),
+        "unknown_region",
+        text,
+        similar,
+    )
 
 
 def containing(text: str, regions: Sequence[Region]) -> list[Region]:
@@ -199,9 +216,18 @@ def _spellings(place: str | None) -> set[str]:
     return {_parse(each)[1] for each in (place, *translations)} - {""}
 
 
-def _unresolved(message: str, code: str, regions: Sequence[Region]) -> Unresolved:
+def _unresolved(message: Text, code: str, given: str, regions: Sequence[Region]) -> Unresolved:
     candidates = [
         {"id": each.id, "name": each.name, "owner": str(each.owner), "source": each.source}
+        | {"detail": _detail(each)}
         for each in regions[:MAX_CANDIDATES]
     ]
-    return Unresolved(message, code=code, candidates=candidates)
+    return Unresolved(message, code=code, field="regions", given=given, candidates=candidates)
+
+
+def _detail(region: Region) -> Text:
+    """Say what tells a region from another of the same name."""
+    size = Text("{:,.0f} km²", "{:,.0f} km²") if region.area_km2 >= 10 else Text("{} km²", "{} km²")
+    origin = region.source if region.owner == PUBLIC else whose(region.owner)
+    facts = [TYPES[region.type], region.country, size.format(region.area_km2), origin]
+    return joined(filter(None, facts), " · ")

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from skylight_api.reading.contents import RegionType, VesselType
+from skylight_api.wording import Text
 
 MAX_PAGE = 10_000
 MAX_LISTED_VESSELS = 5000
@@ -36,17 +37,24 @@ def _zones() -> set[str]:
 
 def _zone(name: str) -> str:
     if name not in _zones():
-        raise ValueError("not an IANA time zone, such as America/Panama")
+        raise ValueError(
+            Text(
+                "not an IANA time zone, such as America/Panama",
+                "no es una zona horaria de la IANA, como America/Panama",
+            )
+        )
     return name
 
 
 def _plausible(moment: AwareDatetime) -> AwareDatetime:
     if not 1900 <= moment.year <= 2200:
-        raise ValueError("the year must be from 1900 to 2200")
+        raise ValueError(
+            Text("the year must be from 1900 to 2200", "el año debe estar entre 1900 y 2200")
+        )
     return moment
 
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Digits = Annotated[str, Field(pattern=r"^[0-9]{1,9}$")]
 Mmsi = Annotated[Digits, AfterValidator(lambda text: text.zfill(9))]
 Zone = Annotated[str, AfterValidator(_zone)]
@@ -77,12 +85,17 @@ class Body(Model):
     def _few_fields(cls, given: Any) -> Any:
         """Refuse a body with many unknown keys at once, and not with an error for each."""
         if isinstance(given, dict) and len(given) > MAX_FIELDS:
-            raise ValueError(f"it has {len(given):,} fields, and no request has so many")
+            raise ValueError(
+                Text(
+                    "it has {:,} fields, and no request has so many",
+                    "tiene {:,} campos, y ninguna solicitud tiene tantos",
+                ).format(len(given))
+            )
         return given
 
 
 class Query(Body):
-    regions: Few[Text] = []
+    regions: Few[Words] = []
     """Only what lies in any of these regions. Each is an id, or a name that fits just one."""
     geometry: dict[str, Any] | None = None
     """Only what lies in these GeoJSON polygons. Give this, `regions` or `near`."""
@@ -92,7 +105,7 @@ class Query(Body):
     """The distance from `near`, in nautical miles."""
     buffer: Annotated[float, Field(gt=0, le=500)] | None = None
     """Grows the regions or the geometry by this many nautical miles."""
-    flags: Annotated[list[Text], Field(max_length=300, fail_fast=True)] = []
+    flags: Annotated[list[Words], Field(max_length=300, fail_fast=True)] = []
     """Only those of any of these countries, by ISO code or name."""
     source: Literal["local", "live"] | None = None
     """By default the live source for a user who has linked an account, and otherwise the local."""
@@ -104,19 +117,39 @@ class Query(Body):
     @model_validator(mode="after")
     def _one_area(self) -> Self:
         if self.regions and self.geometry is not None:
-            raise ValueError("give regions or a geometry, not both")
+            raise ValueError(
+                Text(
+                    "give regions or a geometry, not both",
+                    "indique regiones o una geometría, no ambas",
+                )
+            )
         outlined = bool(self.regions) or self.geometry is not None
         if self.near and outlined:
-            raise ValueError("give near and a radius, or regions or a geometry, not both")
+            raise ValueError(
+                Text(
+                    "give near and a radius, or regions or a geometry, not both",
+                    "indique un punto y un radio, o bien regiones o una geometría, no ambos",
+                )
+            )
         if (self.near is None) != (self.radius is None):
-            raise ValueError("near and radius go together: a point, and nautical miles from it")
+            raise ValueError(
+                Text(
+                    "near and radius go together: a point, and nautical miles from it",
+                    "el punto y el radio van juntos: un punto, y las millas náuticas desde él",
+                )
+            )
         if self.buffer and not outlined:
-            raise ValueError("a buffer needs regions or a geometry to grow")
+            raise ValueError(
+                Text(
+                    "a buffer needs regions or a geometry to grow",
+                    "un margen necesita regiones o una geometría que ampliar",
+                )
+            )
         return self
 
 
 class RegionQuery(Query):
-    name: Text | None = None
+    name: Words | None = None
     """Only regions whose name, country or territory has these words."""
     types: Few[RegionType] = []
     """Only regions of any of these types."""
@@ -147,7 +180,7 @@ class ActivityQuery(Query):
     """The period's last moment, which counts too. Without it, the period ends with the data."""
     tz: Zone = "UTC"
     """The IANA zone in which days and months are counted. Times in results are always UTC."""
-    vessels: Many[Text] = []
+    vessels: Many[Words] = []
     """Only any of these vessels, each by `vessel_id`, MMSI, IMO number, call sign or tracker id."""
     partial_names: bool = False
     """Whether a value of `vessels` that identifies no vessel may be a part of a name."""
@@ -155,17 +188,19 @@ class ActivityQuery(Query):
     """Only the vessels that used any of these MMSIs."""
     imo: Annotated[str, Field(pattern=r"^[0-9]{7}$")] | None = None
     """Only vessels that have sent this IMO number."""
-    name: Text | None = None
+    name: Words | None = None
     """Only vessels that have sent a name with this text in it, whatever its case and accents."""
-    watchlist: Text | None = None
+    watchlist: Words | None = None
     """Only the vessels on this watch list at the time. Give its name or id."""
-    not_on: Text | None = None
+    not_on: Words | None = None
     """Only the vessels that were not on this watch list at the time. Give its name or id."""
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.start and self.end and self.start > self.end:
-            raise ValueError("the period ends before it starts")
+            raise ValueError(
+                Text("the period ends before it starts", "el periodo termina antes de empezar")
+            )
         return self
 
 
@@ -180,7 +215,12 @@ class Grouped(Model):
         if "cell" in self.by:
             self.cell = self.cell or DEFAULT_CELL_DEGREES
         elif self.cell:
-            raise ValueError("a cell size needs grouping by cell")
+            raise ValueError(
+                Text(
+                    "a cell size needs grouping by cell",
+                    "un tamaño de celda requiere agrupar por celda",
+                )
+            )
         return self
 
 
@@ -214,17 +254,29 @@ class EventAggregate(Grouped, EventSearch):
     @classmethod
     def _one_size(cls, given: Any) -> Any:
         if isinstance(given, dict) and given.get("cell") and given.get("cells_across"):
-            raise ValueError("give cell or cells_across, not both")
+            raise ValueError(
+                Text("give cell or cells_across, not both", "indique cell o cells_across, no ambos")
+            )
         return given
 
     @model_validator(mode="after")
     def _cells_of_a_grid(self) -> Self:
         if (self.cells_across or self.cells_in) and "cell" not in self.by:
-            raise ValueError("cells_across and cells_in need grouping by cell")
+            raise ValueError(
+                Text(
+                    "cells_across and cells_in need grouping by cell",
+                    "cells_across y cells_in requieren agrupar por celda",
+                )
+            )
         if self.cells_in:
             west, south, east, north = self.cells_in
             if south >= north or west == east:
-                raise ValueError("cells_in encloses no area: give west, south, east and north")
+                raise ValueError(
+                    Text(
+                        "cells_in encloses no area: give west, south, east and north",
+                        "cells_in no encierra ningún área: indique oeste, sur, este y norte",
+                    )
+                )
         return self
 
 
@@ -245,14 +297,24 @@ class ProfileSearch(ActivityQuery):
     @model_validator(mode="after")
     def _names_a_vessel(self) -> Self:
         if not (self.vessels or self.mmsi or self.imo or self.name):
-            raise ValueError("name the vessel, by its id, MMSI, IMO number or name")
+            raise ValueError(
+                Text(
+                    "name the vessel, by its id, MMSI, IMO number or name",
+                    "indique el buque, por su id, MMSI, número OMI o nombre",
+                )
+            )
         if self.regions or self.geometry is not None or self.near:
-            raise ValueError("a profile covers all places; to search an area, search for events")
+            raise ValueError(
+                Text(
+                    "a profile covers all places; to search an area, search for events",
+                    "un perfil abarca todos los lugares; para buscar en un área, busque eventos",
+                )
+            )
         return self
 
 
 class Owned(Body):
-    name: Text
+    name: Words
     """What its owner calls it."""
     owner: OwnerName = "user"
     """`user` for yourself, `org` for your only organisation, or `org:ID`."""
@@ -270,7 +332,7 @@ class NewArea(Owned):
 class ListFile(Body):
     """A CSV or Excel file of vessels."""
 
-    name: Text
+    name: Words
     """The file's name."""
     content: Annotated[str, Field(max_length=4 * (MAX_LIST_FILE_BYTES // 3 + 1))]
     """Its bytes, in base64."""
@@ -284,9 +346,9 @@ class WatchlistChange(Owned):
 
     mmsi: Many[Digits] = []
     """Vessels by MMSI."""
-    imo: Many[Text] = []
+    imo: Many[Words] = []
     """Vessels by IMO number."""
-    vessels: Many[Text] = []
+    vessels: Many[Words] = []
     """Vessels by MMSI, IMO number or tracker id."""
     file: ListFile | None = None
     """A file of vessels, which may give each its own dates of listing."""
@@ -298,14 +360,14 @@ class WatchlistChange(Owned):
     """The IANA zone of the file's dates."""
     date_order: Literal["dmy", "mdy"] | None = None
     """How to read the file's dates, where they could be read both ways."""
-    encoding: Text | None = None
+    encoding: Words | None = None
     """The file's text encoding, where it cannot be told."""
 
 
 class Restoration(Body):
     """An area or a watch list to bring back."""
 
-    name: Text
+    name: Words
     """Its name, for the version that was removed last, or the id of one removed version."""
     owner: OwnerName = "user"
     """`user` for yourself, `org` for your only organisation, or `org:ID`."""

@@ -3,14 +3,36 @@
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    SerializationInfo,
+    WrapValidator,
+)
 
 from skylight_api.queries import EventType, Model
 from skylight_api.reading.contents import RegionType, VesselType
+from skylight_api.wording import ENGLISH, Text
 
 Mmsi = Annotated[str, BeforeValidator(lambda number: str(number).zfill(9))]
 Time = Annotated[datetime, AfterValidator(lambda at: at if at.tzinfo else at.replace(tzinfo=UTC))]
 R = TypeVar("R", bound=Model)
+Readers = Literal["everyone", "organisation", "you"]
+NamedField = Literal["regions", "flags", "watchlist", "not_on", "vessels", "mmsi"]
+
+
+def _in_language(text: str, info: SerializationInfo) -> str:
+    return (info.context or ENGLISH).say(text)
+
+
+Worded = Annotated[
+    str,
+    WrapValidator(lambda text, check: text if isinstance(text, Text) else check(text)),
+    PlainSerializer(_in_language),
+]
+"""A string that may be a `Text`. It is written in the `Language` that is the dump's context."""
 
 
 class Marked(Model):
@@ -186,11 +208,11 @@ class Boundary(Model):
 
     id: str | None
     """What to pass as a region. Null for the query's own geometry."""
-    name: str
+    name: Worded
     """Its name in the source."""
-    source: str
+    source: Worded
     """Who made the outline, and the file that it came from."""
-    precision: str
+    precision: Worded
     """How detailed the outline is. A query uses all of that detail."""
     coarse: bool
     """Whether it is too rough to tell on which side something near the edge lies."""
@@ -253,8 +275,10 @@ class Watchlist(Model):
     """The MMSIs among its entries."""
     entries: list[WatchlistEntry] = Field(default_factory=list)
     """Its vessels, with their dates of listing."""
-    warnings: list[str] = Field(default_factory=list)
+    warnings: list[Worded] = Field(default_factory=list)
     """What to check after a change, such as rows of a file that were left out."""
+    warning_codes: list[str] = Field(default_factory=list)
+    """The code of each warning, in the same order."""
 
 
 class Identity(Model):
@@ -402,7 +426,7 @@ class Group(Marked):
 class Dataset(Marked):
     """Data that a result rests on."""
 
-    name: str
+    name: Worded
     """Its file or service."""
     credit: str | None
     """The provider to name in an answer."""
@@ -415,7 +439,7 @@ class Coverage(Model):
 
     status: Literal["none", "partial", "covered", "unknown"]
     """With `none`, an empty result says nothing. `covered` means that each day has data."""
-    reason: str | None = None
+    reason: Worded | None = None
     """With `none`: why nothing could have been found."""
     reason_code: str | None = None
     """What `reason` says, as a code that is the same in every language."""
@@ -449,7 +473,7 @@ class Provenance(Marked):
     """The data in the area and the period."""
     coverage: Coverage | None
     """How much of the period has data. Null for regions."""
-    warnings: list[str]
+    warnings: list[Worded]
     """What would mislead if the answer left it out."""
     warning_codes: list[str] = Field(default_factory=list)
     """The code of each warning, in the same order. Codes are the same in every language."""
@@ -469,13 +493,13 @@ class Candidate(Model):
 class Name(Model):
     """What one value of the query stood for."""
 
-    field: Literal["regions", "flags", "watchlist", "not_on", "vessels", "mmsi"]
+    field: NamedField
     """The field of the query that had the value."""
     given: str
     """The value, as it was sent."""
     id: str | None
     """The id of what it stood for. Null if it fits several vessels, or none."""
-    name: str | None
+    name: Worded | None
     """What to call it. Null if it fits no vessel."""
     candidates: list[Candidate]
     """With no `id`: the first of the vessels that it fits, or else those with a similar name."""
@@ -507,7 +531,7 @@ class Page(Listing[R], Generic[R]):
     link: str | None = Field(
         description="The same query on the map. Null if its geometry is too large for a link."
     )
-    link_readers: Literal["everyone", "organisation", "you"] = Field(
+    link_readers: Readers = Field(
         default="everyone",
         description="Who can open the link. Not everyone can if it uses a private area or list.",
     )

@@ -11,20 +11,32 @@ import shapely
 from cachetools import LRUCache
 from shapely import MultiPolygon
 
-from skylight_api import buffers, records, stopping
+from skylight_api import buffers, records, repairs, stopping
 from skylight_api.buffers import ELLIPSOID
 from skylight_api.countries import fold
 from skylight_api.geometry import Area, Box, Floats, Outline, edges_of, extent, metres, polygons_in
 from skylight_api.reading.contents import RegionType
 from skylight_api.reading.protection import Protection
 from skylight_api.scope import PUBLIC, Owner
+from skylight_api.wording import Text, joined
 
-GIVEN = "Given with the query"
+GIVEN = Text("Given with the query", "Indicada en la consulta")
+VERTICES = Text(
+    "{:,} vertices, typically {:,g} km apart", "{:,} vértices, a unos {:,g} km entre sí"
+)
+REPAIRED = Text("{}; repaired on loading ({})", "{}; reparado al cargarlo ({})")
+COARSE = Text("coarse: {}", "poco preciso: {}")
+TYPES = {
+    "eez": Text("Exclusive economic zone", "Zona económica exclusiva"),
+    "mpa": Text("Protected area", "Área protegida"),
+    "area": Text("Area of interest", "Área de interés"),
+}
 # An EEZ follows a coast and arcs drawn from it, so long edges mean that it has been simplified.
 # Other areas may be defined by a few exact corners.
 COARSE_EDGE_KM = 20
 PREPARED_VERTICES = 1_500_000
 """How much of its regions' outlines an atlas keeps ready, at about 100 bytes for a vertex."""
+THINNED_VERTICES = 1000
 PAIRS_AT_ONCE = 2_000_000
 """Every box can meet every region, and the index answers with a row for each pair."""
 GAUSS_RULE = np.polynomial.legendre.leggauss(6)
@@ -97,22 +109,30 @@ class Region:
     def around(cls, lon: float, lat: float, nm: float) -> "Region":
         """Make a query's own region of what lies within that many nautical miles of a point."""
         circle = buffers.circle(lon, lat, nm)
-        name = f"Within {nm:g} nm of longitude {lon:.9g}, latitude {lat:.9g}"
-        precision = (
-            f"a circle on the WGS 84 ellipsoid, to within {math.ceil(circle.error_metres)} m"
-        )
+        name = Text(
+            "Within {:g} nm of longitude {:.9g}, latitude {:.9g}",
+            "A menos de {:g} nm de la longitud {:.9g} y la latitud {:.9g}",
+        ).format(nm, lon, lat)
+        precision = Text(
+            "a circle on the WGS 84 ellipsoid, to within {} m",
+            "un círculo sobre el elipsoide WGS 84, con un error de hasta {} m",
+        ).format(math.ceil(circle.error_metres))
         return cls("", name, "area", PUBLIC, GIVEN, circle.geometry, stated_precision=precision)
 
     def grown(self, nm: float) -> "Region":
         """Return the region with what lies within that many nautical miles of it."""
         grown = buffers.grow(self.geometry, nm)
-        margin = f"grown by {nm:g} nm, to within {math.ceil(grown.error_metres):,} m"
+        margin = Text(
+            "grown by {:g} nm, to within {:,} m", "ampliado {:g} nm, con un error de hasta {:,} m"
+        ).format(nm, math.ceil(grown.error_metres))
         return replace(
             self,
-            name=f"{self.name}, with {nm:g} nm around it",
+            name=Text("{}, with {:g} nm around it", "{}, con {:g} nm alrededor").format(
+                self.name, nm
+            ),
             outline=grown.geometry,
             declared_coarse=self.coarse,
-            stated_precision=f"{self._precision}; {margin}",
+            stated_precision=joined([self._precision, margin], "; "),
         )
 
     @cached_property
@@ -149,9 +169,10 @@ class Region:
     @property
     def _precision(self) -> str:
         measures = self.measures
-        drawn = f"{measures.vertices:,} vertices, typically {_rounded(measures.edge_km)} km apart"
-        repaired = f"; repaired on loading ({self.repair})" if self.repair else ""
-        return self.stated_precision or drawn + repaired
+        drawn = VERTICES.format(measures.vertices, float(f"{measures.edge_km:.3g}"))
+        if self.repair:
+            drawn = REPAIRED.format(drawn, repairs.explained(self.repair))
+        return self.stated_precision or drawn
 
     def is_drawn_like(self, other: "Region | None") -> bool:
         if other is None or (self.name, self.protection) != (other.name, other.protection):
@@ -163,16 +184,19 @@ class Region:
             id=self.id or None,
             name=self.name,
             source=self.source,
-            precision=("coarse: " if self.coarse else "") + self._precision,
+            precision=COARSE.format(self._precision) if self.coarse else self._precision,
             coarse=self.coarse,
             area_km2=self.area_km2,
             bounds=list(self.measures.bounds),
         )
 
-    def as_record(self, *, with_geometry: bool = False) -> records.Region:
+    def as_record(self, *, with_geometry: bool = False, simplified: bool = False) -> records.Region:
         protection = self.protection or Protection("")
+        geometry = None
+        if with_geometry:
+            geometry = for_clients(thinned(self.geometry) if simplified else self.geometry)
         return records.Region(
-            **self.as_boundary().model_dump(),
+            **dict(self.as_boundary()),
             type=self.type,
             flag=self.country,
             owner=str(self.owner),
@@ -181,7 +205,7 @@ class Region:
             no_take=protection.no_take,
             site_type=protection.site_type,
             part_of=self.part_of and qualified(self.part_of, self.owner),
-            geometry=as_geojson(for_clients(self.geometry)) if with_geometry else None,
+            geometry=None if geometry is None else as_geojson(geometry),
         )
 
 
@@ -222,6 +246,13 @@ def qualified(key: str, owner: Owner) -> str:
     return key if owner == PUBLIC else f"{key}@{owner.digest[:10]}"
 
 
+def whose(owner: Owner) -> Text:
+    """Say whose a private area or list is, to someone who can see it."""
+    if owner.kind == "user":
+        return Text("yours", "suya")
+    return Text("of the organisation {}", "de la organización {}").format(owner.id)
+
+
 def is_private(region_id: str) -> bool:
     """Whether `qualified` added an owner to this id."""
     return "@" in region_id
@@ -235,17 +266,33 @@ def as_geojson(geometry: MultiPolygon) -> dict[str, Any]:
     return {"type": "MultiPolygon", "coordinates": polygons}
 
 
+def thinned(geometry: MultiPolygon, most: int = THINNED_VERTICES) -> MultiPolygon:
+    """Return an outline for drawing, with at most so many vertices. Tiny parts and holes may go."""
+    if shapely.get_num_coordinates(geometry) <= most:
+        return geometry
+    parts = shapely.get_parts(geometry)
+    parts = parts[np.argsort(-shapely.area(parts))[: most // 10]]
+    west, south, east, north = parts[0].bounds
+    tolerance = max(east - west, north - south) / (8 * most)
+    while True:
+        stopping.check()
+        fewer = shapely.simplify(parts, tolerance, preserve_topology=False)
+        parts = np.array(
+            [each for part in fewer for each in polygons_in(part) if not each.is_empty]
+        )
+        if not len(parts):  # It is too thin to have a shape at this size.
+            return MultiPolygon([shapely.box(west, south, east, north)])
+        if shapely.get_num_coordinates(parts).sum() <= most:
+            return MultiPolygon(list(parts))
+        tolerance *= 2
+
+
 def for_clients(geometry: MultiPolygon) -> MultiPolygon:
     """Return the outline with anticlockwise shells, and no edge that could be read two ways."""
     west, _, east, _ = geometry.bounds
     if east - west > LONGEST_EDGE:
         geometry = MultiPolygon(polygons_in(shapely.segmentize(geometry, LONGEST_EDGE)))
     return shapely.orient_polygons(geometry)
-
-
-def _rounded(number: float) -> str:
-    """Write three significant digits, with no exponent."""
-    return f"{float(f'{number:.3g}'):,g}"
 
 
 def _edges(geometry: MultiPolygon) -> tuple[Floats, ...]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skylight_api.errors import BadRequest, Forbidden
+from skylight_api.wording import Text
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,12 @@ class Owner:
                 return cls("user", name)
             case ("org", ":", name) if name:
                 return cls("org", name)
-        raise BadRequest(f"An owner is user:ID or org:ID, and {text[:100]!r} is neither.")
+        raise BadRequest(
+            Text(
+                "An owner is user:ID or org:ID, and {!r} is neither.",
+                "Un propietario es user:ID u org:ID, y {!r} no es ninguno de los dos.",
+            ).format(text[:100])
+        )
 
     @property
     def digest(self) -> str:
@@ -63,7 +69,12 @@ class Viewer:
         if text != "org" and (owner := Owner.parse(text)) in self.owners[1:]:
             return owner
         choices = ", ".join(["user", *map(str, self.organisations)])
-        raise Forbidden(f"You cannot act for {text[:100]!r}. The owner can be: {choices}.")
+        raise Forbidden(
+            Text(
+                "You cannot act for {!r}. The owner can be: {}.",
+                "No puede actuar por {!r}. El propietario puede ser: {}.",
+            ).format(text[:100], choices)
+        )
 
 
 def claimed(claims: Mapping[str, object], name: str) -> set[str]:

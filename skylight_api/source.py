@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from skylight_api import columns, records
 from skylight_api.countries import holds_name, squeeze
 from skylight_api.geometry import Area, Mask
-from skylight_api.reading.listings import is_imo
+from skylight_api.reading.listings import is_imo, plain_number
 from skylight_api.regions import Region
+from skylight_api.wording import Text
 
 MAX_RESULTS = 1_000_000
 TIME = pa.timestamp("us")
@@ -86,6 +87,8 @@ EVENTS = pa.schema(
 """A vessel's name, IMO number and type are those that held at the event's start."""
 
 Period = tuple[datetime, datetime]
+Key = tuple[str, object]
+"""A kind of identifier, and its value."""
 
 
 @dataclass(frozen=True)
@@ -161,7 +164,12 @@ class Vessels:
             and (not self.types or type in self.types)
             and (self.imo is None or self.imo in imos)
             and (self.name is None or any(self._names(each) for each in names if each))
-            and (not self.ids or self._identifies(mmsi, imos, vessel_id, [*names, *call_signs]))
+            and (
+                not self.ids
+                or not self._sought.isdisjoint(
+                    known_as(mmsi, imos, vessel_id, [*names, *call_signs])
+                )
+            )
             and (
                 (self.listed is None and not self.unlisted)
                 or any(a <= end and start <= b for a, b in self._periods(mmsi, imos, vessel_id))
@@ -200,27 +208,9 @@ class Vessels:
         assert self.name is not None
         return holds_name(name, self.name)
 
-    def _identifies(
-        self,
-        mmsi: int | None,
-        imos: Sequence[str | None],
-        vessel_id: str | None,
-        labels: Sequence[str | None],
-    ) -> bool:
-        exact, loose = self._sought
-        if not exact.isdisjoint(_identifiers(mmsi, imos, vessel_id)):
-            return True
-        return any(squeeze(each) in loose for each in labels if each)
-
     @cached_property
-    def _sought(self) -> tuple[set[tuple[str, object]], set[str]]:
-        """What `ids` can stand for: identifiers, and names or call signs."""
-        exact: set[tuple[str, object]] = set()
-        for text in map(str.strip, self.ids):
-            exact |= {("id", text.casefold()), ("imo", squeeze(text).removeprefix("imo"))}
-            if text.isascii() and text.isdigit() and len(text) <= 9:
-                exact.add(("mmsi", int(text)))
-        return exact, set(map(squeeze, self.ids)) - {""}
+    def _sought(self) -> set[Key]:
+        return {key for text in self.ids for key in readings(text)}
 
     def _periods(
         self, mmsi: int | None, imos: Sequence[str | None], vessel_id: str | None
@@ -238,9 +228,9 @@ class Vessels:
         return _without([(EARLIEST, LATEST)] if self.listed is None else on, off)
 
     @cached_property
-    def _lists(self) -> list[dict[tuple[str, object], list[Entry]]]:
+    def _lists(self) -> list[dict[Key, list[Entry]]]:
         """The entries of `listed` and of `unlisted`, by identifier."""
-        indexes: list[dict[tuple[str, object], list[Entry]]] = []
+        indexes: list[dict[Key, list[Entry]]] = []
         for entries in (self.listed or (), self.unlisted):
             indexes.append(defaultdict(list))
             for entry in entries:
@@ -263,9 +253,30 @@ def within(
     return found
 
 
-def _identifiers(
-    mmsi: int | None, imos: Sequence[str | None], vessel_id: str | None
-) -> list[tuple[str, object]]:
+def readings(text: str) -> set[Key]:
+    """Return all that a typed text can stand for: identifiers, and a name or a call sign."""
+    text = text.strip()
+    number = plain_number(text) or squeeze(text)
+    found: set[Key] = {("id", text.casefold()), ("label", squeeze(text))}
+    found.add(("imo", number.casefold().removeprefix("imo")))
+    if plain_number(text) and number.isdigit() and len(number) <= 9:
+        found.add(("mmsi", int(number)))
+    return found
+
+
+def known_as(
+    mmsi: int | None,
+    imos: Sequence[str | None],
+    vessel_id: str | None,
+    labels: Sequence[str | None],
+) -> set[Key]:
+    """Return the keys by which `readings` finds a vessel. Its labels are names and call signs."""
+    labels = labels if mmsi is not None else [*labels, vessel_id]
+    squeezed = filter(None, (squeeze(each) for each in labels if each))
+    return {*_identifiers(mmsi, imos, vessel_id), *(("label", each) for each in squeezed)}
+
+
+def _identifiers(mmsi: int | None, imos: Sequence[str | None], vessel_id: str | None) -> list[Key]:
     whole = (vessel_id or "").casefold()
     known = [("mmsi", mmsi), ("id", whole), ("id", whole.rpartition(SUFFIX)[0])]
     return [(kind, value) for kind, value in (*known, *(("imo", each) for each in imos)) if value]
@@ -316,7 +327,7 @@ class Selection:
 class Basis:
     coverage: records.Coverage
     datasets: list[records.Dataset]
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Text] = field(default_factory=list)
     days: frozenset[date] = frozenset()
     """The local days with data."""
 
@@ -359,10 +370,16 @@ class Source(Protocol):
     def identities(self, vessels: Vessels) -> pa.Table:
         """Return the vessels as an `IDENTITIES` table."""
 
+    def register(self, vessels: Vessels) -> pa.Table | None:
+        """Return the vessels and stations with all their `names` and `call_signs`.
+
+        It is None if the source has no list of its vessels.
+        """
+
     def periods(self, vessels: Vessels) -> pa.Table | None:
         """Return when each vessel meets the lists' conditions, if that depends on the time."""
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis: ...
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Text]:
         """What an answer must say about the records read so far, such as unreadable ones."""

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from skylight_api import stopping
 from skylight_api.errors import TangledGeometry
+from skylight_api.wording import Text
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -66,12 +67,25 @@ class Edges:
         if len(self) <= FEW_EDGES:
             return
         if np.sqrt((self._x2 - self._x1) ** 2 + (self._y2 - self._y1) ** 2).sum() > MAX_DEGREES:
-            raise TangledGeometry(f"its edges are over {MAX_DEGREES:,} degrees long in all")
+            raise TangledGeometry.because(
+                Text(
+                    "its edges are over {:,} degrees long in all",
+                    "sus lados suman más de {:,} grados",
+                ).format(MAX_DEGREES)
+            )
         most = most_in_line(len(self))
-        axes = {"meridian": (self._x1, self._x2), "parallel": (self._y1, self._y2)}
+        axes = {
+            Text("meridian", "meridiano"): (self._x1, self._x2),
+            Text("parallel", "paralelo"): (self._y1, self._y2),
+        }
         for line, (starts, ends) in axes.items():
             if len(self) > most and _deeper_than(most, starts, ends):
-                raise TangledGeometry(f"one {line} crosses more than {most:,} of its edges")
+                raise TangledGeometry.because(
+                    Text(
+                        "one {} crosses more than {:,} of its edges",
+                        "un {} cruza más de {:,} de sus lados",
+                    ).format(line, most)
+                )
         if math.comb(len(self._blocks), 2) > most_overlaps(len(self._blocks)):
             self._overlaps()
 
@@ -82,7 +96,12 @@ class Edges:
             stopping.check()
             count += self._crossings_among(one, other)
             if count > most:
-                raise TangledGeometry(f"its edges cross each other more than {most:,} times")
+                raise TangledGeometry.because(
+                    Text(
+                        "its edges cross each other more than {:,} times",
+                        "sus lados se cruzan más de {:,} veces",
+                    ).format(most)
+                )
         return count
 
     def _fold(self, first: Indices) -> Indices:
@@ -122,7 +141,12 @@ class Edges:
             found.append(np.stack([one[wanted], other[wanted]], 1))
             room -= len(found[-1])
             if room < 0:
-                raise TangledGeometry("too many of its edges or parts lie over or among each other")
+                raise TangledGeometry.because(
+                    Text(
+                        "too many of its edges or parts lie over or among each other",
+                        "demasiados de sus lados o partes se superponen",
+                    )
+                )
         return np.concatenate(found)
 
     def _candidates(self) -> Iterator[tuple[Indices, Indices]]:

@@ -1,7 +1,7 @@
 """Answers queries: a search and an aggregate of each resource, and a vessel's profile."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from itertools import accumulate
 from typing import Any, Literal
@@ -12,6 +12,7 @@ import shapely
 from skylight_api import places, queries, records, stopping
 from skylight_api.answering import (
     caveats,
+    grids,
     grounds,
     grouping,
     links,
@@ -23,7 +24,7 @@ from skylight_api.answering import (
 from skylight_api.answering.selecting import Understood, select, standing, understand
 from skylight_api.errors import BadRequest, TooManyResults, Unanswerable
 from skylight_api.geometry import Area
-from skylight_api.regions import Region
+from skylight_api.regions import THINNED_VERTICES, Region
 from skylight_api.source import (
     BOUNDS,
     CHOSEN,
@@ -34,18 +35,29 @@ from skylight_api.source import (
     Selection,
     Source,
 )
+from skylight_api.store import coverage
+from skylight_api.store.link_ids import LinkIds
 from skylight_api.store.lists import Listed
+from skylight_api.wording import Text
 
 Resource = Literal["events", "vessels", "regions", "tracks"]
 
 OUTLINES_IN_A_PAGE = 20
 VERTICES_IN_A_PAGE = 200_000
 
-SYNTHETIC = "This rests on SYNTHETIC demo data. Whatever is marked as synthetic is made up."
-COARSE = (
-    "The outline of {} is coarse. What lies within tens of miles of its edge may be wrongly"
-    " included or left out."
+SYNTHETIC = Text(
+    "This rests on SYNTHETIC demo data. Whatever is marked as synthetic is made up.",
+    "Esto se basa en datos SINTÉTICOS de demostración. Lo marcado como sintético es inventado.",
+    "synthetic",
 )
+COARSE = Text(
+    "The outline of {} is coarse. What lies within tens of miles of its edge may be wrongly"
+    " included or left out.",
+    "El contorno de {} es poco preciso. Lo que esté a decenas de millas de su borde puede quedar"
+    " incluido o excluido por error.",
+    "coarse_outline",
+)
+SOME_COARSE = COARSE.format(Text("one or more of the regions", "una o más de las regiones"))
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,7 @@ class Outlines:
 
     regions: Sequence[Region]
     with_geometry: bool
+    simplified: bool = False
 
     def get_total_buffer_size(self) -> int:
         return sum(region.nbytes for region in self.regions)
@@ -65,12 +78,19 @@ class Outlines:
         """Take a page. A page with outlines may be shorter, but always has its first region."""
         regions = self.regions[offset : offset + length]
         if self.with_geometry:
-            totals = accumulate(each.measures.vertices for each in regions[:OUTLINES_IN_A_PAGE])
+            if self.simplified:
+                sizes = [min(each.measures.vertices, THINNED_VERTICES) for each in regions]
+            else:
+                sizes = [each.measures.vertices for each in regions[:OUTLINES_IN_A_PAGE]]
+            totals = accumulate(sizes)
             regions = regions[: max(1, sum(total <= VERTICES_IN_A_PAGE for total in totals))]
         return replace(self, regions=regions)
 
     def as_records(self) -> Iterator[records.Region]:
-        return (each.as_record(with_geometry=self.with_geometry) for each in self.regions)
+        return (
+            each.as_record(with_geometry=self.with_geometry, simplified=self.simplified)
+            for each in self.regions
+        )
 
 
 @dataclass(frozen=True)
@@ -80,6 +100,8 @@ class Answer:
     query: dict[str, Any]
     provenance: records.Provenance
     link: str | None
+    link_readers: records.Readers
+    names: list[records.Name]
 
 
 @dataclass(frozen=True)
@@ -87,10 +109,10 @@ class Answerer:
     source: Source
     watchlists: Sequence[Listed]
     public_url: str
+    link_ids: LinkIds = field(default_factory=LinkIds)
 
     def events(self, query: queries.EventSearch) -> Answer:
-        understood = understand(query, self.source)
-        selection = select(query, understood, self.watchlists)
+        understood, selection = self._select(query)
         by_their_ends = self.source.kind == "live" and selection.area is not None
         if not isinstance(query, queries.EventAggregate):
             rows = placing.search(self.source, selection)
@@ -99,7 +121,10 @@ class Answerer:
             found = rows.drop_columns([*BOUNDS, *CHOSEN])
             return self._answer("events", found, None, understood, selection, basis)
         regions = self._groups(query, understood)
-        placed = placing.find(self.source, selection, regions, query.cell)
+        cell = grids.cell_size(self.source, selection, query)
+        if cell:
+            understood.echo["cell"] = cell
+        placed = grids.find(self.source, selection, regions, cell, query.cells_in)
         events, parts = grouping.tabulate(placed, query.by, selection.tz)
         groups, total = grouping.group(grouping.EVENTS, query.by, parts=parts)
         basis = self.source.basis(selection, for_events=True)
@@ -109,8 +134,7 @@ class Answerer:
         return self._answer("events", groups, total, understood, selection, basis)
 
     def tracks(self, query: queries.PresenceSearch) -> Answer:
-        understood = understand(query, self.source)
-        selection = select(query, understood, self.watchlists)
+        understood, selection = self._select(query)
         if not isinstance(query, queries.PresenceAggregate):
             rows = presence.positions(self.source, selection)
             basis = self.source.basis(selection, for_events=False)
@@ -123,8 +147,7 @@ class Answerer:
 
     def vessels(self, query: queries.PresenceSearch) -> Answer:
         """Answer by the vessels' visits where it can, since some cross between two positions."""
-        understood = understand(query, self.source)
-        selection = select(query, understood, self.watchlists)
+        understood, selection = self._select(query)
         if not isinstance(query, queries.PresenceAggregate):
             rows, notes = self._list_vessels(selection)
             basis = self.source.basis(selection, for_events=False)
@@ -139,28 +162,39 @@ class Answerer:
 
     def profile(self, query: queries.ProfileSearch) -> Answer:
         search = queries.EventSearch.model_validate(query.model_dump())
-        understood = understand(search, self.source)
-        selection = select(search, understood, self.watchlists)
+        understood, selection = self._select(search)
         found = profiles.of(self.source, selection, self.watchlists)
         basis = profiles.basis(self.source, selection, found)
         rows = pa.Table.from_pylist([each.model_dump() for each in found], None if found else FIXES)
         return self._answer("tracks", rows, None, understood, selection, basis)
 
     def regions(self, query: queries.RegionSearch | queries.RegionAggregate) -> Answer:
-        understood = understand(query, self.source)
+        understood = understand(query, self.source, self.link_ids)
         known = self.source.regions()
         found = sorted(_matching(query, understood, known), key=lambda each: (each.name, each.id))
         if query.name and not found and (similar := places.suggest(query.name, known)):
-            understood.warnings.append(f"Similar names: {'; '.join(e.name for e in similar)}.")
+            understood.warnings.append(
+                Text("Similar names: {}.", "Nombres parecidos: {}.", "similar_regions").format(
+                    "; ".join(e.name for e in similar)
+                )
+            )
         if not known:
-            understood.warnings.append("No boundaries have been loaded.")
+            understood.warnings.append(places.NO_BOUNDARIES)
         if isinstance(query, queries.RegionSearch):
-            return self._answer("regions", Outlines(found, query.with_geometry), None, understood)
+            return self._answer(
+                "regions", Outlines(found, query.with_geometry, query.simplified), None, understood
+            )
         counted = found if query.regions else places.wholes(found)
         rows, total = grouping.group(grouping.REGIONS, query.by, regions=_table(counted))
         return self._answer("regions", rows, total, understood)
 
-    def _list_vessels(self, selection: Selection) -> tuple[pa.Table, Iterable[str]]:
+    def _select(
+        self, query: queries.EventSearch | queries.PresenceSearch
+    ) -> tuple[Understood, Selection]:
+        understood = understand(query, self.source, self.link_ids)
+        return understood, select(query, understood, self.source, self.watchlists, self.link_ids)
+
+    def _list_vessels(self, selection: Selection) -> tuple[pa.Table, Iterable[Text]]:
         if self.source.kind == "live" and (selection.area, selection.start) == (None, EARLIEST):
             return self.source.identities(selection.vessels), []  # An identity needs no track.
         if self.source.kind == "live" or selection.area is None:
@@ -170,7 +204,7 @@ class Answerer:
 
     def _count_vessels(
         self, query: queries.PresenceAggregate, selection: Selection, regions: Sequence[Region]
-    ) -> tuple[pa.Table, records.Group, Iterable[str]]:
+    ) -> tuple[pa.Table, records.Group, Iterable[Text]]:
         if self.source.kind == "live" or not (selection.area or regions):
             return *self._count_positions(grouping.VESSELS, query, selection, regions), []
         placed = placing.visits(self.source, selection, regions, query.cell)
@@ -211,6 +245,8 @@ class Answerer:
             if by_month:
                 return months.with_days(groups, query.by, selection, None, synthetic=synthetic)
             return groups
+        if "day" in query.by:
+            basis.coverage.stretches = months.stretches(basis.days)
 
         def basis_in(region: Region) -> Basis:
             there = replace(selection, area=Area(region.geometry))
@@ -219,8 +255,8 @@ class Answerer:
         named = by_region and bool(query.regions)
         bases = {each: basis_in(each) for each in regions if by_month or named}
         if named and len(regions) > 1:
-            coverage = {region: each.coverage for region, each in bases.items()}
-            basis.warnings.extend(caveats.of_regions(coverage, found))
+            covered = {region: each.coverage for region, each in bases.items()}
+            basis.warnings.extend(caveats.of_regions(covered, found))
         days: dict[Region | None, frozenset[date]] = {
             region: each.days for region, each in bases.items() if each.days or region.id in found
         }
@@ -241,13 +277,23 @@ class Answerer:
             return []
         if query.geometry is not None or query.near:
             raise BadRequest(
-                "To group by region, name regions or none, and give no geometry or point."
+                Text(
+                    "To group by region, name regions or none, and give no geometry or point.",
+                    "Para agrupar por región, indique regiones o ninguna, y no dé una geometría ni"
+                    " un punto.",
+                )
             )
         if self.source.kind == "live" and not understood.regions:
-            raise Unanswerable("To group by region, the live source needs the regions named.")
+            raise Unanswerable(
+                Text(
+                    "To group by region, the live source needs the regions named.",
+                    "Para agrupar por región, la fuente en vivo necesita que se indiquen las"
+                    " regiones.",
+                )
+            )
         regions = understood.regions or places.preferred(self.source.regions())
         if not understood.regions and any(region.coarse for region in regions):
-            understood.warnings.append(COARSE.format("one or more of the regions"))
+            understood.warnings.append(SOME_COARSE)
         return regions
 
     def _answer(
@@ -260,15 +306,32 @@ class Answerer:
         basis: Basis | None = None,
     ) -> Answer:
         if len(rows) > MAX_RESULTS:
-            raise TooManyResults(f"More than {MAX_RESULTS:,} records match. Narrow the search.")
+            raise TooManyResults(
+                Text(
+                    "More than {:,} records match. Narrow the search.",
+                    "Coinciden más de {:,} registros. Acote la búsqueda.",
+                ).format(MAX_RESULTS)
+            )
         # Otherwise its reader's own account, or lack of one, would choose the source.
         settled = understood.echo | {"source": self.source.kind}
+        settled = links.without_names(settled, understood.owners, self.link_ids)
         link = links.to_map(self.public_url, resource, settled, understood.drawn)
         empty = not (total.count if total else len(rows))
         if basis and selection and isinstance(rows, pa.Table) and not empty:
             basis = grounds.of_records(self.source, selection, basis, rows)
+        if basis and understood.no_vessel:
+            basis = coverage.nothing([understood.no_vessel], basis.coverage.cutoff)
         datasets = basis.datasets if basis else []
         synthetic = any(each.synthetic for each in datasets) if empty else _any_synthetic(rows)
+        warnings = [
+            *([SYNTHETIC] if synthetic else []),
+            *(COARSE.format(each.name) for each in understood.regions if each.coarse),
+            *understood.warnings,
+            *(self._namesakes(selection, understood) if selection else []),
+            *self.source.warnings(),
+            *(basis.warnings if basis else []),
+            *([] if link else [links.TOO_LARGE]),
+        ]
         provenance = records.Provenance(
             source=self.source.kind,
             queried_at=datetime.now(UTC).replace(microsecond=0),
@@ -276,26 +339,30 @@ class Answerer:
             datasets=datasets,
             coverage=basis.coverage if basis else None,
             synthetic=synthetic,
-            warnings=[
-                *([SYNTHETIC] if synthetic else []),
-                *(COARSE.format(each.name) for each in understood.regions if each.coarse),
-                *understood.warnings,
-                *(self._namesakes(selection) if selection else []),
-                *self.source.warnings(),
-                *(basis.warnings if basis else []),
-                *([] if link else [links.TOO_LARGE]),
-            ],
+            warnings=list(warnings),
+            warning_codes=[each.code for each in warnings],
         )
-        return Answer(rows, total, understood.echo, provenance, link)
+        readers = links.readers(understood.owners.values())
+        return Answer(rows, total, understood.echo, provenance, link, readers, understood.names)
 
-    def _namesakes(self, selection: Selection) -> list[str]:
+    def _namesakes(self, selection: Selection, understood: Understood) -> list[Text]:
         vessels = selection.vessels
         if self.source.kind != "local" or not (
-            vessels.name or vessels.imo or len(vessels.ids) == 1
+            vessels.name or vessels.imo or len(set(understood.echo.get("vessels", ()))) == 1
         ):
             return []
         count = len(self.source.identities(vessels))
-        return [f"{count:,} different vessels fit that name or number."] if count > 1 else []
+        return (
+            [
+                Text(
+                    "{:,} different vessels fit that name or number.",
+                    "{:,} buques distintos coinciden con ese nombre o número.",
+                    "several_vessels",
+                ).format(count)
+            ]
+            if count > 1
+            else []
+        )
 
 
 def _matching(

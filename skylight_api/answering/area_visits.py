@@ -21,14 +21,22 @@ from skylight_api.detection import rules
 from skylight_api.errors import TooManyResults, Unanswerable
 from skylight_api.regions import Region
 from skylight_api.source import EVENTS, EVIDENCE, MAX_RESULTS, Selection, Source, Vessels
+from skylight_api.wording import Text
 
-RULE = (
+LABEL = Text("area visit", "visita al área")
+RULE = Text(
     "Area visit: a vessel's track is inside the area, with a straight line between positions. A"
-    f" silence of {SILENCE // rules.HOUR} h or more ends a visit, unless it begins and ends inside"
-    f" and lasts at most {LONGEST_SILENCE_IN_A_VISIT // rules.HOUR} h."
-)
-NEEDS_AN_AREA = (
-    "Area visits need an area. Give a region, a geometry or a point, or group by region."
+    " silence of {} h or more ends a visit, unless it begins and ends inside and lasts at most {}"
+    " h.",
+    "Visita al área: la trayectoria de un buque está dentro del área, con una línea recta entre"
+    " posiciones. Un silencio de {} h o más termina la visita, salvo que empiece y acabe dentro y"
+    " dure como máximo {} h.",
+    "area_visit",
+).format(SILENCE // rules.HOUR, LONGEST_SILENCE_IN_A_VISIT // rules.HOUR)
+NEEDS_AN_AREA = Text(
+    "Area visits need an area. Give a region, a geometry or a point, or group by region.",
+    "Las visitas necesitan un área. Indique una región, un área dibujada o un punto, o agrupe por"
+    " región.",
 )
 WIDENING = 16
 
@@ -125,10 +133,15 @@ def _described(identities: pa.Table, legs: pa.Table, stays: Columns) -> pa.Table
     if not count:
         return EVENTS.empty_table()
     if count > MAX_RESULTS:
-        raise TooManyResults(f"More than {MAX_RESULTS:,} visits match. Narrow the search.")
+        raise TooManyResults(
+            Text(
+                "More than {:,} visits match. Narrow the search.",
+                "Coinciden más de {:,} visitas. Acote la búsqueda.",
+            ).format(MAX_RESULTS)
+        )
     vessels = _as_they_were(identities, stays)
     named = zip(vessels["vessel_id"].to_pylist(), stays["start"].tolist(), strict=True)
-    alike = {"type": "area_visit", "label": "area visit", "rule": RULE, "chosen": True}
+    alike = {"type": "area_visit", "label": LABEL, "rule": RULE, "chosen": True}
     alike |= dict.fromkeys(("other_chosen", "ongoing", "partly_outside"), False)
     known = {
         **{name: pa.repeat(value, count) for name, value in alike.items()},

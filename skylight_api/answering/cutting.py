@@ -14,6 +14,7 @@ from skylight_api.answering.edges import EdgeIndex
 from skylight_api.columns import Columns, Indices
 from skylight_api.errors import TooManyResults
 from skylight_api.geometry import Area, Floats, Mask
+from skylight_api.wording import Text
 
 CELL = ("cell_lon", "cell_lat")
 MAX_CUTS = 1_000_000
@@ -99,7 +100,13 @@ class Cutter:
             rows.append(row)
             shares.append(share)
             if sum(map(len, rows)) > MAX_CUTS:
-                raise TooManyResults("Tracks cross this outline too often. Narrow the search.")
+                raise TooManyResults(
+                    Text(
+                        "Tracks cross this outline too often. Narrow the search.",
+                        "Las trayectorias cruzan este contorno demasiadas veces. Acote la"
+                        " búsqueda.",
+                    )
+                )
         met = np.concatenate(rows)
         touching = np.bincount(met, minlength=len(steps["start"])) > 0
         parts = dict(_split(steps | {"touching": touching}, met, np.concatenate(shares)))
@@ -134,7 +141,12 @@ def by_cell(steps: Columns, size: float) -> Columns:
         first, last = _cell_number(one, size), _cell_number(two, size)
         lines = np.abs(last - first)
         if lines.sum() > MAX_CUTS:
-            raise TooManyResults("That grid is too fine. Use larger cells, or narrow the search.")
+            raise TooManyResults(
+                Text(
+                    "That grid is too fine. Use larger cells, or narrow the search.",
+                    "Esa cuadrícula es demasiado fina. Use celdas mayores o acote la búsqueda.",
+                )
+            )
         row, nth = spans.fan_out(lines)
         line = (np.minimum(first, last)[row] + 1 + nth) * size
         rows.append(row)

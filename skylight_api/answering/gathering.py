@@ -8,6 +8,7 @@ import pyarrow as pa
 from skylight_api import stopping
 from skylight_api.errors import TooManyResults
 from skylight_api.regions import Region
+from skylight_api.wording import Text
 
 MAX_GATHERED_BYTES = 192 << 20
 
@@ -28,7 +29,12 @@ class Gathered:
             self._tables.append(table)
             self._bytes += table.nbytes
         if self._bytes > MAX_GATHERED_BYTES:
-            raise TooManyResults("That is too much to group. Narrow the search, or name regions.")
+            raise TooManyResults(
+                Text(
+                    "That is too much to group. Narrow the search, or name regions.",
+                    "Es demasiado para agrupar. Acote la búsqueda o indique regiones.",
+                )
+            )
 
     def table(self) -> pa.Table:
         return pa.concat_tables(self._tables)

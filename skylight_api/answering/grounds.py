@@ -8,10 +8,14 @@ from dataclasses import replace
 import pyarrow as pa
 
 from skylight_api.source import Basis, Selection, Source
+from skylight_api.wording import Text
 
-ONLY_THESE = (
+ONLY_THESE = Text(
     "Apart from what these records show, this area and period have too few usable positions to"
-    " tell what happened."
+    " tell what happened.",
+    "Aparte de lo que muestran estos registros, esta área y periodo tienen muy pocas posiciones"
+    " útiles para saber qué pasó.",
+    "only_these_records",
 )
 
 
@@ -27,7 +31,9 @@ def of_records(source: Source, selection: Selection, basis: Basis, rows: pa.Tabl
         vessels = replace(vessels, keys=frozenset(rows["vessel"].unique().to_pylist()))
     return replace(
         basis,
-        coverage=basis.coverage.model_copy(update={"status": "partial", "reason": None}),
+        coverage=basis.coverage.model_copy(
+            update={"status": "partial", "reason": None, "reason_code": None}
+        ),
         datasets=source.basis(Selection(vessels=vessels), for_events=False).datasets,
         warnings=[ONLY_THESE if each.startswith(reason) else each for each in basis.warnings],
     )

@@ -15,6 +15,7 @@ from skylight_api.errors import TooManyResults
 from skylight_api.queries import Grouping
 from skylight_api.regions import Region
 from skylight_api.source import EARLIEST, LATEST, MAX_RESULTS, Selection
+from skylight_api.wording import Text
 
 
 def with_days(
@@ -38,7 +39,12 @@ def with_days(
         names = {region.id: region.name for region in days if region}
         every = _months(selection, [month for _, month in (*counts, *_keys(groups))])
         if len(every) * len(days) > MAX_RESULTS:
-            raise TooManyResults("That is too many months and regions. Narrow the search.")
+            raise TooManyResults(
+                Text(
+                    "That is too many months and regions. Narrow the search.",
+                    "Son demasiados meses y regiones. Acote la búsqueda.",
+                )
+            )
         quiet = (
             {"month": month, "region": region, "region_name": names.get(region or "")}
             for region, month in set(product(names or [None], every)) - set(_keys(groups))

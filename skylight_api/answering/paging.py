@@ -13,6 +13,7 @@ from skylight_api.caching import Cache
 from skylight_api.errors import BadRequest, ResultsChanged
 from skylight_api.queries import Query
 from skylight_api.scope import Viewer
+from skylight_api.wording import Text
 
 KEPT_BYTES = 160 << 20
 KEPT_SECONDS = 600
@@ -43,7 +44,12 @@ class Pager:
         self._kept.drop_where(lambda _, kept: time.monotonic() - kept[0] >= KEPT_SECONDS)
         kept = self._kept.get(key) if query.cursor else None
         if kept is None and began_with != version:
-            raise ResultsChanged("The data has changed since the first page. Start again.")
+            raise ResultsChanged(
+                Text(
+                    "The data has changed since the first page. Start again.",
+                    "Los datos han cambiado desde la primera página. Empiece de nuevo.",
+                )
+            )
         answer = kept[1] if kept else compute()
         rows = answer.rows.slice(min(offset, len(answer.rows)), query.limit)
         end = offset + len(rows)
@@ -64,4 +70,7 @@ def _parse(cursor: str, question: str) -> tuple[str, int]:
             asked == question and offset.isascii() and offset.isdigit()
         ):
             return version, int(offset)
-    raise BadRequest("The cursor is not from this query.", code="bad_cursor")
+    raise BadRequest(
+        Text("The cursor is not from this query.", "El cursor no es de esta consulta."),
+        code="bad_cursor",
+    )

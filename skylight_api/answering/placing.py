@@ -16,6 +16,7 @@ from skylight_api.errors import Unanswerable
 from skylight_api.geometry import Area, Mask
 from skylight_api.regions import Atlas, Region
 from skylight_api.source import BOUNDS, CHOSEN, Selection, Source, Vessels, within
+from skylight_api.wording import Text
 
 NO_VESSEL = -1
 SIDES = ("vessel", "other_vessel")
@@ -126,8 +127,12 @@ def _by_their_ends(
     """Place the live source's events, of which only the start and the end are known."""
     if cell:
         raise Unanswerable(
-            "Skylight gives only the two ends of an event, so its hours cannot be divided among"
-            " cells. The local store can do that: use --source local."
+            Text(
+                "Skylight gives only the two ends of an event, so its hours cannot be divided"
+                " among cells. Search the local store instead (--source local).",
+                "Skylight solo da los dos extremos de un evento, así que sus horas no se pueden"
+                " repartir entre celdas. Busque en el almacén local (--source local).",
+            )
         )
 
     def placed(region: Region | None, area: Area | None) -> Placed:

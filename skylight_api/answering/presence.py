@@ -17,6 +17,7 @@ from skylight_api.errors import TooManyResults
 from skylight_api.geometry import Area, Floats, Mask
 from skylight_api.regions import Atlas, Region
 from skylight_api.source import FIXES, MAX_RESULTS, TIME, VESSEL, Selection, Source, within
+from skylight_api.wording import Text
 
 TOTALS = pa.schema(
     [
@@ -70,7 +71,10 @@ def positions(source: Source, selection: Selection) -> pa.Table:
         count += len(table)
         if count > MAX_RESULTS:
             raise TooManyResults(
-                f"More than {MAX_RESULTS:,} positions match. Narrow the search, or aggregate."
+                Text(
+                    "More than {:,} positions match. Narrow the search, or aggregate.",
+                    "Coinciden más de {:,} posiciones. Acote la búsqueda o pida un total.",
+                ).format(MAX_RESULTS)
             )
     return pa.concat_tables(found)
 

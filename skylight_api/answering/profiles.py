@@ -15,6 +15,7 @@ from skylight_api.queries import Model
 from skylight_api.source import EARLIEST, Basis, Selection, Source, Vessels
 from skylight_api.store import watching
 from skylight_api.store.lists import Listed
+from skylight_api.wording import Text
 
 MAX_PROFILES = 20
 LATEST_EVENTS = 20
@@ -28,10 +29,13 @@ HISTORIES = {
 """The parts of a profile that each source has, with their types of event."""
 LIVE_TRACK = timedelta(days=30)
 """With no period, this much of a track is read from the live source, since all of it is slow."""
-LIVE_NOTE = (
+LIVE_NOTE = Text(
     "Skylight has no port visits, gaps or loitering, so those parts are unknown. With no period,"
-    f" the latest position is sought only in the last {LIVE_TRACK.days} days."
-)
+    " the latest position is sought only in the last {} days.",
+    "Skylight no tiene escalas, interrupciones ni merodeos, así que esas partes se desconocen. Sin"
+    " periodo, la última posición solo se busca en los últimos {} días.",
+    "live_profile",
+).format(LIVE_TRACK.days)
 
 
 def of(source: Source, selection: Selection, watchlists: Sequence[Listed]) -> list[records.Profile]:
@@ -39,8 +43,12 @@ def of(source: Source, selection: Selection, watchlists: Sequence[Listed]) -> li
     vessels = source.identities(selection.vessels)
     if len(vessels) > MAX_PROFILES:
         raise TooManyResults(
-            f"{len(vessels):,} vessels fit, and a profile is of one. Search for vessels first, and"
-            " give a vessel_id."
+            Text(
+                "{:,} vessels fit, and a profile is of one. Search for vessels first, and give a"
+                " vessel_id.",
+                "Coinciden {:,} buques, y un perfil es de uno solo. Busque primero los buques e"
+                " indique el id de uno.",
+            ).format(len(vessels))
         )
     if not len(vessels):
         return []

@@ -18,6 +18,7 @@ from skylight_api.errors import TooManyResults
 from skylight_api.geometry import Area, Mask, metres
 from skylight_api.regions import PREPARED_VERTICES, Atlas, Region
 from skylight_api.source import BOUNDS, MAX_RESULTS, Source
+from skylight_api.wording import Text
 
 SPAN = ("vessel", "start", "end")
 STEP = (*SPAN, "lon", "lat", "end_lon", "end_lat")
@@ -264,4 +265,9 @@ def _impossible(links: Columns) -> Mask:
 
 def _refuse_too_many(places: Sequence[_Place]) -> None:
     if sum(place.count() for place in places) > MAX_STAYS:
-        raise TooManyResults("Too many tracks cross these areas or cells. Narrow the search.")
+        raise TooManyResults(
+            Text(
+                "Too many tracks cross these areas or cells. Narrow the search.",
+                "Demasiadas trayectorias cruzan estas áreas o celdas. Acote la búsqueda.",
+            )
+        )

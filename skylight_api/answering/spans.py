@@ -14,6 +14,7 @@ from skylight_api import columns
 from skylight_api.columns import Columns, Indices
 from skylight_api.errors import TooManyResults
 from skylight_api.geometry import Mask
+from skylight_api.wording import Text
 
 AT_THE_END = ("end", "end_lon", "end_lat")
 MAX_MIDNIGHTS = 2_000_000
@@ -96,7 +97,12 @@ def by_day(spans: Columns, tz: str) -> Columns:
     following = np.searchsorted(midnights, spans["start"], "right")
     cuts = np.maximum(np.searchsorted(midnights, spans["end"]) - following, 0)
     if cuts.sum() > MAX_MIDNIGHTS:
-        raise TooManyResults("That is too much to group by day or month. Narrow the search.")
+        raise TooManyResults(
+            Text(
+                "That is too much to group by day or month. Narrow the search.",
+                "Es demasiado para agrupar por día o por mes. Acote la búsqueda.",
+            )
+        )
     rows, nth = fan_out(cuts)
     parts = split(spans, rows, midnights[following[rows] + nth])
     return parts | {"day": days[np.searchsorted(midnights, parts["start"], "right") - 1]}

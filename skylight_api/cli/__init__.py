@@ -59,7 +59,8 @@ app = typer.Typer(
 @app.command()
 def serve() -> None:
     """Serve the store in SKYLIGHT_DB or, without it, the demo."""
-    from skylight_api import serving
+    with programs.importing():
+        from skylight_api import serving
 
     stores.remember()
     serving.serve()

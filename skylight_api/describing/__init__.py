@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from mothership.receipts import Receipt
 from skylight_api import queries
-from skylight_api.answering.answers import COARSE, Answer, Resource
-from skylight_api.describing import conditions, figures, fitting, spanish, tables, words
-from skylight_api.describing.drafts import Draft, Text, joined
+from skylight_api.answering.answers import COARSE, SOME_COARSE, Answer, Resource
+from skylight_api.describing import conditions, figures, fitting, tables, words
+from skylight_api.describing.drafts import Draft
+from skylight_api.wording import Text, joined
 
 
 def describe(resource: Resource, query: queries.Query, answer: Answer) -> Receipt:
@@ -48,6 +49,5 @@ def _warnings(answer: Answer) -> Iterator[Text]:
     """Yield the result's warnings. Many about coarse outlines become one, to leave room."""
     coarse = {COARSE.format(e.name) for e in answer.provenance.boundaries if e.coarse}
     merged = coarse if len(coarse) > 2 else set()
-    several = COARSE.format("one or more of the regions")
-    warnings = (several if each in merged else each for each in answer.provenance.warnings)
-    return map(spanish.translated, dict.fromkeys(warnings))
+    warnings = (SOME_COARSE if each in merged else each for each in answer.provenance.warnings)
+    return map(Text.of, dict.fromkeys(warnings))

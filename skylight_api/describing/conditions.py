@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 from mothership.receipts import Period
 from skylight_api import queries
 from skylight_api.answering.answers import Answer, Outlines
-from skylight_api.describing import spanish, words
-from skylight_api.describing.drafts import Text, joined
+from skylight_api.describing import words
+from skylight_api.wording import Text, joined
 
 LISTED = 10
 AND_MORE = Text("{} and {} more", "{} y {} más")
@@ -52,7 +52,7 @@ def _in_zone(moment: datetime, tz: str) -> datetime:
 def boundaries(answer: Answer) -> list[Text]:
     return [
         (COARSE_BOUNDARY if each.coarse else BOUNDARY).format(
-            words.place(each.id, each.name), spanish.translated(each.source)
+            words.place(each.id, each.name), Text.of(each.source)
         )
         for each in answer.provenance.boundaries
     ]
@@ -63,7 +63,7 @@ def sources(answer: Answer) -> list[Text]:
     credits = [each.credit or each.name for each in answer.provenance.datasets]
     if isinstance(answer.rows, Outlines):
         credits += [region.source for region in answer.rows.regions]
-    return [Text.untranslated(each) for each in dict.fromkeys(credits)]
+    return [Text.of(each) for each in dict.fromkeys(credits)]
 
 
 def filters(query: queries.Query, answer: Answer) -> Iterator[Text]:

@@ -10,7 +10,8 @@ from skylight_api import queries
 from skylight_api.answering import grouping, profiles
 from skylight_api.answering.answers import Answer, Resource
 from skylight_api.describing import words
-from skylight_api.describing.drafts import DraftFigure, Text, Value
+from skylight_api.describing.drafts import DraftFigure, Value
+from skylight_api.wording import Text
 
 Figures = dict[str, DraftFigure]
 

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field, replace
 from mothership import receipts
 from mothership.receipts import Column, Figure, Receipt, Table
 from skylight_api.describing import words
-from skylight_api.describing.drafts import Draft, DraftTable, Text, Value
+from skylight_api.describing.drafts import Draft, DraftTable, Value
+from skylight_api.wording import Text
 
 LARGEST_NUMBER = 2**53
 MORE = Text("And {} more, which the result's file has.", "Y {} más, en el archivo del resultado.")
@@ -104,11 +105,9 @@ class _Writer:
         caption = self._label(table.part) if table.part else None
         return Table(columns=columns, rows=rows, complete=caption is None, caption=caption)
 
-    def _value(self, value: Value | Text) -> Value:
+    def _value(self, value: Value) -> Value:
         if isinstance(value, str):
-            value = Text.untranslated(value)
-        if isinstance(value, Text):
-            return self._label(value)
+            return self._label(Text.of(value))
         return value if value is not None and abs(value) < LARGEST_NUMBER else None
 
     def _list(self, texts: Sequence[Text]) -> list[str]:

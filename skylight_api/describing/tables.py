@@ -12,8 +12,9 @@ from skylight_api import queries
 from skylight_api.answering import profiles
 from skylight_api.answering.answers import Answer, Outlines
 from skylight_api.describing import words
-from skylight_api.describing.drafts import DraftTable, Text, Value, joined
+from skylight_api.describing.drafts import DraftTable, Value
 from skylight_api.regions import Region
+from skylight_api.wording import Text, joined
 
 Row = dict[str, Any]
 
@@ -21,8 +22,8 @@ MAX_RECORDS = 12
 """A larger search has no table, since its first few records would tell nothing about the rest."""
 LARGEST_GROUPS = 10
 LARGEST = Text(
-    "Only {} of the {} groups: those with the most {}",
-    "Solo {} de los {} grupos: los que tienen más {}",
+    "Only {} of the {:,} groups: those with the most {}",
+    "Solo {} de los {:,} grupos: los que tienen más {}",
 )
 
 OVERLAP = Text(
@@ -111,7 +112,7 @@ def _of_groups(
     if len(groups) > MAX_ROWS:
         has_hours = "hours" in groups.column_names and not groups["hours"].null_count
         size = "hours" if has_hours else "count"
-        part = LARGEST.format(LARGEST_GROUPS, f"{len(groups):,}", labels[size].lower())
+        part = LARGEST.format(LARGEST_GROUPS, len(groups), labels[size].lower())
         groups = groups.take(pc.sort_indices(groups, [(size, "descending")])[:LARGEST_GROUPS])
     figures = {name: label for name, label in labels.items() if name != "partly_outside"}
     rows = []
@@ -185,7 +186,7 @@ def _table(columns: words.Labels, records: Sequence[Row], part: Text | None = No
     return DraftTable({name: columns[name] for name in kept}, rows, part)
 
 
-def _cell(value: Value | Text | datetime) -> Value | Text:
+def _cell(value: Value | datetime) -> Value:
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M}"
     return None if value is False else value

@@ -4,11 +4,9 @@ itself what was counted."""
 import re
 from collections.abc import Mapping, Sequence
 
-from skylight_api import queries
+from skylight_api import queries, regions
 from skylight_api.answering.answers import Resource
-from skylight_api.describing import spanish
-from skylight_api.describing.drafts import Text, joined
-from skylight_api.regions import is_private
+from skylight_api.wording import Text, joined
 
 Labels = Mapping[str, Text]
 """The label of each figure, by the name of its field in a record."""
@@ -56,9 +54,7 @@ TYPES = {
     "pleasure": Text("Pleasure", "De recreo"),
     "military": Text("Military", "Militar"),
     "other": Text("Other", "Otro"),
-    "eez": Text("Exclusive economic zone", "Zona económica exclusiva"),
-    "mpa": Text("Protected area", "Área protegida"),
-    "area": Text("Area of interest", "Área de interés"),
+    **regions.TYPES,
 }
 """The types of vessels and of regions."""
 
@@ -140,9 +136,9 @@ def place(region_id: str | None, name: str) -> Text:
     A sandbox can save an area under any name, which must not pass for the service's own words or
     for an official boundary.
     """
-    if region_id and is_private(region_id):
+    if region_id and regions.is_private(region_id):
         return PRIVATE_AREA.format(re.sub('["“”]', "'", name))
-    return spanish.translated(name)
+    return Text.of(name)
 
 
 def vessel_name(name: str | None) -> str | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from skylight_api.geometry import METRES_PER_NM
+from skylight_api.wording import Text
 
 VERSION = 8
 """Raise it with any change to detection. What was derived before is then derived again."""
@@ -91,61 +92,100 @@ FAR_APART, SINGLE_FIX = len(SPACINGS), len(SPACINGS) + 1
 
 @dataclass(frozen=True)
 class Rule:
-    label: str
+    label: Text
     least: int
     """How long it must hold."""
-    text: str
+    text: Text
     pause: int = PAUSE
     """How long it may stop holding, within one event."""
 
 
-AT_SEA = (
-    f"at least {COAST_METRES // METRES_PER_NM} nm from shore"
-    f" and {PORT_METRES // 1000} km from a port"
-)
+AT_SEA = Text(
+    "at least {} nm from shore and {} km from a port",
+    "a {} nm o más de la costa y a {} km o más de un puerto",
+).format(COAST_METRES // METRES_PER_NM, PORT_METRES // 1000)
 RULES = {
     "fishing": Rule(
-        "apparent fishing",
+        Text("apparent fishing", "pesca aparente"),
         10 * MINUTE,
-        "Apparent fishing: a vessel that declares itself a fishing vessel moves at its working"
-        " speed for 10 min or more, outside harbours and not on its way in or out. That speed is"
-        " fitted to its own day, and the evidence gives the range. A steady"
-        f" {FISHING_KN[0]} to {FISHING_KN[1]} kn for 1 h also counts. Speed alone does not prove"
-        " fishing.",
+        Text(
+            "Apparent fishing: a vessel that declares itself a fishing vessel moves at its working"
+            " speed for 10 min or more, outside harbours and not on its way in or out. That speed"
+            " is fitted to its own day, and the evidence gives the range. A steady {} to {} kn for"
+            " 1 h also counts. Speed alone does not prove fishing.",
+            "Pesca aparente: un buque que se declara pesquero navega a su velocidad de faena"
+            " durante 10 min o más, fuera de los puertos y sin estar entrando ni saliendo. Esa"
+            " velocidad se ajusta a su propio día, y la evidencia da el rango. También cuenta"
+            " mantener de {} a {} kn durante 1 h. La velocidad por sí sola no demuestra que"
+            " pescara.",
+            "fishing",
+        ).format(FISHING_KN[0], FISHING_KN[1]),
         pause=5 * MINUTE,
     ),
     "rendezvous": Rule(
-        "rendezvous",
+        Text("rendezvous", "encuentro"),
         30 * MINUTE,
-        f"Rendezvous: two vessels stay within {MEETING_METRES} m, both under {SLOW_KN} kn, for"
-        f" 30 min or more, at least {COAST_METRES // METRES_PER_NM} nm from shore and"
-        f" {APPROACH_METRES // 1000} km from a port. It does not show that anything changed hands.",
+        Text(
+            "Rendezvous: two vessels stay within {} m, both under {} kn, for 30 min or more, at"
+            " least {} nm from shore and {} km from a port. It does not show that anything changed"
+            " hands.",
+            "Encuentro: dos buques permanecen a menos de {} m, ambos a menos de {} kn, durante 30"
+            " min o más, a {} nm o más de la costa y a {} km o más de un puerto. No demuestra que"
+            " hubiera un transbordo.",
+            "rendezvous",
+        ).format(MEETING_METRES, SLOW_KN, COAST_METRES // METRES_PER_NM, APPROACH_METRES // 1000),
     ),
     "loitering": Rule(
-        "loitering",
+        Text("loitering", "merodeo"),
         4 * HOUR,
-        f"Loitering: a vessel stays under {SLOW_KN} kn for 4 h or more,"
-        f" at least {OPEN_SEA_METRES // METRES_PER_NM} nm from shore.",
+        Text(
+            "Loitering: a vessel stays under {} kn for 4 h or more, at least {} nm from shore.",
+            "Merodeo: un buque permanece a menos de {} kn durante 4 h o más, a {} nm o más de la"
+            " costa.",
+            "loitering",
+        ).format(SLOW_KN, OPEN_SEA_METRES // METRES_PER_NM),
     ),
     "gap": Rule(
-        "AIS gap",
+        Text("AIS gap", "interrupción de AIS"),
         6 * HOUR,
-        f"Gap: no position for 6 h or more, after one {AT_SEA}. Poor reception makes gaps too,"
-        " so one does not show intent.",
+        Text(
+            "Gap: no position for 6 h or more, after one {}. Poor reception makes gaps too, so one"
+            " does not show intent.",
+            "Interrupción: ninguna posición durante 6 h o más, tras una {}. La mala recepción"
+            " también las causa, así que no demuestra intención.",
+            "gap",
+        ).format(AT_SEA),
     ),
     "port_visit": Rule(
-        "port visit",
+        Text("port visit", "escala en puerto"),
         0,
-        f"Port visit: a vessel comes within {PORT_ENTRY_METRES // 1000} km of a listed port or of a"
-        f" spot by the shore where it lies stopped, slows to under {STOPPED_KN} kn or is silent for"
-        f" {PORT_SILENCE // HOUR} h there, and stays until it is {PORT_EXIT_METRES // 1000} km"
-        f" away. The port is the nearest listed one within {PORT_METRES // 1000} km. With none, the"
-        " spot may be a small harbour or only an anchorage. It does not show a landing.",
+        Text(
+            "Port visit: a vessel comes within {} km of a listed port or of a spot by the shore"
+            " where it lies stopped, slows to under {} kn or is silent for {} h there, and stays"
+            " until it is {} km away. The port is the nearest listed one within {} km. With none,"
+            " the spot may be a small harbour or only an anchorage. It does not show a landing.",
+            "Escala: un buque se acerca a {} km de un puerto conocido o de un punto de la costa"
+            " donde queda detenido, baja allí de {} kn o deja de emitir {} h, y permanece hasta"
+            " alejarse {} km. El puerto es el conocido más cercano a menos de {} km. Si no hay"
+            " ninguno, puede ser un puerto pequeño o solo un fondeadero. No demuestra un"
+            " desembarque.",
+            "port_visit",
+        ).format(
+            PORT_ENTRY_METRES // 1000,
+            STOPPED_KN,
+            PORT_SILENCE // HOUR,
+            PORT_EXIT_METRES // 1000,
+            PORT_METRES // 1000,
+        ),
     ),
 }
-FISHING_ACCURACY = (
-    "On labelled tracks, apparent fishing has an F1 of 0.79 to 0.97 for small pot and dredge boats"
-    " (0.51 to 0.61 at a position every 2 h), and 0.71 for purse seiners. Trawlers and longliners"
-    " are unscored."
-)
+FISHING_ACCURACY = Text(
+    "On labelled tracks, apparent fishing has an F1 of {} to {} for small pot and dredge boats ({}"
+    " to {} at a position every 2 h), and {} for purse seiners. Trawlers and longliners are"
+    " unscored.",
+    "En trayectorias etiquetadas, la pesca aparente tiene un F1 de {} a {} para barcos pequeños de"
+    " nasas y dragas (de {} a {} con una posición cada 2 h) y de {} para cerqueros. No se ha"
+    " medido en arrastreros ni palangreros.",
+    "fishing_accuracy",
+).format(0.79, 0.97, 0.51, 0.61, 0.71)
 """Results state this. It is the last line that `python -m benchmarks.fishing` prints."""

@@ -9,19 +9,35 @@ import pyarrow.compute as pc
 
 from skylight_api import columns
 from skylight_api.source import BOUNDS, SUFFIX, Selection
+from skylight_api.wording import Text, joined
 
 MOST_SENDERS = 3
 MOST_VESSELS = 4
-SHARED = (
-    "{count} vessels share the {sender}: {vessels}. Their tracks were separated by position and"
-    " name, and can be confused where they pass close."
+SHARED = Text(
+    "{} vessels share the {}: {}. Their tracks were separated by position and name, and can be"
+    " confused where they pass close.",
+    "{} buques comparten el {}: {}. Sus trayectorias se separaron por posición y nombre, y pueden"
+    " confundirse donde pasan cerca.",
+    "shared_identifier",
 )
-REASSIGNED = "The {sender} has belonged to {count} vessels in turn: {vessels}."
-MORE = "{:,} more MMSIs or ids in this search are used by several vessels each."
-STATION = "{} is a net buoy, a beacon or a fixed station. It is no vessel, and has no events."
+REASSIGNED = Text(
+    "The {1} has belonged to {0} vessels in turn: {2}.",
+    "El {1} ha pertenecido a {0} buques sucesivamente: {2}.",
+    "reassigned_identifier",
+)
+MORE = Text(
+    "{:,} more MMSIs or ids in this search are used by several vessels each.",
+    "En esta búsqueda hay {:,} MMSI o ids más que usan varios buques.",
+    "more_shared_identifiers",
+)
+STATION = Text(
+    "{} is a net buoy, a beacon or a fixed station. It is no vessel, and has no events.",
+    "{} es una boya de red, una baliza o una estación fija. No es un buque y no tiene eventos.",
+    "station",
+)
 
 
-def of(selection: Selection, chosen: pa.Table, everyone: pa.Table, legs: pa.Table) -> list[str]:
+def of(selection: Selection, chosen: pa.Table, everyone: pa.Table, legs: pa.Table) -> list[Text]:
     """Warn of senders that are several vessels, and of stations that were asked for.
 
     `chosen` are the rows of the register that the selection admits, out of `everyone`.
@@ -60,14 +76,14 @@ def _present(selection: Selection, vessels: pa.Table, legs: pa.Table) -> np.ndar
     return own["vessel"]
 
 
-def _describe(vessels: list[dict[str, Any]]) -> str:
+def _describe(vessels: list[dict[str, Any]]) -> Text:
     first = vessels[0]
     kind = "id" if first["mmsi"] is None else "MMSI"
     labels = [_label(each) for each in vessels[:MOST_VESSELS]]
     return (SHARED if any(each["shared"] for each in vessels) else REASSIGNED).format(
-        count=len(vessels),
-        sender=f"{kind} {first['vessel_id'].rpartition(SUFFIX)[0]}",
-        vessels=", ".join(labels + ["and others"] * (len(vessels) > MOST_VESSELS)),
+        len(vessels),
+        f"{kind} {first['vessel_id'].rpartition(SUFFIX)[0]}",
+        joined(labels + [Text("and others", "y otros")] * (len(vessels) > MOST_VESSELS)),
     )
 
 

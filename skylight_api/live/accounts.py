@@ -14,11 +14,15 @@ from skylight_api.scope import Owner
 from skylight_api.settings import Settings
 from skylight_api.store import Store
 from skylight_api.store.disk import flush, locked
+from skylight_api.wording import Text, joined
 
-HOW_TO_LINK = (
+HOW_TO_LINK = Text(
     "Link an account with the key button above the map, or with `skylight-api link` on your own"
     " machine. Never paste a token into the chat. Meanwhile, `--source local` searches the local"
-    " store."
+    " store.",
+    "Vincule una cuenta con el botón de la llave, sobre el mapa, o con `skylight-api link` en su"
+    " propio equipo. Nunca pegue un token en el chat. Mientras tanto, `--source local` busca en el"
+    " almacén local.",
 )
 
 
@@ -42,12 +46,20 @@ class Accounts:
         try:
             owner, token = json.loads(self.usable_cipher().decrypt(self._path(user).read_bytes()))
         except FileNotFoundError:
-            raise NotLinked(f"No Skylight account is linked. {HOW_TO_LINK}") from None
+            raise NotLinked(
+                Text(
+                    "No Skylight account is linked. {}",
+                    "No hay ninguna cuenta de Skylight vinculada. {}",
+                ).format(HOW_TO_LINK)
+            ) from None
         except InvalidToken:
             owner = token = None
         if owner != str(user):
-            problem = "The linked Skylight token can no longer be decrypted."
-            raise NotLinked(f"{problem} {HOW_TO_LINK}", code="link_expired")
+            problem = Text(
+                "The linked Skylight token can no longer be decrypted.",
+                "El token de Skylight vinculado ya no se puede descifrar.",
+            )
+            raise NotLinked(joined([problem, HOW_TO_LINK], " "), code="link_expired")
         return str(token)
 
     def link(self, user: Owner, token: str) -> None:
@@ -63,7 +75,11 @@ class Accounts:
 
     def usable_cipher(self) -> Fernet:
         if self.cipher is None:
-            problem = "Linking is off here, until an operator sets SKYLIGHT_TOKEN_KEY."
+            problem = Text(
+                "Linking is off here, until an operator sets SKYLIGHT_TOKEN_KEY.",
+                "Aquí no se pueden vincular cuentas hasta que un operador defina"
+                " SKYLIGHT_TOKEN_KEY.",
+            )
             raise NotLinked(problem, code="linking_off")
         return self.cipher
 

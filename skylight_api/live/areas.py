@@ -10,9 +10,10 @@ from skylight_api.live.graphql import PAGE, Oversized, Skylight
 from skylight_api.live.harvesting import CAP
 from skylight_api.regions import Region
 from skylight_api.scope import Owner
+from skylight_api.wording import Text, joined
 
 PASSES = 5
-SOURCE = "An area of your Skylight account"
+SOURCE = Text("An area of your Skylight account", "Un área de su cuenta de Skylight")
 
 
 @dataclass
@@ -35,15 +36,22 @@ class Areas:
             if offset == 0 or len(self.regions) == known:
                 return
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[Text]:
         if self.unusable:
-            names = "; ".join(name[:100] for name in list(self.unusable.values())[:10])
-            yield (
+            names = joined(list(self.unusable.values())[:10], "; ")
+            yield Text(
                 "Areas of your Skylight account that are left out for lack of a usable outline:"
-                f" {len(self.unusable):,} ({names})."
-            )
+                " {:,} ({}).",
+                "Áreas de su cuenta de Skylight que se omiten por no tener un contorno útil: {:,}"
+                " ({}).",
+                "live_unusable_areas",
+            ).format(len(self.unusable), names)
         if self.capped:
-            yield f"Skylight lists only the first {CAP:,} areas of your account."
+            yield Text(
+                "Skylight lists only the first {:,} areas of your account.",
+                "Skylight solo muestra las primeras {:,} áreas de su cuenta.",
+                "live_too_many_areas",
+            ).format(CAP)
 
     def _read_page(self, offset: int, limit: int) -> int:
         """Read a page, and return its number of areas. An oversized page is read in parts."""
@@ -51,10 +59,14 @@ class Areas:
             found = self.skylight.ask(shapes.AREAS, {"limit": limit, "offset": offset}, shapes.Area)
         except Oversized:
             if limit == 1:
-                self.unusable[f"at {offset}"] = "one that is too large to read"
+                self.unusable[f"at {offset}"] = Text(
+                    "one that is too large to read", "una demasiado grande para leerla"
+                )
                 return 1
             return self._read_in_parts(offset, limit)
-        self.unusable |= dict.fromkeys(found.unreadable, "one that is unreadable")
+        self.unusable |= dict.fromkeys(
+            found.unreadable, Text("one that is unreadable", "una ilegible")
+        )
         for area in found.records:
             if area.id not in self.regions and area.id not in self.unusable:
                 self._add(area)
@@ -76,7 +88,7 @@ class Areas:
         try:
             outline = geometry.from_geojson(area.geometry)
         except BadGeometry:
-            self.unusable[area.id] = name
+            self.unusable[area.id] = name[:100]
             return
         key = f"skylight:{area.id}"
         self.regions[area.id] = Region.drawn(key, name, self.user, SOURCE, outline)

@@ -9,28 +9,73 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skylight_api.detection.rules import RULES
 from skylight_api.errors import TooManyResults, Unanswerable
 from skylight_api.geometry import Area, Box
 from skylight_api.live import shapes
 from skylight_api.live.harvesting import NARROWEST_DEGREES, SECOND, WORLD, Window, strips
 from skylight_api.live.vessels import MAX_VESSELS, keyed, numbers, vessel_type
 from skylight_api.source import BOUNDS, CHOSEN, EVENTS, Selection, Vessels
+from skylight_api.wording import Text
 
 MAX_EVENTS = 100_000
 LOOK_BACK = timedelta(days=3)
 """Skylight filters on an event's start. This finds those that reach into the period."""
 
+
+@dataclass(frozen=True)
+class Kind:
+    """One of Skylight's types of event, in this API's terms."""
+
+    type: str
+    label: Text
+    rule: Text
+
+
+def _kind(type: str, label: Text, english: str, spanish: str) -> Kind:
+    rule = Text("Reported by Skylight, because {}.", "Informado por Skylight, porque {}.")
+    return Kind(type, label, rule.format(Text(english, spanish)).coded(f"live_{type}"))
+
+
+_DETECTION = _kind(
+    "detection",
+    Text("satellite detection", "detección por satélite"),
+    "its model found a vessel in a satellite image",
+    "su modelo halló un buque en una imagen de satélite",
+)
 KINDS = {
-    "fishing_activity_history": ("fishing", "apparent fishing", "its model scored the track"),
-    "standard_rendezvous": ("rendezvous", "rendezvous", "two AIS tracks stayed together"),
-    "dark_rendezvous": ("dark_rendezvous", "possible dark rendezvous", "a model scored one track"),
-    "aoi_visit": ("area_visit", "area visit", "a vessel entered an area of interest"),
-    "speed_range": ("speed_range", "speed range", "a vessel kept to an area's range of speeds"),
-    **dict.fromkeys(
-        ("viirs", "sar_sentinel1", "eo_sentinel2", "eo_landsat_8_9"),
-        ("detection", "satellite detection", "its model found a vessel in a satellite image"),
+    "fishing_activity_history": _kind(
+        "fishing",
+        RULES["fishing"].label,
+        "its model scored the track",
+        "su modelo evaluó la trayectoria",
     ),
-}  # fmt: skip
+    "standard_rendezvous": _kind(
+        "rendezvous",
+        RULES["rendezvous"].label,
+        "two AIS tracks stayed together",
+        "dos trayectorias AIS permanecieron juntas",
+    ),
+    "dark_rendezvous": _kind(
+        "dark_rendezvous",
+        Text("possible dark rendezvous", "posible encuentro sin AIS"),
+        "a model scored one track",
+        "un modelo evaluó una sola trayectoria",
+    ),
+    "aoi_visit": _kind(
+        "area_visit",
+        Text("area visit", "visita al área"),
+        "a vessel entered an area of interest",
+        "un buque entró en un área de interés",
+    ),
+    "speed_range": _kind(
+        "speed_range",
+        Text("speed range", "rango de velocidad"),
+        "a vessel kept to an area's range of speeds",
+        "un buque se mantuvo en el rango de velocidad de un área",
+    ),
+    **dict.fromkeys(("viirs", "sar_sentinel1", "eo_sentinel2", "eo_landsat_8_9"), _DETECTION),
+}
 PAIRED = "standard_rendezvous"
 STAYS = ("aoi_visit", "speed_range")
 """Events that last while a vessel stays in an area, and have no end until it leaves."""
@@ -51,13 +96,17 @@ def windows(
 
 
 def wanted_types(selection: Selection) -> tuple[str, ...]:
-    if missing := selection.event_types - {ours for ours, _, _ in KINDS.values()}:
+    if missing := selection.event_types - {kind.type for kind in KINDS.values()}:
         raise Unanswerable(
-            f"Skylight has no {' or '.join(sorted(missing))} events. The local store detects them"
-            " in the AIS files that are loaded: use --source local."
+            Text(
+                "Skylight has no {} events. They are detected in the AIS files that are loaded."
+                " Search the local store instead (--source local).",
+                "Skylight no tiene eventos de tipo {}. Se detectan en los archivos AIS cargados."
+                " Busque en el almacén local (--source local).",
+            ).format(", ".join(sorted(missing)))
         )
     chosen = selection.event_types
-    return tuple(theirs for theirs, (ours, _, _) in KINDS.items() if ours in chosen or not chosen)
+    return tuple(theirs for theirs, kind in KINDS.items() if kind.type in chosen or not chosen)
 
 
 @dataclass
@@ -87,7 +136,10 @@ class Selector:
         self._tables.append(pa.Table.from_pylist(rows, EVENTS))
         if sum(map(len, self._tables)) > MAX_EVENTS:
             raise TooManyResults(
-                f"Skylight has over {MAX_EVENTS:,} such events. Narrow the search."
+                Text(
+                    "Skylight has over {:,} such events. Narrow the search.",
+                    "Skylight tiene más de {:,} eventos así. Acote la búsqueda.",
+                ).format(MAX_EVENTS)
             )
 
     def table(self) -> pa.Table:
@@ -135,12 +187,12 @@ def _admitted(one: shapes.Vessel | None, vessels: Vessels, start: datetime, end:
 
 
 def _row(event: shapes.Event, vessels: Vessels, now: datetime) -> dict[str, Any]:
-    ours, label, how = KINDS[event.event_type]
+    kind = KINDS[event.event_type]
     row = {
         "id": event.event_id,
-        "type": ours,
-        "label": label,
-        "rule": f"Reported by Skylight, because {how}.",
+        "type": kind.type,
+        "label": kind.label,
+        "rule": kind.rule,
         "evidence": _evidence(event),
         "synthetic": False,
         **_times(event, now),
@@ -172,7 +224,7 @@ def _evidence(event: shapes.Event) -> dict[str, Any]:
 
 def _end(event: shapes.Event) -> shapes.Start | shapes.End:
     """Return an event's end. A detection is one instant, so it ends where it starts."""
-    if KINDS[event.event_type][0] == "detection" and not (event.end and event.end.time):
+    if KINDS[event.event_type].type == "detection" and not (event.end and event.end.time):
         return event.start
     return event.end or shapes.End()
 
@@ -203,33 +255,48 @@ def _places(event: shapes.Event) -> dict[str, float | None]:
     return places
 
 
-def warnings(events: pa.Table, unplaced: int) -> Iterator[str]:
+def warnings(events: pa.Table, unplaced: int) -> Iterator[Text]:
     """Yield what an answer must say about these events."""
     ongoing = len(events.filter(pc.field("ongoing")))
     if ongoing:
-        yield (
-            f"Events that are still going on: {ongoing:,}. Skylight has not seen the vessel leave,"
-            " so they have no end, and their hours are counted as if it were still there."
-        )
+        yield Text(
+            "Events that are still going on: {:,}. Skylight has not seen the vessel leave, so they"
+            " have no end, and their hours are counted as if it were still there.",
+            "Eventos aún en curso: {:,}. Skylight no ha visto salir al buque, así que no tienen"
+            " fin y sus horas se cuentan como si siguiera allí.",
+            "live_ongoing",
+        ).format(ongoing)
     if events["hours"].null_count:
-        yield (
-            f"Events for which Skylight gives no usable end: {events['hours'].null_count:,}. They"
-            " are counted, but their hours are unknown and are left out of any total."
-        )
+        yield Text(
+            "Events for which Skylight gives no usable end: {:,}. They are counted, but their"
+            " hours are unknown and are left out of any total.",
+            "Eventos de los que Skylight no da un fin útil: {:,}. Se cuentan, pero sus horas se"
+            " desconocen y no entran en ningún total.",
+            "live_no_end",
+        ).format(events["hours"].null_count)
     if events["lon"].null_count:
-        yield (
-            f"Events for which Skylight gives no starting position: {events['lon'].null_count:,}."
-            " They are counted, but are not on the map."
-        )
+        yield Text(
+            "Events for which Skylight gives no starting position: {:,}. They are counted, but are"
+            " not on the map.",
+            "Eventos de los que Skylight no da la posición inicial: {:,}. Se cuentan, pero no"
+            " están en el mapa.",
+            "live_no_start_position",
+        ).format(events["lon"].null_count)
     if unplaced:
-        yield (
-            f"Events near the area for which Skylight gives no position: {unplaced:,}. They are"
-            " left out, so the count may be too low."
-        )
+        yield Text(
+            "Events near the area for which Skylight gives no position: {:,}. They are left out,"
+            " so the count may be too low.",
+            "Eventos cercanos al área de los que Skylight no da posición: {:,}. Se omiten, así que"
+            " el recuento puede quedarse corto.",
+            "live_unplaced",
+        ).format(unplaced)
     kinds = pc.struct_field(events["evidence"], "detection_type").to_pylist()
     if any(kinds):
-        yield (
-            f"Of the detections, {kinds.count('dark'):,} matched no AIS signal (`dark`) and"
-            f" {kinds.count('ais_correlated'):,} matched one (`ais_correlated`). Dark does not show"
-            " that AIS was switched off: many vessels need not carry it."
-        )
+        yield Text(
+            "Of the detections, {:,} matched no AIS signal (`dark`) and {:,} matched one"
+            " (`ais_correlated`). Dark does not show that AIS was switched off: many vessels need"
+            " not carry it.",
+            "De las detecciones, {:,} no coincidieron con ninguna señal AIS y {:,} sí. Eso no"
+            " demuestra que se apagara el AIS: muchos buques no están obligados a llevarlo.",
+            "live_detections",
+        ).format(kinds.count("dark"), kinds.count("ais_correlated"))

@@ -18,6 +18,7 @@ from pydantic import BaseModel, ValidationError
 from skylight_api import stopping
 from skylight_api.errors import BadGateway, NotLinked, TooManyResults, Unanswerable, describe
 from skylight_api.live.accounts import HOW_TO_LINK
+from skylight_api.wording import Text, joined
 
 TIMEOUT = httpx.Timeout(60, connect=10)
 PAGE = 500
@@ -79,7 +80,12 @@ class Skylight:
             if not isinstance(found["records"], list) or not isinstance(total, int | None):
                 raise TypeError
         except (AttributeError, LookupError, TypeError):
-            raise BadGateway("Skylight's answer has no records in it.") from None
+            raise BadGateway(
+                Text(
+                    "Skylight's answer has no records in it.",
+                    "La respuesta de Skylight no tiene registros.",
+                )
+            ) from None
         damaged = {_record_of(error) for error in body.get("errors") or []}
         return Found(*_read_records(found["records"], damaged, record), total)
 
@@ -97,14 +103,27 @@ class Skylight:
             codes = {(each.get("extensions") or {}).get("code") for each in errors}
             cause = "; ".join(str(each["message"]) for each in errors)
         except (ValueError, AttributeError, LookupError, TypeError, RecursionError):
-            raise Transient(f"Skylight's answer (HTTP {status}) is not GraphQL.") from None
+            raise Transient(
+                Text(
+                    "Skylight's answer (HTTP {}) is not GraphQL.",
+                    "La respuesta de Skylight (HTTP {}) no es GraphQL.",
+                ).format(status)
+            ) from None
         if codes & REFUSALS:
             raise _expired()
         cause = cause.replace(self.token, "…")[:300]
         if status == 400:
-            raise Unanswerable(f"Skylight refused the query: {cause}")
+            raise Unanswerable(
+                Text("Skylight refused the query: {}", "Skylight rechazó la consulta: {}").format(
+                    cause
+                )
+            )
         if status != 200 or (errors and not _spare_the_other_records(errors, body)):
-            raise Transient(f"Skylight failed (HTTP {status}): {cause}")
+            raise Transient(
+                Text("Skylight failed (HTTP {}): {}", "Skylight falló (HTTP {}): {}").format(
+                    status, cause
+                )
+            )
         return body
 
     def _download(self, request: dict[str, Any]) -> tuple[int, bytearray]:
@@ -121,25 +140,44 @@ class Skylight:
                     self._bytes += len(chunk)
                     self._check_limits()
                     if len(content) + len(chunk) > MAX_ANSWER_BYTES:
-                        raise Oversized(f"Skylight's answer is over {MAX_ANSWER_BYTES >> 20} MiB.")
+                        raise Oversized(
+                            Text(
+                                "Skylight's answer is over {} MiB.",
+                                "La respuesta de Skylight supera los {} MiB.",
+                            ).format(MAX_ANSWER_BYTES >> 20)
+                        )
                     content += chunk
         except httpx.HTTPError as error:
-            raise Transient(f"Skylight did not answer ({type(error).__name__}).") from None
+            raise Transient(
+                Text("Skylight did not answer ({}).", "Skylight no respondió ({}).").format(
+                    type(error).__name__
+                )
+            ) from None
         if sum(content.count(mark) for mark in b"[{,") > MAX_ANSWER_NODES:
-            raise Oversized(f"Skylight's answer has over {MAX_ANSWER_NODES:,} values.")
+            raise Oversized(
+                Text(
+                    "Skylight's answer has over {:,} values.",
+                    "La respuesta de Skylight tiene más de {:,} valores.",
+                ).format(MAX_ANSWER_NODES)
+            )
         return response.status_code, content
 
     def _check_limits(self) -> None:
         stopping.check()
         if self.calls > MAX_CALLS:
-            limit = f"{MAX_CALLS:,} calls to"
+            limit = Text("{:,} calls to", "{:,} llamadas a").format(MAX_CALLS)
         elif self._bytes > MAX_QUERY_BYTES:
-            limit = f"{MAX_QUERY_BYTES >> 20} MiB from"
+            limit = Text("{} MiB from", "{} MiB de").format(MAX_QUERY_BYTES >> 20)
         elif self.seconds > MAX_SECONDS:
-            limit = f"{MAX_SECONDS} seconds of"
+            limit = Text("{} seconds of", "{} segundos de").format(MAX_SECONDS)
         else:
             return
-        raise TooManyResults(f"The query needs more than {limit} Skylight. Narrow the search.")
+        raise TooManyResults(
+            Text(
+                "The query needs more than {} Skylight. Narrow the search.",
+                "La consulta necesita más de {} Skylight. Acote la búsqueda.",
+            ).format(limit)
+        )
 
 
 def stamp(moment: datetime) -> str:
@@ -167,7 +205,12 @@ def _read_records(
 ) -> tuple[list[R], set[str]]:
     """Validate each record by itself. A damaged one is not trusted: its nulls stand for errors."""
     if len(given) > PAGE:
-        raise BadGateway(f"Skylight sent {len(given):,} records for a page of {PAGE}.")
+        raise BadGateway(
+            Text(
+                "Skylight sent {:,} records for a page of {}.",
+                "Skylight envió {:,} registros para una página de {}.",
+            ).format(len(given), PAGE)
+        )
     records: list[R] = []
     unreadable: set[str] = set()
     copies: Counter[str] = Counter()
@@ -183,10 +226,18 @@ def _read_records(
         copies[digest] += 1
         unreadable.add(f"{digest}.{copies[digest]}")
     if len(given) >= CHANGED_SHAPE and not records:
-        raise BadGateway(f"Skylight's answer has an unknown shape: {cause}")
+        raise BadGateway(
+            Text(
+                "Skylight's answer has an unknown shape: {}",
+                "La respuesta de Skylight tiene una forma desconocida: {}",
+            ).format(cause)
+        )
     return records, unreadable
 
 
 def _expired() -> NotLinked:
-    problem = "Skylight does not accept the token. It may have expired or been revoked."
-    return NotLinked(f"{problem} {HOW_TO_LINK}", code="link_expired")
+    problem = Text(
+        "Skylight does not accept the token. It may have expired or been revoked.",
+        "Skylight no acepta el token. Puede haber caducado o haber sido revocado.",
+    )
+    return NotLinked(joined([problem, HOW_TO_LINK], " "), code="link_expired")

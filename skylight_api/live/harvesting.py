@@ -17,6 +17,7 @@ from skylight_api.errors import BadGateway
 from skylight_api.geometry import Box
 from skylight_api.live import shapes
 from skylight_api.live.graphql import PAGE, Skylight, stamp
+from skylight_api.wording import Text
 
 CAP = 10_000
 WORLD: Box = (-180, -90, 180, 90)
@@ -110,15 +111,24 @@ class Harvest:
             if len(seen) >= total:
                 return
         raise BadGateway(
-            f"Skylight has {total:,} or more events at {stamp(window.start)} in one place, and"
-            " does not give all of them. No partial result is returned.",
+            Text(
+                "Skylight has {:,} or more events at {} in one place, and does not give all of"
+                " them. No partial result is returned.",
+                "Skylight tiene {:,} o más eventos el {} en un mismo lugar, y no los entrega"
+                " todos. No se devuelve un resultado parcial.",
+            ).format(total, stamp(window.start)),
             code="incomplete",
         )
 
     def _ask(self, given: dict[str, Any]) -> tuple[set[str], int]:
         found = self.skylight.ask(shapes.EVENTS, given, shapes.Event)
         if found.total is None:
-            raise BadGateway("Skylight did not say how many events there are.")
+            raise BadGateway(
+                Text(
+                    "Skylight did not say how many events there are.",
+                    "Skylight no indicó cuántos eventos hay.",
+                )
+            )
         events = {event.event_id: event for event in found.records}
         self.take([event for key, event in events.items() if key not in self._taken])
         self._taken.update(events)

@@ -15,9 +15,11 @@ from skylight_api.live import events, vessels
 from skylight_api.live.areas import Areas
 from skylight_api.live.graphql import Skylight, stamp
 from skylight_api.live.harvesting import Harvest
+from skylight_api.reading.listings import plain_number
 from skylight_api.regions import Region
 from skylight_api.scope import Owner
 from skylight_api.source import EARLIEST, IDENTITIES, Basis, Selection, Source, Vessels, within
+from skylight_api.wording import Text
 
 HISTORY = timedelta(days=540) - timedelta(minutes=30)  # A long query must not outrun the limit.
 TRACK_MARGIN = timedelta(days=1)
@@ -25,35 +27,68 @@ EARLIER_CALLS, EARLIER_SECONDS = 300, 120
 """What may be spent on stays that began long before the period. Skylight cannot be asked for only
 those that are still open, so all are read."""
 
-EVENTS_NOTE = (
+EVENTS_NOTE = Text(
     "From Skylight, an event is in the area if its start or its end is. Fishing and rendezvous are"
-    f" found only if they began at most {events.LOOK_BACK.days} days before the period."
+    " found only if they began at most {} days before the period.",
+    "En Skylight, un evento está en el área si lo está su inicio o su fin. La pesca y los"
+    " encuentros solo se hallan si empezaron como máximo {} días antes del periodo.",
+    "live_events",
+).format(events.LOOK_BACK.days)
+TYPES_NOTE = Text(
+    "Skylight has no loitering, gaps or port visits. The local store does: --source local.",
+    "Skylight no tiene merodeos, interrupciones ni escalas. El almacén local sí (--source local).",
+    "live_types",
 )
-TYPES_NOTE = "Skylight has no loitering, gaps or port visits. The local store does: --source local."
-LISTED_NOTE = (
+LISTED_NOTE = Text(
     "Skylight is asked for the MMSIs on the watch list, so a listed IMO number is not found under"
-    " another MMSI."
+    " another MMSI.",
+    "A Skylight se le piden los MMSI de la lista, así que un número OMI de la lista no se halla"
+    " bajo otro MMSI.",
+    "live_watchlist",
 )
-NO_ROUTES = "Skylight does not give the routes of all vessels. Use --source local."
-SECOND_VESSEL_NOTE = (
-    "Without an area, Skylight finds a rendezvous only where it lists this vessel first."
+NO_ROUTES = Text(
+    "Skylight does not give the routes of all vessels. Search the local store instead (--source"
+    " local).",
+    "Skylight no da las rutas de todos los buques. Busque en el almacén local (--source local).",
 )
-UNREADABLE_NOTE = (
-    "Events that Skylight gave in a form that cannot be read: at least {:,}. They are"
-    " left out, so the count may be too low."
+SECOND_VESSEL_NOTE = Text(
+    "Without an area, Skylight finds a rendezvous only where it lists this vessel first.",
+    "Sin un área, Skylight solo halla un encuentro si este buque figura en primer lugar.",
+    "live_second_vessel",
 )
-UNREAD_STAYS_NOTE = (
-    "Skylight has too many earlier area visits and speed ranges to read them all. Those that"
-    " began by {} and reach into the period may be missing, so the count may"
-    " be too low. Narrow the area, or name the vessels."
+UNREADABLE_NOTE = Text(
+    "Events that Skylight gave in a form that cannot be read: at least {:,}. They are left out, so"
+    " the count may be too low.",
+    "Eventos que Skylight dio en un formato ilegible: al menos {:,}. Se omiten, así que el"
+    " recuento puede quedarse corto.",
+    "live_unreadable",
 )
-IDS_NOTE = (
-    "Skylight's events name a vessel only by MMSI, IMO number and name. A call sign, a tracker's id"
-    " or an id with ~ matches none of them: use the MMSI, or --source local."
+UNREAD_STAYS_NOTE = Text(
+    "Skylight has too many earlier area visits and speed ranges to read them all. Those that began"
+    " by {} and reach into the period may be missing, so the count may be too low. Narrow the"
+    " area, or name the vessels.",
+    "Skylight tiene demasiadas visitas y rangos de velocidad anteriores para leerlos todos. Pueden"
+    " faltar los que empezaron hasta el {} y llegan al periodo, así que el recuento puede quedarse"
+    " corto. Acote el área o indique los buques.",
+    "live_unread_stays",
 )
-TRACKS_NOTE = (
+IDS_NOTE = Text(
+    "Skylight's events name a vessel only by MMSI, IMO number and name. A call sign, a tracker's"
+    " id or an id with ~ matches none of them: use the MMSI, or --source local.",
+    "Los eventos de Skylight solo identifican un buque por MMSI, número OMI y nombre. Un"
+    " indicativo, el id de un rastreador o un id con ~ no coincide con ninguno: use el MMSI o el"
+    " almacén local (--source local).",
+    "live_identifiers",
+)
+HISTORY_NOTE = Text(
+    "Skylight reaches back 540 days.", "Skylight abarca los últimos 540 días.", "live_history"
+)
+TRACKS_NOTE = Text(
     "From Skylight, a track has only the ends of each stretch, and no speed or course. Counts of"
-    " positions, distances and presence in an area are lower bounds."
+    " positions, distances and presence in an area are lower bounds.",
+    "En Skylight, una trayectoria solo tiene los extremos de cada tramo, sin velocidad ni rumbo."
+    " Las posiciones, las distancias y la presencia en un área son valores mínimos.",
+    "live_tracks",
 )
 
 
@@ -67,7 +102,7 @@ class LiveSource:
     version: str = field(default_factory=lambda: secrets.token_hex(16))
     _now: datetime = field(default_factory=lambda: datetime.now(UTC).replace(tzinfo=None))
     _areas: Areas | None = None
-    _event_notes: list[str] | None = None
+    _event_notes: list[Text] | None = None
     _stays_read_from: datetime = EARLIEST
     _unreadable_events: set[str] = field(default_factory=set)
 
@@ -115,6 +150,9 @@ class LiveSource:
         found = (self._fleet.identity(mmsi, conditions) for mmsi in vessels.listed(conditions))
         return pa.Table.from_pylist(list(filter(None, found)), IDENTITIES)
 
+    def register(self, vessels: Vessels) -> pa.Table | None:
+        return None
+
     def periods(self, conditions: Vessels) -> pa.Table | None:
         return conditions.periods(self.identities(conditions)) if conditions.dated else None
 
@@ -128,9 +166,9 @@ class LiveSource:
                 for_events and by_vessel and events.PAIRED in events.wanted_types(selection)
             ),
             LISTED_NOTE: by_number and any(each.imo for each in selection.vessels.listed or ()),
-            IDS_NOTE: for_events and not all(map(str.isdecimal, selection.vessels.ids)),
+            IDS_NOTE: for_events and not all(map(plain_number, selection.vessels.ids)),
             TRACKS_NOTE: not for_events,
-            "Skylight reaches back 540 days.": selection.start == EARLIEST,
+            HISTORY_NOTE: selection.start == EARLIEST,
         }
         dataset = records.Dataset(
             name="Skylight API", credit="Skylight (Ai2)", owner=str(self.user), synthetic=False
@@ -138,7 +176,7 @@ class LiveSource:
         warnings = [note for note, applies in notes.items() if applies]
         return Basis(records.Coverage(status="unknown"), [dataset], warnings)
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Text]:
         found = [*(self._event_notes or []), *self._fleet.warnings()]
         if self._unreadable_events:
             found.append(UNREADABLE_NOTE.format(len(self._unreadable_events)))
@@ -167,10 +205,19 @@ class LiveSource:
 def _period(selection: Selection, margin: timedelta, now: datetime) -> tuple[datetime, datetime]:
     horizon = now - HISTORY
     if selection.start == EARLIEST and vessels.numbers(selection.vessels) is None:
-        raise Unanswerable("Skylight needs the start of a period. Give --from or --period.")
+        raise Unanswerable(
+            Text(
+                "Skylight needs the start of a period. Choose one (--from or --period).",
+                "Skylight necesita el inicio de un periodo. Elija uno (--from o --period).",
+            )
+        )
     if EARLIEST < selection.start < horizon or selection.end < horizon or selection.start > now:
         raise Unanswerable(
-            f"Skylight has only the last 540 days, from {horizon + timedelta(days=1):%Y-%m-%d} to"
-            " now. Ask within those, or search loaded files with --source local."
+            Text(
+                "Skylight has only the last 540 days, from {:%Y-%m-%d} to now. Ask within those,"
+                " or search the loaded files (--source local).",
+                "Skylight solo tiene los últimos 540 días, desde el {:%Y-%m-%d} hasta hoy."
+                " Consulte dentro de ellos o busque en los archivos cargados (--source local).",
+            ).format(horizon + timedelta(days=1))
         )
     return max(selection.start - margin, horizon), min(selection.end, now)

@@ -16,7 +16,9 @@ from skylight_api.errors import BadGateway, TooManyResults, Unanswerable
 from skylight_api.live import shapes
 from skylight_api.live.graphql import PAGE, Oversized, Skylight, stamp
 from skylight_api.reading import vessel_types
+from skylight_api.reading.listings import plain_number
 from skylight_api.source import EARLIEST, FIXES, Vessels
+from skylight_api.wording import Text
 
 MAX_VESSELS = 50
 ONLY_AN_MMSI = re.compile(r"[0-9]{1,6}|[0-9]{8,9}")
@@ -30,8 +32,9 @@ MAX_STRETCHES = 100_000
 def numbers(vessels: Vessels) -> frozenset[int] | None:
     """Return the MMSIs to which the conditions limit a search, or None if any could meet them."""
     limits = [] if vessels.mmsi is None else [vessels.mmsi]
-    if vessels.ids and all(map(ONLY_AN_MMSI.fullmatch, vessels.ids)):
-        limits.append(frozenset(map(int, vessels.ids)))
+    typed = [plain_number(each) or "" for each in vessels.ids]
+    if typed and all(map(ONLY_AN_MMSI.fullmatch, typed)):
+        limits.append(frozenset(map(int, typed)))
     if vessels.listed is not None and all(entry.mmsi for entry in vessels.listed):
         limits.append(frozenset(entry.mmsi for entry in vessels.listed if entry.mmsi))
     return frozenset.intersection(*limits) if limits else None
@@ -46,8 +49,12 @@ def listed(vessels: Vessels) -> list[int]:
     known = numbers(vessels)
     if known is None or len(known) > MAX_VESSELS:
         raise Unanswerable(
-            f"Skylight gives vessels and tracks only by MMSI, for up to {MAX_VESSELS} at once."
-            " Its events can be searched by name, flag or region, and they carry the MMSI."
+            Text(
+                "Skylight gives vessels and tracks only by MMSI, for up to {} at once. Its events"
+                " can be searched by name, flag or region, and they carry the MMSI.",
+                "Skylight solo da buques y trayectorias por MMSI, hasta {} a la vez. Sus eventos"
+                " se pueden buscar por nombre, bandera o región, e incluyen el MMSI.",
+            ).format(MAX_VESSELS)
         )
     return sorted(known)
 
@@ -100,19 +107,24 @@ class Fleet:
         suspect = steps.suspect(columns.of(table.rename_columns({"vessel": "track"}), *TRACK))
         return table.set_column(FIXES.names.index("suspect"), "suspect", pa.array(suspect))
 
-    def warnings(self) -> Iterator[str]:
+    def warnings(self) -> Iterator[Text]:
         lost = len(self._unplaced) + len(self._unreadable)
         if lost:
-            yield (
+            yield Text(
                 "Stretches of track in or near the period that Skylight gives without a usable"
-                f" position or time: {lost:,}. Those positions are left out."
-            )
+                " position or time: {:,}. Those positions are left out.",
+                "Tramos del periodo o cercanos a él que Skylight da sin posición u hora útil:"
+                " {:,}. Esas posiciones se omiten.",
+                "live_unplaced_track",
+            ).format(lost)
         if self._unidentified:
-            yield (
-                "Skylight gives no readable identity for MMSI"
-                f" {', '.join(f'{each:09d}' for each in sorted(self._unidentified))}. A filter on"
-                " name, IMO number or type cannot match such a vessel."
-            )
+            yield Text(
+                "Skylight gives no readable identity for MMSI {}. A filter on name, IMO number or"
+                " type cannot match such a vessel.",
+                "Skylight no da una identidad legible para el MMSI {}. Un filtro por nombre,"
+                " número OMI o tipo no puede coincidir con ese buque.",
+                "live_no_identity",
+            ).format(", ".join(f"{each:09d}" for each in sorted(self._unidentified)))
 
     def _stretches(self, mmsi: int, start: datetime, end: datetime) -> list[shapes.Subpath]:
         """Fetch the stretches of a track.
@@ -129,19 +141,35 @@ class Fleet:
             self._stretches_read[mmsi] += len(some)
             if self._stretches_read[mmsi] > MAX_STRETCHES:
                 raise TooManyResults(
-                    "This track is too long to read from Skylight. Narrow the period."
+                    Text(
+                        "This track is too long to read from Skylight. Narrow the period.",
+                        "Esta trayectoria es demasiado larga para leerla de Skylight. Acote el"
+                        " periodo.",
+                    )
                 )
             if len(found) < PAGE:
                 return some
         if end - start < MOMENT:
-            raise BadGateway("Skylight does not give all of this track.", code="incomplete")
+            raise BadGateway(
+                Text(
+                    "Skylight does not give all of this track.",
+                    "Skylight no entrega toda esta trayectoria.",
+                ),
+                code="incomplete",
+            )
         middle = start + (end - start) / 2
         before, after = self._stretches(mmsi, start, middle), self._stretches(mmsi, middle, end)
         # A stretch that spans the middle is in neither half.
         left = max((each.end_time for each in before), default=start)
         right = min((each.start_time for each in after), default=end)
         if not (some or before or after):
-            raise BadGateway("A stretch of this track is too large to read.", code="incomplete")
+            raise BadGateway(
+                Text(
+                    "A stretch of this track is too large to read.",
+                    "Un tramo de esta trayectoria es demasiado grande para leerlo.",
+                ),
+                code="incomplete",
+            )
         spanning = self._stretches(mmsi, left, right) if (before or after) and left < right else []
         return [*some, *before, *spanning, *after]
 

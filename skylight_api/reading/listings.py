@@ -1,10 +1,15 @@
 """A vessel on a watch list, and how its identifiers may be written."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 
 IMO_PREFIX = re.compile(r"^(IMO|OMI)[\s:.#-]*(?=\d)", re.IGNORECASE)
+TYPED_NUMBER = re.compile(
+    r"(?P<kind>MMSI|IMO|OMI|)\W*(?:(?:no|nr|number|n[uú]mero)\W*)?(?P<digits>[0-9][0-9\W]*)",
+    re.IGNORECASE,
+)
 GROUPED = re.compile(r"\d{1,3}([ ,.'\xa0\u202f])\d{3}(\1\d{3})?")
 
 
@@ -52,7 +57,7 @@ def by_mmsi(text: str) -> ListedVessel | None:
     """
     if IMO_PREFIX.match(text):
         return by_imo(text)
-    digits = _digits(text)
+    digits = (text[:4].upper() == "MMSI" and plain_number(text)) or _digits(text)
     if not re.fullmatch(r"[0-9]{1,9}", digits):
         return None
     return ListedVessel(mmsi=int(digits), imo=digits if is_imo(digits) else None)
@@ -69,9 +74,22 @@ def by_any(text: str) -> ListedVessel:
     found = by_mmsi(text)
     if found is None:
         return ListedVessel(tracker=text)
-    if found.imo or len(_digits(text)) == 9:
+    if found.imo or len(plain_number(text) or "") == 9:
         return found
     return ListedVessel(mmsi=found.mmsi, tracker=text)
+
+
+def plain_number(text: str) -> str | None:
+    """Read a number as people type it, such as "MMSI: 412 999 013". Other text gives None.
+
+    The result is only digits, but keeps what a prefix said: an MMSI has nine, and an IMO number
+    starts with "IMO".
+    """
+    typed = TYPED_NUMBER.fullmatch(_digits(unicodedata.normalize("NFKC", text)))
+    if typed is None:
+        return None
+    digits, kind = re.sub(r"\D", "", typed["digits"]), typed["kind"].upper()
+    return digits.zfill(9) if kind == "MMSI" else f"IMO{digits}" if kind else digits
 
 
 def _digits(text: str) -> str:

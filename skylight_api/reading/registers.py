@@ -15,6 +15,7 @@ from skylight_api.reading.files import blaming
 from skylight_api.reading.findings import Tally, listed, nothing_usable, shown
 from skylight_api.reading.listings import ListedVessel
 from skylight_api.reading.values import CONTROLS
+from skylight_api.wording import Text
 
 MAX_TITLE_ROWS = 20
 MAX_COLUMNS = 500
@@ -58,7 +59,7 @@ Row = dict[str, str]
 @dataclass(frozen=True)
 class Register:
     vessels: list[ListedVessel]
-    warnings: list[str]
+    warnings: list[Text]
 
 
 def read(path: Path, name: str, options: Options, most: int) -> Register:
@@ -76,7 +77,11 @@ def read(path: Path, name: str, options: Options, most: int) -> Register:
             raise nothing_usable(left_out.findings())
         vessels = _dated(found, options)
     warnings = [
-        f"{each.reason} ({each.count:,}, such as {'; '.join(each.examples)})."
+        Text(
+            "{} ({:,}, such as {}).",
+            "Filas omitidas. Motivo, en inglés: {} ({:,}, como {}).",
+            "rows_left_out",
+        ).format(each.reason, each.count, "; ".join(each.examples))
         for each in left_out.findings()
     ]
     return Register(vessels, warnings + _unused_dates(headings, columns, body))
@@ -196,7 +201,9 @@ def _moment(text: str, read: datetime | None, zone: str, time_of_day: time) -> d
     return local.replace(tzinfo=ZoneInfo(zone)).astimezone(UTC).replace(tzinfo=None)
 
 
-def _unused_dates(headings: list[str], columns: dict[str, int], body: list[list[str]]) -> list[str]:
+def _unused_dates(
+    headings: list[str], columns: dict[str, int], body: list[list[str]]
+) -> list[Text]:
     """Warn of dates that may be those of listing, under a heading that was not recognised."""
     unused = [
         heading
@@ -207,5 +214,9 @@ def _unused_dates(headings: list[str], columns: dict[str, int], body: list[list[
     if not unused or {"start", "end"} <= columns.keys():
         return []
     return [
-        f'The dates under {listed(unused)} were not used. Head dates of listing "from" and "to".'
+        Text(
+            'The dates under {} were not used. Head dates of listing "from" and "to".',
+            "No se usaron las fechas de {}. Titule las fechas de inclusión “from” y “to”.",
+            "dates_not_used",
+        ).format(listed(unused))
     ]

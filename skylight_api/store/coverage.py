@@ -25,31 +25,56 @@ from skylight_api.identities.tracks import PER_SENDER
 from skylight_api.source import BOUNDS, EARLIEST, LATEST, Basis, Selection
 from skylight_api.store import judging
 from skylight_api.store.snapshots import Snapshot
+from skylight_api.wording import Text, joined
 
 SLACK = timedelta(hours=3)
 """Data that ends this close to the period's end covers the period."""
 CELL = 1 / rules.CELLS_PER_DEGREE
 QUARTER = 15 * rules.MINUTE
 """Every time zone's days start on a quarter of an hour."""
-SPARSE = (
+SPARSE = Text(
     "Positions were heard in only {} of the {} one-degree squares that the area touches. The rest"
-    " may be empty, or out of range."
+    " may be empty, or out of range.",
+    "Solo se captaron posiciones en {} de las {} celdas de un grado que toca el área. Las demás"
+    " pueden estar vacías o fuera de alcance.",
+    "sparse_coverage",
 )
 NOTES = {
     "fishing": rules.FISHING_ACCURACY,
-    "gap": "A vessel that has not been heard again has no gap yet. See its last_seen.",
+    "gap": Text(
+        "A vessel that has not been heard again has no gap yet. See when it was last seen.",
+        "Un buque que no ha vuelto a captarse aún no tiene interrupción. Vea cuándo se captó por"
+        " última vez.",
+        "open_gaps",
+    ),
 }
-PORT_CALLS = (
+PORT_CALLS = Text(
     "A port call is found only if the vessel was heard at a listed port or stopping by the shore."
     " One made with AIS off, out of range, between two positions or at an offshore anchorage is"
-    " missed. So no port visit does not mean that a vessel called nowhere."
+    " missed. So no port visit does not mean that a vessel called nowhere.",
+    "Una escala solo se detecta si el buque se captó en un puerto conocido o detenido junto a la"
+    " costa. Se pierden las hechas con el AIS apagado, fuera de alcance, entre dos posiciones o en"
+    " un fondeadero mar adentro. Que no haya escalas no significa que no tocara puerto.",
+    "missed_port_calls",
 )
-NO_PORT = "No port of the World Port Index is in this area, and no vessel stopped by the shore."
-UNLOADED = (
+NO_PORT = Text(
+    "No port of the World Port Index is in this area, and no vessel stopped by the shore.",
+    "En esta área no hay ningún puerto del World Port Index, y ningún buque se detuvo junto a la"
+    " costa.",
+    "no_port",
+)
+UNLOADED = Text(
     "Some days have no data at all. A silence that they may explain is not counted as a gap, so"
-    " gaps may be missing."
+    " gaps may be missing.",
+    "Algunos días no tienen ningún dato. Un silencio que pueda deberse a ellos no cuenta como"
+    " interrupción, así que pueden faltar interrupciones.",
+    "missed_gaps",
 )
-CAUTION = "So an empty result does not mean that nothing happened."
+CAUTION = Text(
+    "{} So an empty result does not mean that nothing happened.",
+    "{} Por eso, un resultado vacío no significa que no pasara nada.",
+    "no_coverage",
+)
 FEW_ROWS = 500_000
 """Up to this many rows of presence are read once and held. More are read for each question."""
 HEARD = f"""
@@ -110,13 +135,22 @@ class _Assessment:
         cutoff = self._cutoff()
         heard = self._chosen_heard() if selection.vessels.particular else None
         if heard is not None and not len(heard):
-            return _nothing(["No such vessel is in the AIS data for this period."], cutoff)
+            return nothing(
+                [
+                    Text(
+                        "No such vessel is in the AIS data for this period.",
+                        "Ese buque no aparece en los datos AIS de este periodo.",
+                        "vessel_not_heard",
+                    )
+                ],
+                cutoff,
+            )
         verdict = self._verdict()
         if verdict.blind:
-            return _nothing(verdict.reasons, cutoff, verdict.warnings)
+            return nothing(verdict.reasons, cutoff, verdict.warnings)
         data = columns.of(self.db.sql(HEARD).to_arrow_table())
         if not len(data["load"]):
-            return _nothing([self._why_no_data()], cutoff)
+            return nothing([self._why_no_data()], cutoff)
 
         first, last = np.array(
             [data["since"].min(), data["until"].max()], "datetime64[us]"
@@ -127,9 +161,21 @@ class _Assessment:
         with_data = _days(data["opening"], data["closing"], selection.tz)
         warnings = _shortfalls(start, end, first, last)
         if len(with_data) < days:
-            warnings.append(f"Only {len(with_data)} of the period's {days} days have data here.")
+            warnings.append(
+                Text(
+                    "Only {} of the period's {} days have data here.",
+                    "Aquí solo hay datos de {} de los {} días del periodo.",
+                    "some_days",
+                ).format(len(with_data), days)
+            )
         if heard is not None and (silent := self._count_silent(heard)):
-            warnings.append(f"{silent} of the vessels asked for have no position in this period.")
+            warnings.append(
+                Text(
+                    "{} of the vessels asked for have no position in this period.",
+                    "Buques solicitados sin ninguna posición en este periodo: {}.",
+                    "vessels_not_heard",
+                ).format(silent)
+            )
         warnings += [*verdict.reasons, *self._blind_spots()]
         coverage = records.Coverage(
             status="partial" if warnings else "covered",
@@ -249,7 +295,7 @@ class _Assessment:
         bounds = self.db.sql(f"SELECT {', '.join(BOUNDS)} FROM {stays}")
         return _has_port(area) or bool(area.meets(**columns.of(bounds.to_arrow_table())).any())
 
-    def _blind_spots(self) -> list[str]:
+    def _blind_spots(self) -> list[Text]:
         """Say what the rules that were asked for can miss, however well vessels were tracked."""
         asked, days = self._asked if self.events else [], self.snapshot.days
         since, until = self.selection.start.date(), self.selection.end.date()
@@ -259,15 +305,28 @@ class _Assessment:
         )
         return [PORT_CALLS] * ("port_visit" in asked) + [UNLOADED] * ("gap" in asked and unloaded)
 
-    def _why_no_data(self) -> str:
+    def _why_no_data(self) -> Text:
         is_vessel = "vessel IS NOT NULL" if self.events else "true"
         counts = f"SELECT count(*) FILTER ({is_vessel}), count(*) FROM current"
         ((nearby, senders),) = self.db.sql(counts).fetchall()
         if senders and not nearby:
-            return "The only positions for this area and period are of buoys or stations."
+            return Text(
+                "The only positions for this area and period are of buoys or stations.",
+                "Las únicas posiciones de esta área y periodo son de boyas o estaciones.",
+                "only_stations",
+            )
         if nearby:
-            return "The only positions for this period are isolated ones, which show no track here."
-        return "There is no AIS data for this area and period."
+            return Text(
+                "The only positions for this period are isolated ones, which show no track here.",
+                "Las únicas posiciones de este periodo están aisladas y no muestran aquí una"
+                " trayectoria.",
+                "only_isolated_positions",
+            )
+        return Text(
+            "There is no AIS data for this area and period.",
+            "No hay datos AIS de esta área y periodo.",
+            "no_data",
+        )
 
     def _chosen_heard(self) -> pa.Table:
         """Return the chosen vessels that were heard anywhere in the period."""
@@ -298,15 +357,26 @@ def _has_port(area: Area) -> bool:
     return bool(area.meets(lon - east, lat - north, lon + east, lat + north).any())
 
 
-def _nothing(reasons: list[str], cutoff: datetime | None, warnings: Sequence[str] = ()) -> Basis:
-    reason = " ".join(reasons)
-    coverage = records.Coverage(status="none", reason=reason, cutoff=cutoff)
-    return Basis(coverage, [], [f"{reason} {CAUTION}", *warnings])
+def nothing(reasons: list[Text], cutoff: datetime | None, warnings: Sequence[Text] = ()) -> Basis:
+    """Return the basis of a search that could not have found anything."""
+    reason = joined(reasons, " ")
+    coverage = records.Coverage(
+        status="none", reason=reason, reason_code=reason.code, cutoff=cutoff
+    )
+    return Basis(coverage, [], [CAUTION.format(reason), *warnings])
 
 
-def _shortfalls(start: datetime, end: datetime, first: datetime, last: datetime) -> list[str]:
-    late = f"The period's data here starts only at {first:%Y-%m-%d %H:%M} UTC."
-    early = f"The period's data here ends at {last:%Y-%m-%d %H:%M} UTC."
+def _shortfalls(start: datetime, end: datetime, first: datetime, last: datetime) -> list[Text]:
+    late = Text(
+        "The period's data here starts only at {:%Y-%m-%d %H:%M} UTC.",
+        "Aquí, los datos del periodo no empiezan hasta el {:%Y-%m-%d %H:%M} UTC.",
+        "starts_late",
+    ).format(first)
+    early = Text(
+        "The period's data here ends at {:%Y-%m-%d %H:%M} UTC.",
+        "Aquí, los datos del periodo terminan el {:%Y-%m-%d %H:%M} UTC.",
+        "ends_early",
+    ).format(last)
     return [late] * (first > start + SLACK) + [early] * (last < end - SLACK)
 
 
@@ -322,7 +392,13 @@ def _datasets(snapshot: Snapshot, keys: list[int]) -> list[records.Dataset]:
 
 
 def _summarise(files: list[str]) -> str:
-    return ", ".join(files) if len(files) <= 3 else f"{files[-1]} and {len(files) - 1} other files"
+    return (
+        ", ".join(files)
+        if len(files) <= 3
+        else Text("{} and {} other files", "{} y otros {} archivos").format(
+            files[-1], len(files) - 1
+        )
+    )
 
 
 def _days(opening: np.ndarray, closing: np.ndarray, tz: str) -> frozenset[date]:

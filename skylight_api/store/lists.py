@@ -18,13 +18,16 @@ from skylight_api.errors import BadRequest, Conflict, NotFound, TooLarge, Unreso
 from skylight_api.geometry import from_geojson
 from skylight_api.queries import NewArea, Owned, Restoration, WatchlistChange
 from skylight_api.reading.listings import ListedVessel
-from skylight_api.regions import Region, qualified
+from skylight_api.regions import Region, qualified, whose
 from skylight_api.store import outlines, watching
 from skylight_api.store.manifest import Manifest, Removed, Watchlist
 from skylight_api.store.partitions import Partition, retrying
 from skylight_api.store.snapshots import Snapshot
+from skylight_api.wording import Text
 
 Kind = Literal["area", "watchlist"]
+KINDS = {"area": Text("area", "área"), "watchlist": Text("watchlist", "lista de vigilancia")}
+AREAS, WATCHLISTS = Text("areas", "áreas"), Text("watch lists", "listas de vigilancia")
 
 MAX_OF_EACH = 200
 """An owner may have this many areas and watch lists, and as many removed ones of each."""
@@ -53,7 +56,7 @@ class Listed:
     def entries(self) -> list[ListedVessel]:
         return watching.read(self.content)
 
-    def as_record(self, warnings: Sequence[str] = ()) -> records.Watchlist:
+    def as_record(self, warnings: Sequence[Text] = ()) -> records.Watchlist:
         entries = self.entries()
         numbers = sorted({each.mmsi for each in entries if each.mmsi is not None})
         fields: dict[str, Any] = {
@@ -61,6 +64,7 @@ class Listed:
             "mmsi": [f"{each:09d}" for each in numbers],
             "entries": [watching.as_record(each) for each in entries],
             "warnings": list(warnings),
+            "warning_codes": [each.code for each in warnings],
         }
         return records.Watchlist.model_construct(None, **fields)
 
@@ -100,17 +104,32 @@ def restorable(snapshot: Snapshot, kind: Kind) -> list[records.Removed]:
     ]
 
 
-def find_watchlist(text: str, known: Sequence[Listed]) -> Listed:
+def find_watchlist(field: str, text: str, known: Sequence[Listed]) -> Listed:
     key = f"watchlist:{outlines.slug(text)}"
     found = [each for each in known if each.id == text] or [e for e in known if e.key == key]
     if len(found) == 1:
         return found[0]
-    candidates = [each.describe() for each in (found or known)[:20]]
+    candidates = [
+        each.describe() | {"detail": whose(each.partition.owner)} for each in (found or known)[:20]
+    ]
     if found:
-        problem, code = f"{len(found)} watch lists are called {text!r}. Choose by id.", "ambiguous"
+        problem, code = (
+            Text(
+                "{} watch lists are called {!r}. Choose by id.",
+                "Hay {} listas de vigilancia llamadas {!r}. Elija una.",
+            ).format(len(found), text),
+            "ambiguous",
+        )
     else:
-        problem, code = f"No watch list is called {text!r}.", "unknown"
-    raise Unresolved(problem, code=f"{code}_watchlist", candidates=candidates)
+        problem, code = (
+            Text(
+                "No watch list is called {!r}.", "Ninguna lista de vigilancia se llama {!r}."
+            ).format(text),
+            "unknown",
+        )
+    raise Unresolved(
+        problem, code=f"{code}_watchlist", field=field, given=text, candidates=candidates
+    )
 
 
 @dataclass(frozen=True)
@@ -125,7 +144,12 @@ class Editor:
         outline = from_geojson(request.geometry)
         partition, name, geometry = self.partition, request.name, outline.geometry
         if shapely.get_num_coordinates(geometry) > MAX_AREA_VERTICES:
-            raise TooLarge(f"An area may have {MAX_AREA_VERTICES:,} vertices. Load it as a file.")
+            raise TooLarge(
+                Text(
+                    "An area may have {:,} vertices. Load it as a file.",
+                    "Un área puede tener {:,} vértices. Cárguela como archivo.",
+                ).format(MAX_AREA_VERTICES)
+            )
         key = _key("area", name)
         with self._changing() as manifest:
             old = outlines.current(partition, manifest).get(key)
@@ -134,11 +158,14 @@ class Editor:
                 return old.as_record()
             if old and redrawn and not request.replace:
                 raise Conflict(
-                    f"{partition.owner} has another area called {old.name!r}. Ask to replace it."
+                    Text(
+                        "{} has another area called {!r}. Ask to replace it.",
+                        "{} tiene otra área llamada {!r}. Pida reemplazarla.",
+                    ).format(partition.owner, old.name)
                 )
             if redrawn:
                 self._discard(manifest, key)
-            _check_room(key, manifest.areas, "areas")
+            _check_room(key, manifest.areas, AREAS)
             area = Region.drawn(key, name, partition.owner, "", outline)
             manifest.areas[key] = outlines.write([area], partition)
             return outlines.current(partition, manifest)[key].as_record()
@@ -163,7 +190,7 @@ class Editor:
         key = _key("watchlist", request.name)
         new, warnings = watching.given(request)
         with self._changing() as manifest:
-            _check_room(key, manifest.watchlists, "watch lists")
+            _check_room(key, manifest.watchlists, WATCHLISTS)
             old = manifest.watchlists.get(key) or watching.written(request.name, [])
             vessels, cautions = watching.add(watching.read(old), new)
             watchlist = manifest.watchlists[key] = watching.written(old.name, vessels)
@@ -176,7 +203,13 @@ class Editor:
         A list that is removed whole is returned as it was.
         """
         if request.start or request.end:
-            raise BadRequest("Removing takes no dates. To end a listing, add it with its dates.")
+            raise BadRequest(
+                Text(
+                    "Removing takes no dates. To end a listing, add it with its dates.",
+                    "Para eliminar no se indican fechas. Para terminar una inclusión, añádala con"
+                    " sus fechas.",
+                )
+            )
         gone, warnings = watching.given(request)
         with self._changing() as manifest:
             key = self._existing("watchlist", request.name, manifest.watchlists)
@@ -202,8 +235,12 @@ class Editor:
             yield manifest
             if self._used(manifest) > max(before, self.quota):
                 raise TooLarge(
-                    f"An owner's areas and watch lists may take {self.quota >> 20} MiB, and those"
-                    f" of {self.partition.owner} would take more. Remove one first.",
+                    Text(
+                        "An owner's areas and watch lists may take {} MiB, and those of {} would"
+                        " take more. Remove one first.",
+                        "Las áreas y listas de un propietario pueden ocupar {} MiB, y las de {}"
+                        " ocuparían más. Elimine una antes.",
+                    ).format(self.quota >> 20, self.partition.owner),
                     code="quota_exceeded",
                 )
             _trim_removed(self.partition, manifest, self.quota)
@@ -231,16 +268,20 @@ class Editor:
         found = self._find_removed(manifest, kind, request.name)
         if found.key in (*manifest.areas, *manifest.watchlists) and not request.replace:
             raise Conflict(
-                f"{self.partition.owner} has another {kind} called {found.name!r} now."
-                " Ask to replace it; that one can then be restored."
+                Text(
+                    "{} has another {} called {!r} now. Ask to replace it; that one can then be"
+                    " restored.",
+                    "{} ya tiene otra {} con el nombre {!r}. Pida reemplazarlo;"
+                    " ese podrá restaurarse después.",
+                ).format(self.partition.owner, KINDS[kind], found.name)
             )
         manifest.removed.remove(found)
         self._discard(manifest, found.key)
         if isinstance(found.content, Watchlist):
-            _check_room(found.key, manifest.watchlists, "watch lists")
+            _check_room(found.key, manifest.watchlists, WATCHLISTS)
             manifest.watchlists[found.key] = found.content
         else:
-            _check_room(found.key, manifest.areas, "areas")
+            _check_room(found.key, manifest.areas, AREAS)
             manifest.areas[found.key] = found.content
         return found.key
 
@@ -250,8 +291,12 @@ class Editor:
             if each.key.startswith(f"{kind}:") and (name in names or _key(kind, name) == each.key):
                 return each
         raise NotFound(
-            f"{self.partition.owner} has no removed {kind} called {name!r}. Is it another owner's,"
-            f" or was it removed more than {KEPT_FOR.days} days ago?"
+            Text(
+                "{} has no removed {} called {!r}. Is it another owner's, or was it removed more"
+                " than {} days ago?",
+                "{0} no tiene ninguna {1} eliminada con el nombre {2!r}. ¿Es de"
+                " otro propietario, o se eliminó hace más de {3} días?",
+            ).format(self.partition.owner, KINDS[kind], name, KEPT_FOR.days)
         )
 
     def _existing(self, kind: Kind, name: str, keys: Iterable[str]) -> str:
@@ -259,18 +304,30 @@ class Editor:
         for key in keys:
             if name == qualified(key, owner) or named == key:
                 return key
-        raise NotFound(f"{owner} has no {kind} called {name!r}. Is it another owner's?")
+        raise NotFound(
+            Text(
+                "{} has no {} called {!r}. Is it another owner's?",
+                "{} no tiene ninguna {} con el nombre {!r}. ¿Es de otro propietario?",
+            ).format(owner, KINDS[kind], name)
+        )
 
 
 def _key(kind: Kind, name: str) -> str:
     if not outlines.slug(name):
-        raise BadRequest("A name needs a letter or a digit.")
+        raise BadRequest(
+            Text("A name needs a letter or a digit.", "Un nombre necesita una letra o un dígito.")
+        )
     return f"{kind}:{outlines.slug(name)}"
 
 
 def _check_room(key: str, keys: Iterable[str], what: str) -> None:
     if len({key, *keys}) > MAX_OF_EACH:
-        raise TooLarge(f"An owner may have {MAX_OF_EACH} {what}. Remove one first.")
+        raise TooLarge(
+            Text(
+                "An owner may have {} {}. Remove one first.",
+                "Un propietario puede tener {} {}. Elimine una antes.",
+            ).format(MAX_OF_EACH, what)
+        )
 
 
 def _size(partition: Partition, content: str | Watchlist) -> int:

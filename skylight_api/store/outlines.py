@@ -27,6 +27,7 @@ from skylight_api.scope import Owner
 from skylight_api.store import sites
 from skylight_api.store.manifest import Manifest
 from skylight_api.store.partitions import Partition
+from skylight_api.wording import Text
 
 TEXT = ("key", "name", "type", "country", "territory", "repair")
 SCHEMA = pa.schema(
@@ -182,7 +183,8 @@ def _catalogue(partition: Partition, manifest: Manifest) -> _Catalogue:
         if load.regions
     ]
     files += [
-        _File(name, f"An area of {partition.owner}", False) for name in manifest.areas.values()
+        _File(name, Text("An area of {}", "Un área de {}").format(partition.owner), False)
+        for name in manifest.areas.values()
     ]
     kept = _catalogues.get(partition) or _Catalogue({}, {})
     if list(kept.files) == files:

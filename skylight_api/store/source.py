@@ -28,6 +28,7 @@ from skylight_api.source import (
 )
 from skylight_api.store import coverage, digests, outlines, overview, scanning
 from skylight_api.store.snapshots import Snapshot
+from skylight_api.wording import Text
 
 VESSELS_AT_ONCE = 2000
 FACTS = ("mmsi", "imos", "names", "flag", "type", "vessel_id", "call_signs")
@@ -58,6 +59,9 @@ class LocalSource:
             return IDENTITIES.empty_table()
         return self._vessels(vessels).select(IDENTITIES.names).cast(IDENTITIES)
 
+    def register(self, vessels: Vessels) -> pa.Table | None:
+        return self._senders(vessels) if self.snapshot.days else None
+
     def periods(self, vessels: Vessels) -> pa.Table | None:
         if not (vessels.dated and self.snapshot.days):
             return None
@@ -67,8 +71,10 @@ class LocalSource:
     def events(self, selection: Selection) -> pa.Table:
         if missing := selection.event_types - rules.RULES.keys():
             raise Unanswerable(
-                f"The local store detects {', '.join(rules.RULES)}. Only a linked Skylight account"
-                f" has {', '.join(sorted(missing))}."
+                Text(
+                    "The local store detects {}. Only a linked Skylight account has {}.",
+                    "El almacén local detecta {}. Solo una cuenta de Skylight vinculada tiene {}.",
+                ).format(", ".join(rules.RULES), ", ".join(sorted(missing)))
             )
         if not self.snapshot.days:
             return EVENTS.empty_table()
@@ -166,8 +172,16 @@ class LocalSource:
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis:
         if not self.snapshot.days:
-            reason = "No AIS data has been loaded."
-            return Basis(records.Coverage(status="none", reason=reason), [], [reason])
+            reason = Text(
+                "No AIS data has been loaded.",
+                "No se ha cargado ningún dato AIS.",
+                "nothing_loaded",
+            )
+            return Basis(
+                records.Coverage(status="none", reason=reason, reason_code=reason.code),
+                [],
+                [reason],
+            )
         vessels, everyone = self.identities(selection.vessels), self.identities(Vessels())
         named = replace(selection.vessels, listed=None, unlisted=())
         if not len(vessels) and named.particular:
@@ -179,7 +193,7 @@ class LocalSource:
         basis.warnings[:0] = cautions.of(selection, chosen, known.register.vessels, known.legs)
         return basis
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Text]:
         return []
 
     def _overview(self) -> overview.Overview:

@@ -19,20 +19,39 @@ from skylight_api.reading.findings import listed, shown
 from skylight_api.reading.listings import ListedVessel
 from skylight_api.source import EARLIEST, LATEST, Entry
 from skylight_api.store.manifest import Watchlist, as_text
+from skylight_api.wording import Text
 
 MAX_PERIODS = 100
 """The entries that one list may have for one identifier."""
 _JSON = TypeAdapter(list[ListedVessel])
 
-BOTH = (
-    "Given as an MMSI, but a valid IMO number: {}. Each is listed as both."
-    " For the MMSI alone, remove it and write it with nine digits."
+BOTH = Text(
+    "Given as an MMSI, but a valid IMO number: {}. Each is listed as both. For the MMSI alone,"
+    " remove it and write it with nine digits.",
+    "Indicado como MMSI, pero es un número OMI válido: {}. Cada uno se incluye como ambos. Para"
+    " solo el MMSI, elimínelo y escríbalo con nueve dígitos.",
+    "mmsi_like_imo",
 )
-BAD_CHECK_DIGIT = "These IMO numbers have a wrong check digit, and may be mistyped: {}."
-TEXT_IDS = "These match only a vessel with that id, and not one with that name or call sign: {}."
-REDATED = "The dates of listing were replaced for {}."
-STILL_LISTED = (
-    "An earlier entry with no end keeps these listed: {}. Remove them, and add them again."
+BAD_CHECK_DIGIT = Text(
+    "These IMO numbers have a wrong check digit, and may be mistyped: {}.",
+    "Estos números OMI tienen un dígito de control incorrecto y pueden estar mal escritos: {}.",
+    "bad_check_digit",
+)
+TEXT_IDS = Text(
+    "These match only a vessel with that id, and not one with that name or call sign: {}.",
+    "Estos solo coinciden con un buque que tenga ese id, y no ese nombre o indicativo: {}.",
+    "text_ids",
+)
+REDATED = Text(
+    "The dates of listing were replaced for {}.",
+    "Se reemplazaron las fechas de inclusión de {}.",
+    "dates_replaced",
+)
+STILL_LISTED = Text(
+    "An earlier entry with no end keeps these listed: {}. Remove them, and add them again.",
+    "Una entrada anterior sin fin mantiene a estos en la lista: {}. Elimínelos y añádalos de"
+    " nuevo.",
+    "still_listed",
 )
 
 
@@ -52,17 +71,21 @@ def written(name: str, vessels: Sequence[ListedVessel]) -> Watchlist:
     )
 
 
-def given(request: WatchlistChange) -> tuple[list[ListedVessel], list[str]]:
+def given(request: WatchlistChange) -> tuple[list[ListedVessel], list[Text]]:
     """Return the vessels that a request names, with warnings about its file."""
     vessels = [listings.by_any(text) for text in request.vessels]
     for texts, parse, what in (
-        (request.mmsi, listings.by_mmsi, "an MMSI"),
-        (request.imo, listings.by_imo, "an IMO number, which has seven digits"),
+        (request.mmsi, listings.by_mmsi, Text("an MMSI", "un MMSI")),
+        (
+            request.imo,
+            listings.by_imo,
+            Text("an IMO number, which has seven digits", "un número OMI, que tiene siete dígitos"),
+        ),
     ):
         for text in texts:
             vessel = parse(text)
             if vessel is None:
-                raise BadRequest(f"{shown(text)} is not {what}.")
+                raise BadRequest(Text("{} is not {}.", "{} no es {}.").format(shown(text), what))
             vessels.append(vessel)
     warnings = []
     if request.file:
@@ -72,13 +95,18 @@ def given(request: WatchlistChange) -> tuple[list[ListedVessel], list[str]]:
     vessels = [replace(each, start=each.start or start, end=each.end or end) for each in vessels]
     for each in vessels:
         if each.start and each.end and each.start > each.end:
-            raise BadRequest(f"The listing of {shown(each.label)} ends before it starts.")
+            raise BadRequest(
+                Text(
+                    "The listing of {} ends before it starts.",
+                    "La inclusión de {} termina antes de empezar.",
+                ).format(shown(each.label))
+            )
     return list(dict.fromkeys(vessels)), warnings
 
 
 def add(
     old: Sequence[ListedVessel], new: Sequence[ListedVessel]
-) -> tuple[list[ListedVessel], list[str]]:
+) -> tuple[list[ListedVessel], list[Text]]:
     """Return a list with more entries, and warnings.
 
     A new entry is a further period of listing. It replaces an entry of its vessel only if that has
@@ -120,7 +148,12 @@ def remove(
     present = {identifier for each in old for identifier in each.identifiers}
     for each in gone:
         if present.isdisjoint(each.identifiers):
-            raise NotFound(f"{each.label} is not on {name!r}. Nothing was removed.")
+            raise NotFound(
+                Text(
+                    "{} is not on {!r}. Nothing was removed.",
+                    "{} no está en {!r}. No se eliminó nada.",
+                ).format(each.label, name)
+            )
     unwanted = {identifier for each in gone for identifier in each.identifiers}
     return [each for each in old if unwanted.isdisjoint(each.identifiers)]
 
@@ -138,12 +171,20 @@ def as_record(vessel: ListedVessel) -> records.WatchlistEntry:
 
 def _check_size(vessels: Sequence[ListedVessel]) -> None:
     if len(vessels) > MAX_LISTED_VESSELS:
-        raise TooLarge(f"A watch list may have {MAX_LISTED_VESSELS:,} vessels.")
+        raise TooLarge(
+            Text(
+                "A watch list may have {:,} vessels.",
+                "Una lista de vigilancia puede tener {:,} buques.",
+            ).format(MAX_LISTED_VESSELS)
+        )
     uses = Counter(identifier for each in vessels for identifier in each.identifiers)
     for (_, value), count in uses.most_common(1):
         if count > MAX_PERIODS:
             raise TooLarge(
-                f"{shown(value)} would have {count:,} entries, and may have {MAX_PERIODS}."
+                Text(
+                    "{} would have {:,} entries, and may have {}.",
+                    "{} tendría {:,} entradas, y puede tener {}.",
+                ).format(shown(value), count, MAX_PERIODS)
             )
 
 
@@ -156,7 +197,12 @@ def _read_file(file: ListFile, request: WatchlistChange) -> registers.Register:
     try:
         content = base64.b64decode("".join(file.content.split()), validate=True)
     except ValueError:
-        raise BadRequest("The file's content is not valid base64.") from None
+        raise BadRequest(
+            Text(
+                "The file's content is not valid base64.",
+                "El contenido del archivo no es base64 válido.",
+            )
+        ) from None
     options = Options(date_order=request.date_order, tz=request.tz, encoding=request.encoding)
     name = "".join(filter(str.isprintable, file.name))
     with tempfile.TemporaryDirectory(prefix="skylight-") as folder:

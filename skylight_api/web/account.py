@@ -10,6 +10,7 @@ from skylight_api.errors import BadRequest, NotLinked
 from skylight_api.live import shapes
 from skylight_api.queries import Body, Model
 from skylight_api.web.context import Caller, Calling
+from skylight_api.wording import Text
 
 router = APIRouter(prefix="/v1/account", tags=["Skylight account"])
 
@@ -38,7 +39,13 @@ async def link_account(caller: Calling, link: Link) -> Account:
     """The token is tried first. One that Skylight refuses leaves any earlier link as it was."""
     caller.backend.accounts.usable_cipher()
     if _is_for_signing_in(link.token, caller):
-        raise BadRequest("That is your sign-in token. Give an API key or a token of Skylight's.")
+        raise BadRequest(
+            Text(
+                "That is your sign-in token. Give an API key or a token of Skylight's.",
+                "Ese es su token de inicio de sesión. Indique una clave de API o un token de"
+                " Skylight.",
+            )
+        )
     await caller.in_turn(caller.backend.live_lane, lambda: _try_and_link(caller, link.token))
     return await get_account(caller)
 
@@ -54,7 +61,10 @@ def _try_and_link(caller: Caller, token: str) -> None:
     try:
         caller.backend.skylight(token).ask(shapes.AREAS, {"limit": 1}, shapes.Area)
     except NotLinked:
-        raise BadRequest("Skylight does not accept that token.", code="bad_token") from None
+        raise BadRequest(
+            Text("Skylight does not accept that token.", "Skylight no acepta ese token."),
+            code="bad_token",
+        ) from None
     caller.backend.accounts.link(caller.viewer.user, token)
 
 

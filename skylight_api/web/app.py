@@ -1,30 +1,23 @@
 """Puts the API together."""
 
 import contextlib
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, FastAPI
 from starlette.types import Scope
 
 from mothership import http_clients, service
-from skylight_api.errors import Unresolved
 from skylight_api.live import graphql
 from skylight_api.settings import Settings
 from skylight_api.store import Store
 from skylight_api.uploads import MAX_UPLOAD_BYTES
-from skylight_api.web import account, lists, loads, searches
+from skylight_api.web import account, lists, loads, problems, searches, version
 from skylight_api.web.context import Backend
 
 JSON_BODY = service.BodyRule(16 << 20, max_nodes=2_400_000)
 """A point of an outline is three values."""
 UPLOAD_BODY = service.BodyRule(MAX_UPLOAD_BYTES + (1 << 20), is_streamed=True)
 """The extra mebibyte is for the multipart form around the files."""
-
-
-class Problem(service.Problem):
-    """An error, as in RFC 9457."""
-
-    candidates: Sequence[Mapping[str, str]] = ()
 
 
 def create_app(settings: Settings, store: Store) -> FastAPI:
@@ -40,19 +33,14 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
         audience=settings.oidc_audience,
         jwks_url=settings.oidc_jwks_url,
         body_rule=_body_rule,
-        problem=Problem,
+        problem=problems.Problem,
     )
     app.include_router(APIRouter(lifespan=open_backend))  # First, since the routers below use it.
-    for part in (searches, lists, loads, account):
+    for part in (searches, lists, loads, account, version):
         app.include_router(part.router)
-    app.exception_handler(Unresolved)(_with_candidates)
+    problems.handle(app)
     return app
 
 
 def _body_rule(scope: Scope) -> service.BodyRule:
     return UPLOAD_BODY if scope["path"] == loads.router.prefix else JSON_BODY
-
-
-async def _with_candidates(request: Request, error: Unresolved) -> Response:
-    problem = Problem(**service.as_problem(error).model_dump(), candidates=error.candidates)
-    return service.problem_response(request, problem)

@@ -24,6 +24,7 @@ from skylight_api.store import Store
 from skylight_api.store.partitions import Partition
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.web.lanes import Lane
+from skylight_api.wording import Language, Text
 
 T = TypeVar("T")
 
@@ -83,6 +84,10 @@ class Caller:
     viewer: Viewer
     request: Request
 
+    @property
+    def language(self) -> Language:
+        return language_of(self.request)
+
     async def in_turn(self, lane: Lane, work: Callable[[], T]) -> T:
         """Do the work in one of the lane's threads, and stop it if the client leaves."""
         return await while_connected(self.request, lane.run(self.user.id, work))
@@ -97,11 +102,25 @@ class Caller:
         try:
             yield snapshot
         except duckdb.OutOfMemoryException:
-            raise TooManyResults("The query needs too much memory. Narrow the search.") from None
+            raise TooManyResults(
+                Text(
+                    "The query needs too much memory. Narrow the search.",
+                    "La consulta necesita demasiada memoria. Acote la búsqueda.",
+                )
+            ) from None
         except (FileNotFoundError, duckdb.IOException):
             if Snapshot.take(partitions).version == snapshot.version:
                 raise
-            raise Unavailable("Data was removed during the query. Try again.") from None
+            raise Unavailable(
+                Text(
+                    "Data was removed during the query. Try again.",
+                    "Se eliminaron datos durante la consulta. Inténtelo de nuevo.",
+                )
+            ) from None
+
+
+def language_of(request: Request) -> Language:
+    return Language.accepted(request.headers.get("accept-language", ""))
 
 
 async def _caller(request: Request, user: SignedIn) -> Caller:

@@ -10,6 +10,7 @@ from typing import TypeVar
 from mothership.service import Turns
 from skylight_api.errors import MothershipError
 from skylight_api.stopping import Job
+from skylight_api.wording import Text
 
 T = TypeVar("T")
 
@@ -55,7 +56,11 @@ class Lane:
                 failure = done.exception()
         if job.stopped and failure:
             raise TookTooLong(
-                f"The request was stopped after {self._seconds:g} seconds. Narrow the search: a"
-                " shorter period, a smaller area or fewer vessels."
+                Text(
+                    "The request was stopped after {:g} seconds. Narrow the search: a shorter"
+                    " period, a smaller area or fewer vessels.",
+                    "La solicitud se detuvo a los {:g} segundos. Acote la búsqueda: un periodo más"
+                    " corto, un área menor o menos buques.",
+                ).format(self._seconds)
             )
         return done.result()

@@ -113,7 +113,7 @@ async def restore_watchlist(caller: Calling, change: queries.Restoration) -> Res
 async def _read(caller: Caller, items: Callable[[Snapshot], Iterable[Model]]) -> Response:
     def work() -> Response:
         with caller.snapshot() as snapshot:
-            return writing.listing(items(snapshot))
+            return writing.listing(items(snapshot), caller.language)
 
     return await caller.in_turn(caller.backend.list_lane, work)
 
@@ -123,7 +123,9 @@ async def _edit(
 ) -> Response:
     quota = caller.backend.settings.skylight_owner_quota_mib << 20
     editor = lists.Editor(caller.partition(change.owner), quota)
-    return await caller.in_turn(caller.backend.list_lane, lambda: writing.one(edit(editor, change)))
+    return await caller.in_turn(
+        caller.backend.list_lane, lambda: writing.one(edit(editor, change), caller.language)
+    )
 
 
 def _delete_expired(store: Store) -> None:

@@ -10,15 +10,18 @@ from mothership import service
 from skylight_api import describing, queries
 from skylight_api.answering import paging
 from skylight_api.answering.answers import Answer, Answerer, Resource
+from skylight_api.describing import event_rules
 from skylight_api.errors import ResultsChanged
 from skylight_api.live.source import LiveSource
 from skylight_api.queries import Model
 from skylight_api.records import Event, Group, Page, Position, Profile, Region, Vessel
 from skylight_api.source import Source
 from skylight_api.store import lists
+from skylight_api.store.link_ids import LinkIds
 from skylight_api.store.source import LocalSource
 from skylight_api.web import writing
 from skylight_api.web.context import Caller, Calling
+from skylight_api.wording import Language, Text
 
 router = APIRouter(prefix="/v1", tags=["queries"])
 
@@ -46,11 +49,12 @@ async def _answer(
             if live:
                 source = LiveSource(backend.skylight(backend.accounts.token(user)), user, source)
             watchlists = lists.watchlists(snapshot)
-            answerer = Answerer(source, watchlists, backend.settings.public_url)
+            link_ids = LinkIds({each.owner: each for each in snapshot.manifests})
+            answerer = Answerer(source, watchlists, backend.settings.public_url, link_ids)
             page = pager.page(
                 caller.viewer, route, query, source.version, lambda: answer(answerer, query)
             )
-            response = _write(page, record)
+            response = _write(page, record, caller.language)
             if query.cursor is None and service.wants_receipt(caller.request):
                 service.add_receipt(response, describing.describe(resource, query, page.answer))
             return response
@@ -58,7 +62,7 @@ async def _answer(
     return await caller.in_turn(backend.live_lane if live else backend.local_lane, work)
 
 
-def _write(page: paging.Page, record: type[Model]) -> Response:
+def _write(page: paging.Page, record: type[Model], language: Language) -> Response:
     answer = page.answer
     rest: Page[Model] = Page(
         items=[],
@@ -68,18 +72,26 @@ def _write(page: paging.Page, record: type[Model]) -> Response:
         query=answer.query,
         provenance=answer.provenance,
         link=answer.link,
+        link_readers=answer.link_readers,
+        names=answer.names,
     )
     try:
-        return writing.listing(_records(page, record), rest)
+        return writing.listing(_records(page, record, language), language, rest)
     except FileNotFoundError:  # An outline is read only now, for its own page.
-        raise ResultsChanged("A region was removed since the first page. Start again.") from None
+        raise ResultsChanged(
+            Text(
+                "A region was removed since the first page. Start again.",
+                "Se eliminó una región desde la primera página. Empiece de nuevo.",
+            )
+        ) from None
 
 
-def _records(page: paging.Page, record: type[Model]) -> Iterator[Model]:
+def _records(page: paging.Page, record: type[Model], language: Language) -> Iterator[Model]:
     if isinstance(page.rows, pa.Table):
         public = [name for name in page.rows.column_names if name in record.model_fields]
         for batch in page.rows.select(public).to_batches(ROWS_AT_ONCE):
-            yield from map(record.model_validate, batch.to_pylist())
+            for row in batch.to_pylist():
+                yield record.model_validate(event_rules.reword(row, language))
     else:
         yield from page.rows.as_records()
 

@@ -10,11 +10,12 @@ import pytest
 from mothership import receipts
 from mothership.receipts import Receipt
 from skylight_api.answering import links
-from skylight_api.describing import fitting, spanish, tables, words
-from skylight_api.describing.drafts import Draft, DraftFigure, DraftTable, Text
+from skylight_api.describing import fitting, tables, words
+from skylight_api.describing.drafts import Draft, DraftFigure, DraftTable
 from skylight_api.describing.figures import IDENTITY
 from skylight_api.reading.contents import Labels
 from skylight_api.store import Store
+from skylight_api.wording import Text
 from tests.maritime.support import Track, box, feature, polygon, serving_api, token
 
 ASKING = {receipts.REQUEST_HEADER: "1"}
@@ -216,14 +217,6 @@ def test_every_text_has_its_spanish(api, path, query):
     translated = receipt.translations["es"]
     assert {text for text in texts - translated.keys() if not text.startswith("MMSI")} == set()
     assert not re.search(r"\b(the|of|have|only|with)\b", " ".join(translated.values()))
-
-
-def test_each_spanish_pattern_takes_what_its_english_has():
-    for english, translation in spanish.PATTERNS.items():
-        marks = [f"<{number}>" for number in range(english.count("{"))]
-        sentence = re.sub(r"\{[^}]*\}", "{}", english).format(*marks)
-        assert spanish.translated(sentence).es == translation.format(*marks)
-        assert translation.count("{") == len(marks)
 
 
 def test_the_name_of_a_saved_area_cannot_pass_for_a_figure(api):

@@ -127,5 +127,5 @@ def test_a_repair_is_in_the_load_report_and_in_the_precision(api):
     (region,) = api.skylight("regions search").records
 
     assert "'Dos Bancos': Hole lies outside shell" in report.adjusted[0].examples[0]
-    assert "repaired on loading (Hole lies outside shell" in region["precision"]
+    assert "repaired on loading (a hole lay outside it" in region["precision"]
     assert region["area_km2"] == pytest.approx(24_600, rel=0.001)

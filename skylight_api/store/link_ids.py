@@ -1,0 +1,53 @@
+"""The ids that stand for private areas and watch lists in a link.
+
+An ordinary id holds its name, and a link is passed on. A link's id is a hash under a secret of the
+owner's, so that it cannot be used to confirm a guess at the name either.
+"""
+
+import base64
+import fcntl
+import hmac
+import os
+import re
+import secrets
+from dataclasses import dataclass, field
+
+from skylight_api.scope import PUBLIC, Owner
+from skylight_api.store.partitions import Partition
+
+PREFIX = "private:"
+SECRET = "link-secret"
+"""The file in an owner's partition. A backup has it, and erasure deletes it."""
+
+
+@dataclass(frozen=True)
+class LinkIds:
+    partitions: dict[Owner, Partition] = field(default_factory=dict)
+    _secrets: dict[Owner, bytes] = field(default_factory=dict)
+
+    def of(self, id: str, owner: Owner) -> str:
+        """Return what a link has in place of this id. A public one stays as it is."""
+        if owner == PUBLIC:
+            return id
+        if owner not in self._secrets:
+            self._secrets[owner] = _secret(self.partitions[owner])
+        digest = hmac.digest(self._secrets[owner], id.encode(errors="surrogatepass"), "sha256")
+        return PREFIX + base64.urlsafe_b64encode(digest).decode()[:22]
+
+
+def is_link_id(text: str) -> bool:
+    return re.fullmatch(rf"{PREFIX}[\w-]{{22}}", text) is not None
+
+
+def _secret(partition: Partition) -> bytes:
+    """Read an owner's secret, and make it if this is their first link."""
+    with (partition.folder / SECRET).open("a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        file.seek(0)
+        secret = file.read()
+        if not secret:
+            secret = secrets.token_hex(32).encode()
+            file.write(secret)
+            file.flush()
+            os.fsync(file.fileno())
+        return secret
