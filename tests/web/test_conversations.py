@@ -1,12 +1,22 @@
+import re
+import time
+
+import pytest
 from playwright.async_api import expect
 
 from tests.web.chatting import IN_BROWSER, Chat, finished
 
 pytestmark = IN_BROWSER
 
+PHONE_SIDEWAYS = {"viewport": {"width": 844, "height": 390}, "has_touch": True, "locale": "es-PA"}
+
+
+def rows(page):
+    return page.get_by_role("navigation").get_by_role("link")
+
 
 async def test_a_conversation_begins_with_its_first_message_and_is_renamed_and_deleted(chat):
-    listed = chat.page.get_by_role("navigation").get_by_role("link")
+    listed = rows(chat.page)
     await chat.sees("Your conversations will appear here")
 
     await chat.ask("!echo first")
@@ -32,18 +42,84 @@ async def test_a_conversation_begins_with_its_first_message_and_is_renamed_and_d
     await chat.sees("It was deleted, or it belongs to someone else")
 
 
-async def test_older_conversations_come_a_page_at_a_time(chat):
+async def test_the_keyboard_goes_through_the_list_and_never_loses_its_place(chat):
     async with chat.client() as client:
         for number in range(32):
             await client.close((await client.create("shippy", f"Case {number}")).id)
-    listed = chat.page.get_by_role("navigation").get_by_role("link").locator("span")
+    listed, keys = rows(chat.page), chat.page.keyboard
 
     await chat.page.reload()
     await expect(listed).to_have_count(30)
-    await chat.button("Show older").click()
+    await chat.page.get_by_role("searchbox").focus()
+    for key, row in [("ArrowDown", 0), ("Tab", 1), ("ArrowDown", 2), ("End", 29)]:
+        await keys.press(key)
+        await expect(listed.nth(row)).to_be_focused()
+    await keys.press("Tab")
+    await expect(chat.button("Show older")).to_be_focused()
+    await keys.press("Enter")
 
-    await expect(listed).to_have_text([f"Case {number}" for number in reversed(range(32))])
+    await expect(listed).to_contain_text([f"Case {number}" for number in reversed(range(32))])
     await expect(chat.button("Show older")).to_have_count(0)
+    await expect(listed.nth(30)).to_be_focused()
+    for key in ("ArrowRight", "ArrowRight", "Enter"):
+        await keys.press(key)
+    await chat.confirm("Delete")
+    await expect(listed).to_have_count(31)
+    await expect(listed.filter(has_text="Case 0")).to_be_focused()
+
+
+async def test_the_list_is_searched_and_follows_another_tab(chat):
+    async with chat.client() as client:
+        for title in ("Older", "100% done"):
+            await client.close((await client.create("shippy", title)).id)
+    listed, search = rows(chat.page), chat.page.get_by_role("searchbox")
+    await chat.page.clock.install()
+    await chat.page.reload()
+    await expect(listed).to_contain_text(["100% done", "Older"])
+    other = await Chat.open(await chat.page.context.new_page(), chat.installation, chat.token)
+    await rows(other.page).last.click()
+    await expect(other.page.get_by_role("heading", level=1)).to_have_text("Older")
+    # With its timers stopped, this tab can learn of the change only from the other.
+    await chat.page.clock.pause_at(time.time() + 3600)
+    await other.type("!echo Galápagos")
+    await expect(listed).to_contain_text(["Older", "100% done"])
+
+    async with chat.client() as terminal:
+        await terminal.rename(other.id, "Islands")
+    await chat.page.clock.resume()
+    await chat.page.clock.fast_forward(15_000)
+    await expect(listed.first).to_contain_text("Islands")
+
+    for text, found in [("GALAPAGOS", "Islands"), ("%", "100% done")]:
+        await search.fill(text)
+        await expect(listed).to_have_text([re.compile(f"^{found}")])
+    await chat.page.route("**/v1/conversations?*", lambda route: route.abort())
+    await search.fill("_")
+    await chat.sees("The server cannot be reached")
+    await expect(listed).to_have_count(0)
+    await chat.page.unroute("**/v1/conversations?*")
+    await chat.button("Try again").click()
+    await chat.sees("No title or question has that text.")
+    await search.press("Escape")
+    await expect(listed).to_have_count(2)
+
+
+@pytest.mark.parametrize("browser_options", [PHONE_SIDEWAYS])
+async def test_a_phone_has_room_in_the_drawer_and_words_for_an_unknown_address(chat):
+    async with chat.client() as client:
+        for _ in range(5):
+            await client.close((await client.create("shippy")).id)
+    await chat.page.goto(f"{chat.installation.url}/no/such/page")
+    await chat.sees("No hay ninguna página en esta dirección")
+    await chat.button("Ir al inicio").click()
+    await chat.sees("Ayuda a los analistas marítimos")
+
+    await chat.button("Conversaciones").click()
+    await expect(rows(chat.page).nth(4)).to_be_in_viewport(ratio=0.99)
+    sizes = await chat.dialog.locator("a, button, input, select").evaluate_all(
+        "(all) => all.flatMap((each) => [each.offsetWidth, each.offsetHeight])"
+    )
+    assert min(sizes) >= 44
 
 
 async def test_an_agent_without_a_panel_gets_the_chat_alone(page, plain):
@@ -82,6 +158,7 @@ async def test_with_no_model_it_says_how_to_set_one_and_offers_commands(page, pa
 
     await finished(chat.runs.first)
     await expect(chat.output).to_have_text("Only me")
+    await expect(rows(page)).to_contain_text("Who is there?")
     await expect(await chat.ask("Hello?")).to_contain_text("No model is set, so only commands work")
 
 

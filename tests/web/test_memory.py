@@ -13,6 +13,7 @@ pytestmark = IN_BROWSER
 WATERS = "Works in Panama's waters"
 KNOTS = "Prefers knots"
 PENDING, REMEMBERED, GONE = "Remember this about you?", "Remembered", "Discarded"
+FORGOTTEN = "Forgotten"
 
 
 def proposing(*texts):
@@ -60,10 +61,38 @@ async def test_a_card_follows_its_fact_through_decisions_reloads_and_the_dialog(
 
     await chat.button("Memory").click()
     await button(row(chat, WATERS), "Forget").click()
-    await chat.sees("No facts yet")
+    await expect(row(chat, WATERS)).to_contain_text(FORGOTTEN)
     await chat.confirm("Close")
-    await cards_say(chat, GONE, GONE)
+    await cards_say(chat, FORGOTTEN, GONE)
     assert await stored(chat) == {}
+    await chat.button("Memory").click()
+    await chat.sees("No facts yet")
+
+
+async def test_forget_can_be_undone_in_the_card_and_in_the_dialog(chat):
+    text = "Sails the Ñandú ⚓\ufe0f"
+    await chat.ask(proposing(text))
+    await chat.button("Remember").click()
+    await chat.button("Forget").dblclick()
+    await cards_say(chat, FORGOTTEN)
+    assert await stored(chat) == {}
+    await expect(chat.button("Undo")).to_be_focused()
+    await chat.page.keyboard.press("Enter")
+    await cards_say(chat, REMEMBERED)
+
+    async with chat.client() as client:
+        (fact,) = await client.facts()
+    await chat.ask(proposing(text.upper()))
+    await expect(chat.output).to_contain_text("already remembered")
+
+    await chat.button("New conversation").click()
+    async with chat.client() as client:
+        await client.delete(fact.conversation)
+    await open_memory(chat)
+    await button(row(chat, text), "Forget").click()
+    await button(row(chat, text), "Undo").click()
+    await expect(button(row(chat, text), "Forget")).to_be_focused()
+    assert await stored(chat) == {text: "accepted"}
 
 
 async def test_a_fact_is_accepted_only_on_purpose_and_the_keyboard_is_enough(chat):
