@@ -17,6 +17,7 @@ from tests.support import processes
 from tests.support.rig import open_rig
 from tests.web import ledger, mapping
 from tests.web.chatting import RANGERS, Chat, browser_fixture
+from tests.web.relay import relay_to
 
 WEB = processes.ROOT / "web"
 PATIENCE_MS = 90_000  # The largest results take seconds to draw, and the machine may be busy.
@@ -163,3 +164,15 @@ async def page(browser, browser_options):
 async def chat(page, plain):
     """A new user's first sight of the page."""
     return await Chat.open(page, plain)
+
+
+@browser_fixture
+async def network(plain):
+    async with relay_to(plain.url) as relay:
+        yield relay
+
+
+@browser_fixture
+async def distant(page, plain, network):
+    """Like `chat`, through a `network` that the test can break."""
+    return await Chat.open(page, replace(plain, url=network.url))

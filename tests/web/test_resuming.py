@@ -1,3 +1,4 @@
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -5,21 +6,9 @@ from playwright.async_api import expect
 
 from tests.support.model import call, say, stall
 from tests.support.talking import eventually
-from tests.web.chatting import IN_BROWSER, Chat, browser_fixture, finished, until_released
-from tests.web.relay import relay_to
+from tests.web.chatting import IN_BROWSER, finished, until_released
 
 pytestmark = IN_BROWSER
-
-
-@browser_fixture
-async def network(plain):
-    async with relay_to(plain.url) as relay:
-        yield relay
-
-
-@browser_fixture
-async def distant(page, plain, network):
-    return await Chat.open(page, replace(plain, url=network.url))
 
 
 async def begin_in_two_halves(chat):
@@ -87,14 +76,37 @@ async def test_an_unacknowledged_message_runs_exactly_once(distant, network, pla
     await expect(distant.runs).to_have_count(3)
 
 
-async def test_a_line_that_goes_silent_is_noticed(distant, network):
-    await distant.page.clock.install()
+async def test_a_line_that_goes_silent_is_noticed_within_ten_seconds(distant, network):
+    clock = distant.page.clock
+    await clock.install()
     await distant.ask("!true")
     network.losing = "answers"
+    await clock.pause_at(await distant.page.evaluate("Date.now() / 1000 + 2"))
 
-    await distant.page.clock.run_for("01:00")
+    await clock.run_for(8000)
 
     await distant.sees("Connection lost")
+
+
+async def test_a_page_that_gets_no_answer_says_so_and_recovers_by_itself(distant, network):
+    page = distant.page
+    await distant.ask("!echo kept")
+    await distant.button("New conversation").click()
+    network.cut()
+    await page.get_by_role("navigation").get_by_role("link").click()
+    await distant.sees("This conversation cannot be opened")
+    network.restore()
+    await expect(distant.output).to_have_text("kept")
+
+    hung = asyncio.Queue()
+    await page.clock.install()
+    await page.route("**/v1/agents", hung.put_nowait, times=2)
+    await page.reload()
+    await hung.get()
+    await page.clock.fast_forward(20_000)
+    await distant.sees("did not answer in time")
+    await (await hung.get()).continue_()
+    await expect(distant.output).to_have_text("kept")
 
 
 async def test_a_stop_pressed_while_disconnected_arrives(distant, network, plain):

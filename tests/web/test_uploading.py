@@ -1,6 +1,7 @@
 """An upload that is slow, cancelled or fails, while the user does something else."""
 
 import asyncio
+import re
 
 from playwright.async_api import expect
 
@@ -27,6 +28,9 @@ async def test_an_upload_and_its_failure_outlast_a_change_of_conversation(chat, 
     await expect(chat.page.get_by_role("list", name="Examples").locator(":enabled")).to_have_count(
         0
     )
+    await chat.type("!cat catch.csv")
+    await chat.sees("once the upload has finished")
+    await expect(chat.box).to_have_value("!cat catch.csv")
 
     await chat.button("New conversation").click()
     await expect(listed).to_contain_text("Uploading…")
@@ -68,7 +72,7 @@ async def test_progress_is_shown_and_a_late_cancel_promises_nothing(page, page_r
     await chat.sees("Cancelled, but it may already have arrived")
 
 
-async def test_a_reload_during_an_upload_asks_first_and_says_what_it_ended(chat, held):
+async def test_a_reload_during_an_upload_asks_first_and_offers_it_again(chat, held):
     asked = []
 
     async def agree(dialog):
@@ -85,3 +89,9 @@ async def test_a_reload_during_an_upload_asks_first_and_says_what_it_ended(chat,
     uploads = chat.page.get_by_role("list", name="Uploads")
     await expect(uploads).to_contain_text("catch.csv 7 BThe page was closed during this upload")
     assert asked == ["beforeunload"]
+    async with chat.page.expect_file_chooser() as choosing:
+        await chat.button("Upload catch.csv again").click()
+    chosen = {"name": "catch.csv", "mimeType": "text/csv", "buffer": b"Alba,12"}
+    await (await choosing.value).set_files(chosen)
+    await (await held.get()).continue_()
+    await expect(uploads.get_by_role("listitem")).to_have_text([re.compile("In the workspace")])
