@@ -26,6 +26,19 @@ export function isTemporary(error: unknown): boolean {
   return isCutOff(error) || ["unavailable", "too_many_requests"].includes(asProblem(error).code);
 }
 
+/** The endings of a run whose text asks for something other than the same message again. */
+const NEEDS_ANOTHER_STEP = [
+  ...["no_model", "commands_off", "forbidden", "no_such_agent", "daily_limit", "storage_full"],
+  ...["time_limit", "step_limit", "output_limit", "context_exceeded"],
+  ...["answer_cut_off", "answer_refused", "model_rejected"],
+  ...["harness_missing", "harness_memory", "bad_agent"],
+];
+
+/** Whether a run that ended with this problem may succeed if its message is sent again. */
+export function canAskAgain({ code }: Problem): boolean {
+  return !NEEDS_ANOTHER_STEP.includes(code);
+}
+
 export async function successful(response: Response): Promise<Response> {
   if (response.ok) return response;
   // A proxy in front of the broker answers in its own way.

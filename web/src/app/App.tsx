@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useState } from "react";
-import { createStore, useStore } from "zustand";
+import { useStore } from "zustand";
 import { Broker } from "../api/broker";
 import type { Agent, Config } from "../api/generated";
 import type { Session, User } from "../auth/session";
@@ -18,8 +18,6 @@ interface Props {
   config: Config;
   session: Session;
 }
-
-const createShim = () => ({ store: createStore(() => ({})) });
 
 export function App({ config, session }: Props) {
   const state = useStore(session.store);
@@ -62,7 +60,7 @@ function WithServices(props: Props & { user: User; broker: Broker; agents: Agent
     keepFor(given.user.id);
     const directory = new Directory(given.broker);
     const allWork = new AllWork({ ...given, directory });
-    const shared = { ...given, directory, allWork, allUploads: createShim() };
+    const shared = { ...given, directory, allWork };
     const navigation = new Navigation(shared);
     setServices({ ...shared, navigation, memory: new Memory(given.broker) });
     return () => {

@@ -1,12 +1,12 @@
 /** How components reach the signed-in user's services and the open conversation. */
 
 import { type Context, createContext, useContext } from "react";
-import { type StoreApi, useStore } from "zustand";
+import { useStore } from "zustand";
 import type { Agent, Config, StoredReceipt } from "../api/generated";
 import type { User } from "../auth/session";
 import type { Conversation, ConversationServices } from "../conversation/conversation";
 import type { Progress } from "../conversation/feed";
-import { isSending, type Upload } from "../conversation/uploads";
+import { isSending } from "../conversation/uploads";
 import type { Memory } from "../memory/memory";
 import type { Navigation } from "./navigation";
 
@@ -15,7 +15,6 @@ export interface AppServices extends ConversationServices {
   user: User;
   navigation: Navigation;
   memory: Memory;
-  allUploads: { store: StoreApi<Record<string, Upload[]>> };
 }
 
 export const ServicesContext = createContext<AppServices | null>(null);

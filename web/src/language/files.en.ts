@@ -104,5 +104,4 @@ export const uploads = {
   sent: "In the workspace. Name it in your message.",
   cancel: (name: string) => `Cancel the upload of ${name}`,
   retry: (name: string) => `Upload ${name} again`,
-  unfinished: "",
 };

@@ -109,5 +109,4 @@ export const uploads: Words["uploads"] = {
   sent: "Ya está en el espacio de trabajo. Menciónelo en su mensaje.",
   cancel: (name) => `Cancelar la subida de ${name}`,
   retry: (name) => `Volver a subir ${name}`,
-  unfinished: "",
 };
