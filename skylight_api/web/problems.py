@@ -64,7 +64,7 @@ def handle(app: FastAPI) -> None:
 
 async def _respond(request: Request, error: Exception) -> Response:
     language, problem = language_of(request), service.as_problem(error)
-    problem.detail = language.say(_message(error, problem))
+    problem = problem.model_copy(update={"detail": language.say(_message(error, problem))})
     if isinstance(error, Unresolved):
         problem = Problem(**problem.model_dump(), **_choices(error, language))
     response = service.problem_response(request, problem)
