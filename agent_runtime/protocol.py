@@ -280,6 +280,31 @@ class CommandResult:
         return None
 
 
+@dataclass(frozen=True)
+class ToolFailure:
+    """What a call that failed returns. Its JSON is the content of the `ToolCallResult`.
+
+    A field of the event would not do, since AG-UI has none and released brokers refuse new ones.
+    """
+
+    error: str
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), ensure_ascii=False)
+
+    @classmethod
+    def parse(cls, content: str) -> Self | None:
+        """Read a tool result. Return None if it is anything else."""
+        try:
+            fields = from_json(content)
+        except ValueError:
+            return None
+        match fields:
+            case {"error": str(error), **others} if not others:
+                return cls(error)
+        return None
+
+
 class StateSnapshot(Model):
     """The state that the run began with. It comes before the run's first delta."""
 

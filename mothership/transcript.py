@@ -17,7 +17,7 @@ from typing import Any, ClassVar, Literal
 import pydantic_core
 from ag_ui.core import CustomEvent
 
-from agent_runtime.protocol import SHELL_TOOL, CommandResult
+from agent_runtime.protocol import SHELL_TOOL, CommandResult, ToolFailure
 from mothership.figures import Check
 from mothership.receipts import StoredReceipt
 
@@ -96,6 +96,11 @@ class ToolCall:
     def command_result(self) -> CommandResult | None:
         """The exit code and the output, if this is a call to the shell that has returned them."""
         return CommandResult.parse(self.result or "") if self.tool == SHELL_TOOL else None
+
+    @property
+    def failure(self) -> ToolFailure | None:
+        """Why the call failed, if it did. A command that ran has an exit code instead."""
+        return ToolFailure.parse(self.result or "")
 
 
 @dataclass

@@ -88,9 +88,11 @@ class RunPrinter:
                 self._note(
                     f"$ {command}" if command else f"{call.tool} {str(call.arguments)[:200]}"
                 )
-            case "TOOL_CALL_RESULT", ToolCall(command_result=result):
+            case "TOOL_CALL_RESULT", ToolCall(command_result=result, failure=failure):
                 if result:
                     self._queue_result(result)
+                elif failure:
+                    self._note(f"failed: {failure.error[:200]}")
                 self._queue_cards()
             case "CUSTOM", ReceiptCard(receipt=receipt):
                 self._receipts.append(receipt)

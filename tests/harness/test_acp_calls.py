@@ -41,6 +41,11 @@ TEXT = {"content": [{"type": "content", "content": {"type": "text", "text": "(no
             ("read", {"title": "Read a"}),
             '{"exit_code": 0}',
         ),
+        (
+            {"name": "read", "rawInput": {}, "status": "failed", "rawOutput": "No such file"},
+            ("read", {}),
+            '{"error": "No such file"}',
+        ),
         ({"name": "files/look up", "rawInput": {}}, ("files_look_up", {}), ""),
     ],
 )

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from agent_runtime.harness.native.tools import MAX_EDIT_BYTES
-from agent_runtime.protocol import MAX_FILE_BYTES, CommandResult
+from agent_runtime.protocol import MAX_FILE_BYTES, CommandResult, ToolFailure
 from tests.harness.driving import CONFIG
 from tests.support.model import Call, Reply, call, say
 
@@ -19,7 +19,9 @@ def use(chat):
         outcome = await chat.send(call(tool, **arguments), say("Done"))
         block = outcome.blocks("tool_result")[-1]
         assert outcome.error is None
-        assert outcome.results == [block["content"]]
+        # The user's client is told of a failure too.
+        failure = ToolFailure(block["content"]).to_json()
+        assert outcome.results == [failure if block.get("is_error") else block["content"]]
         assert tool == "shell" or len(block["content"].encode()) <= CONFIG.max_output_bytes
         return block.get("is_error", False), block["content"]
 

@@ -9,7 +9,7 @@ from typing import Any
 from acp import schema
 
 from agent_runtime.harness.text import clip, tool_name, well_formed
-from agent_runtime.protocol import SHELL_TOOL, CommandResult
+from agent_runtime.protocol import SHELL_TOOL, CommandResult, ToolFailure
 
 EXIT_CODE_KEYS = ("exit_code", "exitCode", "exit")
 OUTPUT_KEYS = ("output", "aggregated")
@@ -36,12 +36,13 @@ def request(call: schema.ToolCallUpdate) -> tuple[str, dict[str, Any]]:
 
 
 def result(call: schema.ToolCallUpdate, limit: int) -> str:
-    """Return the call's output: a `CommandResult` as JSON for a command, and otherwise text."""
+    """Return the call's output: JSON for a command or a failure, and otherwise text."""
     text = "\n".join(_texts(call))
     if not text and call.raw_output is not None:
         text = call.raw_output if isinstance(call.raw_output, str) else _json(call.raw_output)
     if _command(call) is None:
-        return _bounded(text, limit)
+        text = _bounded(text, limit)
+        return ToolFailure(text).to_json() if call.status == "failed" else text
     output = _reported(call, OUTPUT_KEYS, str)
     output = _bounded(text if output is None else output, limit)
     return CommandResult(_reported(call, EXIT_CODE_KEYS, int), output).to_json()

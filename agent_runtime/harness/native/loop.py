@@ -40,7 +40,7 @@ from agent_runtime.harness.native.routing import Route, route
 from agent_runtime.harness.native.tools import Toolbox, has_failed
 from agent_runtime.harness.native.trimming import TokenEstimate
 from agent_runtime.harness.text import ANSWER_NOW, note
-from agent_runtime.protocol import REASON_HEADER, Run
+from agent_runtime.protocol import REASON_HEADER, Run, ToolFailure
 from agent_runtime.shell import result_so_far
 
 SILENCE_SECONDS = 300
@@ -235,7 +235,8 @@ class NativeHarness:
                     events.result(shown_id, result.content)
                 raise
             self._context = self._context.with_result(call["id"], result)
-            events.result(shown_id, result.content)
+            shown = ToolFailure(result.content).to_json() if result.is_error else result.content
+            events.result(shown_id, shown)
             failed += has_failed(call["name"], result)
         return failed
 
