@@ -36,6 +36,7 @@ BROKER_TYPES = [
     "Feedback",
     "StoredReceipt",
     "Check",
+    "Preview",
     "ClientFrame",
     "ServerFrame",
 ]

@@ -10,7 +10,16 @@ from starlette.types import Scope
 from agent_runtime.protocol import MAX_FILE_BYTES
 from mothership import api
 from mothership.asgi import create_api, problem_response
-from mothership.broker import feedback, files, memory, page, routes, sockets, upstreams
+from mothership.broker import (
+    feedback,
+    files,
+    memory,
+    page,
+    preview_routes,
+    routes,
+    sockets,
+    upstreams,
+)
 from mothership.broker.dependencies import Broker, BrokerParts, SignedIn
 from mothership.broker.report import routes as report
 from mothership.serving.bodies import Bodies, BodyRule
@@ -93,6 +102,7 @@ def create_app(parts: BrokerParts) -> FastAPI:
     for each in (
         router,
         routes.router,
+        preview_routes.router,
         report.router,
         feedback.router,
         files.router,
