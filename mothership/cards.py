@@ -72,6 +72,8 @@ class Card:
     """The period, boundaries, filters, cutoff and sources, each under its heading."""
     warnings: list[str]
     link: str | None
+    picture: str | None
+    """The description of its picture."""
 
 
 @dataclass(frozen=True)
@@ -147,6 +149,7 @@ def card(receipt: StoredReceipt, language: str) -> Card:
         details=[(words[name], texts) for name, texts in details.items() if texts],
         warnings=list(map(wording.text, receipt.warnings)),
         link=receipt.link,
+        picture=wording.text(receipt.picture.description) if receipt.picture else None,
     )
 
 

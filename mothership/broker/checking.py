@@ -23,6 +23,7 @@ import structlog
 from agent_runtime import protocol
 from mothership import figures, metrics, shares
 from mothership.broker import transitions, withdrawing
+from mothership.broker.pictures import Pictures
 from mothership.broker.transitions import Reason, Withdrawal
 from mothership.errors import MothershipError
 from mothership.figures import Check, Evidence
@@ -100,6 +101,7 @@ class Checker:
     store: Store
     pace: Pace
     background: Background
+    pictures: Pictures | None = None
     _runs: "WeakValueDictionary[tuple[str, int], RunChecker]" = field(
         default_factory=WeakValueDictionary
     )
@@ -211,7 +213,16 @@ class RunChecker:
         result = await self._store.change(seen.id, transitions.settle, seen, checks, decision)
         if result:
             _count(seen, checks, decision if isinstance(decision, Withdrawal) else None)
+            self._keep_pictures(seen, checks)
         return result
+
+    def _keep_pictures(self, conversation: Conversation, checks: list[Check]) -> None:
+        """Start fetching the pictures of the receipts that these checks cite."""
+        ids = dict.fromkeys(figure.receipt for check in checks for figure in check.figures)
+        known = self._evidence.receipts
+        if self._checker.pictures:
+            cited = [known[id] for id in ids if id and id in known]
+            self._checker.pictures.start(conversation, cited, self._evidence.language or "en")
 
     async def _read_messages(self, conversation: Conversation) -> None:
         while self._messages_until < conversation.last_seq:

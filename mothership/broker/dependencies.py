@@ -13,6 +13,7 @@ from mothership.broker.checking import Checker
 from mothership.broker.conversations import Conversations
 from mothership.broker.copying import Copying
 from mothership.broker.file_reading import FileReader
+from mothership.broker.pictures import Pictures
 from mothership.broker.provisioning import Provisioner
 from mothership.broker.relay import RunRelay
 from mothership.broker.restoring import Restorer
@@ -48,7 +49,8 @@ class BrokerParts:
         """Pings the database. This needs no sign-in, so concurrent callers share one query."""
 
         has_model, pace = bool(settings.model_server), self.shares.pace
-        checker = Checker(store, pace, background)
+        self.pictures = Pictures(store, sandboxes, http, pace, background)
+        self.checker = checker = Checker(store, pace, background, self.pictures)
         # A sandbox sets the pace of its save, so restores do not wait for the same turns.
         restorer = Restorer(store, sandboxes, Copying("restores", pace))
         provisioner = Provisioner(
