@@ -1,8 +1,6 @@
-"""The web page's files and policy, other frontends, and the report."""
+"""The web page's files and policy, and other frontends."""
 
-import base64
 import gzip
-from html.parser import HTMLParser
 
 import pytest
 from pydantic import ValidationError
@@ -10,9 +8,6 @@ from pydantic import ValidationError
 from mothership.errors import SetupError
 from mothership.resources import AgentProfileSpec
 from mothership.settings import Settings, load
-from tests.support.model import call, fail, say
-
-HOSTILE = '<script>alert(1)</script><img src="https://decoy.test/a" onerror=alert(2)>'
 
 
 @pytest.fixture
@@ -110,60 +105,6 @@ def test_a_setting_that_would_not_do_what_it_says_stops_the_start(monkeypatch, n
     monkeypatch.setenv(f"MOTHERSHIP_{name}", value)
     with pytest.raises(SetupError, match=f"(?i){name}"):
         load(Settings, oidc_issuer="i", oidc_audience="a", database_url="d")
-
-
-class Elements(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.texts = [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.texts.append(data.strip())
-
-
-async def test_a_report_has_everything_and_runs_and_loads_nothing(rig):
-    broker = await rig.broker()
-    svg = b'<svg xmlns="http://www.w3.org/2000/svg" onload="alert(3)"/>'
-    summary = '{"cutoff": "2024-03-10", "credits": ["<b>NOAA"], "link": "javascript:alert(4)"}'
-    command = f"agent attach t.csv >/dev/null; agent attach p.svg >/dev/null; echo '{summary}'"
-    answer = f"| Flag | N |\n|---|---|\n| PAN | 7 |\n\n{HOSTILE}"
-    answer += " ![x](https://decoy.test/b) [y](javascript:alert(5))"
-    marker = await broker.model.script(call("shell", command=command), say(answer))
-    async with broker.talk() as talk:
-        await talk.client.write_file(talk.id, "t.csv", f"name\n{HOSTILE}\n".encode() + b"x\n" * 300)
-        await talk.client.write_file(talk.id, "p.svg", svg)
-        await talk.ask(f"{HOSTILE} {marker}")
-        await talk.ask("""!echo '{"lone": "\\ud800"}'; exit 3""")
-        await talk.ask(await broker.model.script(fail(529)))
-        await talk.client.close(talk.id)
-        report = Elements((await talk.client.report(talk.id, "es")).decode())
-
-    texts = set(report.texts)
-    assert texts >= {command, "PAN", "7", "cutoff", "2024-03-10", "<b>NOAA", HOSTILE}
-    assert texts >= {"Código de salida 3", "claude-opus-4-6", "javascript:alert(4)"}
-    assert "Un archivo del agente. Su contenido no se ha comprobado." in texts
-    assert any(each.startswith("Esta respuesta falló") for each in texts)
-    assert any("Solo se muestra el principio" in each for each in texts)
-    assert [about["src"] for _, about in report.tags if "src" in about] == [
-        f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-    ]
-    assert not {"script", "link", "iframe", "svg", "b"} & {tag for tag, _ in report.tags}
-    links = {about["href"].split(",")[0] for _, about in report.tags if "href" in about}
-    assert links == {
-        "data:application/octet-stream;base64",
-        "https://decoy.test/b",
-    }
-
-
-async def test_behind_a_proxy_a_reports_links_lead_to_the_public_address(rig):
-    async with (await rig.broker(public_url="https://agents.test")).talk() as talk:
-        await talk.command("""echo '{"link": "/map#a"}'""")
-        report = Elements((await talk.client.report(talk.id)).decode())
-    assert dict(report.tags)["a"]["href"] == "https://agents.test/map#a"
 
 
 async def test_attachments_stop_at_the_quota_and_the_command_is_told(rig):

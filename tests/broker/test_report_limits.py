@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 import pytest
 
 from mothership import workers
+from mothership.broker import pictures
 from mothership.broker.report import rendering, routes
-from mothership.broker.report.words import WORDS
 from mothership.errors import Refused
+from mothership.receipts import MAX_PICTURE_BYTES
+from mothership.store.records import Attachment
 from tests.support.model import say
 
 SPARSE_TABLE = "|a" * 256 + "|\n" + "|-" * 256 + "|\n" + "x\n" * 256 + "\n"
@@ -84,7 +86,7 @@ async def test_a_users_reports_take_turns_and_end_with_their_client(rig, monkeyp
 async def test_a_long_report_is_made_within_the_limits(tmp_path):
     """A hundred runs with a table and a large result each, and the full quota of pictures."""
     result = json.dumps({"output": "a row of results\n" * 15_000, "exit_code": 0})
-    contents = {str(n): bytes([n]) * 200_000 for n in range(100)}
+    contents = {str(n): Attachment(str(n), "a.png", bytes([n]) * 200_000) for n in range(100)}
     question = {"messages": [{"content": "?"}]}
     picture = {"name": "a.png", "mediaType": "image/png", "size": 200_000}
     with (tmp_path / "transcript").open("w") as file:
@@ -98,10 +100,13 @@ async def test_a_long_report_is_made_within_the_limits(tmp_path):
                 {"type": "TEXT_MESSAGE_CONTENT", "messageId": n, "delta": REAL_TABLE[:1000]},
             ):
                 print(json.dumps(event), file=file)
+    # No receipt shows these, but the worker must hold them too.
+    for n in range(pictures.MAX_PER_CONVERSATION):
+        contents[f"picture-{n}"] = Attachment("", "image/png", bytes([n]) * MAX_PICTURE_BYTES)
     now = datetime.now(UTC)
     conversation = {"id": "1", "title": "Long", "agent": "shippy", "created_at": now}
     context = {"conversation": conversation, "models": [], "now": now, "base": "/"}
-    context |= {"language": "en", "words": WORDS["en"]}
+    context |= {"language": "en", "cited_pictures": set()}
 
     report = tmp_path / "report.html"
     await workers.run(

@@ -2,27 +2,18 @@
 
 import json
 import re
-from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
-from mothership.broker.report import rendering
 from mothership.broker.report.words import WORDS
+from tests.broker.reports import write_report
 from tests.support.stories import ORDERS, Story
 
 
 @pytest.fixture
 def report(tmp_path):
-    def write(story, language="en"):
-        (tmp_path / "events").write_text("".join(f"{json.dumps(e)}\n" for e in story.events))
-        now = datetime.now(UTC)
-        conversation = {"id": "1", "title": "T", "agent": "shippy", "created_at": now}
-        context = {"conversation": conversation, "models": [], "now": now}
-        context |= {"base": "https://agents.test/", "language": language, "words": WORDS[language]}
-        rendering.write(tmp_path / "events", {}, context, tmp_path / "report")
-        return (tmp_path / "report").read_text().partition("<section>")[2]
-
-    return write
+    return partial(write_report, tmp_path)
 
 
 def with_receipt(receipt=ORDERS):

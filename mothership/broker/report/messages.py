@@ -7,15 +7,18 @@ import re
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import urljoin
+from urllib.parse import quote
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
+from mdit_py_plugins.footnote import footnote_plugin
+from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
+from mothership.broker.report.links import Links
+from mothership.broker.report.words import WORDS
 from mothership.cards import Wording
 from mothership.figures import CheckedFigure
-from mothership.receipts import CITATION_SCHEME
 from mothership.transcript import AgentMessage
 
 MAX_FORMATTED_CHARS = 250_000
@@ -25,16 +28,30 @@ MAX_TABLE_CELLS = 50_000
 _TABLE_RULE = re.compile(r"[>\s|:-]+")
 # These could reorder a line, and so put a mark beside another number.
 _DIRECTIONS = re.compile("[\u202a-\u202e\u2066-\u2069]")
-_markdown = MarkdownIt("js-default").disable("image")
+# The same dialect as the page's. A footnote stays where it was written, so none can be dropped.
+_markdown = (
+    MarkdownIt("js-default", {"tasklists": True})
+    .use(gfm_autolink_plugin)
+    .use(footnote_plugin, inline=False, move_to_end=False)
+)
+_OWN_HTML = {
+    "table_open": '<div class="wide"><table>',
+    "table_close": "</table></div>",
+    "footnote_ref": "<sup>[{label}]</sup>",
+    "footnote_reference_open": '<div class="footnote"><span>[{label}]</span><div>',
+    "footnote_reference_close": "</div></div>",
+}
 
 
 @dataclass
 class MessageFormatter:
-    language: str
-    base: str
-    """The address that relative links start from."""
+    links: Links
     wordings: dict[str, Wording] = field(default_factory=dict)
     """Those of the receipts so far, by id."""
+
+    @property
+    def language(self) -> str:
+        return self.links.language
 
     def as_html(self, message: AgentMessage) -> Markup:
         """Format a message, with a mark on each figure.
@@ -44,41 +61,48 @@ class MessageFormatter:
         """
         figures = message.check.figures if message.check else []
         marker = f"\ue000{secrets.token_hex(8)}"
-        html = self._format(_with_markers(str(message.text), figures, marker))
+        html = self._format(_with_markers(str(message.text), figures, marker), marker)
         return Markup("".join(self._with_marks(_DIRECTIONS.sub("\ufffd", html), figures, marker)))
 
-    def _format(self, text: str) -> str:
+    def _format(self, text: str, marker: str) -> str:
         """Format Markdown, or show it as it was written if that would take too much memory."""
         if len(text) > MAX_FORMATTED_CHARS or _cells(text) > min(len(text), MAX_TABLE_CELLS):
             return str(Markup("<pre>{}</pre>").format(text))
-        blocks = _markdown.parse(text)
+        blocks = list(map(_in_own_html, _markdown.parse(text)))
         for block in blocks:
             if block.children:
-                block.children = list(self._with_safe_links(block.children))
+                block.children = list(self._with_safe_links(block.children, marker))
         html: str = _markdown.renderer.render(blocks, _markdown.options, {})
         return html
 
-    def _with_safe_links(self, tokens: Sequence[Token]) -> Iterator[Token]:
-        """Reduce each citation to its text, and make every other link absolute."""
-        are_kept = []  # For each link that is open.
-        for token in tokens:
-            if token.type == "link_open":
-                address = self._absolute(str(token.attrs["href"]))
-                are_kept.append(address is not None)
-                if address is None:
-                    continue
-                token.attrs["href"] = address
-            elif token.type == "link_close" and not are_kept.pop():
-                continue
-            yield token
+    def _with_safe_links(self, tokens: Sequence[Token], marker: str) -> Iterator[Token]:
+        """Keep the links to panels, and follow the text of one to another site with its address.
 
-    def _absolute(self, address: str) -> str | None:
-        if address.lower().startswith(CITATION_SCHEME):
-            return None
-        try:
-            return urljoin(self.base, address)
-        except ValueError:
-            return None
+        Any other, such as a citation or a file in the workspace, is reduced to its text. An image
+        is reduced to its description.
+        """
+        in_address = re.compile(rf"{quote(marker)}\d+[se]%EE%80%81")
+        opened: list[tuple[str, int]] = []
+        for position, token in enumerate(tokens):
+            if token.type == "link_open":
+                address = in_address.sub("", str(token.attrs["href"]))
+                opened.append((address, position))
+                if panel := self.links.to_panel(address):
+                    yield _html(Markup('<a href="{}">').format(panel))
+            elif token.type == "link_close":
+                address, start = opened.pop()
+                if self.links.to_panel(address):
+                    yield token
+                elif question := self.links.to_other_site(address):
+                    inside = tokens[start + 1 : position]
+                    if [each.content for each in inside] == [address]:
+                        inside[0].content = ""  # The button says the same.
+                    yield _html(Markup(" ") + question)
+            elif token.type == "image":
+                shown = ": ".join(filter(None, [WORDS[self.language]["no_image"], token.content]))
+                yield _html(Markup('<span class="note">{}</span>').format(shown))
+            else:
+                yield _in_own_html(token)
 
     def _with_marks(
         self, html: str, figures: Sequence[CheckedFigure], marker: str
@@ -118,6 +142,17 @@ class MessageFormatter:
             return Markup('<span class="mark {}">{}</span>').format(figure.verdict, text)
         link = Markup('<a class="mark {}" href="#receipt-{}">{}</a>')
         return link.format(figure.verdict, figure.receipt, text)
+
+
+def _in_own_html(token: Token) -> Token:
+    """Replace a token whose usual HTML would widen the page, or link within the report."""
+    if token.type not in _OWN_HTML:
+        return token
+    return _html(Markup(_OWN_HTML[token.type]).format(label=token.meta.get("label")))
+
+
+def _html(content: Markup) -> Token:
+    return Token("html_inline", "", 0, content=str(content))
 
 
 def _with_markers(text: str, figures: Sequence[CheckedFigure], marker: str) -> str:

@@ -4,45 +4,42 @@ Everything in a transcript may come from a hostile sandbox.
 """
 
 import base64
-import csv
-import io
-import itertools
 import json
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
-from urllib.parse import urljoin
 
 import jinja2
 
 from mothership import cards
+from mothership.broker import pictures, previews
+from mothership.broker.report import outputs
+from mothership.broker.report.links import Links
 from mothership.broker.report.messages import MessageFormatter
+from mothership.broker.report.words import FAILURES, TOOLS, WORDS
 from mothership.errors import TooLarge
+from mothership.store.records import Attachment
 from mothership.transcript import FoldedRun, ReceiptCard, fold, json_object
 
 MAX_REPORT_BYTES = 256 * 1024 * 1024
-SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CHARS = 200, 50, 20_000
-
-# A web address, or a link to one of the page's panels: `/NAME#...`.
-_LINK = re.compile(r"https?://|/[a-z0-9][a-z0-9-]*#")
 
 
 def write(
-    transcript: Path, contents: Mapping[str, bytes], context: Mapping[str, Any], report: Path
+    transcript: Path,
+    attachments: Mapping[str, Attachment],
+    context: Mapping[str, Any],
+    report: Path,
 ) -> None:
     """Write the report.
 
-    `transcript` has an event on each line, `contents` has the attachments by id, and `context` has
-    the template's other variables.
+    `transcript` has an event on each line, `attachments` has the files and pictures by id, and
+    `context` has the template's other variables.
     """
-    attached = defaultdict(bytes, contents)  # The conversation may have been deleted meanwhile.
-    formatter = MessageFormatter(context["language"], context["base"])
+    formatter = MessageFormatter(Links(context["language"], context["base"]))
     with transcript.open("rb") as lines, report.open("wb") as output:
         runs, size = _noting_receipts(fold(map(json.loads, lines)), formatter), 0
-        for piece in _template(formatter).generate(context, runs=runs, contents=attached):
+        for piece in _template(formatter).generate(context, runs=runs, attachments=attachments):
             size += output.write(piece.encode())
             if size > MAX_REPORT_BYTES:
                 limit = MAX_REPORT_BYTES >> 20
@@ -66,36 +63,27 @@ def _template(formatter: MessageFormatter) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"shown_rows": SHOWN_ROWS, "shown_chars": SHOWN_CHARS}
-    templates.tests["link"] = _LINK.match
+    language, links = formatter.language, formatter.links
+    templates.globals |= {
+        "words": WORDS[language],
+        "failures": FAILURES[language],
+        "tools": TOOLS[language],
+        "shown_chars": previews.SHOWN_CHARS,
+        "shown_cell_chars": previews.SHOWN_CELL_CHARS,
+    }
     templates.filters |= {
-        "absolute": lambda address: (
-            urljoin(formatter.base, address) if address[0] == "/" else address
-        ),
+        "absolute": lambda address: links.to_panel(address) or address,
         "base64": lambda content: base64.b64encode(content).decode(),
-        "card": lambda receipt: cards.card(receipt, formatter.language),
-        "csv_rows": _csv_rows,
+        "card": lambda receipt: cards.card(receipt, language),
         "from_milliseconds": lambda count: datetime.fromtimestamp(count / 1000, UTC),
-        "json": lambda value: json.dumps(value, ensure_ascii=False),
-        "json_objects": _json_objects,
+        "json_object": json_object,
+        "linked": links.in_output,
         "message": formatter.as_html,
-        "text": lambda content: content.decode("utf-8-sig", errors="replace"),
-        "withdrawal": lambda reason: cards.withdrawal(reason, formatter.language),
+        "number": cards.Wording(language, {}).value,
+        "objects": outputs.objects_in,
+        "picture_id": pictures.attachment_id,
+        "preview": lambda file: previews.read(file.name, file.content),
+        "withdrawal": lambda reason: cards.withdrawal(reason, language),
+        "without_escapes": outputs.without_escapes,
     }
     return templates.get_template("report.html")
-
-
-def _json_objects(output: str) -> list[dict[str, Any]]:
-    """Parse an output that is one JSON object, or one on each line. Any other gives no objects."""
-    whole = json_object(output)
-    objects = [whole] if whole else [json_object(line) for line in output.splitlines()]
-    return objects if all(objects) else []
-
-
-def _csv_rows(text: str) -> list[list[str]]:
-    """Return the headings and the rows to show, plus one more row if there are more."""
-    rows = itertools.islice(csv.reader(io.StringIO(text, newline="")), SHOWN_ROWS + 2)
-    try:
-        return [row[:SHOWN_COLUMNS] for row in rows]
-    except csv.Error:
-        return []

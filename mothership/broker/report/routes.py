@@ -1,6 +1,7 @@
 """The HTTP route for a conversation's report."""
 
 import asyncio
+import contextlib
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,17 +12,21 @@ from fastapi.responses import FileResponse, HTMLResponse
 
 from mothership import workers
 from mothership.asgi import UntilSent, as_download, while_connected
+from mothership.auth import User
 from mothership.broker import joined_runs
 from mothership.broker.dependencies import Broker, BrokerParts, Owned, SignedIn
+from mothership.broker.pictures import Reader
 from mothership.broker.report import rendering
-from mothership.broker.report.words import WORDS
-from mothership.errors import TooLarge
+from mothership.broker.report.pictures import WantedPictures
+from mothership.errors import TooLarge, Unavailable
 from mothership.store.records import Conversation
 from mothership.turns import Turns
 
 router = APIRouter(prefix="/v1/conversations", tags=["conversations"])
 
 MAX_TRANSCRIPT_CHARS = 32 * 1024 * 1024
+PICTURES_SECONDS = 25
+"""How long a report waits for the pictures that are not kept yet."""
 LIMITS = workers.Limits(
     "Making the report", mebibytes=192, seconds=60, advice="Use /events for this one."
 )
@@ -45,23 +50,49 @@ async def export_report(
 
     async def make() -> Path:
         await until_sent.enter_async_context(_on_disk.take(user.id))
-        folder = until_sent.enter_context(tempfile.TemporaryDirectory(prefix="mothership-report-"))
+        name = until_sent.enter_context(tempfile.TemporaryDirectory(prefix="mothership-report-"))
+        transcript = Path(name) / "transcript.jsonl"
         async with _rendering.take(user.id):
-            return await _render(broker, conversation, language, f"{base}/", Path(folder))
+            wanted = await _copy_transcript(broker, conversation, transcript)
+        # This may wait for an upstream, so it holds no turn that other users need.
+        await _fetch_missing(broker, user, conversation, wanted, language)
+        async with _rendering.take(user.id):
+            return await _render(broker, conversation, language, f"{base}/", transcript, wanted)
 
     report = await while_connected(request, make())
     headers = as_download(f"report-{conversation.id[:8]}.html")
     return FileResponse(report, headers=headers, media_type="text/html")
 
 
+async def _fetch_missing(
+    broker: BrokerParts,
+    user: User,
+    conversation: Conversation,
+    wanted: WantedPictures,
+    language: str,
+) -> None:
+    """Try for the pictures that are not kept yet. The report is made with or without them."""
+    with contextlib.suppress(TimeoutError, Unavailable):
+        async with asyncio.timeout(PICTURES_SECONDS):
+            receipts = wanted.in_order()
+            profiles = await broker.conversations.profiles(user) if receipts else {}
+            if conversation.agent in profiles:
+                reader = Reader(profiles[conversation.agent], user.token, language)
+                await broker.pictures.keep(conversation, receipts, reader)
+
+
 async def _render(
-    broker: BrokerParts, conversation: Conversation, language: str, base: str, folder: Path
+    broker: BrokerParts,
+    conversation: Conversation,
+    language: str,
+    base: str,
+    transcript: Path,
+    wanted: WantedPictures,
 ) -> Path:
-    """Write the report into `folder`. `base` is the address that relative links start from."""
-    transcript, report = folder / "transcript.jsonl", folder / "report.html"
-    await _copy_transcript(broker, conversation, transcript)
-    # A conversation's quota of attachments bounds these.
-    contents = {each.id: each.content for each in await broker.store.attachments(conversation.id)}
+    """Write the report beside the transcript. `base` is the page's address."""
+    report = transcript.with_name("report.html")
+    # A conversation's limits on attachments and on pictures bound these.
+    attachments = {each.id: each for each in await broker.store.attachments(conversation.id)}
     shown = ("id", "title", "agent", "created_at")
     context = {
         "conversation": {name: getattr(conversation, name) for name in shown},
@@ -69,14 +100,17 @@ async def _render(
         "now": datetime.now(UTC),
         "language": language,
         "base": base,
-        "words": WORDS[language],
+        "cited_pictures": set(wanted.cited),
     }
-    await workers.run(LIMITS, rendering.write, transcript, contents, context, report)
+    await workers.run(LIMITS, rendering.write, transcript, attachments, context, report)
     return report
 
 
-async def _copy_transcript(broker: BrokerParts, conversation: Conversation, target: Path) -> None:
-    size, pace = 0, broker.shares.pace
+async def _copy_transcript(
+    broker: BrokerParts, conversation: Conversation, target: Path
+) -> WantedPictures:
+    """Write an event on each line, and return the pictures that those events call for."""
+    size, pace, wanted = 0, broker.shares.pace, WantedPictures()
     with target.open("wb") as file:
         whole = joined_runs.read(broker.store, pace, conversation, 0, conversation.last_seq)
         async for joined in whole:
@@ -86,5 +120,8 @@ async def _copy_transcript(broker: BrokerParts, conversation: Conversation, targ
                 raise TooLarge(
                     f"A report can hold {limit} MiB of transcript. Use /events for this one."
                 )
+            for event in joined.events:
+                wanted.add(event.json)
             lines = "".join(f"{event.json}\n" for event in joined.events)
             await asyncio.to_thread(file.write, lines.encode())
+    return wanted
