@@ -35,11 +35,9 @@ async def test_markdown_can_neither_run_nor_load_anything(chat):
     await expect(run).to_contain_text(f"<script>{MARK}</script>")
     await expect(run).to_contain_text("Image not loaded: beacon")
     await expect(run.locator("script, img, iframe, style")).to_have_count(0)
-    links = await run.get_by_role("link").evaluate_all("(all) => all.map((a) => [a.href, a.rel])")
-    assert links == [
-        ["https://example.invalid/a", "noopener noreferrer"],
-        ["http://example.invalid/map#show=events", "noopener noreferrer"],
-    ]
+    await expect(run.locator("[href]")).to_have_count(0)
+    links = await run.get_by_role("link").evaluate_all("(all) => all.map((link) => link.title)")
+    assert links == ["https://example.invalid/a", "http://example.invalid/map#show=events"]
     assert not await has_run(chat.page)
 
 

@@ -15,6 +15,8 @@ import { Boundary } from "../ui/Boundary";
 import { InnerLink } from "../ui/InnerLink";
 import { Scroller } from "../ui/Scroller";
 import { blocksSoFar } from "./blocks";
+import { FOOTNOTES } from "./footnotes";
+import { OutsideLink } from "./OutsideLink";
 
 const MOST_PARSED_CHARS = 100_000;
 // Analysts write "~5 kn", and two of those must not strike out the words between them.
@@ -54,6 +56,7 @@ const Block = memo(function Block({ text, figures }: Omit<Props, "growing">) {
     <Figures value={figures ?? []}>
       <ReactMarkdown
         remarkPlugins={PLUGINS}
+        remarkRehypeOptions={FOOTNOTES}
         rehypePlugins={markers && [markers.plugin]}
         components={COMPONENTS}
       >
@@ -74,12 +77,7 @@ function Link({ href = "", children }: { href?: string; children?: ReactNode }) 
     );
   }
   const outer = outsideLinkIn(href);
-  if (!outer) return children;
-  return (
-    <a className="outside" href={outer} title={outer} target="_blank" rel="noopener noreferrer">
-      {children}
-    </a>
-  );
+  return outer ? <OutsideLink address={outer}>{children}</OutsideLink> : children;
 }
 
 function Image({ alt }: { alt?: string }) {
