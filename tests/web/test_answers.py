@@ -13,6 +13,7 @@ TABLE = (
 )
 
 
+@WITH_CLIPBOARD
 async def test_an_answer_shows_while_it_streams_and_can_be_stopped(chat, plain):
     marker = await plain.model.script(stall(f"{TABLE}\n\n```\none\n\ntwo"))
     run = await chat.begin(marker)
@@ -28,6 +29,8 @@ async def test_an_answer_shows_while_it_streams_and_can_be_stopped(chat, plain):
     await plain.model.hang_up_seen(marker)
     await expect(chat.box).to_have_value("too early")
     await expect(chat.runs).to_have_count(1)
+    copied = await chat.copied("Copy answer")
+    assert ("| PAN | 12" in copied, copied.endswith("was not finished.)")) == (True, True)
 
 
 @WITH_CLIPBOARD
@@ -60,6 +63,12 @@ async def test_a_failed_run_is_explained_and_the_conversation_goes_on(chat):
     run = await chat.answered_with(fail(529))
 
     await expect(run).to_contain_text("The model is overloaded. Try again shortly.")
+    await run.get_by_role("button", name="Try again").click()
+    again = await finished(chat.runs.nth(1))
+    await expect(again.locator(".question p")).to_have_text(
+        await run.locator("p").first.inner_text()
+    )
+    await expect(run.get_by_role("button", name="Try again")).to_have_count(0)
     await expect(await chat.answered_with(say("Better now."))).to_contain_text("Better now.")
 
 

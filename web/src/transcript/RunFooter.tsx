@@ -10,18 +10,16 @@ import { useCopiedAnswer } from "./useCopiedAnswer";
 
 /** The footer of a finished run. The run's trace is fetched each time the details are opened. */
 export function RunFooter({ run }: { run: Run }) {
-  const { seq, parts, ending } = run;
+  const { seq, parts } = run;
   const words = useWords();
   const [open, setOpen] = useState(false);
   const feedback = useFeedback(run);
-  const copiedAnswer = useCopiedAnswer(parts);
+  const copiedAnswer = useCopiedAnswer(run);
   const answered = messagesOf(parts).some(({ text, withdrawn }) => text && !withdrawn);
   return (
     <>
       <div className="run-actions">
-        {ending === "finished" && answered && (
-          <CopyButton text={copiedAnswer} label={words.transcript.copyAnswer} />
-        )}
+        {answered && <CopyButton text={copiedAnswer} label={words.transcript.copyAnswer} />}
         <RatingButtons feedback={feedback} />
         <button
           type="button"

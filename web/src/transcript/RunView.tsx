@@ -69,7 +69,7 @@ function Ending({ run }: { run: Run }) {
     return (
       <>
         <ProblemNotice problem={ending} quiet />
-        {ending.code === "restore_failed" && <AskAgain run={run} />}
+        <AskAgain run={run} />
       </>
     );
   }
@@ -88,7 +88,7 @@ function AskAgain({ run }: { run: Run }) {
   const isLast = useProgress(({ transcript }) => transcript.ended.at(-1) === run);
   const mustWait = useMustWait();
   const ask = () => {
-    void conversation.send(run.question);
+    conversation.send(run.question);
     focusComposer();
   };
   if (!isLast || mustWait) return null;

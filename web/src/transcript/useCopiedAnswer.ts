@@ -1,11 +1,12 @@
 import { useReceipts } from "../app/context";
-import { messagesOf, type Part, type Text } from "../conversation/runs";
+import { messagesOf, type Run, type Text } from "../conversation/runs";
 import { useDescriptions } from "../figures/descriptions";
 import { withFigures } from "../figures/places";
 import { useWords } from "../language";
 import { type Card, cardsOf } from "../receipts/citations";
 import { useWording } from "../receipts/wording";
 import { isUnchecked } from "./Message";
+import { useTranscriptWords } from "./words";
 
 const CITATION = /\[([^[\]]*)\]\(receipt:[^()\s]*\)/g;
 
@@ -13,8 +14,9 @@ const CITATION = /\[([^[\]]*)\]\(receipt:[^()\s]*\)/g;
  * Returns a function that writes a run's answer for the clipboard. No mark or card goes with it,
  * so the text itself flags the unsupported figures, and ends with the sources and warnings.
  */
-export function useCopiedAnswer(parts: Part[]): () => string {
+export function useCopiedAnswer({ parts, ending }: Run): () => string {
   const words = useWords();
+  const { unfinishedAnswer } = useTranscriptWords();
   const receipts = useReceipts();
   const { reason } = useDescriptions();
   const wording = useWording();
@@ -42,6 +44,7 @@ export function useCopiedAnswer(parts: Part[]): () => string {
   return () => {
     const answer = messagesOf(parts).filter(({ withdrawn }) => !withdrawn);
     const cards = cardsOf(parts, receipts).filter(({ cited, earlier }) => cited || !earlier);
-    return [...answer.flatMap(message), ...cards.map(card)].filter(Boolean).join("\n\n");
+    const note = ending === "finished" ? "" : unfinishedAnswer;
+    return [...answer.flatMap(message), note, ...cards.map(card)].filter(Boolean).join("\n\n");
   };
 }
