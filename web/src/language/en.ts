@@ -133,7 +133,6 @@ export const en = {
   attachments: {
     enlarge: "Enlarge",
     brokenImage: "This image cannot be shown.",
-    onlyTheStart: "Only the start is shown. Download the file for all of it.",
   },
   panel: {
     name: (panel: string): string => (panel === "map" ? "Map" : "Panel"),

@@ -134,7 +134,6 @@ export const es: Words = {
   attachments: {
     enlarge: "Ampliar",
     brokenImage: "No se puede mostrar esta imagen.",
-    onlyTheStart: "Solo se muestra el principio. Descargue el archivo para verlo completo.",
   },
   panel: {
     name: (panel) => (panel === "map" ? "Mapa" : "Panel"),

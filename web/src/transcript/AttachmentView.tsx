@@ -1,5 +1,5 @@
 import { Paperclip } from "lucide-react";
-import { type ComponentType, useCallback } from "react";
+import { useCallback } from "react";
 import { useConversationId, useServices } from "../app/context";
 import { dataAddress } from "../browser/files";
 import type { Attachment } from "../conversation/runs";
@@ -8,14 +8,11 @@ import { DownloadButton } from "../ui/DownloadButton";
 import { Loading } from "../ui/Loading";
 import { Retry } from "../ui/Retry";
 import { useLoaded } from "../ui/tasks";
-import { CsvPreview, ImagePreview, type PreviewProps, TextPreview } from "./Previews";
+import { ImageView, TableView, TextView } from "./Previews";
+import { useTranscriptWords } from "./words";
 
 const IMAGES = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"];
-const PREVIEWS = new Map<string, ComponentType<PreviewProps>>([
-  ...IMAGES.map((type) => [type, ImagePreview] as const),
-  ["text/csv", CsvPreview],
-  ["text/plain", TextPreview],
-]);
+const TEXTS = ["text/csv", "text/plain"];
 
 export function AttachmentView({ attachment }: { attachment: Attachment }) {
   const formats = useFormats();
@@ -23,7 +20,7 @@ export function AttachmentView({ attachment }: { attachment: Attachment }) {
   const conversation = useConversationId() ?? "";
   const { id, name, size } = attachment;
   const fetch = useCallback(() => broker.attachment(conversation, id), [broker, conversation, id]);
-  const Preview = PREVIEWS.get(attachment.mediaType);
+  const isShown = [...IMAGES, ...TEXTS].includes(attachment.mediaType);
   return (
     <figure className="card attachment" aria-label={name}>
       <figcaption>
@@ -32,22 +29,20 @@ export function AttachmentView({ attachment }: { attachment: Attachment }) {
         <span className="size">{formats.size(size)}</span>
         <DownloadButton name={name} fetch={fetch} />
       </figcaption>
-      {Preview && <Content attachment={attachment} fetch={fetch} Preview={Preview} />}
+      {isShown && <Content attachment={attachment} />}
     </figure>
   );
 }
 
-interface ContentProps {
-  attachment: Attachment;
-  fetch: () => Promise<Blob>;
-  Preview: ComponentType<PreviewProps>;
-}
-
-function Content({ attachment: { name, mediaType }, fetch, Preview }: ContentProps) {
+/** An image, or else the broker's reading of the file, which the report shows too. */
+function Content({ attachment: { id, name, mediaType } }: { attachment: Attachment }) {
+  const words = useTranscriptWords();
+  const { broker } = useServices();
+  const conversation = useConversationId() ?? "";
   const load = useCallback(async () => {
-    const bytes = await fetch();
-    return IMAGES.includes(mediaType) ? dataAddress(bytes, mediaType) : bytes.text();
-  }, [fetch, mediaType]);
+    if (!IMAGES.includes(mediaType)) return broker.preview(conversation, id);
+    return dataAddress(await broker.attachment(conversation, id), mediaType);
+  }, [broker, conversation, id, mediaType]);
   const { value, problem, reload } = useLoaded(load);
   if (problem) {
     return (
@@ -56,5 +51,9 @@ function Content({ attachment: { name, mediaType }, fetch, Preview }: ContentPro
       </footer>
     );
   }
-  return value === undefined ? <Loading /> : <Preview name={name} content={value} />;
+  if (value === undefined) return <Loading />;
+  if (typeof value === "string") return <ImageView name={name} address={value} />;
+  if (value.table) return <TableView table={value.table} />;
+  if (value.text) return <TextView name={name} preview={value.text} />;
+  return <footer className="muted">{words.notText}</footer>;
 }

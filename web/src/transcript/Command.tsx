@@ -4,6 +4,7 @@ import { useAgent, useConversation, useMustWait } from "../app/context";
 import { useWords } from "../language";
 import { CopyButton } from "../ui/CopyButton";
 import { Scroller } from "../ui/Scroller";
+import { withoutEscapes } from "./escapes";
 import { fieldsOf, textIn } from "./json";
 import { Output } from "./Output";
 
@@ -42,7 +43,7 @@ export function Command({ command, result, running }: Props) {
 function read(result: string | null) {
   const fields = fieldsOf(result);
   const exitCode = typeof fields.exit_code === "number" ? fields.exit_code : null;
-  return { exitCode, output: textIn(fields, "output") ?? result ?? "" };
+  return { exitCode, output: withoutEscapes(textIn(fields, "output") ?? result ?? "") };
 }
 
 function RunAgain({ command }: { command: string }) {

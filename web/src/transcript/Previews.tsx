@@ -1,24 +1,18 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: a file's rows and cells never move
 
-import Papa from "papaparse";
-import { useMemo, useState } from "react";
-import { useWords } from "../language";
+import { useState } from "react";
+import type { TablePreview, TextPreview } from "../api/generated";
+import { useFormats, useWords } from "../language";
 import { Dialog } from "../ui/Dialog";
 import { Scroller } from "../ui/Scroller";
+import { withoutEscapes } from "./escapes";
 import { Table } from "./Markdown";
+import { useTranscriptWords } from "./words";
 
-const MOST_ROWS = 10;
-const MOST_COLUMNS = 40;
-const MOST_CELL_CHARS = 200;
-const MOST_CHARS = 20_000;
+/** A longer table may scroll, so its size is given. */
+const ROWS_IN_SIGHT = 5;
 
-export interface PreviewProps {
-  name: string;
-  /** The text, or an image's address. */
-  content: string;
-}
-
-export function ImagePreview({ name, content }: PreviewProps) {
+export function ImageView({ name, address }: { name: string; address: string }) {
   const words = useWords().attachments;
   const [enlarged, setEnlarged] = useState(false);
   const [broken, setBroken] = useState(false);
@@ -31,57 +25,71 @@ export function ImagePreview({ name, content }: PreviewProps) {
         title={words.enlarge}
         onClick={() => setEnlarged(true)}
       >
-        <img src={content} alt={name} onError={() => setBroken(true)} />
+        <img src={address} alt={name} onError={() => setBroken(true)} />
       </button>
       {enlarged && (
         <Dialog title={name} className="enlarged" onClose={() => setEnlarged(false)}>
-          <img src={content} alt={name} />
+          <img src={address} alt={name} />
         </Dialog>
       )}
     </>
   );
 }
 
-export function CsvPreview({ content }: PreviewProps) {
-  const words = useWords().attachments;
-  const [head = [], ...rows] = useMemo(() => firstRows(content), [content]);
-  const cut = rows.length > MOST_ROWS || head.length > MOST_COLUMNS;
-  const cells = (row: string[], Cell: "th" | "td") =>
-    row.slice(0, MOST_COLUMNS).map((text, column) => <Cell key={column}>{shortened(text)}</Cell>);
+export function TableView({ table }: { table: TablePreview }) {
+  const words = useTranscriptWords();
+  const { count } = useFormats();
+  const { title, headings, rows, total_rows, total_columns, shortened_cells } = table;
+  if (headings.length === 0) return <footer className="muted">{words.empty}</footer>;
+  const hasAllRows = rows.length === total_rows;
+  const cuts = [
+    !hasAllRows && words.someRows(count(rows.length), count(total_rows)),
+    headings.length < total_columns &&
+      words.someColumns(count(headings.length), count(total_columns)),
+    shortened_cells > 0 && words.longCells,
+  ].filter(Boolean);
+  const size = hasAllRows && total_rows > ROWS_IN_SIGHT && words.rows(count(total_rows));
   return (
     <>
+      {title.length > 0 && <p className="table-title">{title.join("\n")}</p>}
       <Table>
         <thead>
-          <tr>{cells(head, "th")}</tr>
+          <tr>
+            {headings.map((heading, column) => (
+              <th key={column}>{heading}</th>
+            ))}
+          </tr>
         </thead>
         <tbody>
-          {rows.slice(0, MOST_ROWS).map((row, index) => (
-            <tr key={index}>{cells(row, "td")}</tr>
+          {rows.map((row, index) => (
+            <tr key={index}>
+              {row.map((cell, column) => (
+                <td key={column}>{cell}</td>
+              ))}
+            </tr>
           ))}
         </tbody>
       </Table>
-      {cut && <footer className="muted">{words.onlyTheStart}</footer>}
+      <Notes notes={[size, ...cuts, cuts.length > 0 && words.downloadHasAll]} />
     </>
   );
 }
 
-export function TextPreview({ name, content }: PreviewProps) {
-  const words = useWords().attachments;
+export function TextView({ name, preview }: { name: string; preview: TextPreview }) {
+  const words = useTranscriptWords();
+  const { text, is_cut, bad_line } = preview;
+  const cut = is_cut ? [words.cut, words.downloadHasAll] : [];
   return (
     <>
       <Scroller className="output" label={name}>
-        <pre>{content.slice(0, MOST_CHARS)}</pre>
+        <pre>{withoutEscapes(text)}</pre>
       </Scroller>
-      {content.length > MOST_CHARS && <footer className="muted">{words.onlyTheStart}</footer>}
+      <Notes notes={[bad_line !== null && words.notATable(bad_line), ...cut]} />
     </>
   );
 }
 
-/** The heading, and one row more than is shown, to tell whether there are more. */
-function firstRows(csv: string): string[][] {
-  return Papa.parse<string[]>(csv, { preview: MOST_ROWS + 2, skipEmptyLines: true }).data;
-}
-
-function shortened(text: string): string {
-  return text.length > MOST_CELL_CHARS ? `${text.slice(0, MOST_CELL_CHARS)}…` : text;
+function Notes({ notes }: { notes: (string | false)[] }) {
+  const text = notes.filter(Boolean).join(" ");
+  return text && <footer className="muted">{text}</footer>;
 }

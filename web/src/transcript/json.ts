@@ -13,6 +13,12 @@ export function textIn(fields: Record<string, unknown>, name: string): string | 
   return typeof value === "string" ? value : null;
 }
 
+/** Why a call failed, if its result is the runtime's `{"error": ...}`. */
+export function failureIn(result: string | null): string | null {
+  const fields = fieldsOf(result);
+  return Object.keys(fields).length === 1 ? textIn(fields, "error") : null;
+}
+
 /** The output as one JSON document if it is one, and otherwise line by line. */
 export function piecesOf(output: string): string[] {
   return parsed(output) ? [output] : output.trimEnd().split("\n");
