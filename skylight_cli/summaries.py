@@ -11,6 +11,7 @@ from skylight_cli.client import Json
 SHOWN_CHARS = 2400
 """Records are repeated in the summary if all of them fit in this. A part could pass for all."""
 SHOWN_EVENTS = 3
+SHOWN_NAMES = 50
 HISTORIES = ("ports", "meetings", "gaps", "fishing", "loitering")
 
 
@@ -42,6 +43,9 @@ def summary(facts: Json, given: Namespace, records: Sequence[Json], receipt: Jso
         shown["profiles"] = [_brief_profile(each, alone=len(records) == 1) for each in records]
     elif len(json.dumps(records[:50])) <= SHOWN_CHARS:
         shown["records"] = records
+    elif (given.command, given.action) in (("regions", "search"), ("areas", "list")):
+        names = [each["name"] for each in records[:SHOWN_NAMES]]
+        shown |= {"names": names, "names_left_out": facts["count"] - len(names) or None}
     return {name: value for name, value in shown.items() if value not in (None, [])}
 
 
