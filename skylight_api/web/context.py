@@ -14,15 +14,21 @@ from fastapi import Depends, Request
 
 from mothership.service import SignedIn, Turns, User, while_connected
 from skylight_api import stopping
+from skylight_api.answering.answers import Answerer
 from skylight_api.answering.paging import Pager
 from skylight_api.errors import TooManyResults, Unavailable
 from skylight_api.live.accounts import Accounts
 from skylight_api.live.graphql import Skylight
+from skylight_api.live.source import LiveSource
+from skylight_api.queries import Query
 from skylight_api.scope import Owner, Viewer
 from skylight_api.settings import Settings
-from skylight_api.store import Store
+from skylight_api.source import Source
+from skylight_api.store import Store, lists
+from skylight_api.store.link_ids import LinkIds
 from skylight_api.store.partitions import Partition
 from skylight_api.store.snapshots import Snapshot
+from skylight_api.store.source import LocalSource
 from skylight_api.web.lanes import Lane
 from skylight_api.wording import Language, Text
 
@@ -33,6 +39,9 @@ QUERIES_AT_ONCE = 3
 LIVE_QUERIES_AT_ONCE = 8
 LIST_REQUESTS_AT_ONCE = 16
 """Many, because a change waits while one of its owner's loads is removed."""
+WRITERS_AT_ONCE = 2
+EXPORTS_AT_ONCE = 3
+"""Each holds its whole result while it is sent."""
 LOADS_AT_ONCE = 2
 """A user has one at a time, so nobody waits for one other user. The pod has memory for both."""
 
@@ -47,6 +56,9 @@ class Backend:
         self.local_lane = Lane("local_queries", QUERIES_AT_ONCE, seconds)
         self.live_lane = Lane("live_queries", LIVE_QUERIES_AT_ONCE, seconds)
         self.list_lane = Lane("list_requests", LIST_REQUESTS_AT_ONCE, seconds)
+        # Apart from the queries, so that a user's next search does not wait for a file or picture.
+        self.writing_lane = Lane("writing", WRITERS_AT_ONCE, seconds)
+        self.exports = Turns("exports", total=EXPORTS_AT_ONCE, per_user=1, waiting=16)
         # One upload or removal for each user, so that nobody can fill the queues behind this.
         self.load_requests = Turns("uploads", total=8, per_user=1, waiting=16)
         self._loads = Turns("loads", total=LOADS_AT_ONCE, per_user=1, waiting=16, rests=True)
@@ -91,6 +103,27 @@ class Caller:
     async def in_turn(self, lane: Lane, work: Callable[[], T]) -> T:
         """Do the work in one of the lane's threads, and stop it if the client leaves."""
         return await while_connected(self.request, lane.run(self.user.id, work))
+
+    def lane_for(self, query: Query) -> Lane:
+        return self.backend.live_lane if self._is_live(query) else self.backend.local_lane
+
+    @contextlib.contextmanager
+    def answerer(self, query: Query) -> Iterator[Answerer]:
+        """Open the source that the query asks for, at one state of the data."""
+        backend, user = self.backend, self.viewer.user
+        with self.snapshot() as snapshot:
+            source: Source = LocalSource(snapshot)
+            if self._is_live(query):
+                source = LiveSource(backend.skylight(backend.accounts.token(user)), user, source)
+            link_ids = LinkIds({each.owner: each for each in snapshot.manifests})
+            yield Answerer(
+                source, lists.watchlists(snapshot), backend.settings.public_url, link_ids
+            )
+
+    def _is_live(self, query: Query) -> bool:
+        if query.source is None:
+            return self.backend.accounts.has(self.viewer.user)
+        return query.source == "live"
 
     def partition(self, owner: str) -> Partition:
         return self.backend.store.partition(self.viewer.acting_for(owner))
