@@ -15,6 +15,7 @@ export type BrokerType =
   | Feedback
   | StoredReceipt
   | Check
+  | Preview
   | ClientFrame
   | ServerFrame;
 export type ClientFrame = Auth | Message | Cancel | Close;
@@ -246,6 +247,23 @@ export interface CheckedFigure {
         | "unreadable"
       )
     | null;
+}
+export interface Preview {
+  table?: TablePreview | null;
+  text?: TextPreview | null;
+}
+export interface TablePreview {
+  title: string[];
+  headings: string[];
+  rows: string[][];
+  total_rows: number;
+  total_columns: number;
+  shortened_cells: number;
+}
+export interface TextPreview {
+  text: string;
+  is_cut: boolean;
+  bad_line: number | null;
 }
 export interface Auth {
   type: "auth";
