@@ -1,5 +1,6 @@
 import { CircleStop, RotateCw } from "lucide-react";
 import { memo, useState } from "react";
+import { canAskAgain } from "../api/problems";
 import { useConversation, useMustWait, useProgress, useReceipts } from "../app/context";
 import { focusComposer } from "../chat/Composer";
 import type { Part, Run } from "../conversation/runs";
@@ -69,7 +70,7 @@ function Ending({ run }: { run: Run }) {
     return (
       <>
         <ProblemNotice problem={ending} quiet />
-        <AskAgain run={run} />
+        {canAskAgain(ending) && <AskAgain run={run} />}
       </>
     );
   }
