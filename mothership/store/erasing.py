@@ -183,7 +183,7 @@ class Eraser:
     async def _hide_if_large(self, conversation_id: str) -> bool:
         async def work(connection: AsyncConnection) -> bool:
             has_many_files = await entries.are_many(connection, conversation_id)
-            is_large = sa.or_(conversations.c.stored > PIECE_BYTES, has_many_files)
+            is_large = (conversations.c.stored > PIECE_BYTES) | sa.literal(has_many_files)
             hidden = await connection.execute(
                 conversations.update()
                 .where(conversations.c.id == conversation_id, is_large)
