@@ -86,7 +86,7 @@ async def test_a_link_to_a_private_area_shows_nothing_to_another_user(analyst):
 
     await analyst.open(found["link"])
 
-    await expect(analyst.alert).to_contain_text("not known, or it is private to someone else")
+    await expect(analyst.alert).to_contain_text("private to someone else")
     assert [await analyst.rendered(layer) for layer in ("events", "exact")] == [[], []]
 
 

@@ -135,12 +135,17 @@ async def test_a_narrow_screen_in_spanish_keeps_the_map_and_its_mark_in_sight(an
     await analyst.click(*(await analyst.rendered("events"))[0]["at"])
 
     await expect(analyst.sheet("Detalles")).to_contain_text("Ver trayectoria")
+    await expect(analyst.sheet("Detalles")).to_contain_text("Pesca aparente: un buque")
     mark = analyst.panel.locator(".map-badges").get_by_text("Datos SINTÉTICOS")
     await mark.click(trial=True)
     canvas = await analyst.panel.locator("canvas").bounding_box()
     sheet = await analyst.sheet("Detalles").bounding_box()
     assert sheet["height"] < 0.6 * canvas["height"]
     assert await analyst.panel.evaluate("(panel) => panel.scrollWidth") <= 360
+    await analyst.open_sheet("Fuentes")
+    await expect(analyst.sheet("Fuentes")).to_contain_text("La pesca se infiere del movimiento")
+    await analyst.open("show=events&types=area_visit")
+    await expect(analyst.alert).to_contain_text("necesitan un área")
     await analyst.open("show=events&flags=Atlantis")
     await expect(analyst.alert).to_contain_text("Ese país no se conoce")
 

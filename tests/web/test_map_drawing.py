@@ -162,15 +162,25 @@ async def test_events_too_many_for_shapes_are_all_drawn_as_dots(analyst):
 
 
 async def test_past_its_limit_the_map_says_that_it_shows_a_part(analyst, tmp_path):
-    areas = [feature(polygon(box(n, 0, n + 0.5, 1)), name=f"Area {n}") for n in range(53)]
+    corners = [(n % 100 / 10, n // 100 / 10) for n in range(5003)]
+    areas = [feature(polygon(box(x, y, x + 0.05, y + 0.05)), name=f"{x} {y}") for x, y in corners]
     path = tmp_path / "areas.geojson"
     path.write_text(json.dumps({"type": "FeatureCollection", "features": areas}))
     analyst.loader.load([path])
 
     await analyst.open("show=regions")
 
-    await analyst.reads("Regions", "50 of 53")
-    await expect(analyst.panel).to_contain_text("The map has the first 50 of 53.")
+    await analyst.reads("Regions", "5,000 of 5,003")
+    await expect(analyst.panel).to_contain_text("The map has the first 5,000 of 5,003.")
+
+
+async def test_with_only_older_data_the_first_screen_shows_that(analyst):
+    analyst.load(Track(1).sail(3, 3))
+
+    await analyst.open()
+
+    await analyst.sees_events(1)
+    await expect(analyst.panel.get_by_title("Time range")).to_contain_text("10 Mar 2024")
 
 
 async def test_an_error_no_coverage_and_zero_results_look_different(analyst):

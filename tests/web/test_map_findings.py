@@ -18,7 +18,7 @@ pytestmark = IN_BROWSER
 FLEET = {
     3669881: "LAKE QUEEN",
     36926403: "HARBOR PILOT",
-    412999013: "LU RONG YUAN YU",
+    412999777: "LU RONG YUAN YU",
     351999014: "ALBATROSS",
 }
 """The first two MMSIs begin with zeros, which their files have lost."""
@@ -55,7 +55,7 @@ async def test_the_sheets_tell_a_wait_a_failure_and_no_coverage_from_no_results(
     await expect(analyst.panel).not_to_contain_text("upstream")
 
     await analyst.sheet("Sources").get_by_role("button", name="Try again").click()
-    await expect(analyst.sheet("Sources")).to_contain_text("The day has no data")
+    await expect(analyst.sheet("Sources")).to_contain_text("There is no AIS data for this")
     await each_says("does not show that nothing happened", ["Results"])
 
     await analyst.open_sheet("Filters")
@@ -71,6 +71,31 @@ async def test_the_sheets_tell_a_wait_a_failure_and_no_coverage_from_no_results(
     await analyst.set_period("2024-03-10", "2024-03-10")
     await analyst.open_sheet("Results")
     await expect(analyst.sheet("Results")).to_contain_text("Nothing found")
+    await each_says("The day has data", ["Sources"])
+
+    await analyst.open_sheet("Filters")
+    await analyst.panel.get_by_label("Area visit").check()
+    await expect(analyst.alert).to_contain_text("Area visits need an area")
+    await analyst.button("Undo the last change").click()
+    await analyst.reads("Events", 0)
+
+
+async def test_the_count_follows_a_changed_list_and_a_loaded_file(analyst):
+    load_fleet(analyst)
+    await analyst.api("POST", "watchlists/add", {"name": "Mine", "mmsi": ["3669881"]})
+    await analyst.open(f"show=vessels&{SAILING_DAYS}&not_on=Mine")
+    await analyst.reads("Vessels", 3)
+
+    await analyst.ask("Add one.", "skylight watchlists add Mine --mmsi 3669881,36926403")
+    await analyst.reads("Vessels", 2)
+
+    analyst.load(Track(5, (-101, 0)).sail(3, 3))
+    await analyst.button("Refresh").click()
+    await analyst.reads("Vessels", 3)
+
+    analyst.load(Track(6, (-102, 0)).sail(3, 3))
+    await analyst.page.evaluate("dispatchEvent(new Event('focus'))")
+    await analyst.reads("Vessels", 4)
 
 
 async def test_the_vessel_box_takes_what_people_type_and_says_when_there_is_no_such_vessel(analyst):
@@ -79,8 +104,8 @@ async def test_the_vessel_box_takes_what_people_type_and_says_when_there_is_no_s
     typed = {
         "3669881": "LAKE QUEEN",
         "36926403": "HARBOR PILOT",
-        "MMSI 412999013": "LU RONG YUAN YU",
-        "412 999 013": "LU RONG YUAN YU",
+        "MMSI 412999777": "LU RONG YUAN YU",
+        "412 999 777": "LU RONG YUAN YU",
     }
 
     for text, name in typed.items():
@@ -125,29 +150,29 @@ async def test_the_period_form_refuses_what_it_cannot_search_and_shows_what_it_d
 
     for _ in range(2):  # The second time, the preset is in force already.
         await start.fill("2020-01-01")
-        await analyst.button("All dates").click()
+        await analyst.sheet("Time range").get_by_role("button", name="All dates").click()
         for field in (start, end, hour):
             await expect(field).to_have_value("")
 
 
 async def test_all_of_290_regions_are_listed_and_namesakes_differ(analyst, tmp_path):
-    names = ["Plot", "Plot", *(f"Plot {n}" for n in range(288))]
+    # The demo has two reserves, and the first of these has the name of one.
+    names = ["Demo Cove Reserve", *(f"Reserve {n}" for n in range(287))]
     plots = [
-        feature(polygon(box(n / 4, 0, n / 4 + 0.1, 1)), name=name, id=f"plot-{n}")
-        for n, name in enumerate(names)
+        feature(polygon(box(n / 4, 0, n / 4 + 0.1, 1)), name=name) for n, name in enumerate(names)
     ]
     path = tmp_path / "plots.geojson"
     path.write_text(json.dumps({"type": "FeatureCollection", "features": plots}))
     analyst.loader.load([path])
     results = analyst.sheet("Results")
 
-    await analyst.open("show=regions&name=plot")
+    await analyst.open("show=regions&name=reserve")
 
     await analyst.reads("Regions", 290)
     await analyst.open_sheet("Results")
     await expect(results).to_contain_text("1\N{EN DASH}25 of 290")
     first, second, *_ = await results.get_by_role("listitem").all_inner_texts()
-    assert first.splitlines()[0] == second.splitlines()[0] == "Plot"
+    assert first.splitlines()[0] == second.splitlines()[0] == "Demo Cove Reserve"
     assert first != second
     await analyst.button("Previous").click()
     await expect(results).to_contain_text("276\N{EN DASH}290 of 290")
@@ -181,8 +206,12 @@ async def test_chips_name_what_is_in_force_and_the_file_has_what_they_find(analy
     assert [row["name"] for row in rows] == ["ALBATROSS"]
     assert [each["properties"]["name"] for each in features] == ["ALBATROSS"]
 
-    await analyst.page.route("**/export?*", lambda route: route.abort(), times=1)
+    held = asyncio.get_running_loop().create_future()
+    await analyst.page.route("**/export?*", lambda route: held.set_result(route), times=1)
     await analyst.button("Save Vessels as CSV").click()
+    await analyst.page.get_by_role("button", name="New conversation").click()
+    await expect(analyst.chips).to_have_count(0)
+    await (await held).abort()
     await expect(analyst.alert).to_contain_text("was not saved")
     async with analyst.page.expect_download():
         await analyst.button("Try again").click()

@@ -197,11 +197,23 @@ async def test_a_link_hides_private_names_and_its_sender_is_told_who_can_open_it
     assert "secret" not in (kept + await analyst.panel.inner_html()).lower()
 
 
-async def test_the_agents_result_is_brought_into_sight(analyst, chat):
-    await analyst.open(f"show=events&{SAILING_DAYS}&mmsi=1&view=-100/0/10")
-    await analyst.sees_events(1)
+async def test_a_result_off_the_screen_is_pointed_out_and_the_agents_is_shown(analyst, chat):
+    show_them = analyst.button("The results are off the screen. Show them")
+    await analyst.open(f"show=events&{SAILING_DAYS}&near=-100&near=0&radius=200&view=-100/0/10")
+    await analyst.reads("Events", 2)
+    await analyst.open_sheet("Results")
+    await analyst.sheet("Results").get_by_role("button", name="BRISA").click()
+    assert await analyst.rendered("selected")
+    assert await analyst.count("events") == 1
 
-    await chat.ask("!" + patch({"filters": {"mmsi": ["2"]}}))
+    # The circle is still on the screen, and its one event is not.
+    await chat.ask("!" + patch({"filters": {"mmsi": ["1"]}}))
 
-    await analyst.page.wait_for_function(f"{MAP}.getBounds().contains({list(EAST)})", polling=100)
+    await analyst.reads("Events", 1)
     await analyst.sees_events(1)
+    await expect(show_them).to_have_count(0)
+
+    await analyst.open(f"show=events&{SAILING_DAYS}&view=20/20/8")
+    await show_them.click()
+    await analyst.sees_events(2)
+    await expect(show_them).to_have_count(0)

@@ -44,6 +44,13 @@ async def test_the_controls_leave_the_map_and_its_count_in_sight(demo_site, page
     for screen in (UPRIGHT, SIDEWAYS):
         await page.set_viewport_size(screen)
         await check_the_layout(analyst, screen)
+        toolbar = await analyst.panel.locator(".map-toolbar").bounding_box()
+        assert toolbar["height"] < screen["height"] / 5
+        await analyst.panel.get_by_role(
+            "button", name=f"+{5 - await analyst.chips.count()} filtro"
+        ).click()
+        await expect(analyst.chips).to_have_count(5)
+        await analyst.button("Ver menos").click()
         await analyst.open_sheet("Filtros")
         await check_the_layout(analyst, screen)
         (_, sheet), (_, stage) = [
@@ -51,4 +58,8 @@ async def test_the_controls_leave_the_map_and_its_count_in_sight(demo_site, page
             *await boxes_of(analyst, ".map-stage"),
         ]
         assert sheet.area <= stage.area / 2
+        if screen is UPRIGHT:
+            await analyst.button("Ampliar").click()
+            await check_the_layout(analyst, screen)
+            assert (await analyst.sheet("Filtros").bounding_box())["height"] > screen["height"] / 2
         await analyst.button("Cerrar").click()

@@ -22,7 +22,7 @@ async def test_a_profile_has_the_vessels_visits_and_lists_and_tells_unknown_from
         Track(412000001, position=(-120, 0), name="PETREL").sail(2, 12).sail(2, 12, 270)
     )
     analyst.load(there_and_back)
-    await analyst.api("POST", "watchlists", {"name": "Suspects", "mmsi": ["412000001"]})
+    await analyst.api("POST", "watchlists/add", {"name": "Suspects", "mmsi": ["412000001"]})
     area = f"near={centre[0]:.4f}&near=0&radius=6"
     await analyst.open(f"show=vessels&{area}&{mapping.SAILING_DAYS}")
     await analyst.reads("Vessels", 1)

@@ -9,7 +9,7 @@ import { useConversation, useProgress, useServices } from "./context";
 
 /** Shows the panel with that name, and connects it to the open conversation. */
 export function PanelHost({ agent, name }: { agent: string; name: string }) {
-  const { broker, config, navigation } = useServices();
+  const { broker, config, navigation, user } = useServices();
   const { view } = useConversation();
   const state = useStore(view.store);
   const { byAgent = false } = useStore(view.step);
@@ -39,6 +39,7 @@ export function PanelHost({ agent, name }: { agent: string; name: string }) {
           runsEnded={runsEnded}
           link={link}
           upstream={upstream}
+          user={user}
           language={language}
           dark={dark}
           tiles={config.tiles}

@@ -27,6 +27,8 @@ export interface PanelProps {
   link: { fragment: string } | null;
   /** Calls one of the agent's services as the user. `path` starts with the service's name. */
   upstream: (path: string, request?: RequestInit) => Promise<Response>;
+  /** The same object for as long as this user is signed in: a key to what outlasts the panel. */
+  user: object;
   language: Language;
   dark: boolean;
   tiles: Tiles | null;

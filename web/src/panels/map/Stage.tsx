@@ -1,5 +1,6 @@
 /** The map itself, what floats over it, and the timeline under it. */
 
+import { Scan } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import type { PanelProps } from "../contract";
 import { useCamera } from "./canvas/useCamera";
@@ -10,6 +11,7 @@ import { usePicking, useSelected } from "./canvas/usePicking";
 import { useSketch } from "./canvas/useSketch";
 import { Legend } from "./controls/Legend";
 import { Notice } from "./controls/Notices";
+import { useOutOfSight } from "./controls/sight";
 import { SketchHelp, Tools } from "./controls/Tools";
 import type { Selection } from "./controls/useSelection";
 import type { Upstream } from "./data/client";
@@ -50,12 +52,12 @@ export function Stage(props: Props) {
   const effort = useEffort(map, asking, query, results.effort.result);
   const cells = effort.grid?.items;
   const sketch = useSketch(map, (area) => query && panel.update(drawing(query, area)));
-  useCamera(map, view, extent, panel);
+  const fit = useCamera(map, view, results, extent, panel);
+  const outOfSight = useOutOfSight(map, results);
   usePicking(map, results, cells, sketch.active ? null : selection.pick);
   useSelected(map, selection.item);
   useEffect(() => map?.getCanvas().setAttribute("aria-label", words.map), [map, words]);
 
-  const fit = () => panel.update({ view: null });
   const subject = query && subjectOf(query);
   return (
     <>
@@ -66,6 +68,12 @@ export function Stage(props: Props) {
           {map && <Tools map={map} sketch={sketch} canDraw={!!query} onFit={fit} />}
           <div className="map-notices">
             {notices}
+            {outOfSight && !sketch.active && (
+              <button type="button" className="map-badge map-card" onClick={fit}>
+                <Scan size={14} />
+                {words.outOfSight}
+              </button>
+            )}
             {unsupported && <Notice tone="warning">{words.findings.noWebGl}</Notice>}
             {landless && <Notice tone="warning">{words.findings.noLand}</Notice>}
             {sketch.active && <SketchHelp sketch={sketch} />}

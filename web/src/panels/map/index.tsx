@@ -20,7 +20,7 @@ import { useSharing } from "./controls/useSharing";
 import { useSpeaking } from "./data/client";
 import { isLoading, problemsOf } from "./data/findings";
 import { useAccount } from "./data/useAccount";
-import { useRefresh } from "./data/useRefresh";
+import { useLiveRefresh, useRefresh } from "./data/useRefresh";
 import { useResults } from "./data/useResults";
 import { Stage } from "./Stage";
 import { filtering, following } from "./state/changes";
@@ -32,15 +32,17 @@ export default function MapPanel(panel: PanelProps) {
   const { update, undo, language } = panel;
   const words = CATALOGUES[language];
   const upstream = useSpeaking(panel);
-  const { attempt, refresh } = useRefresh(upstream, [panel.link, panel.runsEnded]);
+  const occasions = [panel.link, panel.runsEnded];
+  const { attempt, refresh } = useRefresh(upstream, occasions);
   const [sheet, setSheet] = useState<SheetName | null>(null);
 
   const reading = useReading(panel);
   const { query } = reading;
   const results = useResults(upstream, query, attempt);
+  useLiveRefresh(results, refresh, occasions);
   const account = useAccount(upstream, refresh);
   const selection = useSelection(results);
-  const saving = useSaving(upstream);
+  const saving = useSaving(upstream, panel.user);
   const sharing = useSharing(results, reading, language);
   useOpening(panel, query, results);
 
@@ -49,10 +51,10 @@ export default function MapPanel(panel: PanelProps) {
     setSheet(name);
   }
 
-  function showTrack(id: string) {
+  function showTrack(id: string, time = query?.time) {
     const from = selection.item?.layer === "events" ? selection.item.record : undefined;
     selection.hold();
-    if (query) update(following(query, id, from));
+    if (query) update({ ...following(query, id, from), time: time ?? null });
   }
 
   const conditions = query && (
@@ -77,6 +79,7 @@ export default function MapPanel(panel: PanelProps) {
             key={problem.code + problem.message}
             {...{ problem, query, update }}
             onRetry={refresh}
+            onUndo={undo}
             onAccount={() => open("account")}
           />
         ))}
@@ -87,7 +90,7 @@ export default function MapPanel(panel: PanelProps) {
   );
   const sheets = (
     <Sheets
-      {...{ query, results, account, selection, saving, update, upstream, language }}
+      {...{ query, results, account, selection, saving, update, upstream, attempt, language }}
       onRetry={refresh}
       open={sheet}
       onTrack={showTrack}

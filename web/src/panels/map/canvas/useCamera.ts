@@ -7,7 +7,9 @@ import type { MapLibreMap } from "maplibre-gl";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Json, PanelProps } from "../../contract";
 import { clearance } from "../controls/clearance";
-import { type Box, nearest, onMap, rounded, wrapped } from "../geo/longitudes";
+import { isOutOfSight, sightOf } from "../controls/sight";
+import type { Results } from "../data/useResults";
+import { type Box, onMap, rounded, wrapped } from "../geo/longitudes";
 import { areaOfBox } from "../geo/outlines";
 import { queryText, type View } from "../state/schema";
 
@@ -16,12 +18,14 @@ const BY_THE_STATE = { byTheState: true };
 export const BY_THE_MAP = { byTheMap: true };
 const CLOSEST_FIT = 11;
 
+/** Returns a function that fits the map to the results. */
 export function useCamera(
   map: MapLibreMap | null,
   view: View,
+  results: Results,
   extent: Box | null,
   { state, amend, byAgent }: Pick<PanelProps, "state" | "amend" | "byAgent">,
-): void {
+): () => void {
   const [visible, setVisible] = useState<string>();
   const ownView = useRef<string>(undefined);
   const wanted = JSON.stringify(view);
@@ -44,13 +48,17 @@ export function useCamera(
       ownView.current = JSON.stringify(viewOf(map));
       write({ view: viewOf(map) });
     });
+    let frame = 0;
     const sizes = new ResizeObserver(([entry]) => {
       if (!entry?.contentRect.width || !entry.contentRect.height) return;
       map.resize(BY_THE_STATE);
       obey(map);
+      // By then the legend has folded or unfolded for the new size.
+      frame = requestAnimationFrame(() => obey(map));
     });
     sizes.observe(map.getContainer());
     return () => {
+      cancelAnimationFrame(frame);
       moved.unsubscribe();
       sizes.disconnect();
     };
@@ -68,14 +76,21 @@ export function useCamera(
     const changed = asked !== before.asked;
     const leftOver = wanted === before.wanted && (changed ? byAgent : before.leftOver);
     last.current = { asked, wanted, leftOver: leftOver && !extent };
-    if (leftOver && map && extent && !inSight(map, extent)) write({ view: null });
-  }, [map, asked, wanted, extent, byAgent]);
+    if (!leftOver || !map || !extent) return;
+    if (!sightOf(map)(extent) || isOutOfSight(map, results)) write({ view: null });
+  }, [map, asked, wanted, results, extent, byAgent]);
 
   // A replay brings back the area of another screen, and the agent may overwrite it.
   const stale = visible !== undefined && !sameArea(state.visible, JSON.parse(visible));
   useEffect(() => {
     if (stale && visible) write({ visible: JSON.parse(visible) });
   }, [stale, visible]);
+
+  // The map may have panned to a record while the state still asks it to fit.
+  return () =>
+    map && wanted === "{}"
+      ? map.jumpTo({ ...(extent && fitting(map, extent)) }, BY_THE_STATE)
+      : amend({ view: null });
 }
 
 function sameArea(held: Json | undefined, area: { type: string; coordinates: Json }): boolean {
@@ -89,14 +104,6 @@ function viewOf(map: MapLibreMap) {
     center: [rounded(wrapped(lng)), rounded(lat)],
     zoom: Math.max(0, rounded(map.getZoom())),
   };
-}
-
-/** Whether any part of the box is on the screen. */
-function inSight(map: MapLibreMap, [west, south, east, north]: Box): boolean {
-  const [left, bottom, right, top] = map.getBounds().toArray().flat() as Box;
-  const middle = (left + right) / 2;
-  const apart = Math.abs(nearest((west + east) / 2, middle) - middle);
-  return apart <= (east - west + right - left) / 2 && south <= top && north >= bottom;
 }
 
 function fitting(map: MapLibreMap, [west, south, east, north]: Box) {

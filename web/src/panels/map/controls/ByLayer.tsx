@@ -8,7 +8,7 @@ import type { Result } from "../data/records";
 import type { Results } from "../data/useResults";
 import type { AnyLayer } from "../state/schema";
 import { useWords } from "../words";
-import { explanationOf, noteOn } from "./explanations";
+import { explanationOf, isRefusal, noteOn } from "./explanations";
 import { Button } from "./parts";
 
 interface Props {
@@ -42,8 +42,8 @@ export function ByLayer({ results, onRetry, children }: Props) {
 
 function Failed({ problem, onRetry }: { problem: ApiProblem; onRetry: () => void }) {
   const words = useWords();
-  // The notice on the map offers the choice that settles a name.
-  if (problem.given) return <p>{explanationOf(problem, words)}</p>;
+  // The notice on the map offers the choice that settles a name, or an undo.
+  if (problem.given || isRefusal(problem)) return <p>{explanationOf(problem, words)}</p>;
   return (
     <>
       <strong>{words.findings.failed}</strong>

@@ -2,6 +2,7 @@
 
 import { ChevronDown, X } from "lucide-react";
 import { type MouseEvent, useMemo, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import type { State } from "../../contract";
 import { namesOf, regionsOf } from "../data/findings";
 import type { Name } from "../data/generated";
@@ -10,6 +11,7 @@ import type { Query } from "../state/schema";
 import { useWords } from "../words";
 import * as format from "../words/formats";
 import { type Condition, conditionsOf, nameKey } from "./conditions";
+import { useFitting } from "./useFitting";
 
 /** A filter with more values than this is one chip, until the user asks for all. */
 const MOST_APART = 4;
@@ -20,18 +22,33 @@ interface Props {
   update: (changes: State) => void;
 }
 
+/** One value of a filter, or with a `size`, all of its values together. */
+interface Chip {
+  key: string;
+  condition: Condition;
+  size?: number;
+}
+
 export function Chips({ query, results, update }: Props) {
   const words = useWords();
   const [listed, setListed] = useState(false);
+  const list = useRef<HTMLUListElement>(null);
   const toggle = useRef<HTMLButtonElement>(null);
   const names = useNames(results);
-  const filters = useMemo(
-    () => conditionsOf(query, { names, regions: regionsOf(results) }, words),
-    [query, names, results, words],
-  );
-  const count = filters.reduce((sum, { each }) => sum + each.length, 0);
-  const grouped = filters.some(({ each }) => each.length > MOST_APART);
-  if (!count) return null;
+  const chips = useMemo(() => {
+    const filters = conditionsOf(query, { names, regions: regionsOf(results) }, words);
+    return filters.flatMap(({ key, whole, each }): Chip[] =>
+      each.length > MOST_APART && !listed
+        ? [{ key, condition: whole, size: each.length }]
+        : each.map((condition) => ({ key: `${key} ${condition.id}`, condition })),
+    );
+  }, [query, names, results, words, listed]);
+  if (listed && !chips.length) setListed(false);
+
+  const texts = listed ? [] : chips.map(({ condition }) => condition.text + condition.idle);
+  const fitting = useFitting(list, texts, format.period(words, query.time));
+  const shown = listed ? chips : chips.slice(0, fitting);
+  const more = chips.slice(shown.length).reduce((sum, { size = 1 }) => sum + size, 0);
 
   function remove({ removal }: Condition, { currentTarget }: MouseEvent) {
     const chip = currentTarget.closest(".map-chip");
@@ -39,53 +56,46 @@ export function Chips({ query, results, update }: Props) {
     neighbour?.querySelector("button")?.focus();
     update(removal());
   }
-  function list() {
-    setListed(true);
+  function listAll() {
+    flushSync(() => setListed(true));
     toggle.current?.focus();
   }
-  const removing = (condition: Condition) => ({
-    "aria-label": words.remove(condition.text),
-    "aria-description": condition.idle,
-    title: words.remove(condition.text),
-    onClick: (event: MouseEvent) => remove(condition, event),
-  });
 
   return (
     <>
-      <ul className="map-chips" aria-label={words.chips.inForce} data-listed={listed}>
-        {filters.flatMap(({ key, whole, each }) =>
-          each.length > MOST_APART && !listed ? (
-            <li className="map-chip" key={key} data-idle={!!whole.idle}>
-              <button type="button" aria-expanded={false} onClick={list}>
-                <Label condition={whole} />
+      <ul ref={list} className="map-chips" aria-label={words.chips.inForce} data-listed={listed}>
+        {shown.map(({ key, condition, size }) => (
+          <li className="map-chip" key={key} data-idle={!!condition.idle}>
+            {size && (
+              <button type="button" aria-expanded={false} onClick={listAll}>
+                <Label condition={condition} />
                 <ChevronDown size={13} />
               </button>
-              <button type="button" {...removing(whole)}>
-                <X size={13} />
-              </button>
-            </li>
-          ) : (
-            each.map((condition) => (
-              <li className="map-chip" key={`${key} ${condition.id}`} data-idle={!!condition.idle}>
-                <button type="button" {...removing(condition)}>
-                  <Label condition={condition} />
-                  <X size={13} />
-                </button>
-              </li>
-            ))
-          ),
-        )}
+            )}
+            <button
+              type="button"
+              aria-label={words.remove(condition.text)}
+              aria-description={condition.idle}
+              title={words.remove(condition.text)}
+              onClick={(event) => remove(condition, event)}
+            >
+              {!size && <Label condition={condition} />}
+              <X size={13} />
+            </button>
+          </li>
+        ))}
       </ul>
-      <button
-        ref={toggle}
-        type="button"
-        className="map-all-chips"
-        data-needed={listed || grouped}
-        aria-expanded={listed}
-        onClick={() => setListed(!listed)}
-      >
-        {listed ? words.chips.fewer : words.chips.all(format.number(words, count))}
-      </button>
+      {(listed || more > 0) && (
+        <button
+          ref={toggle}
+          type="button"
+          className="map-all-chips"
+          aria-expanded={listed}
+          onClick={() => setListed(!listed)}
+        >
+          {listed ? words.chips.fewer : words.chips.more(format.number(words, more), more === 1)}
+        </button>
+      )}
     </>
   );
 }

@@ -3,7 +3,7 @@
 import { ChevronDown, ChevronUp } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
 import { COLOURS, DASHES } from "../canvas/style";
-import { hadNoData, regionsOf } from "../data/findings";
+import { hadNoData, regionsOf, searched } from "../data/findings";
 import type { Results } from "../data/useResults";
 import { MOST_SHAPES } from "../geo/features";
 import { LONGEST_STEP_HOURS } from "../geo/tracks";
@@ -79,7 +79,7 @@ interface Props {
 export function Legend({ results, drawn, children }: Props) {
   const words = useWords();
   const keys = useMemo(() => keysOf(results, words), [results, words]);
-  const [cramped, watchRoom] = useCramped();
+  const [cramped, watchRoom] = useCramped(searched(results).length > 1);
   // The user's choice holds until the room changes.
   const [chosen, setChosen] = useState<{ folded: boolean; cramped: boolean }>();
   const folded = chosen?.cramped === cramped ? chosen.folded : cramped;

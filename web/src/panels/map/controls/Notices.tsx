@@ -18,9 +18,9 @@ import type { Candidate } from "../data/generated";
 import type { Results } from "../data/useResults";
 import { CLEARED, filtering } from "../state/changes";
 import type { Filters, Query, Reading } from "../state/schema";
-import { lookUp, useWords } from "../words";
+import { useWords } from "../words";
 import * as format from "../words/formats";
-import { explanationOf, noteOn } from "./explanations";
+import { explanationOf, isRefusal, noteOn } from "./explanations";
 import { Button, IconButton } from "./parts";
 
 const MOST_NAMED = 8;
@@ -151,12 +151,16 @@ interface FailureProps {
   query: Query;
   update: Update;
   onRetry: () => void;
+  onUndo: (() => void) | null;
   onAccount: () => void;
 }
 
-export function Failure({ problem, query, update, onRetry, onAccount }: FailureProps) {
+export function Failure({ problem, query, update, onRetry, onUndo, onAccount }: FailureProps) {
   const words = useWords();
   const { code, field, given, candidates } = problem;
+  const undo = (
+    <div className="map-choices">{onUndo && <Button onClick={onUndo}>{words.undo}</Button>}</div>
+  );
   if (field && given) {
     // A name that must be settled is a question to the user. Nothing has failed.
     const look = code.startsWith("ambiguous")
@@ -164,8 +168,17 @@ export function Failure({ problem, query, update, onRetry, onAccount }: FailureP
       : ({ icon: SearchX, tone: "warning" } as const);
     return (
       <Notice urgent title={given.startsWith("private:") ? undefined : `“${given}”`} {...look}>
-        {lookUp(words.problems, code) ?? problem.message}
+        {explanationOf(problem, words)}
         <Choices {...{ query, update, field, given, candidates }} />
+        {!candidates.length && undo}
+      </Notice>
+    );
+  }
+  if (isRefusal(problem)) {
+    return (
+      <Notice urgent tone="warning" title={words.findings.invalid}>
+        {explanationOf(problem, words)}
+        {undo}
       </Notice>
     );
   }

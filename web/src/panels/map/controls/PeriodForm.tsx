@@ -74,7 +74,7 @@ export function PeriodForm(props: { period: Period; onChange: (period: Period) =
         />
       ))}
       <p className="map-note">{words.period.note}</p>
-      <div className="map-footer">
+      <div className="map-footer" data-pending={!!typed}>
         {typed?.refused && (
           <p className="notice danger" role="alert">
             {fault}

@@ -4,7 +4,7 @@ import type { Query } from "../state/schema";
 import { useWords } from "../words";
 import * as format from "../words/formats";
 import { ByLayer, Emptiness } from "./ByLayer";
-import { explanationOf } from "./explanations";
+import { explanationOf, isRefusal } from "./explanations";
 import { Notice } from "./Notices";
 import { Button } from "./parts";
 import { FORMATS, type Format, type Saving } from "./useSaving";
@@ -61,7 +61,7 @@ export function SaveNotices({ saving }: { saving: Saving }) {
         <Notice key={name} tone="danger" icon={CircleAlert} title={title} onClose={dismiss}>
           {explanationOf(save.problem, words)}
           <div className="map-choices">
-            <Button onClick={save.retry}>{words.retry}</Button>
+            {!isRefusal(save.problem) && <Button onClick={save.retry}>{words.retry}</Button>}
           </div>
         </Notice>
       );

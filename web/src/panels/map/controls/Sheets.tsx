@@ -10,6 +10,7 @@ import type { Linking } from "../data/useAccount";
 import type { Results } from "../data/useResults";
 import { VesselProfile } from "../profile/VesselProfile";
 import { PROFILE_WORDS } from "../profile/words";
+import type { Period } from "../state/periods";
 import type { Query } from "../state/schema";
 import { useWords } from "../words";
 import * as format from "../words/formats";
@@ -29,6 +30,7 @@ import type { Selection } from "./useSelection";
 interface Props {
   open: SheetName | null;
   upstream: Upstream;
+  attempt: number;
   language: Language;
   query: Query | null;
   results: Results;
@@ -36,7 +38,7 @@ interface Props {
   selection: Selection;
   saving: Saving;
   update: (changes: State) => void;
-  onTrack: (vesselId: string) => void;
+  onTrack: (vesselId: string, period?: Period) => void;
   onRetry: () => void;
   onClose: () => void;
 }
@@ -74,7 +76,7 @@ function contentOf(sheet: SheetName, props: Props) {
   }
 }
 
-function RecordSheets({ upstream, language, query, selection, onTrack }: Props) {
+function RecordSheets({ upstream, attempt, language, query, selection, onTrack }: Props) {
   const words = useWords();
   const { item, index, count } = selection;
   const [profiled, setProfiled] = useState<{ vesselId: string; over: typeof item }>();
@@ -83,10 +85,10 @@ function RecordSheets({ upstream, language, query, selection, onTrack }: Props) 
 
   const { open: label, title } = PROFILE_WORDS[language];
   const open = (vesselId: string) => setProfiled({ vesselId, over: item });
-  function follow(vessel: Identity) {
+  function follow(vessel: Identity, period: Period) {
     const id = idOf(vessel);
     setProfiled(undefined);
-    if (id) onTrack(id);
+    if (id) onTrack(id, period);
   }
   return (
     <>
@@ -102,7 +104,7 @@ function RecordSheets({ upstream, language, query, selection, onTrack }: Props) 
       {profiled && (
         <Sheet title={title} onClose={() => setProfiled(undefined)}>
           <VesselProfile
-            {...{ upstream, language, query }}
+            {...{ upstream, attempt, language, query }}
             vesselId={profiled.vesselId}
             onTrack={follow}
           />

@@ -1,5 +1,6 @@
 import { Minus, Pentagon, Plus, Scan } from "lucide-react";
 import type { MapLibreMap } from "maplibre-gl";
+import { useMedia } from "../../../ui/media";
 import type { Sketch } from "../canvas/useSketch";
 import { useWords } from "../words";
 import { Notice } from "./Notices";
@@ -37,9 +38,10 @@ export function Tools({ map, sketch, canDraw, onFit }: Props) {
 
 export function SketchHelp({ sketch }: { sketch: Sketch }) {
   const words = useWords();
+  const hint = useMedia("(pointer: coarse)") ? words.tapHint : words.drawHint;
   return (
     <Notice icon={Pentagon}>
-      {sketch.flaw ? <p role="alert">{words.flaws[sketch.flaw]}</p> : words.drawHint}
+      {sketch.flaw ? <p role="alert">{words.flaws[sketch.flaw]}</p> : hint}
       <div className="map-choices">
         <Button className="button primary" disabled={!sketch.complete} onClick={sketch.finish}>
           {words.finish}

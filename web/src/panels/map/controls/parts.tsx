@@ -1,7 +1,7 @@
 /** The small pieces that several controls are made of. */
 
-import { ChevronLeft, ChevronRight, type LucideIcon, X } from "lucide-react";
-import { type ComponentProps, type ReactNode, useEffect, useRef } from "react";
+import { ChevronLeft, ChevronRight, ChevronsUpDown, type LucideIcon, X } from "lucide-react";
+import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
 import { MARK_EDGE, MARK_SIZE, MARKS, type Mark } from "../canvas/marks";
 import { useWords } from "../words";
 
@@ -77,6 +77,7 @@ interface SheetProps {
 export function Sheet({ title, covered, onClose, children }: SheetProps) {
   const words = useWords();
   const sheet = useRef<HTMLElement>(null);
+  const [enlarged, setEnlarged] = useState(false);
   useEffect(() => {
     const opener = document.activeElement;
     sheet.current?.focus();
@@ -97,6 +98,13 @@ export function Sheet({ title, covered, onClose, children }: SheetProps) {
     >
       <header>
         <h2>{title}</h2>
+        <IconButton
+          className="icon-button map-enlarge"
+          icon={ChevronsUpDown}
+          label={words.enlarge}
+          aria-pressed={enlarged}
+          onClick={() => setEnlarged(!enlarged)}
+        />
         <IconButton icon={X} label={words.close} onClick={onClose} />
       </header>
       <div className="map-stack">{children}</div>

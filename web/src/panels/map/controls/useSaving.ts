@@ -1,6 +1,6 @@
 /** Saves a layer's whole result as a file, which the API writes. */
 
-import { useState } from "react";
+import { createStore, type StoreApi, useStore } from "zustand";
 import { saveAs } from "../../../browser/files";
 import { ApiProblem, download, type Upstream } from "../data/client";
 import { requestFor } from "../data/search";
@@ -21,8 +21,14 @@ export interface Saving {
   dismiss: (name: string) => void;
 }
 
-export function useSaving(upstream: Upstream): Saving {
-  const [saves, setSaves] = useState<Save[]>([]);
+// Kept outside the panel, so that a file's failure is still told in another conversation.
+const stores = new WeakMap<object, StoreApi<Save[]>>();
+
+export function useSaving(upstream: Upstream, user: object): Saving {
+  const store = stores.get(user) ?? createStore<Save[]>(() => []);
+  stores.set(user, store);
+  const saves = useStore(store);
+  const setSaves = (change: (all: Save[]) => Save[]) => store.setState(change, true);
   const dismiss = (name: string) => setSaves((all) => all.filter((each) => each.name !== name));
   const report = (save: Save) =>
     setSaves((all) => [

@@ -1,11 +1,16 @@
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useEffectEvent, useRef, useState } from "react";
 import { call, type Upstream } from "./client";
+import { answered } from "./findings";
+import type { Results } from "./useResults";
+
+/** A live result that is younger than this was most likely fetched for the same answer. */
+const LIVE_FRESH_MS = 30_000;
 
 /**
  * Counts the times that the query must be run again: on request, or because the data has changed.
  *
  * The API is asked for its version of the data whenever one of the `occasions` changes, and when
- * the user returns to the tab. That is cheap, and unchanged results stay as they are.
+ * the user returns to the tab or window. That is cheap, and unchanged results stay as they are.
  */
 export function useRefresh(upstream: Upstream, occasions: unknown[]) {
   const [attempt, setAttempt] = useState(0);
@@ -25,8 +30,22 @@ export function useRefresh(upstream: Upstream, occasions: unknown[]) {
     }
     check();
     document.addEventListener("visibilitychange", () => document.hidden || check(), listening);
+    addEventListener("focus", check, listening);
     return () => listening.abort();
   }, [upstream, ...occasions]);
 
   return { attempt, refresh: () => setAttempt((count) => count + 1) };
+}
+
+/** Runs a query of the live source again on each of the `occasions`, since that has no version. */
+export function useLiveRefresh(results: Results, refresh: () => void, occasions: unknown[]): void {
+  const renew = useEffectEvent(() => {
+    const old = answered(results).some(
+      ({ result: { provenance } }) =>
+        provenance.source === "live" &&
+        Date.now() - Date.parse(provenance.queried_at) > LIVE_FRESH_MS,
+    );
+    if (old) refresh();
+  });
+  useEffect(() => renew(), [...occasions]);
 }

@@ -5,11 +5,13 @@ import { Route } from "lucide-react";
 import { useState } from "react";
 import type { Language } from "../../contract";
 import { type Identity, joined, nameOf } from "../controls/descriptions";
+import { explanationOf } from "../controls/explanations";
 import { Button, Facts } from "../controls/parts";
 import type { Upstream } from "../data/client";
 import type { History, Profile } from "../data/generated";
+import type { Period } from "../state/periods";
 import type { Query } from "../state/schema";
-import { lookUp, useWords } from "../words";
+import { useWords } from "../words";
 import * as format from "../words/formats";
 import { Histories } from "./Histories";
 import { useDossier } from "./loading";
@@ -17,19 +19,23 @@ import { PROFILE_WORDS, type ProfileWords } from "./words";
 
 interface Props {
   upstream: Upstream;
+  attempt: number;
   language: Language;
   query: Query | null;
   vesselId: string;
-  onTrack: (vessel: Identity) => void;
+  onTrack: (vessel: Identity, period: Period) => void;
 }
 
-export function VesselProfile({ upstream, language, query, vesselId, onTrack }: Props) {
+export function VesselProfile({ upstream, attempt, language, query, vesselId, onTrack }: Props) {
   const words = useWords();
   const own = PROFILE_WORDS[language];
   const [allDates, setAllDates] = useState(false);
   const searched = query?.time ?? {};
   const period = allDates ? {} : searched;
-  const { dossier, problem, retry } = useDossier(upstream, { vesselId, period, query, language });
+  const { dossier, problem, retry } = useDossier(
+    { upstream, attempt },
+    { vesselId, period, query, language },
+  );
 
   return (
     <div className="map-stack vessel-profile" aria-busy={!dossier && !problem}>
@@ -48,14 +54,19 @@ export function VesselProfile({ upstream, language, query, vesselId, onTrack }: 
       {problem && (
         <div className="notice danger map-stack" role="alert">
           <p>
-            <strong>{own.failed}</strong> {lookUp(words.problems, problem.code) ?? problem.message}
+            <strong>{own.failed}</strong> {explanationOf(problem, words)}
           </p>
           <Button onClick={retry}>{words.retry}</Button>
         </div>
       )}
       {dossier?.profiles.length === 0 && <p className="notice warning">{own.unknown}</p>}
       {dossier?.profiles.map((profile) => (
-        <OneVessel key={profile.vessel_id} visits={dossier.visits} {...{ profile, own, onTrack }} />
+        <OneVessel
+          key={profile.vessel_id}
+          visits={dossier.visits}
+          onTrack={() => onTrack(profile, period)}
+          {...{ profile, own }}
+        />
       ))}
       {!!dossier?.provenance.warnings.length && (
         <section>
@@ -76,7 +87,7 @@ interface Part {
   own: ProfileWords;
 }
 
-function OneVessel(props: Part & Pick<Props, "onTrack"> & { visits?: History | null }) {
+function OneVessel(props: Part & { visits?: History | null; onTrack: () => void }) {
   const { profile, own, visits, onTrack } = props;
   const words = useWords();
   const { details } = words;
@@ -104,7 +115,7 @@ function OneVessel(props: Part & Pick<Props, "onTrack"> & { visits?: History | n
       />
       {!latest && <p className="notice warning">{own.notHeard}</p>}
       {latest && (
-        <Button onClick={() => onTrack(profile)}>
+        <Button onClick={onTrack}>
           <Route size={14} />
           {details.showTrack}
         </Button>

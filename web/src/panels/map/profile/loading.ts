@@ -6,6 +6,7 @@ import { ApiProblem, call, type Upstream } from "../data/client";
 import type { History, Profile, Provenance, VesselEvent } from "../data/generated";
 import type { Result } from "../data/records";
 import { search } from "../data/search";
+import type { Asking } from "../data/useSearch";
 import { firstMoment, lastMoment, type Period } from "../state/periods";
 import type { Query } from "../state/schema";
 
@@ -31,10 +32,10 @@ export interface Dossier {
 type Outcome = { dossier?: Dossier; problem?: ApiProblem };
 
 /** Loads the profile, again whenever the subject changes. An earlier one's is never returned. */
-export function useDossier(upstream: Upstream, subject: Subject) {
-  const [attempt, setAttempt] = useState(0);
+export function useDossier({ upstream, attempt }: Asking, subject: Subject) {
+  const [retries, setRetries] = useState(0);
   const requests = requestsFor(subject);
-  const key = JSON.stringify([requests, subject.language, attempt]);
+  const key = JSON.stringify([requests, subject.language, attempt, retries]);
   const [latest, setLatest] = useState<Outcome & { key: string }>();
 
   const start = useEffectEvent(async (key: string, signal: AbortSignal) => {
@@ -51,7 +52,7 @@ export function useDossier(upstream: Upstream, subject: Subject) {
   }, [key]);
 
   const outcome: Outcome = latest?.key === key ? latest : {};
-  return { ...outcome, retry: () => setAttempt(attempt + 1) };
+  return { ...outcome, retry: () => setRetries(retries + 1) };
 }
 
 function requestsFor({ vesselId, period: { from, to }, query }: Subject) {

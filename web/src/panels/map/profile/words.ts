@@ -47,7 +47,7 @@ const es: ProfileWords = {
   notHeard: "No hubo señales del buque en este periodo, así que no se sabe qué hizo.",
   histories: {
     visits: "Visitas al área del mapa",
-    ports: "Visitas a puerto",
+    ports: "Escalas en puerto",
     meetings: "Encuentros",
     gaps: "Interrupciones de AIS",
     fishing: "Pesca aparente",
@@ -61,7 +61,7 @@ const es: ProfileWords = {
   inferred: "Inferida, no observada",
   identities: "Identidades por fecha",
   otherVessel: "Otro buque, con el mismo MMSI o número IMO",
-  lists: "Listas de vigilancia",
+  lists: "Listas de seguimiento",
   onNoList: "No figura en ninguna lista que usted pueda ver.",
   notes: "Notas sobre los datos",
 };
