@@ -1,8 +1,8 @@
 """Forwards a request, and relays its response. Only listed headers pass, in either direction."""
 
-import re
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 
 import httpx
 import structlog
@@ -25,6 +25,18 @@ RESPONSE_HEADERS = (
 )
 
 
+@dataclass(frozen=True)
+class Server:
+    """Where a request goes. As a text, it is the subject of an error's sentence."""
+
+    for_users: str
+    for_operators: str
+    """Its name in logs and metrics."""
+
+    def __str__(self) -> str:
+        return self.for_users
+
+
 def create_client() -> httpx.AsyncClient:
     """Make the client that a server shares between all of its users."""
     return http_clients.create(
@@ -38,20 +50,20 @@ def pick(headers: Mapping[str, str], names: Collection[str]) -> dict[str, str]:
 
 
 async def send(
-    http: httpx.AsyncClient, request: httpx.Request, held: AsyncExitStack, server: str
+    http: httpx.AsyncClient, request: httpx.Request, held: AsyncExitStack, server: Server
 ) -> httpx.Response:
     """Send a request, and return the response with its body unread. Errors name `server`."""
     try:
         response = await http.send(request, stream=True, follow_redirects=False)
     except httpx.HTTPError as error:
         raise failure(server, error) from None
-    _count(server, str(response.status_code))
+    metrics.FORWARDED.labels(server.for_operators, str(response.status_code)).inc()
     held.push_async_callback(response.aclose)
     return response
 
 
 def relay(
-    response: httpx.Response, server: str, headers: Mapping[str, str] | None = None
+    response: httpx.Response, server: Server, headers: Mapping[str, str] | None = None
 ) -> StreamingResponse:
     """Stream the response to the caller, with those headers or else with the listed ones."""
     if headers is None:
@@ -59,7 +71,7 @@ def relay(
     return StreamingResponse(raw_body(response, server), response.status_code, headers)
 
 
-async def raw_body(response: httpx.Response, server: str) -> AsyncIterator[bytes]:
+async def raw_body(response: httpx.Response, server: Server) -> AsyncIterator[bytes]:
     """Yield the response's body without decompressing it. Errors name `server`."""
     try:
         async for chunk in response.aiter_raw():
@@ -75,18 +87,12 @@ async def in_slices(*parts: bytes) -> AsyncIterator[bytes]:
             yield part[start : start + SLICE_BYTES]
 
 
-def failure(server: str, error: httpx.HTTPError) -> BadGateway:
+def failure(server: Server, error: httpx.HTTPError) -> BadGateway:
     """Log a failed request, and return its error without the details, such as addresses."""
-    logger.warning("a forwarded request failed", to=server, error=repr(error))
-    _count(server, "failed")
+    logger.warning("a forwarded request failed", to=server.for_operators, error=repr(error))
+    metrics.FORWARDED.labels(server.for_operators, "failed").inc()
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout):
         return NotReached(f"{server} cannot be reached.")
     if isinstance(error, httpx.TimeoutException):
         return BadGateway(f"{server} did not answer in time.")
     return BadGateway(f"{server} broke off its answer.")
-
-
-def _count(server: str, status: str) -> None:
-    # What users read as "the skylight service", operators know as the profile's upstream.
-    label = re.sub(r"(.+) service$", r"upstream \1", server.removeprefix("The "))
-    metrics.FORWARDED.labels(label, status).inc()

@@ -99,7 +99,7 @@ async def send(
     http: httpx.AsyncClient, upstream: Upstream, outgoing: httpx.Request, held: AsyncExitStack
 ) -> httpx.Response:
     """Send the request, and return the response with its body unread."""
-    return await forwarding.send(http, outgoing, held, _described(upstream))
+    return await forwarding.send(http, outgoing, held, server_of(upstream.name))
 
 
 def relay(upstream: Upstream, response: httpx.Response, caller_base: str) -> StreamingResponse:
@@ -107,11 +107,13 @@ def relay(upstream: Upstream, response: httpx.Response, caller_base: str) -> Str
     outgoing = response.request
     token = outgoing.headers["authorization"].removeprefix("Bearer ")
     translator = HeaderTranslator(httpx.URL(upstream.url), outgoing.url, caller_base, token)
-    return forwarding.relay(response, _described(upstream), translator.headers(response.headers))
+    return forwarding.relay(
+        response, server_of(upstream.name), translator.headers(response.headers)
+    )
 
 
-def _described(upstream: Upstream) -> str:
-    return f"The {upstream.name} service"
+def server_of(name: str) -> forwarding.Server:
+    return forwarding.Server(f"The {name} service", f"upstream {name}")
 
 
 def _is_below(path: str, prefix: str) -> bool:

@@ -126,7 +126,7 @@ class Pictures:
         return self.http.build_request("GET", url, headers=headers, extensions=extensions)
 
     async def _fetch(self, request: httpx.Request, receipt: StoredReceipt) -> Attachment:
-        server, content = f"The upstream {receipt.upstream!r}", bytearray()
+        server, content = upstreams.server_of(receipt.upstream), bytearray()
         async with contextlib.AsyncExitStack() as held:
             response = await forwarding.send(self.http, request, held, server)
             if response.status_code != 200:

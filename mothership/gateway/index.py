@@ -19,7 +19,7 @@ from mothership.errors import BadGateway, NotFound, TooLarge
 from mothership.gateway.index_pages import Download, Page, convert
 from mothership.turns import Turns
 
-SERVER = "The package index"
+SERVER = forwarding.Server("The package index", "package index")
 SIMPLE_JSON = "application/vnd.pypi.simple.v1+json"
 ACCEPT = f"{SIMPLE_JSON}, application/vnd.pypi.simple.v1+html;q=0.5, text/html;q=0.01"
 MAX_REDIRECTS = 10

@@ -37,7 +37,7 @@ router = APIRouter(prefix="/model")
 
 T = TypeVar("T")
 
-SERVER = "The model server"
+SERVER = forwarding.Server("The model server", "model server")
 NO_RUN = (
     "The model can be called only during a run, and this conversation has none open."
     " A background process must wait for the user's next message."
