@@ -3,11 +3,11 @@
 The bytes come from a sandbox, or from a user's spreadsheet, so they may be anything.
 """
 
-import codecs
 import csv
 import io
 import itertools
 import re
+import statistics
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -15,20 +15,21 @@ from pathlib import PurePosixPath
 from pydantic import BaseModel, ConfigDict
 
 from agent_runtime.protocol import MAX_FRAME_BYTES
+from mothership.broker.escapes import without_escapes
 from mothership.broker.events import MEDIA_TYPES
 
 SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CELL_CHARS, SHOWN_CHARS = 200, 50, 500, 20_000
 MAX_TITLE_LINES = 10
-SAMPLE_CHARS, SAMPLE_ROWS = 512 * 1024, 100
+SAMPLE_CHARS = 8192
+WINDOWS = "Windows-1252"
+# What Excel writes in English and Spanish. With more to choose from, short files are misread.
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", WINDOWS)
 # A tie goes to the earliest. Commas come last, since names and decimals have them too.
 DELIMITERS = "\t;|,"
 
-_EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?\r?\n')
-_DECIMAL_COMMA = re.compile(r"[-+]?[\d.]+,\d+")
-_WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)
-}
-"""Maps what `surrogateescape` makes of a byte that is not UTF-8."""
+_EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?(\r\n?|\n)')
+_END_OF_LONG_WORD = re.compile(rf'([^\s"{DELIMITERS}]{{40}})[^\s"{DELIMITERS}]+')
+_NUMBER = re.compile(r"[-+]?[\d.]+")
 
 # The limit is the whole process's, and its default refuses a cell of 128 KiB, such as an outline.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_FRAME_BYTES))
@@ -64,6 +65,8 @@ class Preview(_Shown):
 
     table: TablePreview | None = None
     text: TextPreview | None = None
+    assumed_encoding: str | None = None
+    """For a file that is not Unicode, the encoding in which it was read."""
 
 
 class _Unreadable(Exception):
@@ -76,29 +79,50 @@ def read(name: str, content: bytes) -> Preview:
     media_type = MEDIA_TYPES.get(PurePosixPath(name).suffix.lower())
     if media_type not in ("text/csv", "text/plain"):
         return Preview()
-    text, bad_line = _decoded(content), None
+    encoding = _encoding(content)
+    text, bad_line = without_escapes(content.decode(encoding, "replace")), None
     if "\0" in text:  # Such as a workbook with the wrong extension.
         return Preview()
+    assumed = encoding if encoding == WINDOWS and not text.isascii() else None
     if media_type == "text/csv":
         try:
-            return Preview(table=_table(text))
+            return Preview(table=_table(text), assumed_encoding=assumed)
         except _Unreadable as unreadable:
             bad_line = unreadable.line
     start = TextPreview(text=text[:SHOWN_CHARS], is_cut=len(text) > SHOWN_CHARS, bad_line=bad_line)
-    return Preview(text=start)
+    return Preview(text=start, assumed_encoding=assumed)
 
 
-def _decoded(content: bytes) -> str:
-    """Decode the encodings that Excel writes in English and Spanish."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return content.decode("utf-16", "replace")
-    return content.decode("utf-8-sig", "surrogateescape").translate(_WINDOWS_1252)
+def _encoding(content: bytes) -> str:
+    import chardet  # Imported late, like CleverCSV: most brokers and reports never need them.
+
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    return found["encoding"] or "utf-8"  # It names none for a log with a terminal's colours.
+
+
+def _delimiter(text: str) -> str:
+    """Return the delimiter that divides the start of the text most consistently."""
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    # Scoring a word takes time that grows with the square of its length.
+    sample = _END_OF_LONG_WORD.sub(r"\1", text[: 64 * SAMPLE_CHARS])[:SAMPLE_CHARS]
+    dialects = [SimpleDialect(each, '"', "") for each in DELIMITERS]
+    scores = ConsistencyDetector().compute_consistency_scores(sample, dialects)
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
 
 
 def _table(text: str) -> TablePreview:
-    rows = _rows(text)
+    if hint := _EXCEL_HINT.match(text):
+        text = "\n" + text[hint.end() :]
+    delimiter = hint[1] if hint else _delimiter(text)
+    rows = _rows(text, delimiter)
     first = list(itertools.islice(rows, MAX_TITLE_LINES + 1 + SHOWN_ROWS))
     title_lines = _count_title_lines(first)
+    if title_lines == 0 and first and len(first[0]) == 1:
+        # Under a single heading, a delimiter is part of the value, as in `12,5`.
+        rows = _rows(text, "\0")
+        first = list(itertools.islice(rows, 1 + SHOWN_ROWS))
     table = first[title_lines:]
     widths = Counter(map(len, itertools.chain(table, rows)))
     columns = min(max(widths, default=0), SHOWN_COLUMNS)
@@ -116,11 +140,9 @@ def _table(text: str) -> TablePreview:
     )
 
 
-def _rows(text: str) -> Iterator[list[str]]:
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
     """Yield the rows that are not blank. Strictly, or an open quote would swallow the rest."""
-    hint = _EXCEL_HINT.match(text)
-    delimiter = hint[1] if hint else _delimiter(text[:SAMPLE_CHARS])
-    lines = io.StringIO("\n" + text[hint.end() :] if hint else text, newline="")
+    lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     lines_read = 0
     try:
@@ -132,45 +154,19 @@ def _rows(text: str) -> Iterator[list[str]]:
         raise _Unreadable(lines_read + 1) from None
 
 
-def _delimiter(sample: str) -> str:
-    """Choose the delimiter that divides the first rows best.
-
-    `csv.Sniffer` takes the comma in `Alba;12,5`, and its time grows with the square of some texts.
-    """
-    readings = {delimiter: _sample_rows(sample, delimiter) for delimiter in DELIMITERS}
-    best = max(DELIMITERS, key=lambda delimiter: _fit(readings[delimiter]))
-    return "\0" if _is_one_column(readings[best], best) else best  # No text has that character.
-
-
-def _is_one_column(rows: list[list[str]], delimiter: str) -> bool:
-    """Say whether the delimiter is only part of some values, under a heading that lacks it."""
-    if rows and len(rows[0]) > 1:
-        return False
-    divided = [delimiter.join(row) for row in rows if len(row) > 1]
-    # Under a title, nearly every row from the first divided one on is divided too.
-    below_title = list(itertools.dropwhile(lambda row: len(row) == 1, rows))
-    are_few = len(divided) <= max(1, len(below_title) // 2)
-    return are_few or all(map(_DECIMAL_COMMA.fullmatch, divided))
-
-
-def _sample_rows(sample: str, delimiter: str) -> list[list[str]]:
-    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
-    return list(itertools.islice((row for row in reader if "".join(row).strip()), SAMPLE_ROWS))
-
-
-def _fit(rows: list[list[str]]) -> tuple[bool, int, int]:
-    """Rank a reading: whether all rows are alike, how many are divided, and how many agree."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    agreeing = max(widths.values(), default=0)
-    return 0 < agreeing == len(rows), widths.total(), agreeing
-
-
 def _count_title_lines(rows: list[list[str]]) -> int:
     """Count the rows above the headings. Each has one cell, which Excel pads with empty ones."""
+    usual_width = max(statistics.multimode(map(len, rows[len(rows) // 2 :])), default=0)
     for count, row in enumerate(rows[: MAX_TITLE_LINES + 1]):
-        if any(row[1:]) or len(row) == 2:  # Of two headings, the second may well be empty.
-            return count
+        if any(row[1:]):
+            return count if len(row) >= usual_width > 1 and _could_be_headings(row) else 0
     return 0
+
+
+def _could_be_headings(row: list[str]) -> bool:
+    """Say whether a row has words enough. `vessel,2023,2024` has, and `Alba,12` has not."""
+    words = sum(not _NUMBER.fullmatch(cell) for cell in row)
+    return words >= (2 if len(row) == 2 else 1)
 
 
 def _shortened(cell: str) -> str:

@@ -21,6 +21,8 @@ def cells(content):
     "content",
     [
         *(SEMICOLONS.encode(each) for each in ("utf-8", "utf-8-sig", "cp1252", "utf-16")),
+        SEMICOLONS.encode("utf-16-le"),
+        SEMICOLONS.replace("Colón", "\x1b[32mColón\x1b[0m"),
         "sep=;\r\n" + SEMICOLONS,
         SEMICOLONS.replace("\r\n", "\r"),
         "\n" + SEMICOLONS.replace("\r\n", "\n\n;;\n \n"),
@@ -43,6 +45,10 @@ def test_a_table_is_the_same_however_it_was_saved(content):
         ("id,tags\n1,a;b\n2,c;d", [["id", "tags"], ["1", "a;b"], ["2", "c;d"]]),
         ("a,b\n1,2,3\n4", [["a", "b", ""], ["1", "2", "3"], ["4", "", ""]]),
         ('name,\n"two\nlines",007', [["name", ""], ["two\nlines", "007"]]),
+        ("lat;lon\n8,5;-79,5\n8,6;-79,4", [["lat", "lon"], ["8,5", "-79,5"], ["8,6", "-79,4"]]),
+        ("Fixes,\n,\nlat,lon\n8.5,-79.5", [["lat", "lon"], ["8.5", "-79.5"]]),
+        ("Hours\nboat,2023,2024\nAlba,1,2", [["boat", "2023", "2024"], ["Alba", "1", "2"]]),
+        ("name,n\nO'Brien,1\nD'Arc,2", [["name", "n"], ["O'Brien", "1"], ["D'Arc", "2"]]),
         ("", [[]]),
     ],
 )
@@ -54,6 +60,13 @@ def test_no_value_is_divided_or_lost(content, expected):
 def test_a_title_is_not_taken_for_the_headings(title):
     assert table(title + SEMICOLONS).title == ["Descargas, marzo"]
     assert cells(title + SEMICOLONS) == BOATS
+
+
+@pytest.mark.parametrize(("encoding", "assumed"), [("utf-8", None), ("cp1252", "Windows-1252")])
+def test_the_encoding_is_that_of_the_whole_file_and_a_guess_is_named(encoding, assumed):
+    preview = previews.read("a.csv", ("name\n" + "Alba\n" * 60_000 + "Peñón\n").encode(encoding))
+
+    assert preview.assumed_encoding == assumed
 
 
 def test_it_says_what_it_cut():

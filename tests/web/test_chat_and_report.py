@@ -63,6 +63,7 @@ async def test_awkward_tables_are_read_alike_and_say_what_is_cut(chat):
     for page in (report, chat.page):
         await page.bring_to_front()
         assert (await cells(page, "excel.csv"))[1] == ["Peñón", "Colón €"]
+        await expect(figure(page, "excel.csv")).to_contain_text("Read as Windows-1252")
         assert (await cells(page, "wide.csv"))[1] == wide.split(",")[:50]
         await expect(figure(page, "wide.csv")).to_contain_text("The first 50 of 60 columns")
         assert (await cells(page, "cell.csv"))[1] == ["Alba", "x" * 500 + "…"]

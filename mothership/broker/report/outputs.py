@@ -1,13 +1,9 @@
 """Prepares what tools took and printed, so that a report shows it as it was written."""
 
 import json
-import re
 from dataclasses import dataclass
 
 from mothership.transcript import json_object
-
-# Colours and cursor movements, then titles and links, then the choice of a character set.
-_ESCAPES = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[()][0-9A-Z])")
 
 
 @dataclass(frozen=True)
@@ -32,11 +28,6 @@ class Value:
 
 Fields = list[tuple[str, list[Value]]]
 """An object's names, each with its value, or with the items of its list."""
-
-
-def without_escapes(output: str) -> str:
-    """Remove the codes that are meant for a terminal."""
-    return _ESCAPES.sub("", output)
 
 
 def objects_in(output: str) -> list[Fields]:

@@ -14,6 +14,7 @@ import jinja2
 
 from mothership import cards
 from mothership.broker import pictures, previews
+from mothership.broker.escapes import without_escapes
 from mothership.broker.report import outputs
 from mothership.broker.report.links import Links
 from mothership.broker.report.messages import MessageFormatter
@@ -84,6 +85,6 @@ def _template(formatter: MessageFormatter) -> jinja2.Template:
         "picture_id": pictures.attachment_id,
         "preview": lambda file: previews.read(file.name, file.content),
         "withdrawal": lambda reason: cards.withdrawal(reason, language),
-        "without_escapes": outputs.without_escapes,
+        "without_escapes": without_escapes,
     }
     return templates.get_template("report.html")

@@ -31,6 +31,7 @@ WORDS = {
         "empty": "The file has no rows.",
         "not_a_table": "This is shown as text, because the row on line {} has a misplaced quote.",
         "not_text": "This file is not text, so it cannot be shown.",
+        "assumed_encoding": "Read as {}. If some letters look wrong, save the file as UTF-8.",
         "result": "Result",
         "call_failed": "Failed",
         "no_image": "Image not loaded",
@@ -75,6 +76,7 @@ WORDS = {
         "not_a_table": "Se muestra como texto porque la fila de la línea {} tiene una comilla mal"
         " puesta.",
         "not_text": "Este archivo no es de texto, así que no se puede mostrar.",
+        "assumed_encoding": "Leído como {}. Si alguna letra se ve mal, guarde el archivo en UTF-8.",
         "result": "Resultado",
         "call_failed": "Falló",
         "no_image": "Imagen no cargada",

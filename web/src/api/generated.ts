@@ -251,6 +251,7 @@ export interface CheckedFigure {
 export interface Preview {
   table?: TablePreview | null;
   text?: TextPreview | null;
+  assumed_encoding?: string | null;
 }
 export interface TablePreview {
   title: string[];

@@ -10,6 +10,8 @@ export const en = {
   empty: "The file has no rows.",
   notATable: (line: number) =>
     `This is shown as text, because the row on line ${line} has a misplaced quote.`,
+  assumedEncoding: (name: string) =>
+    `Read as ${name}. If some letters look wrong, save the file as UTF-8.`,
   notText: "This file is not text, so it cannot be shown.",
 
   unfinishedAnswer: "(This answer was not finished.)",

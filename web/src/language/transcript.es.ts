@@ -10,6 +10,8 @@ export const es: typeof en = {
   empty: "El archivo no tiene filas.",
   notATable: (line) =>
     `Se muestra como texto porque la fila de la línea ${line} tiene una comilla mal puesta.`,
+  assumedEncoding: (name) =>
+    `Leído como ${name}. Si alguna letra se ve mal, guarde el archivo en UTF-8.`,
   notText: "Este archivo no es de texto, así que no se puede mostrar.",
 
   unfinishedAnswer: "(Esta respuesta quedó sin terminar.)",

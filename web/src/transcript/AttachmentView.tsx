@@ -53,7 +53,8 @@ function Content({ attachment: { id, name, mediaType } }: { attachment: Attachme
   }
   if (value === undefined) return <Loading />;
   if (typeof value === "string") return <ImageView name={name} address={value} />;
-  if (value.table) return <TableView table={value.table} />;
-  if (value.text) return <TextView name={name} preview={value.text} />;
+  const note = value.assumed_encoding ? words.assumedEncoding(value.assumed_encoding) : "";
+  if (value.table) return <TableView table={value.table} note={note} />;
+  if (value.text) return <TextView name={name} preview={value.text} note={note} />;
   return <footer className="muted">{words.notText}</footer>;
 }

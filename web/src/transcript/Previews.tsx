@@ -5,7 +5,6 @@ import type { TablePreview, TextPreview } from "../api/generated";
 import { useFormats, useWords } from "../language";
 import { Dialog } from "../ui/Dialog";
 import { Scroller } from "../ui/Scroller";
-import { withoutEscapes } from "./escapes";
 import { Table } from "./Markdown";
 import { useTranscriptWords } from "./words";
 
@@ -36,7 +35,7 @@ export function ImageView({ name, address }: { name: string; address: string }) 
   );
 }
 
-export function TableView({ table }: { table: TablePreview }) {
+export function TableView({ table, note }: { table: TablePreview; note: string }) {
   const words = useTranscriptWords();
   const { count } = useFormats();
   const { title, headings, rows, total_rows, total_columns, shortened_cells } = table;
@@ -70,21 +69,27 @@ export function TableView({ table }: { table: TablePreview }) {
           ))}
         </tbody>
       </Table>
-      <Notes notes={[size, ...cuts, cuts.length > 0 && words.downloadHasAll]} />
+      <Notes notes={[size, ...cuts, cuts.length > 0 && words.downloadHasAll, note]} />
     </>
   );
 }
 
-export function TextView({ name, preview }: { name: string; preview: TextPreview }) {
+interface TextProps {
+  name: string;
+  preview: TextPreview;
+  note: string;
+}
+
+export function TextView({ name, preview, note }: TextProps) {
   const words = useTranscriptWords();
   const { text, is_cut, bad_line } = preview;
   const cut = is_cut ? [words.cut, words.downloadHasAll] : [];
   return (
     <>
       <Scroller className="output" label={name}>
-        <pre>{withoutEscapes(text)}</pre>
+        <pre>{text}</pre>
       </Scroller>
-      <Notes notes={[bad_line !== null && words.notATable(bad_line), ...cut]} />
+      <Notes notes={[bad_line !== null && words.notATable(bad_line), ...cut, note]} />
     </>
   );
 }
