@@ -79,8 +79,9 @@ async def test_the_list_is_searched_and_follows_another_tab(chat):
     other = await Chat.open(await chat.page.context.new_page(), chat.installation, chat.token)
     await rows(other.page).last.click()
     await expect(other.page.get_by_role("heading", level=1)).to_have_text("Older")
-    # With its timers stopped, this tab can learn of the change only from the other.
-    await chat.page.clock.pause_at(time.time() + 3600)
+    await other.sees("Sandbox closed")
+    # With the timers stopped, this tab can learn of the change only from the other.
+    await chat.page.clock.pause_at(time.time() + 120)
     await other.type("!echo Galápagos")
     await expect(listed).to_contain_text(["Older", "100% done"])
 

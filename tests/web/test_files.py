@@ -116,8 +116,9 @@ async def test_an_upload_that_a_proxy_cuts_says_so(chat):
     await expect(chat.page.get_by_text("a proxy may limit how long")).to_have_count(2)
 
 
-async def test_an_open_list_follows_a_delete_and_a_close_from_elsewhere(chat):
-    await chat.ask("!mkdir data; touch data/a.txt b.txt")
+async def test_an_open_list_follows_a_delete_and_changes_from_elsewhere(chat):
+    await chat.page.clock.install()
+    await chat.ask("!mkdir data; touch data/a.txt b.txt c.txt")
     await chat.put_to_sleep()
     rows = chat.page.get_by_role("list", name="Workspace files").get_by_role("listitem")
     await chat.button("Files").click()
@@ -125,9 +126,12 @@ async def test_an_open_list_follows_a_delete_and_a_close_from_elsewhere(chat):
     await chat.button("Delete data/a.txt").click()
     await chat.dialog.get_by_role("button", name="Delete", exact=True).click()
 
-    await expect(rows.locator("p")).to_have_text(["b.txt"])
+    await expect(rows).to_have_count(2)
     await expect(chat.dialog.locator(":focus")).to_have_count(1)
     async with chat.client() as client:
-        assert [file.path for file in await client.files(chat.id)] == ["b.txt"]
+        assert [file.path for file in await client.files(chat.id)] == ["b.txt", "c.txt"]
+        await client.delete_file(chat.id, "c.txt")
+        await chat.page.clock.fast_forward(5000)
+        await expect(rows.locator("p")).to_have_text(["b.txt"])
         await client.close(chat.id)
     await chat.sees("The workspace has no files")

@@ -1,5 +1,6 @@
 """Opening a conversation fetches its last runs, and the earlier ones only on request."""
 
+import asyncio
 import json
 import re
 
@@ -75,10 +76,13 @@ async def test_a_cited_receipt_that_cannot_be_fetched_is_said_and_tried_again(pa
         await talk.ask(await plain.model.script(ledger.fetch(ORDERS), say("Fetched.")))
         await talk.ask(await plain.model.script(CITING))
         await page.route("**/transcript?*", only_the_last_run)
-        await page.route("**/receipts/r1", lambda route: route.abort(), times=1)
+        fetches = asyncio.Queue()
+        await page.route("**/receipts/r1", fetches.put_nowait, times=2)
         chat = await Chat.open(page, plain, talk.client.token)
         await page.get_by_role("navigation").get_by_role("link").click()
 
+        for _ in range(2):  # The page tries again by itself once it has connected.
+            await (await fetches.get()).abort()
         await chat.sees("so their warnings are missing")
         await chat.button("Try again").click()
 

@@ -105,12 +105,25 @@ async def test_a_page_that_gets_no_answer_says_so_and_recovers_by_itself(distant
     await hung.get()
     await page.clock.fast_forward(20_000)
     await distant.sees("did not answer in time")
-    await (await hung.get()).continue_()
+    # What was said can be read even while no socket gets through.
+    await page.route_web_socket("**/ws", lambda socket: socket.close())
+    await page.reload()
+    await (await hung.get()).abort()
+    await distant.sees("The server cannot be reached")
+    await page.clock.fast_forward(3000)
     await expect(distant.output).to_have_text("kept")
+    await distant.sees("Connection lost")
 
 
-async def test_a_stop_pressed_while_disconnected_arrives(distant, network, plain):
-    run = await distant.begin(await plain.model.script(stall("Thinking")))
+async def test_a_failed_run_is_tried_again_and_a_stop_waits_for_the_line(distant, network, plain):
+    failed = await distant.answered_with(say(""), stall("Thinking"))
+    await expect(failed).to_contain_text("Ask again")
+    await distant.box.fill("A draft")
+    await distant.button("Try again").click()
+    run = distant.runs.nth(1)
+    await expect(run).to_contain_text("Thinking")
+    await expect(distant.box).to_be_focused()
+    await expect(distant.box).to_have_value("A draft")
     network.cut()
     await distant.sees("Connection lost")
 

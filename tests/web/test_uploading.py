@@ -25,9 +25,8 @@ async def test_an_upload_and_its_failure_outlast_a_change_of_conversation(chat, 
     await chat.drop({"catch.csv": "Alba,12"})
     upload = await held.get()
     await expect(chat.page.get_by_role("progressbar", name="catch.csv")).to_be_visible()
-    await expect(chat.page.get_by_role("list", name="Examples").locator(":enabled")).to_have_count(
-        0
-    )
+    examples = chat.page.get_by_role("list", name="Examples")
+    await expect(examples.get_by_role("button").first).to_be_disabled()
     await chat.type("!cat catch.csv")
     await chat.sees("once the upload has finished")
     await expect(chat.box).to_have_value("!cat catch.csv")

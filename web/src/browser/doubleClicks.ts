@@ -1,5 +1,7 @@
 const CONTROLS = "button, a[href], summary, [role=button]";
 const REPEATABLE = "[data-repeatable], .maplibregl-ctrl";
+const DOUBLE_TAP_MS = 300;
+const DOUBLE_TAP_PIXELS = 20;
 
 /**
  * Makes a double click on a control count as one click, for the whole page.
@@ -9,9 +11,20 @@ const REPEATABLE = "[data-repeatable], .maplibregl-ctrl";
  * A control that is meant to be pressed quickly, such as zoom, opts out with `data-repeatable`.
  */
 export function ignoreDoubleClicks(): void {
+  // Not every browser counts taps as it counts clicks, so those are also timed here.
+  let lastPress: PointerEvent | null = null;
+  let tappedAgain = false;
+  const notePress = (press: PointerEvent) => {
+    tappedAgain = !!lastPress && isDoubleTap(lastPress, press);
+    lastPress = press;
+  };
+  addEventListener("pointerdown", notePress, { capture: true });
+
   let beganOnControl = false;
   const filter = (event: MouseEvent) => {
-    if (event.detail > 1 && beganOnControl) drop(event);
+    // The count is 0 for a click that the keyboard or a script makes.
+    const isRepeat = event.detail > 1 || (event.detail === 1 && tappedAgain);
+    if (isRepeat && beganOnControl) drop(event);
     else if (event.type === "mousedown") beganOnControl = actsOnce(event.target);
   };
   for (const type of ["mousedown", "mouseup", "click", "dblclick"] as const) {
@@ -23,6 +36,14 @@ export function ignoreDoubleClicks(): void {
     if (event.key === "Enter" && event.repeat && actsOnce(event.target)) drop(event);
   };
   addEventListener("keydown", filterKey, { capture: true });
+}
+
+function isDoubleTap(first: PointerEvent, second: PointerEvent): boolean {
+  return (
+    second.pointerType === "touch" &&
+    second.timeStamp - first.timeStamp < DOUBLE_TAP_MS &&
+    Math.hypot(second.clientX - first.clientX, second.clientY - first.clientY) < DOUBLE_TAP_PIXELS
+  );
 }
 
 function actsOnce(target: EventTarget | null): boolean {

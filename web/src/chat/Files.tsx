@@ -1,5 +1,5 @@
 import { File, Trash2 } from "lucide-react";
-import { useCallback, useRef, useState } from "react";
+import { useCallback, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { useStore } from "zustand";
 import type { WorkspaceFile } from "../api/generated";
@@ -14,6 +14,7 @@ import { useLoaded } from "../ui/tasks";
 import { UnsavedNotice } from "./UnsavedNotice";
 
 const MOST_SHOWN = 500;
+const LOOK_AGAIN_MS = 5000;
 
 export function Files({ id, onClose }: { id: string; onClose: () => void }) {
   const words = useWords().files;
@@ -77,7 +78,17 @@ function useFiles(id: string) {
     (all) => all.filter(({ outcome }) => outcome === "sent").length,
   );
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new function makes it load again
-  return useLoaded(useCallback(() => broker.files(id), [broker, id, running, status, uploaded]));
+  const list = useCallback(() => broker.files(id), [broker, id, running, status, uploaded]);
+  const files = useLoaded(list);
+  // No event tells of a change by a program that is still running, or from another tab or device.
+  const { value, reload } = files;
+  useEffect(() => {
+    if (!value) return;
+    // A long list costs more of the user's rate, so it is read less often.
+    const timer = setTimeout(reload, LOOK_AGAIN_MS * Math.max(1, value.length / MOST_SHOWN));
+    return () => clearTimeout(timer);
+  }, [value, reload]);
+  return files;
 }
 
 interface RowProps {

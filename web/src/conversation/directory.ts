@@ -34,6 +34,7 @@ export class Directory {
   }));
   private wanted = ROWS_AT_A_TIME;
   private reading: Promise<void> | null = null;
+  private canceller = new AbortController();
   private otherTabs: BroadcastChannel | null = null;
 
   constructor(private readonly broker: Broker) {}
@@ -110,12 +111,15 @@ export class Directory {
   /** Reads all the rows anew, since activity reorders them. Only the last call's answer counts. */
   readonly read = async (): Promise<void> => {
     const { text } = this.store.getState();
+    // A browser has few connections, and requests that hang would take them all.
+    this.canceller.abort();
+    this.canceller = new AbortController();
     const settle = (outcome: Partial<Listing>) => {
       if (this.reading !== reading) return;
       this.reading = null;
       this.store.setState(outcome);
     };
-    const reading: Promise<void> = this.fetchRows(text).then(
+    const reading: Promise<void> = this.fetchRows(text, this.canceller.signal).then(
       ({ rows, hasMore }) => {
         const known = new Map([...this.store.getState().known, ...rows]);
         settle({ items: [...rows.values()], answered: text, hasMore, failure: null, known });
@@ -126,13 +130,13 @@ export class Directory {
     while (this.reading) await this.reading;
   };
 
-  private async fetchRows(q: string) {
+  private async fetchRows(q: string, signal: AbortSignal) {
     const { wanted } = this;
     const rows = new Map<string, ConversationSummary>();
     let after: string | null | undefined;
     do {
       const limit = Math.min(wanted - rows.size, MOST_IN_A_REQUEST);
-      const page = await this.broker.conversations({ q, limit, after });
+      const page = await this.broker.conversations({ q, limit, after }, signal);
       for (const item of page.items) rows.set(item.id, item);
       after = page.next;
     } while (after && rows.size < wanted);

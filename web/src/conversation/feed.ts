@@ -93,7 +93,12 @@ export class Feed {
         if (isCheck(entry)) void this.receipts.fetchMissing();
       },
       status: (status) => this.report(status),
-      lost: () => this.store.setState({ connection: "lost" }),
+      lost: () => {
+        // What has been fetched can be read meanwhile, even if no socket ever gets through.
+        this.draw();
+        if (after > 0) this.store.setState({ replayed: true });
+        this.store.setState({ connection: "lost" });
+      },
       gone: () => this.fail(new Problem("not_found")),
     });
   }
