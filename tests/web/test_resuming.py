@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from playwright.async_api import expect
 
-from tests.support.model import call, say, stall
+from tests.support.model import call, fail, say, stall
 from tests.support.talking import eventually
 from tests.web.chatting import IN_BROWSER, finished, until_released
 
@@ -105,19 +105,20 @@ async def test_a_page_that_gets_no_answer_says_so_and_recovers_by_itself(distant
     await hung.get()
     await page.clock.fast_forward(20_000)
     await distant.sees("did not answer in time")
+    await (await hung.get()).continue_()
+    await expect(distant.output).to_have_text("kept")
+
     # What was said can be read even while no socket gets through.
     await page.route_web_socket("**/ws", lambda socket: socket.close())
     await page.reload()
-    await (await hung.get()).abort()
-    await distant.sees("The server cannot be reached")
-    await page.clock.fast_forward(3000)
     await expect(distant.output).to_have_text("kept")
     await distant.sees("Connection lost")
 
 
 async def test_a_failed_run_is_tried_again_and_a_stop_waits_for_the_line(distant, network, plain):
-    failed = await distant.answered_with(say(""), stall("Thinking"))
-    await expect(failed).to_contain_text("Ask again")
+    question = await plain.model.script(fail(529))
+    await expect(await distant.ask(question)).to_contain_text("The model is overloaded")
+    await plain.model.cast(question, stall("Thinking"))
     await distant.box.fill("A draft")
     await distant.button("Try again").click()
     run = distant.runs.nth(1)
