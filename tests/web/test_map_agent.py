@@ -74,22 +74,6 @@ async def test_a_link_opens_after_its_sandbox_is_closed(analyst):
         await analyst.sees_events(fishing_off_panama(last_month()))
 
 
-async def test_a_link_to_a_private_area_shows_nothing_to_another_user(analyst):
-    owner = mapping.Analyst(analyst.site, analyst.page)
-    area = json.dumps(polygon(box(-80.4, 6, -79.5, 6.9)))
-    async with analyst.site.shippy.talk(owner.user) as talk:
-        await talk.output(f"echo '{area}' > a.json; skylight areas add Bank --geometry a.json")
-        found = json.loads(await talk.output("skylight events search --region Bank"))
-    await owner.open(found["link"])
-    await owner.reads("Events", found["count"])
-    assert await owner.rendered("exact")
-
-    await analyst.open(found["link"])
-
-    await expect(analyst.alert).to_contain_text("private to someone else")
-    assert [await analyst.rendered(layer) for layer in ("events", "exact")] == [[], []]
-
-
 @pytest.mark.parametrize(
     ("command", "counted"),
     [

@@ -139,7 +139,10 @@ async def test_a_patch_that_would_lock_the_map_is_refused_and_a_clash_can_be_und
 
     # The agent cannot know of a drawing that is made during its run.
     await meanwhile(chat, region, lambda: draw(analyst, AROUND_ONE))
-    await expect(analyst.alert).to_contain_text("Nothing was searched")
+    await expect(analyst.alert).to_contain_text("A search has one area")
+    await analyst.button("Remove the drawing").click()
+    await expect(analyst.chips).to_have_text(["Panamanian Exclusive Economic Zone"])
+    await analyst.page.go_back()
     await analyst.alert.get_by_role("button", name="Undo").click()
     await analyst.sees_events(1)
 
@@ -191,8 +194,10 @@ async def test_a_link_hides_private_names_and_its_sender_is_told_who_can_open_it
     await analyst.open(link)
     await analyst.reads("Events", 1)
     await expect(chip(analyst, "Secret Bank")).to_be_visible()
+    assert await analyst.rendered("exact")
     await mapping.Analyst(analyst.site, analyst.page).open(link)
-    await expect(analyst.panel).to_contain_text("private")
+    await expect(analyst.alert).to_contain_text("private to someone else")
+    assert [await analyst.rendered(layer) for layer in ("events", "exact")] == [[], []]
     kept = await analyst.page.evaluate("JSON.stringify([{ ...sessionStorage }, history.state])")
     assert "secret" not in (kept + await analyst.panel.inner_html()).lower()
 

@@ -107,7 +107,7 @@ export function Legend({ results, drawn, children }: Props) {
         {children}
         {layers.map((layer) => (
           <ul key={layer}>
-            <li className="map-total">
+            <li className="map-total" aria-live="polite" aria-atomic>
               {words.counted[layer]} <b>{totalOf(results[layer], words)}</b>
             </li>
             <Keys keys={keys[layer]} />

@@ -244,6 +244,8 @@ export function Faults({ reading, update, onUndo }: FaultsProps) {
     <code>{keys.slice(0, MOST_NAMED).join(", ").slice(0, 300)}</code>
   );
   const withoutIgnored = Object.fromEntries(ignored.map((key) => [key, null]));
+  // The user drew while the agent chose another area.
+  const twoAreas = faults.some((fault) => fault.startsWith("drawn + "));
   const reset = (
     <div className="map-choices">
       {onUndo && faults.length > 0 && (
@@ -251,13 +253,14 @@ export function Faults({ reading, update, onUndo }: FaultsProps) {
           {undo}
         </Button>
       )}
+      {twoAreas && <Button onClick={() => update({ drawn: null })}>{findings.dropDrawn}</Button>}
       <Button onClick={() => update({ ...withoutIgnored, ...CLEARED })}>{findings.reset}</Button>
     </div>
   );
   if (faults.length) {
     return (
       <Notice tone="danger" icon={CircleAlert} title={findings.invalid}>
-        {findings.invalidNote} {named(faults)}
+        {twoAreas ? findings.twoAreas : findings.invalidNote} {named(faults)}
         {reset}
       </Notice>
     );

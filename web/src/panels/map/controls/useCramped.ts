@@ -1,27 +1,28 @@
 import { useCallback, useState } from "react";
 
-/** On less map than this, the whole legend would hide too much of it. */
-const LEAST_HEIGHT_PIXELS = 330;
-const LEAST_WIDTH_BESIDE_A_SHEET_PIXELS = 600;
-const LEAST_WIDTH_FOR_A_LONG_LEGEND_PIXELS = 430;
+/** On less map than this, in pixels, the whole legend would hide too much of it. */
+const LEAST = {
+  height: 330,
+  short: { alone: 0, besideSheet: 600 },
+  long: { alone: 430, besideSheet: 760 },
+};
 
 /**
- * Says whether the legend lacks room: on a low screen, beside a sheet, or on a phone if it is `long`.
- * The second value is a ref for any element that lies directly in the map's overlay.
+ * Says whether the legend lacks room, which depends on whether it is `long`. The second value is a
+ * ref for any element that lies directly in the map's overlay.
  */
 export function useCramped(
   long: boolean,
 ): [boolean, (element: HTMLElement | null) => (() => void) | undefined] {
   const [cramped, setCramped] = useState(false);
+  const widths = long ? LEAST.long : LEAST.short;
   const watch = useCallback(
     (element: HTMLElement | null) => {
       const overlay = element?.parentElement;
       if (!overlay) return;
       const measure = () => {
-        const low = overlay.clientHeight < LEAST_HEIGHT_PIXELS;
-        const narrow = overlay.clientWidth < LEAST_WIDTH_BESIDE_A_SHEET_PIXELS;
-        const phone = overlay.clientWidth < LEAST_WIDTH_FOR_A_LONG_LEGEND_PIXELS;
-        setCramped(low || (phone && long) || (narrow && !!overlay.querySelector(".map-sheet")));
+        const width = overlay.querySelector(".map-sheet") ? widths.besideSheet : widths.alone;
+        setCramped(overlay.clientHeight < LEAST.height || overlay.clientWidth < width);
       };
       const [sizes, sheets] = [new ResizeObserver(measure), new MutationObserver(measure)];
       sizes.observe(overlay);
@@ -31,7 +32,7 @@ export function useCramped(
         sheets.disconnect();
       };
     },
-    [long],
+    [widths],
   );
   return [cramped, watch];
 }

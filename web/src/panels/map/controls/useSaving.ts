@@ -7,6 +7,8 @@ import { requestFor } from "../data/search";
 import { plain } from "../state/periods";
 import type { AnyLayer, Query } from "../state/schema";
 
+const CONFIRMED_MS = 8000;
+
 export const FORMATS = { csv: "CSV", geojson: "GeoJSON" };
 export type Format = keyof typeof FORMATS;
 
@@ -45,7 +47,9 @@ export function useSaving(upstream: Upstream, user: object): Saving {
     report({ name, status: "busy", cancel: () => saving.abort() });
     try {
       saveAs(name, await download(upstream, path, request, saving.signal));
-      report({ name, status: "done" });
+      const done = { name, status: "done" } as const;
+      report(done);
+      setTimeout(() => setSaves((all) => all.filter((each) => each !== done)), CONFIRMED_MS);
     } catch (error) {
       const retry = () => start(query, layer, format, synthetic);
       if (saving.signal.aborted) dismiss(name);

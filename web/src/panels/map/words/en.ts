@@ -184,6 +184,8 @@ export const en = {
     failed: "The search failed",
     invalid: "Nothing was searched",
     invalidNote: "These parts of the map's query are not valid:",
+    twoAreas: "A search has one area, and this one has both a drawing and another:",
+    dropDrawn: "Remove the drawing",
     ignored: "The map could not use these, and passed over them:",
     reset: "Reset the map",
     noWebGl: "This browser cannot draw the map, which needs WebGL. The results are in the list.",

@@ -182,6 +182,8 @@ export const es: Words = {
     failed: "La búsqueda falló",
     invalid: "No se ha buscado nada",
     invalidNote: "Estas partes de la consulta del mapa no son válidas:",
+    twoAreas: "Una búsqueda tiene una sola área, y esta tiene un dibujo y otra más:",
+    dropDrawn: "Quitar el dibujo",
     ignored: "El mapa no pudo usar lo siguiente y lo omitió:",
     reset: "Restablecer el mapa",
     noWebGl: "Este navegador no puede dibujar el mapa, que requiere WebGL. Use la lista.",
