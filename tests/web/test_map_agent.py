@@ -92,7 +92,7 @@ async def test_a_link_opens_after_its_sandbox_is_closed(analyst):
         (
             "events aggregate --by cell --cell 0.01 --region 'Demo Cove Reserve' --buffer 0.5"
             " --type area_visit --not-on Mine --period 'last 9 days'",
-            "Events",
+            "hours",
         ),
         ("regions search --name panama --type eez --flag PAN --at -80.1 6.4", "Regions"),
     ],
@@ -110,11 +110,13 @@ async def test_showing_a_result_and_opening_its_link_give_its_query(analyst, com
     )
 
     result = json.loads(summary)
-    count = result.get("total", result)["count"]
-    assert count > 0
-    await analyst.reads(counted, count)
+    total = result.get("total", result)
+    assert total["count"] > 0
+    # An aggregate by cell is drawn as the effort layer.
+    row = (".+", f"{total['hours']:g} h") if counted == "hours" else (counted, total["count"])
+    await analyst.reads(*row)
     await analyst.open(result["link"])
-    await analyst.reads(counted, count)
+    await analyst.reads(*row)
     linked = await analyst.state()
     assert [linked[key] for key in QUERY_KEYS] == [json.loads(shown)[key] for key in QUERY_KEYS]
 
@@ -225,7 +227,7 @@ async def test_nonsense_in_the_state_searches_nothing_and_says_why(analyst):
         "filters.mmsi": {"filters": {"mmsi": [353999001]}},
         "time.from": {"time": {"from": "2026-02-30"}},
         "drawn + filters.regions": {
-            "drawn": polygon(box(0, 0, 1, 1)),
+            "drawn": json.loads(json.dumps(polygon(box(0, 0, 1, 1)))),
             "filters": {"regions": ["eez:8423"]},
         },
         "layers, filters, time, drawn": dict.fromkeys(QUERY_KEYS, "<img src=x>"),

@@ -130,7 +130,7 @@ async def test_linking_an_account_using_it_and_losing_it(analyst):
 )
 async def test_a_narrow_screen_in_spanish_keeps_the_map_and_its_mark_in_sight(analyst, panama):
     await analyst.open(panama)
-    await analyst.reads("Pesca aparente", fishing_off_panama(last_month()))
+    await analyst.reads("Eventos", fishing_off_panama(last_month()))
 
     await analyst.click(*(await analyst.rendered("events"))[0]["at"])
 

@@ -76,8 +76,8 @@ export function Stage(props: Props) {
             )}
             {unsupported && <Notice tone="warning">{words.findings.noWebGl}</Notice>}
             {landless && <Notice tone="warning">{words.findings.noLand}</Notice>}
-            {sketch.active && <SketchHelp sketch={sketch} />}
           </div>
+          {sketch.active && <SketchHelp sketch={sketch} />}
           <Legend results={results} drawn={!!drawn}>
             {query?.layers.includes("effort") && (
               <EffortKey

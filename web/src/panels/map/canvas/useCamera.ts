@@ -108,5 +108,8 @@ function viewOf(map: MapLibreMap) {
 
 function fitting(map: MapLibreMap, [west, south, east, north]: Box) {
   const box: Box = [west, onMap(south), east, onMap(north)];
-  return map.cameraForBounds(box, { padding: clearance(map), maxZoom: CLOSEST_FIT });
+  const [low, high] = [map.project([box[0], box[1]]), map.project([box[2], box[3]])];
+  // A point or a line needs some room in both directions.
+  const aspect = Math.min(4, Math.max(1 / 4, (high.x - low.x) / (low.y - high.y) || 1));
+  return map.cameraForBounds(box, { padding: clearance(map, aspect), maxZoom: CLOSEST_FIT });
 }

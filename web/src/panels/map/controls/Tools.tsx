@@ -3,7 +3,6 @@ import type { MapLibreMap } from "maplibre-gl";
 import { useMedia } from "../../../ui/media";
 import type { Sketch } from "../canvas/useSketch";
 import { useWords } from "../words";
-import { Notice } from "./Notices";
 import { Button, IconButton } from "./parts";
 
 interface Props {
@@ -40,8 +39,14 @@ export function SketchHelp({ sketch }: { sketch: Sketch }) {
   const words = useWords();
   const hint = useMedia("(pointer: coarse)") ? words.tapHint : words.drawHint;
   return (
-    <Notice icon={Pentagon}>
-      {sketch.flaw ? <p role="alert">{words.flaws[sketch.flaw]}</p> : hint}
+    <div className="map-sketching map-card">
+      {sketch.flaw ? (
+        <p className="notice warning" role="alert">
+          {words.flaws[sketch.flaw]}
+        </p>
+      ) : (
+        <p role="status">{hint}</p>
+      )}
       <div className="map-choices">
         <Button className="button primary" disabled={!sketch.complete} onClick={sketch.finish}>
           {words.finish}
@@ -51,6 +56,6 @@ export function SketchHelp({ sketch }: { sketch: Sketch }) {
         </Button>
         <Button onClick={sketch.cancel}>{words.cancel}</Button>
       </div>
-    </Notice>
+    </div>
   );
 }

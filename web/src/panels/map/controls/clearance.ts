@@ -13,31 +13,39 @@ export interface Clearance {
   left: number;
 }
 
-/** Returns the padding that keeps a place out from under the tools, notices, legend and sheet. */
-export function clearance(map: MapLibreMap): Clearance {
+const SIDES = ["top", "right", "bottom", "left"] as const;
+const COVERS = ".map-tools, .map-notices, .map-legend, .map-sketching, .map-sheet";
+
+/**
+ * Returns the padding that keeps a place out from under the tools, notices, legend and sheet.
+ *
+ * A control in a corner can be avoided from either of two sides. Of all the ways, this takes the one
+ * in which a box of that `aspect` (its width over its height) comes out largest.
+ */
+export function clearance(map: MapLibreMap, aspect = 1): Clearance {
   const container = map.getContainer();
   const whole = container.getBoundingClientRect();
-  const covers = container.parentElement?.querySelectorAll(
-    ".map-tools, .map-notices, .map-legend, .map-sheet",
-  );
-  const padding = { top: 0, right: 0, bottom: 0, left: 0 };
-  for (const cover of covers ?? []) {
+  let ways: Clearance[] = [{ top: 0, right: 0, bottom: 0, left: 0 }];
+  for (const cover of container.parentElement?.querySelectorAll(COVERS) ?? []) {
     const box = cover.getBoundingClientRect();
-    if (!box.width || !box.height) continue;
+    if (!box.width || !box.height || cover.matches("[data-covered=true]")) continue;
     const depths = {
       top: box.bottom - whole.top,
       right: whole.right - box.left,
       bottom: whole.bottom - box.top,
       left: box.right - whole.left,
     };
-    // A control in a corner is avoided from whichever side gives up less of the map.
-    const loss = (side: keyof Clearance) =>
-      (depths[side] - padding[side]) /
-      (side === "top" || side === "bottom" ? whole.height : whole.width);
-    const sides = Object.keys(depths) as (keyof Clearance)[];
-    const side = sides.reduce((best, each) => (loss(each) < loss(best) ? each : best));
-    padding[side] = Math.max(padding[side], depths[side]);
+    ways = ways.flatMap((way) =>
+      SIDES.map((side) => ({ ...way, [side]: Math.max(way[side], depths[side]) })),
+    );
   }
+  const merit = ({ top, right, bottom, left }: Clearance) => {
+    const width = whole.width - left - right - 2 * MARGIN_PIXELS;
+    const height = whole.height - top - bottom - 2 * MARGIN_PIXELS;
+    // Where the box comes out the same, the way that leaves more room wins.
+    return Math.min(width / aspect, height) + (width + height) / 1000;
+  };
+  const padding = ways.reduce((best, way) => (merit(way) > merit(best) ? way : best));
   const [top, bottom] = within(whole.height, padding.top, padding.bottom);
   const [left, right] = within(whole.width, padding.left, padding.right);
   return { top, right, bottom, left };
