@@ -4,6 +4,10 @@ import { en, type Words } from "./en";
 import { es } from "./es";
 import { localeOf } from "./locale";
 
+// The month has its name, since some regions' own style is 01/03/2027, which reads both ways.
+const DATE = { day: "numeric", month: "short", year: "numeric" } as const;
+const TIME = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
+
 const CATALOGUES: Record<Language, Words> = { en, es };
 const FORMATS = { en: formatsFor("en"), es: formatsFor("es") };
 
@@ -22,19 +26,15 @@ export function useFormats() {
 
 function formatsFor(language: Language) {
   const locale = localeOf(language);
-  const moments = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
+  const moments = new Intl.DateTimeFormat(locale, { ...DATE, ...TIME });
   const numbers = new Intl.NumberFormat(locale, { useGrouping: true, maximumFractionDigits: 1 });
   const currency = { style: "currency", currency: "USD", useGrouping: true } as const;
   const cents = new Intl.NumberFormat(locale, currency);
   const digits = { minimumSignificantDigits: 2, maximumSignificantDigits: 3 };
   const fractions = new Intl.NumberFormat(locale, { ...currency, ...digits });
   const exact = new Intl.NumberFormat(locale, { useGrouping: true, maximumFractionDigits: 10 });
-  const days = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeZone: "UTC" });
-  const clocks = new Intl.DateTimeFormat(locale, {
-    dateStyle: "medium",
-    timeStyle: "short",
-    timeZone: "UTC",
-  });
+  const days = new Intl.DateTimeFormat(locale, { ...DATE, timeZone: "UTC" });
+  const clocks = new Intl.DateTimeFormat(locale, { ...DATE, ...TIME, timeZone: "UTC" });
   return {
     exact: (value: number) => exact.format(value),
     /** Like `clock`, it shows its times as they are in UTC, whatever zone the browser is in. */
