@@ -102,6 +102,10 @@ class Answer:
     link: str | None
     link_readers: records.Readers
     names: list[records.Name]
+    boundaries: Sequence[Region] = ()
+    """For a picture: the outlines that were searched in, or that have a group."""
+    counted: pa.Table | Outlines | None = None
+    """For a picture: the events or the regions that an aggregate counted."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +135,11 @@ class Answerer:
         basis.warnings.extend(caveats.of_events(events, by_their_ends=by_their_ends))
         basis.warnings.extend(caveats.of_groups(groups, events, parts))
         groups = self._complete(groups, query, selection, basis, regions)
-        return self._answer("events", groups, total, understood, selection, basis)
+        answer = self._answer("events", groups, total, understood, selection, basis)
+        if regions and not answer.boundaries:
+            found = set(groups["region"].to_pylist())
+            answer = replace(answer, boundaries=[each for each in regions if each.id in found])
+        return replace(answer, counted=events.select(["lon", "lat", "type"]))
 
     def tracks(self, query: queries.PresenceSearch) -> Answer:
         understood, selection = self._select(query)
@@ -186,7 +194,8 @@ class Answerer:
             )
         counted = found if query.regions else places.wholes(found)
         rows, total = grouping.group(grouping.REGIONS, query.by, regions=_table(counted))
-        return self._answer("regions", rows, total, understood)
+        answer = self._answer("regions", rows, total, understood)
+        return replace(answer, counted=Outlines(counted, with_geometry=False))
 
     def _select(
         self, query: queries.EventSearch | queries.PresenceSearch
@@ -343,7 +352,8 @@ class Answerer:
             warning_codes=[each.code for each in warnings],
         )
         readers = links.readers(understood.owners.values())
-        return Answer(rows, total, understood.echo, provenance, link, readers, understood.names)
+        echo, names = understood.echo, understood.names
+        return Answer(rows, total, echo, provenance, link, readers, names, understood.regions)
 
     def _namesakes(self, selection: Selection, understood: Understood) -> list[Text]:
         vessels = selection.vessels

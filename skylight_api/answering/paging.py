@@ -4,7 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
@@ -54,7 +54,8 @@ class Pager:
         rows = answer.rows.slice(min(offset, len(answer.rows)), query.limit)
         end = offset + len(rows)
         if len(rows) < len(answer.rows):
-            self._kept.put(key, (time.monotonic(), answer), _size(answer), viewer.user)
+            bare = replace(answer, boundaries=(), counted=None)  # Later pages have no picture.
+            self._kept.put(key, (time.monotonic(), bare), _size(bare), viewer.user)
         more = end < len(answer.rows)
         return Page(answer, rows, f"{question}.{began_with}.{end}" if more else None)
 

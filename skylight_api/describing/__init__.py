@@ -6,11 +6,13 @@ from mothership.receipts import Receipt
 from skylight_api import queries
 from skylight_api.answering.answers import COARSE, SOME_COARSE, Answer, Resource
 from skylight_api.describing import conditions, figures, fitting, tables, words
-from skylight_api.describing.drafts import Draft
+from skylight_api.describing.drafts import Draft, DraftPicture
 from skylight_api.wording import Text, joined
 
 
-def describe(resource: Resource, query: queries.Query, answer: Answer) -> Receipt:
+def describe(
+    resource: Resource, query: queries.Query, answer: Answer, picture: DraftPicture | None = None
+) -> Receipt:
     """Return the receipt of a whole result, whichever page of it was asked for.
 
     Where nothing could have been found, it has no count, so that no answer can cite a zero.
@@ -31,6 +33,7 @@ def describe(resource: Resource, query: queries.Query, answer: Answer) -> Receip
         warnings=[*_warnings(answer), *tables.overlap(query, answer)],
         cutoff=coverage.cutoff if coverage else None,
         link=answer.link,
+        picture=picture,
     )
     return fitting.fit(draft)
 

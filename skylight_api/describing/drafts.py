@@ -27,6 +27,14 @@ class DraftTable:
 
 
 @dataclass(frozen=True)
+class DraftPicture:
+    path: str
+    lasting: str
+    """An ending for the path, with which the picture outlasts a restart. It may be long."""
+    description: Text
+
+
+@dataclass(frozen=True)
 class Draft:
     title: Text
     figures: Mapping[str, DraftFigure]
@@ -38,3 +46,4 @@ class Draft:
     warnings: Sequence[Text]
     cutoff: datetime | None
     link: str | None
+    picture: DraftPicture | None = None

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from mothership import receipts
-from mothership.receipts import Column, Figure, Receipt, Table
+from mothership.receipts import Column, Figure, Picture, Receipt, Table
 from skylight_api.describing import words
-from skylight_api.describing.drafts import Draft, DraftTable, Value
+from skylight_api.describing.drafts import Draft, DraftPicture, DraftTable, Value
 from skylight_api.wording import Text
 
 LARGEST_NUMBER = 2**53
@@ -33,6 +33,7 @@ NO_TABLE = Text(
 class Room:
     """What a receipt may hold. A text's size is that of its JSON, in which "é" takes six bytes."""
 
+    lasting_picture: bool = True
     link: bool = True
     table: bool = True
     translated_warnings: bool = True
@@ -47,6 +48,7 @@ def _rooms() -> Iterator[Room]:
     room = Room()
     yield room
     yield (room := replace(room, texts=5, text_bytes=300))
+    yield (room := replace(room, lasting_picture=False))
     yield (room := replace(room, link=False))
     yield (room := replace(room, table=False))
     yield (room := replace(room, translated_warnings=False))
@@ -87,6 +89,7 @@ class _Writer:
             warnings=self._warnings(draft.warnings, notes),
             cutoff=draft.cutoff,
             link=link,
+            picture=self._picture(draft.picture) if draft.picture else None,
             translations={"es": self.spanish},  # Last, since the lines above fill it.
         )
 
@@ -104,6 +107,10 @@ class _Writer:
         rows = [[self._value(cell) for cell in row] for row in table.rows]
         caption = self._label(table.part) if table.part else None
         return Table(columns=columns, rows=rows, complete=caption is None, caption=caption)
+
+    def _picture(self, picture: DraftPicture) -> Picture:
+        path = picture.path + (picture.lasting if self.room.lasting_picture else "")
+        return Picture(path=path, description=self._label(picture.description))
 
     def _value(self, value: Value) -> Value:
         if isinstance(value, str):

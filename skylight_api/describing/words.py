@@ -76,6 +76,8 @@ GROUPS = {
 }
 
 VESSELS = Text("Vessels", "Buques")
+POSITIONS = Text("AIS positions", "Posiciones AIS")
+SUSPECT = Text("Suspect positions", "Posiciones dudosas")
 VESSEL_ID = Text("Vessel id", "Id del buque")
 DAYS = {
     "days_with_data": Text("Days with data", "Días con datos"),
@@ -87,10 +89,10 @@ _FIXED_LABELS: dict[Resource, Labels] = {
         "hours": Text("Vessel-hours in the area", "Horas-buque en el área"),
     },
     "tracks": {
-        "count": Text("AIS positions", "Posiciones AIS"),
+        "count": POSITIONS,
         "vessels": Text("Vessels heard", "Buques captados"),
         "distance_nm": Text("Distance, at least", "Distancia, como mínimo"),
-        "suspect": Text("Suspect positions", "Posiciones dudosas"),
+        "suspect": SUSPECT,
     },
     "regions": {
         "count": Text("Regions", "Regiones"),

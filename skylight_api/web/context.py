@@ -16,6 +16,7 @@ from mothership.service import SignedIn, Turns, User, while_connected
 from skylight_api import stopping
 from skylight_api.answering.answers import Answerer
 from skylight_api.answering.paging import Pager
+from skylight_api.drawing.notes import Notes
 from skylight_api.errors import TooManyResults, Unavailable
 from skylight_api.live.accounts import Accounts
 from skylight_api.live.graphql import Skylight
@@ -64,6 +65,7 @@ class Backend:
         self._loads = Turns("loads", total=LOADS_AT_ONCE, per_user=1, waiting=16, rests=True)
         self._load_locks: WeakValueDictionary[Owner, asyncio.Lock] = WeakValueDictionary()
         self._pagers: Callable[[str], Pager] = lru_cache(1)(lambda _: Pager())
+        self._notes: Callable[[str], Notes] = lru_cache(1)(lambda _: Notes())
         # A live query that is stopped ends before its next call to Skylight.
         live_http.event_hooks["request"].append(lambda request: stopping.check())
 
@@ -84,6 +86,10 @@ class Backend:
         Call this before taking a snapshot, or an answer from before an erasure could be kept.
         """
         return self._pagers(self.store.last_erasure())
+
+    def notes(self) -> Notes:
+        """Return what recent results' pictures show. An erasure clears it as it does `pager`."""
+        return self._notes(self.store.last_erasure())
 
     def skylight(self, token: str) -> Skylight:
         return Skylight(self.live_http, self.settings.skylight_live_url, token)

@@ -16,7 +16,7 @@ from skylight_api.answering.answers import Answer
 from skylight_api.queries import Model, RegionSearch
 from skylight_api.web import writing
 from skylight_api.web.context import Caller, Calling
-from skylight_api.web.searches import ROUTES, Route
+from skylight_api.web.routes import ROUTES, Route
 from skylight_api.wording import Language
 from skylight_cli.formats import CsvWriter, GeoJsonWriter, facts_of
 

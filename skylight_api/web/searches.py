@@ -1,7 +1,5 @@
 """Search and aggregate, for each resource. They are POSTs because a query can hold an outline."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -9,45 +7,19 @@ from fastapi import APIRouter, Response
 from mothership import service
 from skylight_api import describing, queries
 from skylight_api.answering import paging
-from skylight_api.answering.answers import Answer, Answerer, Resource
 from skylight_api.queries import Model
-from skylight_api.records import Event, Group, Page, Position, Profile, Region, Vessel
-from skylight_api.web import writing
+from skylight_api.records import Page
+from skylight_api.web import pictures, writing
 from skylight_api.web.context import Caller, Calling
+from skylight_api.web.routes import ROUTES, Route
 from skylight_api.wording import Language
 
 router = APIRouter(prefix="/v1", tags=["queries"])
 
 
-@dataclass(frozen=True)
-class Route:
-    resource: Resource
-    action: str
-    query: type[queries.Query]
-    record: type[Model]
-    answer: Callable[[Answerer, Any], Answer]
-
-    @property
-    def path(self) -> str:
-        return f"/{self.resource}/{self.action}"
-
-
-ROUTES = (
-    Route("events", "search", queries.EventSearch, Event, Answerer.events),
-    Route("events", "aggregate", queries.EventAggregate, Group, Answerer.events),
-    Route("vessels", "search", queries.PresenceSearch, Vessel, Answerer.vessels),
-    Route("vessels", "aggregate", queries.PresenceAggregate, Group, Answerer.vessels),
-    Route("vessels", "profile", queries.ProfileSearch, Profile, Answerer.profile),
-    Route("regions", "search", queries.RegionSearch, Region, Answerer.regions),
-    Route("regions", "aggregate", queries.RegionAggregate, Group, Answerer.regions),
-    Route("tracks", "search", queries.PresenceSearch, Position, Answerer.tracks),
-    Route("tracks", "aggregate", queries.PresenceAggregate, Group, Answerer.tracks),
-)
-
-
 async def _answer(caller: Caller, route: Route, query: queries.Query) -> Response:
     def work() -> Response:
-        pager = caller.backend.pager()
+        pager, notes = caller.backend.pager(), caller.backend.notes()
         with caller.answerer(query) as answerer:
             version = answerer.source.version
             page = pager.page(
@@ -55,7 +27,8 @@ async def _answer(caller: Caller, route: Route, query: queries.Query) -> Respons
             )
             response = _write(page, route.record, caller.language)
             if query.cursor is None and service.wants_receipt(caller.request):
-                receipt = describing.describe(route.resource, query, page.answer)
+                picture = pictures.offer(caller, notes, route, query, page.answer, answerer.source)
+                receipt = describing.describe(route.resource, query, page.answer, picture)
                 service.add_receipt(response, receipt)
             return response
 
