@@ -59,7 +59,7 @@ def of(
     totals = np.zeros(len(first), dtype=values.dtype)
     (np.add if adds_up else np.maximum).at(totals, cell, values)
     size = joined * side
-    lon, lat = (each[first] // joined * size for each in (across, up))
+    lon, lat = (np.asarray(each[first] // joined * size, dtype=float) for each in (across, up))
     lon = frame.nearest(lon + size / 2) - size / 2
     corners = np.hstack([frame.pixels(lon, lat + size), frame.pixels(lon + size, lat)])
     limits = breaks(totals)

@@ -55,7 +55,7 @@ def _lines(frame: Frame, fixes: Columns, ids: pa.ChunkedArray) -> Layer | None:
     # In a picture of the whole world, a step can leave on one side and return on the other.
     apart = new_vessel | (np.abs(np.diff(lon, prepend=0)) > 180)
     silent = ~apart & (np.diff(fixes["time"], prepend=0) > rules.LONGEST_STEP)
-    line = np.cumsum(apart | silent)
+    line = np.cumsum((apart | silent).astype(np.intp))
     is_few = len(first) <= len(COLOURS)
     groups = [(slice(None), MANY, TRACKS.format(len(first)))]
     if is_few:
@@ -76,8 +76,8 @@ def _lines(frame: Frame, fixes: Columns, ids: pa.ChunkedArray) -> Layer | None:
         drawn = svg.path(steps, width, stroke=colour) + svg.path(alone or "", 2, stroke=colour)
         layer += Layer(drawn, [Key(name, symbol)])
     if not is_few:
-        ends = svg.path(svg.lines(points[last], np.arange(len(last))), 4.5, stroke=svg.INK)
-        return layer + Layer(ends, [Key(LAST, svg.tag("circle", cx=8, cy=8, r=2.5, fill=svg.INK))])
+        dots = svg.path(svg.lines(points[last], np.arange(len(last))), 4.5, stroke=svg.INK)
+        return layer + Layer(dots, [Key(LAST, svg.tag("circle", cx=8, cy=8, r=2.5, fill=svg.INK))])
     silences = _silences(points, np.flatnonzero(silent))
     ends = marks.alike(frame, fixes["lon"][last], fixes["lat"][last], "vessel", LAST)
     return Layer(silences.drawn) + layer + Layer("", silences.keys) + ends

@@ -279,7 +279,7 @@ def test_a_geometry_too_large_for_a_link_gets_none_and_not_a_simpler_one(api):
 def test_a_misspelt_field_is_refused_and_not_ignored(api):
     response = api.post("/v1/events/search", {"region": "Panama"})
     assert response.status_code == 422
-    assert "region: Extra inputs" in response.json()["detail"]
+    assert "“region”: there is no such field" in response.json()["detail"]
 
 
 def test_every_field_is_described_and_the_cli_offers_the_apis_choices(api):

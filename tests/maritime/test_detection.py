@@ -73,7 +73,7 @@ def test_a_vessel_of_unknown_type_is_not_silently_taken_to_be_idle(api):
     summary = api.skylight("events search --type fishing").summary
 
     assert (summary["status"], summary["count"]) == ("no_coverage", 0)
-    assert any("1 of the 1 vessels in this data declare no type" in w for w in summary["warnings"])
+    assert any("The only vessel in this data declares no type" in w for w in summary["warnings"])
 
 
 @pytest.mark.parametrize(

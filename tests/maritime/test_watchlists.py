@@ -125,7 +125,7 @@ def test_a_register_of_licences_shows_who_had_none(sea):
     assert "'Nube'" in record["warnings"][0]
     assert {each["vessel_id"] for each in result["records"]} == {SOL, SHORT, PANGA}
     assert "only an IMO number" in " ".join(result["provenance"]["warnings"])
-    assert "not_on=watchlist:licensed@" in result["link"]
+    assert "not_on=private:" in result["link"]
     sea.skylight("watchlists remove licensed")
     assert sea.skylight("watchlists restore licensed").column("entries") == [record["entries"]]
 
