@@ -40,6 +40,7 @@ async def test_a_conversation_begins_with_its_first_message_and_is_renamed_and_d
     await chat.sees("Ask Shippy")
     await chat.page.goto(address)
     await chat.sees("It was deleted, or it belongs to someone else")
+    await expect(chat.page.get_by_role("alert")).to_be_focused()
 
 
 async def test_the_keyboard_goes_through_the_list_and_never_loses_its_place(chat):
@@ -117,6 +118,10 @@ async def test_a_phone_has_room_in_the_drawer_and_words_for_an_unknown_address(c
 
     await chat.button("Conversaciones").click()
     await expect(rows(chat.page).nth(4)).to_be_in_viewport(ratio=0.99)
+    # Panama's own style would be 01/03/2027, with the month first.
+    await expect(rows(chat.page).first).to_contain_text(
+        re.compile(r"\d (de )?[a-z]{3,4}\.? (de )?20")
+    )
     sizes = await chat.dialog.locator("a, button, input, select").evaluate_all(
         "(all) => all.flatMap((each) => [each.offsetWidth, each.offsetHeight])"
     )

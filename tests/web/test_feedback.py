@@ -61,7 +61,10 @@ async def test_a_bad_answer_becomes_shared_feedback_and_then_a_failing_scenario(
     await chat.sees("Only you can see it")
     assert await shared(operator, chat) == []
 
+    await expect(chat.box).to_be_focused()
+    await chat.button("Close").click()
     await chat.button("Edit").click()
+    await expect(comment).to_have_value("")
     await run.get_by_label(SHARE).check()
     await chat.button("Save feedback").click()
     await chat.sees("Shared with the operators")
@@ -100,9 +103,9 @@ async def test_a_rating_is_saved_at_once_and_a_failed_save_keeps_the_comment(cha
     await comment.fill("Short and <b>right</b>.")
     await chat.button("Save feedback").click()
     await expect(run.get_by_role("alert")).to_contain_text("The server cannot be reached")
-    await expect(comment).to_have_value("Short and <b>right</b>.")
 
     await chat.page.reload()
+    await expect(comment).to_have_value("Short and <b>right</b>.")
     await chat.sees("Your earlier feedback could not be loaded")
     await expect(chat.button("Bad answer")).to_be_disabled()
     await chat.page.unroute("**/feedback")

@@ -121,7 +121,11 @@ async def test_an_open_list_follows_a_delete_and_changes_from_elsewhere(chat):
     await chat.ask("!mkdir data; touch data/a.txt b.txt c.txt")
     await chat.put_to_sleep()
     rows = chat.page.get_by_role("list", name="Workspace files").get_by_role("listitem")
+    await chat.page.route("**/files", lambda route: route.abort(), times=1)
     await chat.button("Files").click()
+    await chat.button("Try again").press("Enter")
+    await expect(rows).to_have_count(3)
+    await expect(chat.dialog.locator(":focus")).to_have_count(1)
 
     await chat.button("Delete data/a.txt").click()
     await chat.dialog.get_by_role("button", name="Delete", exact=True).click()

@@ -69,6 +69,8 @@ async def test_a_long_conversation_opens_at_its_end_and_is_whole_on_request(page
         await expect(oldest).to_contain_text("Too terse")
         await oldest.get_by_role("button", name="Run details").click()
         await expect(oldest.get_by_role("region", name="Run details")).to_contain_text("3 calls")
+        await chat.button("Go to the latest").press("Enter")
+        await expect(page.get_by_role("group", name="Transcript")).to_be_focused()
 
 
 async def test_a_cited_receipt_that_cannot_be_fetched_is_said_and_tried_again(page, plain):

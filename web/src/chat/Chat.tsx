@@ -5,6 +5,7 @@ import { useConversation, useProgress, useServices } from "../app/context";
 import { useWords } from "../language";
 import { explain } from "../language/explain";
 import { Transcript } from "../transcript/Transcript";
+import { catchFocus } from "../ui/focus";
 import { Loading } from "../ui/Loading";
 import { RetryButton } from "../ui/RetryButton";
 import { Composer } from "./Composer";
@@ -52,7 +53,7 @@ function Failed({ failure }: { failure: Problem }) {
   };
 
   return (
-    <div className="centred" role="alert">
+    <div ref={catchFocus} className="centred" role="alert" tabIndex={-1}>
       <h2>{words.chat.cannotOpen}</h2>
       <p className="muted">{explain(failure, words)}</p>
       {unsent && <p className="muted">{words.chat.unsentKept}</p>}

@@ -63,10 +63,14 @@ function UnloadedReceipts() {
 }
 
 function Unloaded({ text, retry }: { text: string; retry: () => void }) {
+  const press = () => {
+    retry();
+    focusComposer();
+  };
   return (
     <p className="notice warning">
       {text}{" "}
-      <button type="button" className="text-button" onClick={retry}>
+      <button type="button" className="text-button" onClick={press}>
         {useWords().retry}
       </button>
     </p>

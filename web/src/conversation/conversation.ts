@@ -45,7 +45,7 @@ export class Conversation {
     this.receipts = new Receipts(broker, () => this.work.id ?? "");
     this.feed = new Feed(broker, this.outbox, this.view, this.receipts, this.work.id === null);
     this.feed.store.subscribe((now, before) => this.notice(now, before));
-    this.ratings = new Ratings(broker, () => this.work.id);
+    this.ratings = new Ratings(broker, () => this.work.id, this.work.tabState);
     this.stopAwaitingId = this.store.subscribe((now, before) => {
       if (now.id && !before.id) this.feed.connect(now.id, 0, session);
     });

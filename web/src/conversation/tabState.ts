@@ -2,6 +2,7 @@
 
 import type { Message } from "../api/generated";
 import { thisTab } from "../browser/storage";
+import type { Draft } from "./ratings";
 import type { SavedView } from "./view";
 
 const PREFIX = "mothership.kept.";
@@ -17,6 +18,8 @@ interface Contents {
   /** What a conversation that has no id yet is to be created with. */
   creation: { agent: string; title?: string };
   view: SavedView;
+  /** The feedback forms that have an unsaved comment, each with its run's id. */
+  comments: [string, Draft][];
   failedUploads: { name: string; size: number; code: string }[];
 }
 

@@ -3,10 +3,11 @@ import { Lock, ThumbsDown, ThumbsUp, Users } from "lucide-react";
 import { type FormEvent, useId } from "react";
 import type { Feedback } from "../api/generated";
 import { MAX_COMMENT_CHARS } from "../api/limits";
+import type { Draft } from "../conversation/ratings";
 import { useFormats, useWords } from "../language";
 import { IconButton } from "../ui/IconButton";
 import { ProblemNotice } from "../ui/ProblemNotice";
-import type { Draft, RunFeedback } from "./useFeedback";
+import type { RunFeedback } from "./useFeedback";
 
 const ICONS = { good: ThumbsUp, bad: ThumbsDown };
 
@@ -40,7 +41,7 @@ function Form({ feedback, draft }: { feedback: RunFeedback; draft: Draft }) {
   const noteId = useId();
   const submit = (event: FormEvent) => {
     event.preventDefault();
-    void save(draft);
+    if (!busy) void save(draft);
   };
   return (
     <form className="feedback" aria-label={words.title} onSubmit={submit}>
@@ -72,7 +73,12 @@ function Form({ feedback, draft }: { feedback: RunFeedback; draft: Draft }) {
       {problem && <ProblemNotice problem={problem} />}
       <div className="actions">
         {saved && (
-          <button type="button" className="text-button" aria-disabled={busy} onClick={remove}>
+          <button
+            type="button"
+            className="text-button"
+            aria-disabled={busy}
+            onClick={() => busy || remove()}
+          >
             {words.remove}
           </button>
         )}

@@ -1,11 +1,10 @@
-import { useRef, useState } from "react";
+import { useRef } from "react";
 import { useStore } from "zustand";
-import type { Feedback } from "../api/generated";
 import { useConversation } from "../app/context";
+import type { Draft } from "../conversation/ratings";
 import type { Run } from "../conversation/runs";
 import { useAction } from "../ui/tasks";
 
-export type Draft = Pick<Feedback, "rating" | "comment" | "share">;
 export type RunFeedback = ReturnType<typeof useFeedback>;
 
 /** A run's saved feedback, and the draft in its form. The draft stays until it has been saved. */
@@ -16,7 +15,8 @@ export function useFeedback({ id: run, seq }: Run) {
   const sharedLater = useStore(ratings.store, ({ byRun }) =>
     [...(byRun?.values() ?? [])].some((other) => other.share && other.seq > seq),
   );
-  const [draft, setDraft] = useState<Draft | null>(null);
+  const draft = useStore(ratings.store, ({ drafts }) => drafts.get(run));
+  const setDraft = (changed: Draft | null) => ratings.setDraft(run, changed);
   const action = useAction((request: () => Promise<void>) => request());
   const { comment = "", share = false } = saved ?? {};
   const pressedButton = useRef<HTMLButtonElement>(null);

@@ -43,7 +43,10 @@ export function Transcript() {
           className="button latest"
           icon={ArrowDown}
           label={words.latest}
-          onClick={follow}
+          onClick={() => {
+            follow();
+            scroller.current?.focus();
+          }}
         />
       )}
       <Announcement run={runs.at(-1)} />

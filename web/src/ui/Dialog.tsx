@@ -46,7 +46,9 @@ export function Dialog({ title, onClose, className = "", children }: Closable & 
         <h2>{title}</h2>
         <IconButton icon={X} label={useWords().close} onClick={onClose} />
       </header>
-      <div className="dialog-body">{children}</div>
+      <div className="dialog-body" tabIndex={-1}>
+        {children}
+      </div>
     </Modal>
   );
 }

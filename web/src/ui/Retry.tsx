@@ -1,5 +1,6 @@
 import type { ComponentProps } from "react";
 import { useWords } from "../language";
+import { handOverFocus } from "./focus";
 import { ProblemNotice } from "./ProblemNotice";
 
 /** Why something could not be loaded, and a button to try again. */
@@ -10,7 +11,7 @@ export function Retry({
   return (
     <div className="retry">
       <ProblemNotice {...notice} />
-      <button type="button" className="button" onClick={retry}>
+      <button ref={handOverFocus} type="button" className="button" onClick={retry}>
         {useWords().retry}
       </button>
     </div>
