@@ -61,10 +61,7 @@ async def test_a_bad_answer_becomes_shared_feedback_and_then_a_failing_scenario(
     await chat.sees("Only you can see it")
     assert await shared(operator, chat) == []
 
-    await expect(chat.box).to_be_focused()
-    await chat.button("Close").click()
     await chat.button("Edit").click()
-    await expect(comment).to_have_value("")
     await run.get_by_label(SHARE).check()
     await chat.button("Save feedback").click()
     await chat.sees("Shared with the operators")
@@ -110,9 +107,13 @@ async def test_a_rating_is_saved_at_once_and_a_failed_save_keeps_the_comment(cha
     await expect(chat.button("Bad answer")).to_be_disabled()
     await chat.page.unroute("**/feedback")
     await chat.button("Try again").click()
+    await expect(chat.button("Remove feedback")).to_be_enabled()
+    await expect(chat.box).to_be_focused()
+    await chat.button("Close").click()
     await expect(chat.button("Good answer")).to_have_attribute("aria-pressed", "true")
 
     await chat.button("Edit").click()
+    await expect(comment).to_have_value("")
     await chat.button("Remove feedback").click()
     await expect(run.get_by_role("button", pressed=True)).to_have_count(0)
     async with chat.installation.http(chat.token) as http:
