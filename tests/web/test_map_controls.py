@@ -54,6 +54,7 @@ async def test_filters_and_utc_days_make_a_query_that_a_copied_link_repeats(anal
     await analyst.panel.get_by_label("To", exact=True).fill(str(last))
     await analyst.button("Apply").click()
     await analyst.sees_events(fishing_off_panama(days))
+    await analyst.button("Close").click()
     await analyst.button("Zoom out").click()
     before = await analyst.bounds(), await analyst.legend.inner_text()
 
@@ -110,8 +111,11 @@ async def test_linking_an_account_using_it_and_losing_it(analyst):
     await token.press("Enter")
     await source.select_option("live")
     await analyst.sees_events(1)
+    skylight.events.append(event("later", datetime.now(UTC) - timedelta(hours=2), -81, 6))
+    await analyst.page.clock.set_system_time(datetime.now(UTC) + timedelta(minutes=1))
     kept = [await analyst.page.evaluate(STORED), await analyst.page.content()]
     assert "decoy-key" not in str([*kept, await analyst.state(), await token.input_value()])
+    await analyst.reads("Events", 2)  # The run's end has renewed the result.
 
     skylight.tokens.clear()
     await analyst.page.reload()

@@ -163,13 +163,12 @@ export function Failure({ problem, query, update, onRetry, onUndo, onAccount }: 
   );
   if (field && given) {
     // A name that must be settled is a question to the user. Nothing has failed.
-    const look = code.startsWith("ambiguous")
-      ? { icon: CircleHelp }
-      : ({ icon: SearchX, tone: "warning" } as const);
+    const sure = code.startsWith("ambiguous");
+    const look = sure ? { icon: CircleHelp } : ({ icon: SearchX, tone: "warning" } as const);
     return (
       <Notice urgent title={given.startsWith("private:") ? undefined : `“${given}”`} {...look}>
         {explanationOf(problem, words)}
-        <Choices {...{ query, update, field, given, candidates }} />
+        <Choices {...{ query, update, field, given, candidates, sure }} />
         {!candidates.length && undo}
       </Notice>
     );
@@ -203,10 +202,12 @@ interface ChoicesProps {
   field: string;
   given: string;
   candidates: Candidate[];
+  /** Whether each candidate has that very name, and is no guess at a mistyped one. */
+  sure?: boolean;
 }
 
 /** Offers what a name may have meant. A choice takes the name's place in the query. */
-function Choices({ query, update, field, given, candidates }: ChoicesProps) {
+function Choices({ query, update, field, given, candidates, sure }: ChoicesProps) {
   const words = useWords();
   // The regions layer sends its own countries as flags too.
   const keys = (field === "flags" ? ["flags", "region_flags"] : [field]) as (keyof Filters)[];
@@ -220,7 +221,8 @@ function Choices({ query, update, field, given, candidates }: ChoicesProps) {
   }
   if (!candidates.length) return null;
   return (
-    <fieldset className="map-choices map-candidates" aria-label={words.findings.meant}>
+    <fieldset className="map-choices map-candidates">
+      <legend className={sure ? "visually-hidden" : "map-note"}>{words.findings.meant}</legend>
       {candidates.map(({ id, name, detail }) => (
         <Button key={id} title={id} onClick={() => choose(id)}>
           {name}

@@ -39,13 +39,14 @@ export function useRefresh(upstream: Upstream, occasions: unknown[]) {
 
 /** Runs a query of the live source again on each of the `occasions`, since that has no version. */
 export function useLiveRefresh(results: Results, refresh: () => void, occasions: unknown[]): void {
+  const fetched = useRef(0);
+  useEffect(() => {
+    fetched.current = Date.now();
+  }, [results]);
+
   const renew = useEffectEvent(() => {
-    const old = answered(results).some(
-      ({ result: { provenance } }) =>
-        provenance.source === "live" &&
-        Date.now() - Date.parse(provenance.queried_at) > LIVE_FRESH_MS,
-    );
-    if (old) refresh();
+    const live = answered(results).some(({ result }) => result.provenance.source === "live");
+    if (live && Date.now() - fetched.current > LIVE_FRESH_MS) refresh();
   });
   useEffect(() => renew(), [...occasions]);
 }
