@@ -3,14 +3,12 @@
 import "maplibre-gl/dist/maplibre-gl.css";
 import "./styles/layout.css";
 import "./styles/controls.css";
-import { Undo2 } from "lucide-react";
 import { useState } from "react";
 import type { PanelProps } from "../contract";
 import { SourceChoice } from "./controls/AccountForm";
 import { Badges } from "./controls/Badges";
 import { Chips } from "./controls/Chips";
 import { Failure, Faults, Findings } from "./controls/Notices";
-import { IconButton } from "./controls/parts";
 import { SaveNotices } from "./controls/SaveForm";
 import { Sheets } from "./controls/Sheets";
 import { type SheetName, Toolbar } from "./controls/Toolbar";
@@ -59,7 +57,6 @@ export default function MapPanel(panel: PanelProps) {
 
   const conditions = query && (
     <div className="map-conditions">
-      {undo && <IconButton icon={Undo2} label={words.back} onClick={undo} />}
       {(account.linked || query.filters.source === "live") && (
         <SourceChoice
           source={query.filters.source}
@@ -105,6 +102,7 @@ export default function MapPanel(panel: PanelProps) {
           query={query}
           open={sheet}
           onOpen={open}
+          onUndo={undo}
           onRefresh={refresh}
           onCopyLink={sharing.share}
         >

@@ -9,6 +9,7 @@ import {
   List,
   RefreshCw,
   SlidersHorizontal,
+  Undo2,
 } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 import type { Query } from "../state/schema";
@@ -23,6 +24,7 @@ interface Props {
   query: Query | null;
   open: SheetName | null;
   onOpen: (sheet: SheetName | null) => void;
+  onUndo: (() => void) | null;
   onRefresh: () => void;
   /** Absent while there is no answered query to link to. */
   onCopyLink?: () => void;
@@ -30,7 +32,7 @@ interface Props {
   children?: ReactNode;
 }
 
-export function Toolbar({ query, open, onOpen, onRefresh, onCopyLink, children }: Props) {
+export function Toolbar({ query, open, onOpen, onUndo, onRefresh, onCopyLink, children }: Props) {
   const words = useWords();
   const toolbar = useRef<HTMLDivElement>(null);
   useKeptFocus(toolbar);
@@ -49,6 +51,14 @@ export function Toolbar({ query, open, onOpen, onRefresh, onCopyLink, children }
         <CalendarDays size={15} />
         {query ? format.period(words, query.time) : words.sheets.period}
       </Button>
+      {onUndo && (
+        <IconButton
+          className="icon-button map-back"
+          icon={Undo2}
+          label={words.back}
+          onClick={onUndo}
+        />
+      )}
       <div className="map-actions">
         <IconButton icon={List} label={words.sheets.list} {...opens("list")} />
         <IconButton icon={Info} label={words.sheets.sources} {...opens("sources")} />

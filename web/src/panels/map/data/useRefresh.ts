@@ -41,7 +41,7 @@ export function useRefresh(upstream: Upstream, occasions: unknown[]) {
 export function useLiveRefresh(results: Results, refresh: () => void, occasions: unknown[]): void {
   const fetched = useRef(0);
   useEffect(() => {
-    fetched.current = Date.now();
+    if (answered(results).length) fetched.current = Date.now();
   }, [results]);
 
   const renew = useEffectEvent(() => {
