@@ -20,6 +20,7 @@ WORDS = {
         "means_unmarked": "A figure that is dotted or has no mark is not verified. At best, the"
         " same number occurs somewhere in the conversation.",
         "exit_code": "Exit code",
+        "no_exit_code": "No exit code was recorded, so the command may not have finished.",
         "no_result": "No result was recorded.",
         "attachment": "A file from the agent. Nothing in it has been checked.",
         "download": "Download",
@@ -64,6 +65,7 @@ WORDS = {
         "means_unmarked": "Una cifra punteada o sin marca no está verificada. Como mucho, el"
         " mismo número aparece en alguna parte de la conversación.",
         "exit_code": "Código de salida",
+        "no_exit_code": "No se registró un código de salida: puede que el comando no terminara.",
         "no_result": "No se registró ningún resultado.",
         "attachment": "Un archivo del agente. Su contenido no se ha comprobado.",
         "download": "Descargar",
