@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import io
 import json
 import shlex
 from dataclasses import replace
@@ -13,10 +14,11 @@ from fastapi import FastAPI, Request, Response
 from mothership.broker import pictures
 from mothership.broker.pictures import Pictures, Reader
 from mothership.broker.report.words import WORDS
+from mothership.jobs import sqlite
 from mothership.limits import Pace
 from mothership.receipts import MAX_PICTURE_BYTES, RESPONSE_HEADER, StoredReceipt
 from mothership.resources import AgentProfileSpec
-from mothership.store import Store
+from mothership.store import Store, tables
 from tests.support.model import call, say
 from tests.support.records import new_conversation
 from tests.support.rig import open_rig
@@ -89,6 +91,16 @@ async def test_a_report_has_the_picture_of_each_cited_receipt_or_says_it_is_miss
                 first = await talk.client.report(talk.id, "es")
                 shop.available.add("late")
                 second = await talk.client.report(talk.id)
+
+                # Another user's first receipts have the same ids, and get none of these pictures.
+                shop.available.clear()
+                async with broker.talk() as other, broker.http(other.client.token) as http:
+                    await other.command(";".join(map(search, ("late", "cited"))))
+                    assert shown(await other.client.report(other.id)) == set()
+                    assert shop.asked[-1][1] == f"Bearer {other.client.token}"
+                    for path in ("report", "attachments/picture-r2"):
+                        response = await http.get(f"/v1/conversations/{talk.id}/{path}")
+                        assert response.status_code == 404
             assert await rig.store.attachment_ids(talk.id) == set()
 
     assert shown(first) == {"cited", "command"}
@@ -164,3 +176,27 @@ async def test_two_replicas_may_fetch_one_picture_at_once(store):
 
     kept = await asyncio.gather(keep(store, row, respond), keep(store, row, respond))
     assert kept == [{"picture-r0"}] * 2
+
+
+async def test_erasing_a_user_takes_their_pictures_and_one_that_is_on_its_way(store):
+    row = await store.add(new_conversation())
+    assert await keep(store, row, lambda _: image()) == {"picture-r0"}
+
+    async def respond(request):
+        await store.erase.user(row.user_id)
+        return image()
+
+    await keep(store, row, respond, count=2)
+    for table in (tables.attachments, tables.storage):
+        assert not await store.saves.database.execute(table.select())
+
+
+async def test_a_backup_has_the_pictures(tmp_path):
+    old, new = tmp_path / "old.db", tmp_path / "new.db"
+    async with Store.open(f"sqlite:///{old}") as store:
+        row = await store.add(new_conversation())
+        await keep(store, row, lambda _: image())
+        sqlite.save(old, backup := io.BytesIO())
+    async with Store.open(f"sqlite:///{new}") as store:
+        sqlite.restore(new, io.BytesIO(backup.getvalue()))
+        assert [each.content for each in await store.attachments(row.id)] == [PNG]

@@ -100,6 +100,9 @@ async def test_a_long_report_is_made_within_the_limits(tmp_path):
                 {"type": "TEXT_MESSAGE_CONTENT", "messageId": n, "delta": REAL_TABLE[:1000]},
             ):
                 print(json.dumps(event), file=file)
+        table = {"id": "t", "name": "t.csv", "mediaType": "text/csv", "size": 2_000_000}
+        print(json.dumps({"type": "CUSTOM", "name": "attachment", "value": table}), file=file)
+    contents["t"] = Attachment("t", "t.csv", "Peñón;1,5\n".encode("cp1252") * 200_000)
     # No receipt shows these, but the worker must hold them too.
     for n in range(pictures.MAX_PER_CONVERSATION):
         contents[f"picture-{n}"] = Attachment("", "image/png", bytes([n]) * MAX_PICTURE_BYTES)
@@ -114,4 +117,4 @@ async def test_a_long_report_is_made_within_the_limits(tmp_path):
     )
 
     html = report.read_text()
-    assert (html.count("<table>"), html.count("<img "), html.count("a row of")) == (100, 100, 1.5e6)
+    assert (html.count("<table>"), html.count("<img "), html.count("a row of")) == (101, 100, 1.5e6)
