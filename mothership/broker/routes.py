@@ -1,21 +1,26 @@
 """The HTTP routes for conversations."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from mothership import api
-from mothership.asgi import as_download
+from mothership.asgi import as_download, while_connected
 from mothership.broker import transcript_routes, views
 from mothership.broker.dependencies import Broker, Owned, SignedIn
 from mothership.errors import BadRequest, NotFound
-from mothership.store.records import is_id
+from mothership.store.records import Conversation, is_id
+from mothership.turns import Turns
 
 router = APIRouter(prefix="/v1/conversations", tags=["conversations"])
 router.include_router(transcript_routes.router)
 
 CURSOR_TIME = "%Y%m%dT%H%M%S%f"
+
+# A search may read all of a user's questions, so all apps in the process share these.
+_searching = Turns("searches", total=4, per_user=1, rests=True)
 
 
 @router.post("", status_code=201)
@@ -30,6 +35,7 @@ async def create_conversation(
 async def list_conversations(
     broker: Broker,
     user: SignedIn,
+    request: Request,
     after: str | None = None,
     limit: Annotated[int, Query(ge=1, le=500)] = 100,
     q: Annotated[str, Query(max_length=api.MAX_SEARCH_CHARS)] = "",
@@ -41,7 +47,14 @@ async def list_conversations(
     accents. No character is a wildcard.
     """
     before = _parse_cursor(after) if after else None
-    found = await broker.store.listing.of_user(user.id, before, limit + 1, order, q)
+    find = partial(broker.store.listing.of_user, user.id, before, limit + 1, order, q)
+
+    async def search() -> list[Conversation]:
+        async with _searching.take(user.id):
+            return await find()
+
+    # The page abandons a search as soon as the user types on.
+    found = await (while_connected(request, search()) if q else find())
     listed = [views.conversation(row) for row in found]
     return views.page(listed, limit, lambda last: _cursor(last, order))
 

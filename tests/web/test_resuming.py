@@ -10,6 +10,13 @@ from tests.web.chatting import IN_BROWSER, finished, until_released
 
 pytestmark = IN_BROWSER
 
+SET_HIDDEN = """(hidden) => {
+  const state = hidden ? "hidden" : "visible";
+  Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+  Object.defineProperty(document, "visibilityState", { value: state, configurable: true });
+  document.dispatchEvent(new Event("visibilitychange"));
+}"""
+
 
 async def begin_in_two_halves(chat):
     first = call("shell", command=until_released()).model_copy(update={"text": "First half."})
@@ -79,13 +86,22 @@ async def test_an_unacknowledged_message_runs_exactly_once(distant, network, pla
 async def test_a_line_that_goes_silent_is_noticed_within_ten_seconds(distant, network):
     clock = distant.page.clock
     await clock.install()
-    await distant.ask("!true")
-    network.losing = "answers"
-    await clock.pause_at(await distant.page.evaluate("Date.now() / 1000 + 2"))
+    for hidden in (False, True):  # A hidden tab is probed less often, until the user returns.
+        await distant.page.evaluate(SET_HIDDEN, hidden)
+        await distant.ask("!true")
+        network.losing = "answers"
+        await clock.pause_at(await distant.page.evaluate("Date.now() / 1000 + 2"))
+        if hidden:
+            await distant.page.evaluate(SET_HIDDEN, False)
 
-    await clock.run_for(8000)
+        await clock.run_for(8000)
 
-    await distant.sees("Connection lost")
+        # With the clock stopped, a timer that is not due by now never fires.
+        await distant.sees("Connection lost")
+        network.cut()
+        network.restore()
+        await clock.resume()
+        await distant.sees("Sandbox ready")
 
 
 async def test_a_page_that_gets_no_answer_says_so_and_recovers_by_itself(distant, network):

@@ -36,6 +36,7 @@ export class Socket {
     this.stopWatchingToken = session.store.subscribe(() => this.authenticate());
     addEventListener("online", this.connect);
     addEventListener("offline", this.drop);
+    document.addEventListener("visibilitychange", this.probeOnReturn);
     this.connect();
   }
 
@@ -50,6 +51,7 @@ export class Socket {
     this.stopWatchingToken();
     removeEventListener("online", this.connect);
     removeEventListener("offline", this.drop);
+    document.removeEventListener("visibilitychange", this.probeOnReturn);
     this.hangUp();
   }
 
@@ -79,6 +81,12 @@ export class Socket {
       this.drop();
     }, this.patience);
   }
+
+  /** A line often dies while a phone or laptop sleeps, and a hidden tab is seldom probed. */
+  private readonly probeOnReturn = (): void => {
+    const isOpen = this.socket?.readyState === WebSocket.OPEN;
+    if (isOpen && !this.probed && !document.hidden) this.probe();
+  };
 
   private watch(act: () => void, delay: number): void {
     clearTimeout(this.watchdog);
