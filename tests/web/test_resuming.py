@@ -102,6 +102,8 @@ async def test_a_line_that_goes_silent_is_noticed_within_ten_seconds(distant, ne
         network.restore()
         await clock.resume()
         await distant.sees("Sandbox ready")
+        # A line that has just been dropped gets more time, until it has answered a probe.
+        await distant.page.evaluate(SET_HIDDEN, False)
 
 
 async def test_a_page_that_gets_no_answer_says_so_and_recovers_by_itself(distant, network):
