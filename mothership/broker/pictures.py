@@ -1,7 +1,8 @@
 """Fetches the pictures that receipts name, and keeps them with the conversation's attachments.
 
 A picture comes straight from its upstream, so no sandbox can forge one. It is fetched in the
-background once a check cites its receipt. If that fails, the next report tries again.
+background once a check cites its receipt. If that fails, the next report tries again. A picture may
+have words in it, so a report in another language asks for its own.
 """
 
 import asyncio
@@ -27,7 +28,7 @@ from mothership.turns import Turns
 
 logger = structlog.get_logger()
 
-MAX_PER_CONVERSATION = 50
+MAX_PER_CONVERSATION = 50  # Receipts. Each may have its picture in both languages.
 FETCH_SECONDS = 20
 FETCH_COST = 4  # In requests.
 ID_PREFIX = "picture-"
@@ -35,9 +36,20 @@ SIGNATURES = {"image/png": b"\x89PNG\r\n\x1a\n", "image/svg+xml": b"<svg"}
 """The allowed media types, and what each has near its start."""
 
 
-def attachment_id(receipt_id: str) -> str:
+def attachment_id(receipt_id: str, language: str) -> str:
     """Return the id under which a receipt's picture is kept. Its name there is its media type."""
-    return ID_PREFIX + receipt_id
+    return f"{ID_PREFIX}{language}-{receipt_id}"
+
+
+def choose(ids: Iterable[str], language: str) -> dict[str, str]:
+    """Return the id of one picture for each receipt, in that language where there is one."""
+    chosen: dict[str, str] = {}
+    for id in ids:
+        if id.startswith(ID_PREFIX):
+            drawn_in, _, receipt_id = id.removeprefix(ID_PREFIX).partition("-")
+            if drawn_in == language or receipt_id not in chosen:
+                chosen[receipt_id] = id
+    return chosen
 
 
 @dataclass(frozen=True)
@@ -83,9 +95,9 @@ class Pictures:
                 async with self._turns.take(conversation.user_id):
                     await self.pace.spend(conversation.user_id, 1)
                     ids = await self.store.attachment_ids(conversation.id)
-                    if sum(id.startswith(ID_PREFIX) for id in ids) >= MAX_PER_CONVERSATION:
-                        return
-                    if attachment_id(receipt.id) not in ids:
+                    kept = choose(ids, reader.language)
+                    has_room = receipt.id in kept or len(kept) < MAX_PER_CONVERSATION
+                    if has_room and attachment_id(receipt.id, reader.language) not in ids:
                         await self._keep_one(conversation, receipt, reader)
             except (MothershipError, TimeoutError, httpx.InvalidURL) as error:
                 reason = str(error) if isinstance(error, MothershipError) else type(error).__name__
@@ -98,9 +110,10 @@ class Pictures:
         await self.pace.spend(conversation.user_id, FETCH_COST)
         request = self._request(conversation, receipt, reader)
         async with asyncio.timeout(FETCH_SECONDS):
-            picture = await self._fetch(request, receipt)
-        if reader.token.encode() in picture.content:
+            media_type, content = await self._fetch(request, receipt)
+        if reader.token.encode() in content:
             raise BadGateway("The picture holds the user's token, and reports are handed on.")
+        picture = Attachment(attachment_id(receipt.id, reader.language), media_type, content)
         with contextlib.suppress(constraints.Violation):  # Another replica has just stored it.
             await self.store.change(conversation.id, _add_picture, picture)
 
@@ -125,7 +138,8 @@ class Pictures:
         extensions = {http_clients.NO_PROXY: url.scheme == "http"}
         return self.http.build_request("GET", url, headers=headers, extensions=extensions)
 
-    async def _fetch(self, request: httpx.Request, receipt: StoredReceipt) -> Attachment:
+    async def _fetch(self, request: httpx.Request, receipt: StoredReceipt) -> tuple[str, bytes]:
+        """Return the picture's media type and its bytes."""
         server, content = upstreams.server_of(receipt.upstream), bytearray()
         async with contextlib.AsyncExitStack() as held:
             response = await forwarding.send(self.http, request, held, server)
@@ -138,7 +152,7 @@ class Pictures:
         media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
         if media_type not in SIGNATURES or SIGNATURES[media_type] not in content[:2048]:
             raise BadGateway("The picture is not a PNG or an SVG.")
-        return Attachment(attachment_id(receipt.id), media_type, bytes(content))
+        return media_type, bytes(content)
 
 
 def _add_picture(conversation: Conversation, now: datetime, picture: Attachment) -> Change:

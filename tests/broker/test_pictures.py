@@ -4,6 +4,7 @@ import asyncio
 import base64
 import io
 import json
+import re
 import shlex
 from dataclasses import replace
 
@@ -55,7 +56,8 @@ class Shop:
         self.asked.append((name, request.headers["authorization"], request.url.query))
         await self.ready.wait()
         status = 200 if name in self.available else 404
-        return Response(SVG + name.encode(), status, media_type="image/svg+xml")
+        drawn = f"{name} {request.headers['accept-language']}"
+        return Response(SVG + drawn.encode(), status, media_type="image/svg+xml")
 
 
 def search(name):
@@ -65,8 +67,8 @@ def search(name):
 
 
 def shown(report):
-    names = ("cited", "uncited", "late", "command")
-    return {each for each in names if base64.b64encode(SVG + each.encode()) + b'"' in report}
+    found = re.findall(rb'data:image/svg\+xml;base64,(.*?)"', report)
+    return {base64.b64decode(each).removeprefix(SVG).decode() for each in found}
 
 
 async def test_a_report_has_the_picture_of_each_cited_receipt_or_says_it_is_missing(tmp_path):
@@ -82,7 +84,9 @@ async def test_a_report_has_the_picture_of_each_cited_receipt_or_says_it_is_miss
                 assert run.outcome == "success"  # It did not wait for the pictures.
                 await talk.command(search("command"))
                 shop.ready.set()
-                assert await eventually(lambda: rig.store.attachment_ids(talk.id)) == {"picture-r2"}
+                assert await eventually(lambda: rig.store.attachment_ids(talk.id)) == {
+                    "picture-en-r2"
+                }
                 bearer = f"Bearer {talk.client.token}"
                 assert shop.asked == [("late", bearer, "a=b%20c"), ("cited", bearer, "a=b%20c")]
 
@@ -98,15 +102,15 @@ async def test_a_report_has_the_picture_of_each_cited_receipt_or_says_it_is_miss
                     await other.command(";".join(map(search, ("late", "cited"))))
                     assert shown(await other.client.report(other.id)) == set()
                     assert shop.asked[-1][1] == f"Bearer {other.client.token}"
-                    for path in ("report", "attachments/picture-r2"):
+                    for path in ("report", "attachments/picture-en-r2"):
                         response = await http.get(f"/v1/conversations/{talk.id}/{path}")
                         assert response.status_code == 404
             assert await rig.store.attachment_ids(talk.id) == set()
 
-    assert shown(first) == {"cited", "command"}
+    assert shown(first) == {"cited en", "command es"}  # Another language is better than none.
     assert first.count(WORDS["es"]["no_picture"].encode()) == 1
     assert b'<img alt="Un mapa" src="data:image/svg+xml;base64,' in first
-    assert shown(second) == {"cited", "command", "late"}
+    assert shown(second) == {"cited en", "command en", "late en"}
     assert WORDS["en"]["no_picture"].encode() not in second
     assert b"<script" not in second
 
@@ -155,7 +159,7 @@ async def test_only_a_small_picture_from_an_allowed_path_is_kept(store, monkeypa
         patch.setattr(pictures, "FETCH_SECONDS", 0.01)
         assert not await keep(store, row, never)
 
-    assert await keep(store, row, lambda _: image()) == {"picture-r0"}
+    assert await keep(store, row, lambda _: image()) == {"picture-en-r0"}
     after = await store.get(row.id)
     assert after == replace(row, version=after.version)
 
@@ -175,12 +179,12 @@ async def test_two_replicas_may_fetch_one_picture_at_once(store):
         return image()
 
     kept = await asyncio.gather(keep(store, row, respond), keep(store, row, respond))
-    assert kept == [{"picture-r0"}] * 2
+    assert kept == [{"picture-en-r0"}] * 2
 
 
 async def test_erasing_a_user_takes_their_pictures_and_one_that_is_on_its_way(store):
     row = await store.add(new_conversation())
-    assert await keep(store, row, lambda _: image()) == {"picture-r0"}
+    assert await keep(store, row, lambda _: image()) == {"picture-en-r0"}
 
     async def respond(request):
         await store.erase.user(row.user_id)

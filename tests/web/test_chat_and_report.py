@@ -1,10 +1,13 @@
 """The chat and the downloaded report show the same things, as they were written."""
 
+import base64
+
 import pytest
 from playwright.async_api import expect
 
 from tests.support.model import call, say
-from tests.web.chatting import IN_BROWSER
+from tests.web.chatting import IN_BROWSER, Chat
+from tests.web.mapping import PANAMA
 
 pytestmark = IN_BROWSER
 
@@ -15,10 +18,10 @@ ON_A_PHONE = pytest.mark.parametrize(
 )
 
 
-async def open_report(chat):
+async def open_report(chat, language="en"):
     """Show the conversation's report in a tab of its own."""
     async with chat.client() as client:
-        html = await client.report(chat.id)
+        html = await client.report(chat.id, language)
     tab = await chat.page.context.new_page()
     await tab.set_content(html.decode())
     return tab
@@ -40,18 +43,11 @@ async def cells(page, name):
     return await figure(page, name).locator("table").evaluate(CELLS)
 
 
-async def test_a_table_with_semicolons_and_decimal_commas_is_read_alike(chat):
-    await attach(chat, {"t.csv": b"buque;puerto;toneladas\nAlba;Vacamonte;12,5\n"})
-    expected = [["buque", "puerto", "toneladas"], ["Alba", "Vacamonte", "12,5"]]
-
-    assert await cells(chat.page, "t.csv") == expected
-    assert await cells(await open_report(chat), "t.csv") == expected
-
-
 @ON_A_PHONE
 async def test_awkward_tables_are_read_alike_and_say_what_is_cut(chat):
     wide = ",".join(f"c{n}" for n in range(60)) + "\n"
     files = {
+        "commas.csv": b"buque;puerto;toneladas\nAlba;Vacamonte;12,5\n",
         "excel.csv": "buque;puerto\r\nPeñón;Colón €\r\n".encode("cp1252"),
         "wide.csv": 2 * wide.encode(),
         "cell.csv": f"name,outline\nAlba,{'x' * 160_000}\n".encode(),
@@ -62,6 +58,7 @@ async def test_awkward_tables_are_read_alike_and_say_what_is_cut(chat):
 
     for page in (report, chat.page):
         await page.bring_to_front()
+        assert (await cells(page, "commas.csv"))[1] == ["Alba", "Vacamonte", "12,5"]
         assert (await cells(page, "excel.csv"))[1] == ["Peñón", "Colón €"]
         await expect(figure(page, "excel.csv")).to_contain_text("Read as Windows-1252")
         assert (await cells(page, "wide.csv"))[1] == wide.split(",")[:50]
@@ -71,6 +68,10 @@ async def test_awkward_tables_are_read_alike_and_say_what_is_cut(chat):
         assert (await cells(page, "blank.csv"))[1:] == [[str(n), "Boat"] for n in range(30)]
         assert await page.evaluate(PAGE_FITS)
     await expect(figure(chat.page, "blank.csv")).to_contain_text("30 rows.")
+
+    await report.emulate_media(media="print")  # Paper cannot scroll.
+    last = await report.get_by_role("cell", name="c49").bounding_box()
+    assert last["x"] + last["width"] <= 390
 
 
 @ON_A_PHONE
@@ -155,3 +156,20 @@ async def test_a_link_to_another_site_shows_its_whole_address_and_asks_first(cha
             await asking.get_by_role("link", name="Open 127.0.0.1").click()
         await expect((await opened.value).get_by_text("Elsewhere")).to_be_visible()
     assert [each for each in visits if "favicon" not in each[0]] == [(address, None)] * 2
+
+
+async def test_shippys_report_has_the_map_in_the_readers_language(page, demo_site):
+    chat = await Chat.open(page, demo_site.shippy)
+    await chat.ask(f"!{PANAMA}")
+
+    for language, legend in (("en", "Apparent fishing events"), ("es", "Eventos de pesca")):
+        report = await open_report(chat, language)
+        picture = report.locator(".card img")
+        assert await picture.evaluate("(image) => image.naturalWidth") > 0
+        drawing = base64.b64decode((await picture.get_attribute("src")).partition(",")[2])
+        assert legend in drawing.decode()
+
+    # The command's own output repeats the card, in English.
+    await expect(report.get_by_text("queried_at")).to_be_hidden()
+    await report.get_by_text("Resultado", exact=True).click()
+    await expect(report.get_by_text("queried_at")).to_be_visible()

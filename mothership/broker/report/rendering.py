@@ -13,7 +13,7 @@ from typing import Any
 import jinja2
 
 from mothership import cards
-from mothership.broker import pictures, previews
+from mothership.broker import previews
 from mothership.broker.escapes import without_escapes
 from mothership.broker.report import outputs
 from mothership.broker.report.links import Links
@@ -34,8 +34,8 @@ def write(
 ) -> None:
     """Write the report.
 
-    `transcript` has an event on each line, `attachments` has the files and pictures by id, and
-    `context` has the template's other variables.
+    `transcript` has an event on each line, `attachments` has the files by id and the pictures by
+    their receipt's id, and `context` has the template's other variables.
     """
     formatter = MessageFormatter(Links(context["language"], context["base"]))
     with transcript.open("rb") as lines, report.open("wb") as output:
@@ -82,7 +82,6 @@ def _template(formatter: MessageFormatter) -> jinja2.Template:
         "message": formatter.as_html,
         "number": cards.Wording(language, {}).value,
         "objects": outputs.objects_in,
-        "picture_id": pictures.attachment_id,
         "preview": lambda file: previews.read(file.name, file.content),
         "withdrawal": lambda reason: cards.withdrawal(reason, language),
         "without_escapes": without_escapes,

@@ -13,13 +13,12 @@ from fastapi.responses import FileResponse, HTMLResponse
 from mothership import workers
 from mothership.asgi import UntilSent, as_download, while_connected
 from mothership.auth import User
-from mothership.broker import joined_runs
+from mothership.broker import joined_runs, pictures
 from mothership.broker.dependencies import Broker, BrokerParts, Owned, SignedIn
-from mothership.broker.pictures import Reader
 from mothership.broker.report import rendering
 from mothership.broker.report.pictures import WantedPictures
 from mothership.errors import TooLarge, Unavailable
-from mothership.store.records import Conversation
+from mothership.store.records import Attachment, Conversation, is_id
 from mothership.turns import Turns
 
 router = APIRouter(prefix="/v1/conversations", tags=["conversations"])
@@ -77,7 +76,7 @@ async def _fetch_missing(
             receipts = wanted.in_order()
             profiles = await broker.conversations.profiles(user) if receipts else {}
             if conversation.agent in profiles:
-                reader = Reader(profiles[conversation.agent], user.token, language)
+                reader = pictures.Reader(profiles[conversation.agent], user.token, language)
                 await broker.pictures.keep(conversation, receipts, reader)
 
 
@@ -91,8 +90,7 @@ async def _render(
 ) -> Path:
     """Write the report beside the transcript. `base` is the page's address."""
     report = transcript.with_name("report.html")
-    # A conversation's limits on attachments and on pictures bound these.
-    attachments = {each.id: each for each in await broker.store.attachments(conversation.id)}
+    attachments = await _read_attachments(broker, conversation, language)
     shown = ("id", "title", "agent", "created_at")
     context = {
         "conversation": {name: getattr(conversation, name) for name in shown},
@@ -104,6 +102,22 @@ async def _render(
     }
     await workers.run(LIMITS, rendering.write, transcript, attachments, context, report)
     return report
+
+
+async def _read_attachments(
+    broker: BrokerParts, conversation: Conversation, language: str
+) -> dict[str, Attachment]:
+    """Return the files by their ids, and a picture for each receipt that has one by the receipt's.
+
+    A conversation's limits on attachments and on pictures bound these.
+    """
+    ids = await broker.store.attachment_ids(conversation.id)
+    wanted = {id: id for id in ids if is_id(id)} | pictures.choose(ids, language)
+    return {
+        key: found
+        for key, id in wanted.items()
+        for found in await broker.store.attachments(conversation.id, id)
+    }
 
 
 async def _copy_transcript(
