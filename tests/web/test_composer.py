@@ -9,8 +9,9 @@ PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobil
 DOUBLE_TAP = """async (button) => {
   const { x, y } = button.getBoundingClientRect();
   const tap = { bubbles: true, detail: 1, pointerType: "touch", clientX: x + 9, clientY: y + 9 };
-  const types = ["pointerdown", "mousedown", "mouseup", "click"];
-  const taps = [...types, ...types].map((type) => new PointerEvent(type, tap));
+  // The second tap has no click, since its press lands on the backdrop.
+  const types = ["pointerdown", "mousedown", "mouseup", "click", "pointerdown", "mousedown"];
+  const taps = types.map((type) => new PointerEvent(type, tap));
   for (const event of taps) {
     document.elementFromPoint(tap.clientX, tap.clientY).dispatchEvent(event);
     await new Promise((drawn) => setTimeout(drawn));
