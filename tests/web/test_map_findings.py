@@ -100,6 +100,7 @@ async def test_the_count_follows_a_changed_list_and_a_loaded_file(analyst):
 
 async def test_the_vessel_box_takes_what_people_type_and_says_when_there_is_no_such_vessel(analyst):
     load_fleet(analyst)
+    analyst.load(Track(993669881, (-101, 1)).sail(3, 0))
     await analyst.open(f"show=vessels&{SAILING_DAYS}")
     typed = {
         "3669881": "LAKE QUEEN",
@@ -115,8 +116,13 @@ async def test_the_vessel_box_takes_what_people_type_and_says_when_there_is_no_s
         await analyst.chips.click()
         await analyst.reads("Vessels", len(FLEET))
 
-    await analyst.add_filter("Vessel", "Albatros Uno")
     notice = analyst.panel.locator(".map-notice")
+    await analyst.add_filter("Vessel", "993669881")
+    await expect(notice).to_contain_text("(993669881) is a net buoy, a beacon or a fixed station")
+    await expect(notice).not_to_contain_text("has no position")
+    await analyst.chips.click()
+
+    await analyst.add_filter("Vessel", "Albatros Uno")
     await expect(notice).to_contain_text("No such vessel")
     await expect(analyst.panel).not_to_contain_text("no data to search")
     await notice.get_by_role("button", name="ALBATROSS").click()

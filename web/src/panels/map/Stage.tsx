@@ -36,6 +36,8 @@ interface Props {
   selection: Selection;
   notices: ReactNode;
   sheets: ReactNode;
+  /** The one that the toolbar has opened. */
+  sheet: string | null;
 }
 
 export function Stage(props: Props) {
@@ -52,7 +54,7 @@ export function Stage(props: Props) {
   const effort = useEffort(map, asking, query, results.effort.result);
   const cells = effort.grid?.items;
   const sketch = useSketch(map, (area) => query && panel.update(drawing(query, area)));
-  const fit = useCamera(map, view, results, extent, panel);
+  const fit = useCamera(map, view, results, extent, props.sheet, panel);
   const outOfSight = useOutOfSight(map, results);
   usePicking(map, results, cells, sketch.active ? null : selection.pick);
   useSelected(map, selection.item);

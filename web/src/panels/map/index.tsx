@@ -108,7 +108,9 @@ export default function MapPanel(panel: PanelProps) {
         >
           {conditions}
         </Toolbar>
-        <Stage {...{ panel, upstream, attempt, reading, results, selection, notices, sheets }} />
+        <Stage
+          {...{ panel, upstream, attempt, reading, results, selection, notices, sheets, sheet }}
+        />
       </div>
     </Wording>
   );

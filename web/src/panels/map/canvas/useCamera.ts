@@ -18,12 +18,13 @@ const BY_THE_STATE = { byTheState: true };
 export const BY_THE_MAP = { byTheMap: true };
 const CLOSEST_FIT = 11;
 
-/** Returns a function that fits the map to the results. */
+/** Returns a function that fits the map to the results. `sheet` names the one that covers a part. */
 export function useCamera(
   map: MapLibreMap | null,
   view: View,
   results: Results,
   extent: Box | null,
+  sheet: string | null,
   { state, amend, byAgent }: Pick<PanelProps, "state" | "amend" | "byAgent">,
 ): () => void {
   const [visible, setVisible] = useState<string>();
@@ -66,6 +67,12 @@ export function useCamera(
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a change of either moves the camera.
   useEffect(() => void (map && obey(map)), [map, wanted, extent]);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a sheet changes the room for a fit.
+  useEffect(() => {
+    const frame = requestAnimationFrame(() => map && isFitting() && obey(map));
+    return () => cancelAnimationFrame(frame);
+  }, [map, sheet]);
 
   // The agent cannot see the screen. If it changes the query and leaves the view, and all that it
   // finds is out of sight, the view is given up.

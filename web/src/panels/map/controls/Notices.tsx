@@ -107,6 +107,7 @@ const LOOKS = {
   no_coverage: { icon: EyeOff, tone: "warning" },
   vessel_not_heard: { icon: EyeOff, tone: "warning" },
   unknown_vessel: { icon: SearchX, tone: "warning" },
+  station: { icon: SearchX, tone: "warning" },
   part: { icon: Layers, tone: "warning" },
 } as const;
 

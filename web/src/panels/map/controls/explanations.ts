@@ -1,7 +1,7 @@
 /** Why a search gave less than a whole result, in the same words wherever that is shown. */
 
 import type { ApiProblem } from "../data/client";
-import { findingOf } from "../data/findings";
+import { findingOf, stationsIn } from "../data/findings";
 import type { Result } from "../data/records";
 import { lookUp, type Words } from "../words";
 import * as format from "../words/formats";
@@ -44,5 +44,6 @@ export function noteOn(result: Result<unknown>, words: Words): string {
     no_coverage: findings.coverageNote,
     unknown_vessel: findings.unknownNote,
     vessel_not_heard: findings.notHeardNote,
+    station: stationsIn(result.provenance).join(" "),
   }[findingOf(result)];
 }

@@ -2,19 +2,30 @@
 
 import { ALL_LAYERS, type AnyLayer } from "../state/schema";
 import type { ApiProblem } from "./client";
-import type { Name } from "./generated";
+import type { Name, Provenance } from "./generated";
 import type { Region, Result } from "./records";
 import type { Results } from "./useResults";
 
 export type Finding =
-  "found" | "part" | "nothing_found" | "no_coverage" | "unknown_vessel" | "vessel_not_heard";
+  | "found"
+  | "part"
+  | "nothing_found"
+  | "no_coverage"
+  | "unknown_vessel"
+  | "vessel_not_heard"
+  | "station";
 
 export function findingOf({ items, count, provenance }: Result<unknown>): Finding {
   if (count) return items.length < count ? "part" : "found";
   if (provenance.coverage?.status !== "none") return "nothing_found";
   const reason = provenance.coverage.reason_code;
+  if (reason === "vessel_not_heard" && stationsIn(provenance).length) return "station";
   return reason === "unknown_vessel" || reason === "vessel_not_heard" ? reason : "no_coverage";
 }
+
+/** Lists the API's warnings that a sender that was asked for is no vessel, such as a buoy. */
+export const stationsIn = ({ warnings, warning_codes }: Provenance) =>
+  warnings.filter((_, index) => warning_codes?.[index] === "station");
 
 /** Whether there was nothing to search, so that a count of zero would be no finding. */
 export const hadNoData = ({ count, provenance }: Result<unknown>) =>

@@ -171,6 +171,7 @@ export const en = {
     unknownNote: "The data has no vessel with that name or number.",
     vessel_not_heard: "Vessel not heard",
     notHeardNote: "The vessel has no position in this period, so what it did is unknown.",
+    station: "Not a vessel",
     meant: "Did you mean:",
     noLayer: "No layer is ticked",
     noLayerNote: "Nothing is searched until you tick a layer under Filters.",

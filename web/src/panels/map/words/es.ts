@@ -168,6 +168,7 @@ export const es: Words = {
     unknownNote: "En los datos no hay ningún buque con ese nombre o número.",
     vessel_not_heard: "Buque sin señal",
     notHeardNote: "El buque no tiene posiciones en este periodo, así que no se sabe qué hizo.",
+    station: "No es un buque",
     meant: "Quizá quiso decir:",
     noLayer: "No hay ninguna capa marcada",
     noLayerNote: "No se busca nada hasta que marque una capa en Filtros.",
