@@ -164,7 +164,7 @@ def _count_title_lines(rows: list[list[str]]) -> int:
 
 
 def _could_be_headings(row: list[str]) -> bool:
-    """Say whether a row has words enough. `vessel,2023,2024` has, and `Alba,12` has not."""
+    """Say whether a row has words enough. `port,2023,2024` has, and `Alba,12` has not."""
     words = sum(not _NUMBER.fullmatch(cell) for cell in row)
     return words >= (2 if len(row) == 2 else 1)
 
