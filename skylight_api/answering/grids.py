@@ -58,13 +58,18 @@ def find(
 
 def _event_boxes(source: Source, selection: Selection) -> Floats:
     """Return the bounds of the events that may be in the area."""
-    events = columns.of(source.events(replace(selection, area=None)), "lon", *BOUNDS)
+    events = columns.of(source.events(replace(selection, area=None)), "lon", "end_lon", *BOUNDS)
     if selection.area:
         events = columns.take(events, cutting.near(selection.area, events))
-    # The bounds of an event that crosses 180 degrees go round the world.
+    boxes = np.column_stack([events[side] for side in ("west", "south", "east", "north")])
+    # The bounds of an event that crosses 180 degrees go round the world. Instead, it gets a box
+    # from each of its ends to that meridian.
     crosses = events["east"] - events["west"] > 180
-    west, east = (np.where(crosses, events["lon"], events[side]) for side in ("west", "east"))
-    return np.column_stack([west, events["south"], east, events["north"]])
+    found = [boxes[~crosses]]
+    for end in (events["lon"], np.where(np.isnan(events["end_lon"]), 180, events["end_lon"])):
+        west, east = np.where(end < 0, -180, end), np.where(end < 0, end, 180)
+        found.append(np.column_stack([west, events["south"], east, events["north"]])[crosses])
+    return np.concatenate(found)
 
 
 def _span(boxes: Floats) -> float:

@@ -2,7 +2,7 @@
 
 import "./effort.css";
 import { Button } from "../controls/parts";
-import { findingOf } from "../data/findings";
+import { hadNoData } from "../data/findings";
 import type { Cell } from "../data/records";
 import type { Outcome } from "../data/useSearch";
 import type { EventType } from "../state/schema";
@@ -24,11 +24,12 @@ export function EffortKey({ whole, effort: { grid, breaks, status, retry }, type
   const words = useWords();
   const own = effortWords(words);
   const isPart = grid && (!!grid.query.cells_in || grid.items.length < grid.count);
+  const isFishing = types.every((type) => type === "fishing");
   const drawnHours = grid?.items.reduce((sum, { hours }) => sum + hours, 0) ?? 0;
   return (
     <ul className="effort-key" aria-busy={whole.status === "loading" || status === "loading"}>
       <li className="map-total">
-        {words.layers.effort} <b>{totalOf(whole, words)}</b>
+        {isFishing ? own.fishing : own.otherHours} <b>{totalOf(whole, words)}</b>
       </li>
       {isPart && (
         <li className="map-total effort-part">
@@ -36,10 +37,12 @@ export function EffortKey({ whole, effort: { grid, breaks, status, retry }, type
         </li>
       )}
       {!!grid?.count && <Scale breaks={breaks} />}
-      <li className="map-note">
-        {types.map((type) => words.events[type]).join(", ")}
-        {!!grid?.count && `\n${own.perCell(degreesText(words, sizeOf(grid)))}`}
-      </li>
+      {!!grid?.count && (
+        <li className="map-note">{own.perCell(degreesText(words, sizeOf(grid)))}</li>
+      )}
+      {!isFishing && (
+        <li className="map-note">{types.map((type) => words.events[type]).join(", ")}</li>
+      )}
       {status === "loading" && <li className="map-note">{words.loading}</li>}
       {status === "failed" && (
         <li className="map-total effort-part effort-failure" role="status">
@@ -54,7 +57,7 @@ export function EffortKey({ whole, effort: { grid, breaks, status, retry }, type
 /** A search that failed, or had no data to search, has no total: zero would be a finding. */
 function totalOf({ status, result }: Outcome<Cell>, words: Words): string {
   if (!result) return status === "loading" ? "…" : "–";
-  return findingOf(result) === "no_coverage" ? "–" : hoursText(words, result.total?.hours ?? 0);
+  return hadNoData(result) ? "–" : hoursText(words, result.total?.hours ?? 0);
 }
 
 function Scale({ breaks }: { breaks: number[] }) {
@@ -68,9 +71,10 @@ function Scale({ breaks }: { breaks: number[] }) {
       <div className="effort-ramp" role="img" aria-label={label}>
         {RAMP.map((shade, index) => (
           <span key={shade[0]} style={{ borderColor: `light-dark(${shade.join()})` }}>
-            <small>{index ? short(breaks[index - 1] ?? 0) : "h"}</small>
+            <small>{short(breaks[index - 1] ?? 0)}</small>
           </span>
         ))}
+        <small>h</small>
       </div>
     </li>
   );

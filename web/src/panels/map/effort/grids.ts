@@ -6,8 +6,8 @@ import { type Box, wrapped } from "../geo/longitudes";
 
 const SIZES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5];
 /** The whole query's grid is kept while its cells are between these widths on the screen. */
-const KEPT_PIXELS = { least: 2, most: 20 };
-const LEAST_PIXELS = 7;
+const KEPT_PIXELS = { least: 4, most: 16 };
+const LEAST_PIXELS = 5;
 /** A large screen gets larger cells. */
 const MOST_ON_SCREEN = 12_000;
 /** The share of the screen that is fetched beyond each edge, so that a small move needs nothing. */

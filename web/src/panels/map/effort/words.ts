@@ -1,6 +1,8 @@
 import { CATALOGUES, type Words } from "../words";
 
 const en = {
+  fishing: "Apparent fishing effort",
+  otherHours: "Hours of events",
   perCell: (size: string) => `Hours in each cell of ${size}`,
   part: "Drawn around this view",
   scale: (breaks: string) => `Colour scale, with steps at ${breaks} hours`,
@@ -14,6 +16,8 @@ const en = {
 };
 
 const es: typeof en = {
+  fishing: "Esfuerzo pesquero aparente",
+  otherHours: "Horas de eventos",
   perCell: (size) => `Horas en cada celda de ${size}`,
   part: "Dibujado en esta vista",
   scale: (breaks) => `Escala de colores, con saltos en ${breaks} horas`,

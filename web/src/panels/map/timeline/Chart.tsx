@@ -12,6 +12,8 @@ import { useTimelineWords } from "./words";
 
 /** The least height of a bar, in percent, so that little never looks like nothing. */
 const LEAST_HEIGHT = 5;
+/** A bar's share of its day, and the most that it may take of the whole chart. */
+const WIDTH = { ofDay: 0.76, ofChart: 0.06 };
 
 interface Props {
   axis: Days;
@@ -65,6 +67,7 @@ export function Chart(props: Props) {
           <span>{own.noData}</span>
         </div>
       ))}
+      {most > 0 && <small className="timeline-most">{amount(most)}</small>}
       <svg viewBox={`0 0 ${length} 100`} preserveAspectRatio="none" aria-hidden="true">
         <clipPath id={id}>
           <rect x={chosen[0] - first} width={chosen[1] - chosen[0] + 1} y={-5} height={110} />
@@ -72,7 +75,6 @@ export function Chart(props: Props) {
         <path d={bars} />
         <path d={bars} className="timeline-bars" clipPath={`url(#${id})`} />
       </svg>
-      {most > 0 && <small className="timeline-most">{amount(most)}</small>}
       <div className="timeline-ticks" aria-hidden="true">
         {ticks.map(({ day, label }) => (
           <small key={day} style={{ left: percent(day + 0.5 - first) }}>
@@ -132,11 +134,12 @@ function shapesOf(
   }
   const values = [...groups].map(([day, group]) => ({ day, value: group[measure] ?? 0 }));
   const most = values.reduce((top, { value }) => Math.max(top, value), 0);
+  const width = Math.min(WIDTH.ofDay, WIDTH.ofChart * (axis[1] - axis[0] + 1));
   const bars = values
     .filter(({ value }) => value > 0)
     .map(({ day, value }) => {
       const height = Math.max(LEAST_HEIGHT, (100 * value) / most);
-      return `M${day - axis[0] + 0.12} 100v${-height}h0.76V100Z`;
+      return `M${day - axis[0] + (1 - width) / 2} 100v${-height}h${width}V100Z`;
     });
   const lines = (around?.heard ?? []).map(
     ([start, end]) => `M${start - axis[0]} 100H${end + 1 - axis[0]}`,

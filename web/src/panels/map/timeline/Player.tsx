@@ -1,5 +1,5 @@
 import { Pause, Play } from "lucide-react";
-import { useEffect, useEffectEvent, useRef } from "react";
+import { type CSSProperties, useEffect, useEffectEvent, useRef } from "react";
 import { IconButton } from "../controls/parts";
 import { useWords } from "../words";
 import * as format from "../words/formats";
@@ -17,6 +17,7 @@ export function Player({ playback }: { playback: Playback }) {
   const own = useTimelineWords();
   const minutes = (span[1] - span[0]) / MINUTE_MS;
   const step = (STEP_MINUTES.find((each) => minutes / each <= MOST_STEPS) ?? 1440) * MINUTE_MS;
+  const [min, max] = [Math.floor(span[0] / step) * step, Math.ceil(span[1] / step) * step];
   const time = format.moment(words, momentOf(at - (at % MINUTE_MS)));
   const text = silent ? `${time} · ${own.silent}` : time;
 
@@ -41,10 +42,9 @@ export function Player({ playback }: { playback: Playback }) {
         type="range"
         aria-label={own.time}
         aria-valuetext={text}
-        min={Math.floor(span[0] / step) * step}
-        max={Math.ceil(span[1] / step) * step}
-        step={step}
+        {...{ min, max, step }}
         value={at}
+        style={{ "--played": `${(100 * (at - min)) / (max - min)}%` } as CSSProperties}
         onInput={({ currentTarget }) => playback.preview(Number(currentTarget.value))}
         onChange={() => {}}
       />

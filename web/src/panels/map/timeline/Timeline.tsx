@@ -1,12 +1,13 @@
 /** The strip under the map: the query's hours or counts by day, and the playback of its tracks. */
 
 import "./timeline.css";
-import { ChevronsLeftRight, ChevronsRightLeft } from "lucide-react";
+import { FoldHorizontal, UnfoldHorizontal } from "lucide-react";
 import type { MapLibreMap } from "maplibre-gl";
 import { useState } from "react";
 import type { PanelProps } from "../../contract";
+import { explanationOf } from "../controls/explanations";
 import { Button, IconButton } from "../controls/parts";
-import { findingOf, isLoading } from "../data/findings";
+import { hadNoData, isLoading } from "../data/findings";
 import type { Group } from "../data/generated";
 import { typesOfEffort } from "../data/search";
 import type { Results } from "../data/useResults";
@@ -63,7 +64,7 @@ export function Timeline({ map, asking, subject, query, settings, results, updat
   }
   function totalOf(total: Group | null | undefined): string {
     if (!days.result) return days.loading ? "…" : "–";
-    return findingOf(days.result) === "no_coverage" ? "–" : amount(total?.[measure] ?? 0);
+    return hadNoData(days.result) ? "–" : amount(total?.[measure] ?? 0);
   }
   function choose(time: Period) {
     days.keepFrameFor(time);
@@ -90,13 +91,13 @@ export function Timeline({ map, asking, subject, query, settings, results, updat
           </fieldset>
         )}
         <IconButton
-          icon={ChevronsLeftRight}
+          icon={UnfoldHorizontal}
           label={own.wider}
           aria-disabled={!canWiden}
           onClick={() => canWiden && days.showFrame(widened(days.frame, axis, Date.now()))}
         />
         <IconButton
-          icon={ChevronsRightLeft}
+          icon={FoldHorizontal}
           label={own.narrower}
           aria-disabled={!days.isWider}
           onClick={() => days.showFrame(query.time)}
@@ -112,7 +113,7 @@ export function Timeline({ map, asking, subject, query, settings, results, updat
           onChoose={choose}
         />
       ) : (
-        <p className="timeline-empty map-note" title={days.problem?.message}>
+        <p className="timeline-empty map-note" title={days.problem && explanationOf(days.problem, words)}>
           {days.problem ? own.failed : !days.loading && own.noDays}
           {days.problem && <Button onClick={() => setRetries(retries + 1)}>{own.retry}</Button>}
         </p>
