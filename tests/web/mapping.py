@@ -41,6 +41,9 @@ SETTLED = f"""() => {{
 FRAME = f"() => new Promise((done) => {MAP}.once('idle', () => done()).triggerRepaint())"
 RENDERED = f"""(layer) => {MAP}.queryRenderedFeatures({{ layers: [layer] }})
   .map(({{ geometry, properties }}) => ({{ ...properties, at: geometry.coordinates }}))"""
+DOTS = f"""(layer) => new Set({MAP}.queryRenderedFeatures({{ layers: [layer] }})
+  .flatMap(({{ geometry: {{ type, coordinates }} }}) => type === 'Point' ? [coordinates] : coordinates)
+  .map(([lon, lat]) => `${{((lon + 360) % 360).toFixed(6)}} ${{lat.toFixed(6)}}`)).size"""
 PAINT_ON_REQUEST = """
 for (const name of ["clear", "drawArrays", "drawElements"]) {
   const paint = WebGL2RenderingContext.prototype[name];
@@ -191,6 +194,11 @@ class Analyst:
     async def count(self, layer):
         """A mark at the edge of a tile is rendered in each that it touches."""
         return len({each["index"] for each in await self.rendered(layer)})
+
+    async def count_dots(self, layer):
+        """Dots share a feature, so they are told apart by place."""
+        await self.settle()
+        return await self.page.evaluate(DOTS, layer)
 
     async def reads(self, name, figure):
         figure = f"{figure:,}" if isinstance(figure, int) else figure

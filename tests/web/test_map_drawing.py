@@ -100,7 +100,7 @@ async def test_a_track_crosses_180_and_joins_only_what_was_sailed(analyst):
     await analyst.reads("Suspect position", 1)
     west, _, east, _ = await analyst.bounds()
     assert east - west < 5
-    assert await analyst.count("positions") == len(track.rows) - 1
+    assert await analyst.count_dots("positions") == len(track.rows) - 1
     assert await analyst.count("suspect") == 1
     sailed = lines_of(await analyst.rendered("sailed"))
     assert {round(lat, 1) for line in sailed for _, lat in line} == {10}
@@ -135,10 +135,7 @@ async def test_a_hundred_thousand_points_all_load_and_a_click_is_answered(analys
     await analyst.open(f"show=tracks&{SAILING_DAYS}")
 
     await analyst.reads("Positions", 100_000)
-    await analyst.settle()
-    drawn = f"""new Set({mapping.MAP}.queryRenderedFeatures({{ layers: ['positions'] }})
-      .map((each) => each.properties.index)).size"""
-    assert await analyst.page.evaluate(drawn) == 100_000
+    assert await analyst.count_dots("positions") == 100_000
     await analyst.click(*place_of(fleet[41].rows[500]))
     await expect(analyst.sheet("Details")).to_contain_text("MMSI 000000042")
     assert await analyst.panel.locator("*").count() < 300
@@ -154,10 +151,7 @@ async def test_events_too_many_for_shapes_are_all_drawn_as_dots(analyst):
     await analyst.open("show=events&view=-106/3/3")
 
     await analyst.reads("Events", len(places))
-    await analyst.settle()
-    drawn = f"""new Set({mapping.MAP}.queryRenderedFeatures()
-      .filter((each) => each.source === 'events').map((each) => each.properties.index)).size"""
-    assert await analyst.page.evaluate(drawn) == len(places)
+    assert await analyst.count_dots("events-crowd") == len(places)
     await expect(analyst.legend).to_contain_text("drawn as dots")
 
 

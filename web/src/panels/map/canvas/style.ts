@@ -31,6 +31,9 @@ export const COLOURS = {
 
 export const DASHES = { coarse: [3, 2], silent: [1, 3] };
 
+/** With no address for glyphs, MapLibre draws them with the browser's fonts. */
+const FONT = ["Inter Variable", "sans-serif"];
+
 type Expression = ExpressionSpecification;
 
 function themed([light, dark]: readonly [string, string]): Expression {
@@ -40,6 +43,8 @@ const colour = (name: keyof typeof COLOURS) => themed(COLOURS[name]);
 const marked = (mark: string): Expression => ["==", ["get", "mark"], mark];
 const shaped = (type: string): Expression => ["==", ["geometry-type"], type];
 const edged = (mark: string): Expression => ["all", marked(mark), shaped("LineString")];
+/** A track's opacity, which is less while it is played back. */
+const FADING: Expression = ["case", ["to-boolean", ["global-state", "moving"]], 0.3, 1];
 const byZoom = (...stops: number[]) =>
   ["interpolate", ["linear"], ["zoom"], ...stops] as Expression;
 
@@ -55,7 +60,8 @@ function line(
   filter = edged(id),
 ): LayerSpecification {
   const dashes = id in DASHES && { "line-dasharray": DASHES[id as keyof typeof DASHES] };
-  const paint = { "line-color": colour(name), "line-width": width, ...dashes };
+  const fading = source === "tracks" && { "line-opacity": FADING };
+  const paint = { "line-color": colour(name), "line-width": width, ...dashes, ...fading };
   return { id, type: "line", source, filter, paint, layout: { "line-join": "round" } };
 }
 
@@ -100,8 +106,7 @@ const BASE: LayerSpecification[] = [
     // A small country is named only once there is room for it.
     filter: [">", ["*", ["get", "size"], ["^", 4, ["zoom"]]], 1000],
     layout: {
-      // With no address for glyphs, MapLibre draws them with the browser's fonts.
-      "text-font": ["Inter Variable", "sans-serif"],
+      "text-font": FONT,
       "text-field": ["get", ["to-string", ["global-state", "language"]]],
       "text-size": byZoom(2, 10, 6, 12),
       "text-transform": "uppercase",
@@ -145,18 +150,37 @@ const DATA: LayerSpecification[] = [
   line(["tracks", "sailed"], "track", 1),
   dots(["tracks", "positions"], marked("position"), {
     "circle-color": colour("track"),
+    "circle-opacity": FADING,
     "circle-radius": byZoom(6, 1, 10, 1.5, 14, 3.5),
   }),
   ...icons(["tracks", "suspect"], marked("suspect")),
   ...icons(["events", "events"]),
   ...icons(["vessels", "vessels"]),
   line(["playback", "wake"], "playback", 3),
-  dots(["playback", "playback"], shaped("Point"), {
+  dots(["playback", "playback"], ["any", marked("heard"), marked("silent")], {
     "circle-radius": 6,
     "circle-color": ["case", marked("heard"), colour("playback"), colour("sea")],
     "circle-stroke-width": 2,
     "circle-stroke-color": ["case", marked("heard"), colour("sea"), colour("playback")],
   }),
+  {
+    id: "labels",
+    type: "symbol",
+    source: "playback",
+    filter: marked("label"),
+    layout: {
+      "text-font": FONT,
+      "text-field": ["get", "vessel"],
+      "text-size": 11,
+      "text-anchor": "left",
+      "text-offset": [1, 0],
+    },
+    paint: {
+      "text-color": colour("playback"),
+      "text-halo-color": colour("sea"),
+      "text-halo-width": 1.5,
+    },
+  },
   line(["selected", "selected-cell"], "selected", 2, shaped("LineString")),
   dots(["selected", "selected"], shaped("Point"), {
     "circle-radius": 12,

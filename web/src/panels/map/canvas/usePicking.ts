@@ -5,15 +5,18 @@ import type { MapGeoJSONFeature, MapLibreMap } from "maplibre-gl";
 import { useEffect, useEffectEvent, useMemo } from "react";
 import { clearance } from "../controls/clearance";
 import { distinct, regionsOf } from "../data/findings";
+import type { Position } from "../data/generated";
 import type { Cell, Item } from "../data/records";
 import type { Results } from "../data/useResults";
 import { feature, placeOf, ringOf } from "../geo/features";
-import { nearest, type Point } from "../geo/longitudes";
+import { type Box, nearest, type Point } from "../geo/longitudes";
 import { BY_THE_MAP } from "./useCamera";
 import { useSource } from "./useMap";
 
 /** A finger, or the cross that the arrow keys move, is less exact than a mouse. */
 const REACH_PIXELS = { exact: 4, rough: 12 };
+/** The radius of the largest dot. */
+const DOT_PIXELS = 4;
 // A click means the first of these that has anything under it.
 const PICKED = [
   ["vessels", "events", "suspect"].flatMap((id) => [id, `${id}-crowd`]),
@@ -31,11 +34,15 @@ export function usePicking(
   cells: Cell[] | undefined,
   onPick: ((items: Item[]) => void) | null,
 ): void {
-  function itemOf({ source, properties }: MapGeoJSONFeature): Item[] {
+  function itemsOf({ source, properties }: MapGeoJSONFeature, around: Box): Item[] {
     const layer = source as Item["layer"];
-    const records = layer === "regions" ? regionsOf(results) : results[layer].result?.items;
-    const record = (layer === "effort" ? cells : records)?.[properties.index];
-    return record ? [{ layer, record } as Item] : [];
+    const listed = layer === "regions" ? regionsOf(results) : results[layer].result?.items;
+    const records: unknown[] = (layer === "effort" ? cells : listed) ?? [];
+    // Dots share one feature, so their records are found by place.
+    const found = properties.crowded
+      ? records.filter((each) => isIn(around, placeOf(each as Position)))
+      : records.slice(properties.index, properties.index + 1);
+    return found.map((record) => ({ layer, record }) as Item);
   }
 
   const pick = useEffectEvent((map: MapLibreMap, at: Pixel, reach: number) => {
@@ -44,7 +51,12 @@ export function usePicking(
     const under = (layers: string[]) =>
       map.queryRenderedFeatures([corner(-1), corner(1)], { layers });
     const hits = PICKED.map(under).find((each) => each.length) ?? [];
-    const items = distinct(hits.flatMap(itemOf), ({ record }) => record)
+    const around = boxAt(map, at, reach + DOT_PIXELS);
+    const found = distinct(
+      hits,
+      ({ source, properties }) => `${source} ${properties.index}`,
+    ).flatMap((hit) => itemsOf(hit, around));
+    const items = distinct(found, ({ record }) => record)
       .map((item) => ({ item, pixels: pixelsTo(item, map, at) }))
       .sort((a, b) => a.pixels - b.pixels)
       .map(({ item }) => item);
@@ -66,6 +78,17 @@ export function usePicking(
       map.getCanvas().removeEventListener("keydown", onKey);
     };
   }, [map]);
+}
+
+function boxAt(map: MapLibreMap, { x, y }: Pixel, pixels: number): Box {
+  const corner = (sign: number) => map.unproject([x + sign * pixels, y - sign * pixels]).toArray();
+  return [...corner(-1), ...corner(1)];
+}
+
+function isIn([west, south, east, north]: Box, place: Point | null): boolean {
+  if (!place || place[1] < south || place[1] > north) return false;
+  const lon = nearest(place[0], west);
+  return west <= lon && lon <= east;
 }
 
 const placeOfItem = (item: Item) => (item.layer === "regions" ? null : placeOf(item.record));

@@ -1,4 +1,4 @@
-/** Records as GeoJSON. A feature carries only its record's index, and how to draw it. */
+/** Records as GeoJSON. A feature carries only how to draw it and, if it is one record, its index. */
 
 import type { Feature, FeatureCollection, Geometry } from "geojson";
 import type { Position, Vessel, VesselEvent } from "../data/generated";
@@ -31,16 +31,30 @@ export function placeOf({ lon, lat }: Pick<Vessel, "lon" | "lat">): Point | null
   return typeof lon === "number" && typeof lat === "number" ? [lon, lat] : null;
 }
 
-// MapLibre numbers a tile's symbols with 16 bits. Past that, it neither draws nor finds them all.
-export const MOST_SHAPES = 30_000;
+// MapLibre places every symbol again whenever the camera moves, on the page's own thread.
+export const MOST_SHAPES = 10_000;
 
+/**
+ * Returns a feature for each shape, and one for all the dots of a kind.
+ *
+ * Handing 100,000 features to MapLibre would block the page for a second.
+ */
 function marks<R extends Pick<Vessel, "lon" | "lat">>(records: R[], markOf: (each: R) => string) {
   const crowded = records.filter((each) => markOf(each) !== "position").length > MOST_SHAPES;
-  return records.flatMap((record, index) => {
-    const coordinates = placeOf(record);
-    if (!coordinates) return [];
-    return [feature({ type: "Point", coordinates }, { index, mark: markOf(record), crowded })];
+  const shapes: Feature[] = [];
+  const dots: Record<string, Point[]> = {};
+  records.forEach((record, index) => {
+    const [mark, coordinates] = [markOf(record), placeOf(record)];
+    if (!coordinates) return;
+    if (crowded || mark === "position") {
+      dots[mark] ??= [];
+      dots[mark].push(coordinates);
+    } else shapes.push(feature({ type: "Point", coordinates }, { index, mark, crowded }));
   });
+  const crowds = Object.entries(dots).map(([mark, coordinates]) =>
+    feature({ type: "MultiPoint", coordinates }, { mark, crowded: true }),
+  );
+  return [...crowds, ...shapes];
 }
 
 /** Fishing is by far the commonest, so it goes underneath, where it hides none of the others. */
@@ -98,9 +112,11 @@ function filledAndEdged(polygons: Point[][][], properties: object): Feature[] {
 
 /** The points that a view of these features must hold. A suspect position is not one. */
 export function pointsOf(features: Feature[]): Point[] {
-  return features.flatMap(({ geometry, properties }) => {
+  const lists = features.map(({ geometry, properties }) => {
+    if (properties?.mark === "suspect") return [];
     if (geometry.type === "MultiPolygon") return geometry.coordinates.flat(2);
-    const counts = geometry.type === "Point" && properties?.mark !== "suspect";
-    return counts ? [geometry.coordinates] : [];
-  }) as Point[];
+    if (geometry.type === "MultiPoint") return geometry.coordinates;
+    return geometry.type === "Point" ? [geometry.coordinates] : [];
+  });
+  return lists.flat() as Point[];
 }

@@ -23,13 +23,20 @@ export function pairs<T>(all: T[]): [T, T][] {
 /** The narrowest box, which leaves out the widest stretch of longitude that has no point. */
 export function boxAround(points: Point[]): Box | null {
   if (!points.length) return null;
-  const lons = Float64Array.from(points, ([lon]) => wrapped(lon)).sort();
+  const lons = new Float64Array(points.length);
+  let [south, north] = [90, -90];
+  points.forEach((point, index) => {
+    lons[index] = wrapped(point[0]);
+    south = Math.min(south, point[1]);
+    north = Math.max(north, point[1]);
+  });
+  lons.sort();
   let [west, east] = [lons[0] as number, lons.at(-1) as number];
-  for (const [before, after] of pairs([...lons])) {
+  let before = west;
+  for (const after of lons) {
     if (before + 360 - after < east - west) [west, east] = [after, before + 360];
+    before = after;
   }
-  const south = points.reduce((least, [, lat]) => Math.min(least, lat), 90);
-  const north = points.reduce((most, [, lat]) => Math.max(most, lat), -90);
   return [west, south, east, north];
 }
 

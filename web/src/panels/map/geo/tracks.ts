@@ -1,7 +1,7 @@
 /** Which positions may be joined by a line. The thresholds are those of event detection. */
 
 import type { Position } from "../data/generated";
-import { nearest, type Point, pairs } from "./longitudes";
+import { nearest, type Point } from "./longitudes";
 
 export const LONGEST_STEP_HOURS = 2;
 const IMPOSSIBLE_KNOTS = 60;
@@ -22,7 +22,10 @@ export interface Lines {
 export function linesOf(positions: Position[]): Lines {
   const lines: Lines = { sailed: [], silent: [] };
   let open: Point[] | null = null;
-  for (const [from, to] of pairs(trusted(positions))) {
+  const fixes = trusted(positions);
+  for (let index = 1; index < fixes.length; index++) {
+    const from = fixes[index - 1] as Fix;
+    const to = fixes[index] as Fix;
     const kind = kindOfStep(from, to);
     const end: Point = [nearest(to.point[0], from.point[0]), to.point[1]];
     if (kind === "silent") lines.silent.push([from.point, end]);
@@ -37,8 +40,17 @@ export function linesOf(positions: Position[]): Lines {
   return lines;
 }
 
+/** The lines and the playback both need them, and a large result is slow to sort. */
+const known = new WeakMap<Position[], Fix[]>();
+
 /** Returns the positions that are not suspect, in order of vessel and time. */
 export function trusted(positions: Position[]): Fix[] {
+  const fixes = known.get(positions) ?? sorted(positions);
+  known.set(positions, fixes);
+  return fixes;
+}
+
+function sorted(positions: Position[]): Fix[] {
   return positions
     .filter(({ suspect }) => !suspect)
     .map(({ vessel_id, mmsi, time, lon, lat }): Fix => {
@@ -48,7 +60,7 @@ export function trusted(positions: Position[]): Fix[] {
         point: [lon, lat],
       };
     })
-    .sort((a, b) => Number(a.vessel > b.vessel) - Number(a.vessel < b.vessel) || a.hour - b.hour);
+    .sort((a, b) => (a.vessel === b.vessel ? a.hour - b.hour : a.vessel < b.vessel ? -1 : 1));
 }
 
 export function kindOfStep(from: Fix, to: Fix): keyof Lines | null {

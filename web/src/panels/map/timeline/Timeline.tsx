@@ -113,7 +113,10 @@ export function Timeline({ map, asking, subject, query, settings, results, updat
           onChoose={choose}
         />
       ) : (
-        <p className="timeline-empty map-note" title={days.problem && explanationOf(days.problem, words)}>
+        <p
+          className="timeline-empty map-note"
+          title={days.problem && explanationOf(days.problem, words)}
+        >
           {days.problem ? own.failed : !days.loading && own.noDays}
           {days.problem && <Button onClick={() => setRetries(retries + 1)}>{own.retry}</Button>}
         </p>

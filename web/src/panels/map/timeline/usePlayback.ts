@@ -4,10 +4,11 @@ import type { MapLibreMap } from "maplibre-gl";
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { useSource } from "../canvas/useMap";
 import type { Position } from "../data/generated";
+import type { Fix } from "../geo/tracks";
 import { firstMoment } from "../state/periods";
 import type { Timeline } from "../state/schema";
 import { DAY_MS, within } from "./days";
-import { HOUR_MS, vesselAt, voyagesOf } from "./voyages";
+import { featuresOf, fleetAt, HOUR_MS, voyagesOf } from "./voyages";
 
 /** How long the tracks take to play, whatever their length. */
 const WHOLE_MS = 30_000;
@@ -37,7 +38,8 @@ export function usePlayback(
   settings: Timeline,
   set: (changes: Timeline) => void,
 ): Playback | null {
-  const span = useMemo(() => spanOf(positions ?? []), [positions]);
+  const voyages = useMemo(() => voyagesOf(positions ?? []), [positions]);
+  const span = useMemo(() => spanOf(voyages), [voyages]);
   const [played, setPlayed] = useState<number>();
   const [held, setHeld] = useState<number>();
   const rest =
@@ -64,22 +66,28 @@ export function usePlayback(
     };
   }, [span, playing, rest]);
 
-  // Sorting many positions takes a while, so it waits until they are played.
   const shown = at !== undefined;
-  const voyages = useMemo(() => (shown ? voyagesOf(positions ?? []) : []), [shown, positions]);
-  const features = useMemo(() => {
+  const fleet = useMemo(() => {
     if (!span || at === undefined) return [];
     const since = at - (span[1] - span[0]) * WAKE;
-    return voyages.flatMap((fixes) => vesselAt(fixes, at / HOUR_MS, since / HOUR_MS));
+    return fleetAt(voyages, at / HOUR_MS, since / HOUR_MS);
   }, [voyages, span, at]);
+  const features = useMemo(() => featuresOf(fleet), [fleet]);
   useSource(map, "playback", features);
+
+  // The whole tracks fade meanwhile, so that the wakes stand out.
+  const moving = playing || held !== undefined;
+  useEffect(() => {
+    map?.setGlobalStateProperty("moving", moving);
+    return () => void (map?.style && map.setGlobalStateProperty("moving", false));
+  }, [map, moving]);
 
   if (!span) return null;
   return {
     span,
     at,
     playing,
-    silent: shown && !features.some(({ properties }) => properties?.mark === "heard"),
+    silent: shown && !fleet.some(({ heard }) => heard),
     toggle: () => set({ playing: !playing, ...(shown && { at: momentOf(at) }) }),
     preview: (time) => setHeld(within(time, span)),
     seek(time) {
@@ -89,13 +97,11 @@ export function usePlayback(
   };
 }
 
-function spanOf(positions: Position[]): Playback["span"] | null {
+function spanOf(voyages: Fix[][]): Playback["span"] | null {
   let [first, last] = [Infinity, -Infinity];
-  for (const { time, suspect } of positions) {
-    if (suspect) continue;
-    const moment = Date.parse(time);
-    first = Math.min(first, moment);
-    last = Math.max(last, moment);
+  for (const { hour } of voyages.flatMap((fixes) => [fixes[0], fixes.at(-1)] as Fix[])) {
+    first = Math.min(first, Math.round(hour * HOUR_MS));
+    last = Math.max(last, Math.round(hour * HOUR_MS));
   }
   return first < last ? [first, last] : null;
 }
