@@ -6,7 +6,7 @@ import { collection } from "../geo/features";
 import { MARKS } from "./marks";
 
 const SOURCES = [
-  ...(["effort", "regions", "drawn", "tracks", "playback"] as const),
+  ...(["effort", "regions", "drawn", "tracks", "positions", "playback"] as const),
   ...(["events", "vessels", "selected", "sketch"] as const),
 ];
 export type SourceName = (typeof SOURCES)[number];
@@ -148,12 +148,12 @@ const DATA: LayerSpecification[] = [
   line(["drawn", "drawn-edge"], "drawn", 2, shaped("LineString")),
   line(["tracks", "silent"], "track", 1.2),
   line(["tracks", "sailed"], "track", 1),
-  dots(["tracks", "positions"], marked("position"), {
+  dots(["positions", "positions"], marked("position"), {
     "circle-color": colour("track"),
     "circle-opacity": FADING,
     "circle-radius": byZoom(6, 1, 10, 1.5, 14, 3.5),
   }),
-  ...icons(["tracks", "suspect"], marked("suspect")),
+  ...icons(["positions", "suspect"], marked("suspect")),
   ...icons(["events", "events"]),
   ...icons(["vessels", "vessels"]),
   line(["playback", "wake"], "playback", 3),

@@ -6,6 +6,7 @@ import type { Results } from "../data/useResults";
 import {
   ofDrawing,
   ofEvents,
+  ofPositions,
   ofRegions,
   ofTracks,
   ofVessels,
@@ -15,7 +16,7 @@ import {
 import { type Box, boxAround } from "../geo/longitudes";
 import type { Area } from "../geo/outlines";
 import type { SourceName } from "./style";
-import { useSource } from "./useMap";
+import { useLargeSource } from "./useMap";
 
 /** Draws the results, and gives the box that holds them once they have all come. */
 export function useFeatures(map: MapLibreMap | null, results: Results, drawn?: Area): Box | null {
@@ -26,7 +27,8 @@ export function useFeatures(map: MapLibreMap | null, results: Results, drawn?: A
 
   const events = useDrawn(map, "events", results.events.result?.items, ofEvents);
   const vessels = useDrawn(map, "vessels", results.vessels.result?.items, ofVessels);
-  const tracks = useDrawn(map, "tracks", results.tracks.result?.items, ofTracks);
+  const positions = useDrawn(map, "positions", results.tracks.result?.items, ofPositions);
+  useDrawn(map, "tracks", results.tracks.result?.items, ofTracks);
   const areas = useDrawn(map, "regions", boundaries, ofRegions);
   const own = useDrawn(map, "drawn", drawnText, ofDrawnText);
 
@@ -35,9 +37,9 @@ export function useFeatures(map: MapLibreMap | null, results: Results, drawn?: A
   const loading = isLoading(results);
   return useMemo(() => {
     if (loading) return null;
-    const points = [events, vessels, tracks, areas, own].flatMap(pointsOf);
+    const points = [events, vessels, positions, areas, own].flatMap(pointsOf);
     return boxAround(points.concat(cells?.flatMap(ringOf) ?? []));
-  }, [loading, events, vessels, tracks, areas, own, cells]);
+  }, [loading, events, vessels, positions, areas, own, cells]);
 }
 
 const ofDrawnText = (text: string) => ofDrawing(JSON.parse(text));
@@ -49,6 +51,6 @@ function useDrawn<Data>(
   featuresOf: (data: Data) => Feature[],
 ): Feature[] {
   const features = useMemo(() => (data ? featuresOf(data) : []), [data, featuresOf]);
-  useSource(map, source, features);
+  useLargeSource(map, source, features);
   return features;
 }

@@ -87,3 +87,16 @@ export function useSource(map: MapLibreMap | null, name: SourceName, features: F
     map?.getSource<GeoJSONSource>(name)?.setData(collection(features));
   }, [map, name, features]);
 }
+
+/**
+ * Does as `useSource`, for features that may be many. MapLibre copies them on the page's thread,
+ * so each source gets a task of its own, and input is answered in between.
+ */
+export function useLargeSource(map: MapLibreMap | null, name: SourceName, features: Feature[]) {
+  useEffect(() => {
+    const send = () => map?.getSource<GeoJSONSource>(name)?.setData(collection(features));
+    if (!features.length) return void send();
+    const timer = setTimeout(send);
+    return () => clearTimeout(timer);
+  }, [map, name, features]);
+}

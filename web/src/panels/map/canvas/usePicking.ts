@@ -35,7 +35,7 @@ export function usePicking(
   onPick: ((items: Item[]) => void) | null,
 ): void {
   function itemsOf({ source, properties }: MapGeoJSONFeature, around: Box): Item[] {
-    const layer = source as Item["layer"];
+    const layer = (source === "positions" ? "tracks" : source) as Item["layer"];
     const listed = layer === "regions" ? regionsOf(results) : results[layer].result?.items;
     const records: unknown[] = (layer === "effort" ? cells : listed) ?? [];
     // Dots share one feature, so their records are found by place.

@@ -65,11 +65,13 @@ export function ofEvents(events: VesselEvent[]): Feature[] {
 
 export const ofVessels = (vessels: Vessel[]) => marks(vessels, () => "vessel");
 
+export const ofPositions = (positions: Position[]) =>
+  marks(positions, ({ suspect }) => (suspect ? "suspect" : "position"));
+
 export function ofTracks(positions: Position[]): Feature[] {
-  const lines = Object.entries(linesOf(positions)).flatMap(([mark, all]: [string, Point[][]]) =>
+  return Object.entries(linesOf(positions)).flatMap(([mark, all]: [string, Point[][]]) =>
     all.map((coordinates) => feature({ type: "LineString", coordinates }, { mark })),
   );
-  return [...lines, ...marks(positions, ({ suspect }) => (suspect ? "suspect" : "position"))];
 }
 
 /** A cell's outline. A grid can reach past the pole, where the map cannot. */

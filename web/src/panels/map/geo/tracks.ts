@@ -71,7 +71,8 @@ export function kindOfStep(from: Fix, to: Fix): keyof Lines | null {
 }
 
 /** Rough nautical miles, on a plane. Enough to notice a jump that no vessel can make. */
-function miles([lon, lat]: Point, [toLon, toLat]: Point): number {
-  const narrowing = Math.cos(((lat + toLat) * Math.PI) / 360);
-  return 60 * Math.hypot((nearest(toLon, lon) - lon) * narrowing, toLat - lat);
+function miles(from: Point, to: Point): number {
+  const narrowing = Math.cos(((from[1] + to[1]) * Math.PI) / 360);
+  const across = (nearest(to[0], from[0]) - from[0]) * narrowing;
+  return 60 * Math.sqrt(across ** 2 + (to[1] - from[1]) ** 2);
 }

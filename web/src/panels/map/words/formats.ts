@@ -4,17 +4,31 @@ import type { Point } from "../geo/longitudes";
 import { isDay, type Period, plain } from "../state/periods";
 import type { Words } from "./en";
 
+/** Making a formatter takes a hundred times as long as using it, so each is kept. */
+function kept<Formatter>(make: (locale: string, digits: number) => Formatter) {
+  const made: Record<string, Formatter> = {};
+  return (locale: string, digits = 0): Formatter => {
+    const key = `${locale} ${digits}`;
+    made[key] ??= make(locale, digits);
+    return made[key];
+  };
+}
+
+// Spanish would otherwise write 1234 beside 12.345.
+const numbers = kept(
+  (locale, digits) =>
+    new Intl.NumberFormat(locale, { maximumFractionDigits: digits, useGrouping: true }),
+);
+const dates = kept(
+  (locale) => new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeZone: "UTC" }),
+);
+
 export function number({ locale }: Words, value: number, unit = "", decimals = 1): string {
-  // Spanish would otherwise write 1234 beside 12.345.
-  const digits = value.toLocaleString(locale, {
-    maximumFractionDigits: decimals,
-    useGrouping: true,
-  });
+  const digits = numbers(locale, decimals).format(value);
   return unit ? `${digits} ${unit}` : digits;
 }
 
-const days = ({ dateLocale }: Words) =>
-  new Intl.DateTimeFormat(dateLocale, { dateStyle: "medium", timeZone: "UTC" });
+const days = ({ dateLocale }: Words) => dates(dateLocale);
 
 /** A day, or a moment with its hour. */
 function dated(words: Words, text: string): string {
