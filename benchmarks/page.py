@@ -156,7 +156,9 @@ async def time_waits(page: Page, records: int) -> list[Bound]:
         waits[f"longest pause while {activity.__name__}"] = await page.evaluate(TAKE_PAUSE)
     waits["slowest click or key"] = await page.evaluate("waits.input")
     await page.close()
-    return [Bound(f"{records:,}: {name}", wait, "ms", RESPONSIVE_MS) for name, wait in waits.items()]
+    return [
+        Bound(f"{records:,}: {name}", wait, "ms", RESPONSIVE_MS) for name, wait in waits.items()
+    ]
 
 
 async def measure(shippy: Installation, records: int, *, paints: bool) -> list[Figure | Bound]:
