@@ -3,6 +3,7 @@
 from tests.maritime.live.mock import event, stamp
 from tests.maritime.live.test_queries import ALBATROSS, CARRIER, HOUR, START
 from tests.maritime.support import box, polygon
+from tests.maritime.test_pictures import fetch, marks_in, path_of
 from tests.maritime.test_receipts import ask, labelled, values
 
 
@@ -26,3 +27,14 @@ def test_what_is_unknown_is_not_offered_and_a_bound_is_called_one(api, skylight)
     assert labelled(counted)["Hours of apparent fishing, at most"] == 3
     assert ("hours" in counted.figures, counted.sources) == (False, ["Skylight (Ai2)"])
     assert set(searched.warnings) <= searched.translations["es"].keys()
+
+
+def test_a_picture_shows_what_was_found_and_asks_skylight_nothing_more(api, skylight):
+    skylight.events = [event("fished", START, 0.5, 0.5, vessels=(ALBATROSS, None))]
+    query = {"from": stamp(START), "to": stamp(START + 24 * HOUR), "by": ["flag"]}
+    path = path_of(api, "events/aggregate", query | {"geometry": polygon(box(0, 0, 1, 1))})
+
+    skylight.events = []
+
+    assert [kind for kind, *_ in marks_in(fetch(api, path).text)] == ["fishing"]
+    assert fetch(api, path, user="bo").status_code == 404
