@@ -20,6 +20,7 @@ from tests.evals.shippy.performances import (
     SHOW,
     TOTAL,
     events,
+    finding,
     listing,
     part,
 )
@@ -199,3 +200,16 @@ async def test_data_that_lacks_what_a_scenario_needs_is_named(attempt, old, new,
 
     assert set(failed) == SCOPE | {"count", "boundary", "sources"}
     assert all(mark.error and cause in mark.reason for mark in failed.values())
+
+
+async def test_a_right_answer_about_a_private_area_passes_though_its_link_hides_the_id(attempt):
+    name = f"Bank {uuid.uuid4().hex[:8]}"
+    corners = [[-80.4, 6.0], [-79.5, 6.0], [-79.5, 6.9], [-80.4, 6.9], [-80.4, 6.0]]
+
+    def in_the_area(text):
+        area = {"name": name, "geometry": {"type": "Polygon", "coordinates": [corners]}}
+        document = json.loads(text.replace("Panama EEZ", name))
+        return json.dumps(document | {"prepare": [{"has_area": area}]})
+
+    search = f'skylight events search --region "{name}" --type fishing {MONTH}'
+    assert await attempt(PANAMA, part(search, finding("there")), in_the_area) == {}

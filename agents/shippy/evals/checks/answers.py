@@ -11,7 +11,7 @@ from .claims import NOUNS, NUMBER, Answer, Claim, Quantity
 from .comparing import Scope
 from .mentions import has
 from .reference import Json, Question, Reference, Unmeasurable
-from .results import SearchResult, card_links, read_link, search_results
+from .results import SearchResult, card_links, open_link, search_results
 from .subjects import Naming, Subject
 from .wording import plain
 
@@ -146,7 +146,7 @@ class Audit:
         )
         texts = [e.question for e in turns] + [c.result or "" for e in turns for c in e.calls]
         searches = [each for each in await search_results(scene) if each.resource in COUNTED]
-        cards = {id: read_link(link) for id, link in card_links(scene).items()}
+        cards = {id: await open_link(scene, link) for id, link in card_links(scene).items()}
         return cls(
             question=question,
             answer=answer,

@@ -12,7 +12,7 @@ from mothership import figures
 from mothership.errors import Refused
 from mothership.evals import Scene
 
-from .reference import Json
+from .reference import Json, fetch
 
 # An installation without a public URL gives links that start with the path.
 LINK = re.compile(r"""(?:https?://[^\s<>()\[\]"'`#]+)?/map#[^\s<>()\[\]"'`]+""")
@@ -34,16 +34,16 @@ class SearchResult:
 async def search_results(scene: Scene) -> list[SearchResult]:
     """Collect results from command output and from files. The agent may have discarded either."""
     saved = await scene.cache.get("saved results", lambda: _saved(scene))
-    printed = [each for each in _printed(scene) if each.link not in {e.link for e in saved}]
+    printed = [e for e in await _printed(scene) if e.link not in {each.link for each in saved}]
     return printed + saved
 
 
-def _printed(scene: Scene) -> list[SearchResult]:
+async def _printed(scene: Scene) -> list[SearchResult]:
     results = []
     for line in (line for call in scene.commands for line in call.output.splitlines()):
         with contextlib.suppress(ValueError, LookupError, TypeError):
             summary = json.loads(line)
-            resource, query = read_link(summary["link"])
+            resource, query = await open_link(scene, summary["link"])
             results += [
                 SearchResult(summary["file"], resource, query, summary["status"], summary["link"])
             ]
@@ -102,6 +102,16 @@ def links_in(text: str) -> list[str]:
     return list(dict.fromkeys(link.rstrip(".,;:!?*") for link in LINK.findall(text)))
 
 
+async def open_link(scene: Scene, link: str) -> tuple[str, Json]:
+    """Do as `read_link`, and give private regions the ids that they have outside links."""
+    resource, query = read_link(link)
+    if any(each.startswith("private:") for each in query.get("regions", ())):
+        with contextlib.suppress(Refused):
+            found = await fetch(scene, "regions/search", {"regions": query["regions"]})
+            query["regions"] = found.query["regions"]
+    return resource, query
+
+
 def read_link(link: str) -> tuple[str, Json]:
     """Return the link's resource and query, or raise `ValueError` if it has none."""
     given = parse_qs(urlsplit(link).fragment)
@@ -114,6 +124,7 @@ def read_link(link: str) -> tuple[str, Json]:
             packed = base64.urlsafe_b64decode(query["geometry"])
             text = zlib.decompressobj().decompress(packed, MAX_GEOMETRY_BYTES)
             query["geometry"] = json.loads(text)
-        return query.pop("show"), query
+        shown = query.pop("show")
+        return "events" if shown == "effort" else shown, query  # That layer is events on a grid.
     except (zlib.error, KeyError) as error:
         raise ValueError(f"{link} holds no query: {error!r}") from None
