@@ -34,6 +34,16 @@ Box = tuple[float, float, float, float]
 EARTH_METRES = 6_371_008.8
 METRES_PER_NM = 1852
 MAX_NESTING = 8
+NOT_GEOJSON = Text(
+    "The geometry is not valid GeoJSON: {}.", "La geometría no es un GeoJSON válido: {}."
+)
+TOO_DEEP = Text(
+    "collections are nested more than {} deep", "hay colecciones anidadas a más de {} niveles"
+).format(MAX_NESTING)
+NOT_RINGS = Text(
+    "each polygon needs coordinates, as rings of four or more pairs of longitude and latitude",
+    "cada polígono necesita coordenadas, en anillos de cuatro o más pares de longitud y latitud",
+)
 STEPS_BETWEEN_CHECKS = 500_000_000
 # Work within these takes milliseconds, far less than starting a process for it.
 QUICK_EDGES, QUICK_CROSSINGS = 5000, 200
@@ -66,11 +76,8 @@ def from_geojson(document: object) -> Outline:
     try:
         return normalise(shapely.GeometryCollection(list(_polygons(document, MAX_NESTING))))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, ShapelyError) as e:
-        raise BadGeometry(
-            Text(
-                "The geometry is not valid GeoJSON: {}", "La geometría no es un GeoJSON válido: {}"
-            ).format(str(e)[:200])
-        ) from None
+        cause = next((each for each in e.args if isinstance(each, Text)), NOT_RINGS)
+        raise BadGeometry(NOT_GEOJSON.format(cause)) from None
 
 
 def normalise(geometry: BaseGeometry) -> Outline:
@@ -264,9 +271,9 @@ def _boxes(west: Floats, south: Floats, east: Floats, north: Floats) -> Any:
 
 def _polygons(node: Any, depth: int) -> Iterator[BaseGeometry]:
     if depth == 0:
-        raise ValueError(f"collections are nested more than {MAX_NESTING} deep")
-    if not isinstance(node, Mapping):
-        raise TypeError("an object with a type is missing")
+        raise ValueError(TOO_DEEP)
+    if not isinstance(node, Mapping) or "type" not in node:
+        raise TypeError(Text("an object with a type is missing", "falta un objeto con su tipo"))
     system = str(node.get("crs") or "CRS84")
     if "CRS84" not in system and "4326" not in system:
         raise BadGeometry(

@@ -19,9 +19,11 @@ from skylight_api.wording import Text
 
 MAX_PAGE = 10_000
 MAX_LISTED_VESSELS = 5000
+MAX_FEW = 50
 MAX_FIELDS = 50
 MAX_LIST_FILE_BYTES = 8 << 20
 DEFAULT_CELL_DEGREES = 0.1
+DIGITS, IMO_DIGITS = r"^[0-9]{1,9}$", r"^[0-9]{7}$"
 
 EventType = Literal[
     "fishing", "rendezvous", "loitering", "gap", "area_visit", "port_visit",
@@ -55,7 +57,7 @@ def _plausible(moment: AwareDatetime) -> AwareDatetime:
 
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Digits = Annotated[str, Field(pattern=r"^[0-9]{1,9}$")]
+Digits = Annotated[str, Field(pattern=DIGITS)]
 Mmsi = Annotated[Digits, AfterValidator(lambda text: text.zfill(9))]
 Zone = Annotated[str, AfterValidator(_zone)]
 Moment = Annotated[AwareDatetime, AfterValidator(_plausible)]
@@ -66,7 +68,7 @@ Latitude = Annotated[float, Field(ge=-90, le=90)]
 # Every list of a request has a length, and stops at its first wrong item: an error costs far more
 # than the item that caused it.
 T = TypeVar("T")
-Few = Annotated[list[T], Field(max_length=50, fail_fast=True)]
+Few = Annotated[list[T], Field(max_length=MAX_FEW, fail_fast=True)]
 Many = Annotated[list[T], Field(max_length=MAX_LISTED_VESSELS, fail_fast=True)]
 
 
@@ -186,7 +188,7 @@ class ActivityQuery(Query):
     """Whether a value of `vessels` that identifies no vessel may be a part of a name."""
     mmsi: Many[Mmsi] = []
     """Only the vessels that used any of these MMSIs."""
-    imo: Annotated[str, Field(pattern=r"^[0-9]{7}$")] | None = None
+    imo: Annotated[str, Field(pattern=IMO_DIGITS)] | None = None
     """Only vessels that have sent this IMO number."""
     name: Words | None = None
     """Only vessels that have sent a name with this text in it, whatever its case and accents."""

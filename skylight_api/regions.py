@@ -21,6 +21,8 @@ from skylight_api.scope import PUBLIC, Owner
 from skylight_api.wording import Text, joined
 
 GIVEN = Text("Given with the query", "Indicada en la consulta")
+AREA_OF = Text("An area of {}", "Un área de {}")
+"""The source of a saved area, with its owner."""
 VERTICES = Text(
     "{:,} vertices, typically {:,g} km apart", "{:,} vértices, a unos {:,g} km entre sí"
 )

@@ -67,6 +67,7 @@ def facts_of(page: Json, count: int, typed: Json) -> Json:
     matching = page.get("count", count)
     provenance, total = page.get("provenance"), page.get("total")
     coverage = (provenance or {}).get("coverage") or {}
+    readers = page.get("link_readers", "everyone")
     status, reason = "found", None
     if not (total["count"] if total else count):
         status = "no_coverage" if coverage.get("status") == "none" else "nothing_found"
@@ -82,6 +83,7 @@ def facts_of(page: Json, count: int, typed: Json) -> Json:
         "query": typed | page.get("query", {}),
         "provenance": provenance,
         "link": page.get("link"),
+        **({"link_readers": readers} if readers != "everyone" else {}),
     }
 
 

@@ -28,9 +28,11 @@ def save(
     with contextlib.ExitStack() as stack:
         writers = _writers(stack, given, headings)
         count, receipt = 0, None
+        first: list[Json] = []
         for page in pages:
             receipt = receipt or page.get("receipt")
             records = page["items"][: limit - count if limit else None]
+            first += records[: summaries.MOST_SHOWN - len(first)]
             count += len(records)
             for writer in writers:
                 writer.add(records, page.get("query", {}).get("cell"))
@@ -42,8 +44,7 @@ def save(
         facts = facts_of(page, count, typed)
         for writer in writers:
             writer.finish(facts)
-    # A last page could pass for the whole result, so only a single page is ever shown.
-    return summaries.summary(facts, given, records if len(records) == count else [], receipt)
+    return summaries.summary(facts, given, first, receipt)
 
 
 def _writers(

@@ -24,6 +24,7 @@ A result file
   query: the query as it was understood, with the period in UTC.
   provenance: see Provenance.
   link: the same query on the map.
+  link_readers: `you` or `organisation`, if the link uses a private area or watch list.
 """
 
 

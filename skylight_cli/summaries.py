@@ -11,12 +11,12 @@ from skylight_cli.client import Json
 SHOWN_CHARS = 2400
 """Records are repeated in the summary if all of them fit in this. A part could pass for all."""
 SHOWN_EVENTS = 3
-SHOWN_NAMES = 50
+MOST_SHOWN = 50
 HISTORIES = ("ports", "meetings", "gaps", "fishing", "loitering")
 
 
 def summary(facts: Json, given: Namespace, records: Sequence[Json], receipt: Json | None) -> Json:
-    """Summarise a saved result. `records` is all of its records, or none of them."""
+    """Summarise a saved result. `records` are its first `MOST_SHOWN`."""
     provenance = facts["provenance"] or {}
     coverage = provenance.get("coverage") or {}
     boundaries = provenance.get("boundaries", [])
@@ -34,17 +34,17 @@ def summary(facts: Json, given: Namespace, records: Sequence[Json], receipt: Jso
         "coverage": coverage.get("status"),
         "cutoff": coverage.get("cutoff"),
         **{name: provenance.get(name) for name in ("queried_at", "synthetic", "warnings")},
-        "link": facts["link"],
+        **{name: facts.get(name) for name in ("link", "link_readers")},
         "undo": _undo(given),
     }
     if given.command == "watchlists" and given.action in ("add", "remove"):
         shown |= {"entries": len(records[0]["entries"]), "warnings": records[0]["warnings"]}
     if given.action == "profile":
         shown["profiles"] = [_brief_profile(each, alone=len(records) == 1) for each in records]
-    elif len(json.dumps(records[:50])) <= SHOWN_CHARS:
+    elif len(records) == facts["count"] and len(json.dumps(records)) <= SHOWN_CHARS:
         shown["records"] = records
     elif (given.command, given.action) in (("regions", "search"), ("areas", "list")):
-        names = [each["name"] for each in records[:SHOWN_NAMES]]
+        names = [each["name"] for each in records]
         shown |= {"names": names, "names_left_out": facts["count"] - len(names) or None}
     return {name: value for name, value in shown.items() if value not in (None, [])}
 

@@ -25,6 +25,7 @@ from skylight_api.answering.selecting import Understood, select, standing, under
 from skylight_api.errors import BadRequest, TooManyResults, Unanswerable
 from skylight_api.geometry import Area
 from skylight_api.regions import THINNED_VERTICES, Region
+from skylight_api.scope import PUBLIC
 from skylight_api.source import (
     BOUNDS,
     CHOSEN,
@@ -188,6 +189,8 @@ class Answerer:
             )
         if not known:
             understood.warnings.append(places.NO_BOUNDARIES)
+        if query.name:
+            _hide_private_name(query, places.containing(query.name, known), found, understood)
         if isinstance(query, queries.RegionSearch):
             return self._answer(
                 "regions", Outlines(found, query.with_geometry, query.simplified), None, understood
@@ -322,7 +325,7 @@ class Answerer:
                 ).format(MAX_RESULTS)
             )
         # Otherwise its reader's own account, or lack of one, would choose the source.
-        settled = understood.echo | {"source": self.source.kind}
+        settled = (understood.linked or understood.echo) | {"source": self.source.kind}
         settled = links.without_names(settled, understood.owners, self.link_ids)
         link = links.to_map(self.public_url, resource, settled, understood.drawn)
         empty = not (total.count if total else len(rows))
@@ -390,6 +393,18 @@ def _matching(
         and (not understood.flags or understood.flags & places.states(region))
         and all(_touches(region, each) for each in touching)
     ]
+
+
+def _hide_private_name(
+    query: queries.RegionQuery, named: list[Region], found: list[Region], understood: Understood
+) -> None:
+    """Link to the regions that were found by their ids, if only private ones have that name."""
+    if any(each.owner == PUBLIC for each in named):
+        return
+    understood.owners |= {each.id: each.owner for each in named}
+    if 0 < len(found) <= queries.MAX_FEW:
+        grown = {"buffer": query.buffer} if query.regions and query.buffer else {}
+        understood.linked, understood.drawn = {"regions": [e.id for e in found]} | grown, None
 
 
 def _touches(region: Region, shape: shapely.Geometry) -> bool:

@@ -90,6 +90,8 @@ class Understood:
     """The owner of each region and watch list that the query names, by id."""
     drawn: MultiPolygon | None = None
     """The query's own geometry, without any buffer, for a link to carry."""
+    linked: dict[str, Any] | None = None
+    """The query for a link to carry, where `echo` would reveal a private name."""
     no_vessel: Text | None = None
     """Set if none of the vessels that the query names is in the data."""
 

@@ -8,12 +8,15 @@ from mothership.receipts import Period
 from skylight_api import queries
 from skylight_api.answering.answers import Answer, Outlines
 from skylight_api.describing import words
+from skylight_api.regions import AREA_OF
 from skylight_api.wording import Text, joined
 
 LISTED = 10
 AND_MORE = Text("{} and {} more", "{} y {} más")
 BOUNDARY = Text("{}. Source: {}", "{}. Fuente: {}")
 COARSE_BOUNDARY = Text("{}. Coarse outline. Source: {}", "{}. Contorno poco preciso. Fuente: {}")
+
+SAVED_BY_USER = Text("Saved by the user", "Guardada por el usuario")
 
 ALL_DATES = Text("All dates", "Todas las fechas")
 NO_VISITS = Text("Without area visits and port visits", "Sin visitas a áreas ni escalas en puerto")
@@ -52,7 +55,7 @@ def _in_zone(moment: datetime, tz: str) -> datetime:
 def boundaries(answer: Answer) -> list[Text]:
     return [
         (COARSE_BOUNDARY if each.coarse else BOUNDARY).format(
-            words.place(each.id, each.name), Text.of(each.source)
+            words.place(each.id, each.name), _source(each.source)
         )
         for each in answer.provenance.boundaries
     ]
@@ -63,7 +66,12 @@ def sources(answer: Answer) -> list[Text]:
     credits = [each.credit or each.name for each in answer.provenance.datasets]
     if isinstance(answer.rows, Outlines):
         credits += [region.source for region in answer.rows.regions]
-    return [Text.of(each) for each in dict.fromkeys(credits)]
+    return [_source(each) for each in dict.fromkeys(credits)]
+
+
+def _source(credit: str) -> Text:
+    """Leave out a user's id, which means nothing to the reader of a report."""
+    return SAVED_BY_USER if credit.startswith(AREA_OF.format("user:")) else Text.of(credit)
 
 
 def filters(query: queries.Query, answer: Answer) -> Iterator[Text]:

@@ -294,8 +294,8 @@ class Editor:
             Text(
                 "{} has no removed {} called {!r}. Is it another owner's, or was it removed more"
                 " than {} days ago?",
-                "{0} no tiene ninguna {1} eliminada con el nombre {2!r}. ¿Es de"
-                " otro propietario, o se eliminó hace más de {3} días?",
+                "{} no tiene ninguna {} eliminada con el nombre {!r}. ¿Es de otro propietario, o se"
+                " eliminó hace más de {} días?",
             ).format(self.partition.owner, KINDS[kind], name, KEPT_FOR.days)
         )
 

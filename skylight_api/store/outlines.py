@@ -22,12 +22,11 @@ from skylight_api.caching import Cache
 from skylight_api.countries import fold
 from skylight_api.reading.contents import Boundary, Finding
 from skylight_api.reading.protection import Protection
-from skylight_api.regions import Measures, Region, StoredOutline
+from skylight_api.regions import AREA_OF, Measures, Region, StoredOutline
 from skylight_api.scope import Owner
 from skylight_api.store import sites
 from skylight_api.store.manifest import Manifest
 from skylight_api.store.partitions import Partition
-from skylight_api.wording import Text
 
 TEXT = ("key", "name", "type", "country", "territory", "repair")
 SCHEMA = pa.schema(
@@ -182,10 +181,8 @@ def _catalogue(partition: Partition, manifest: Manifest) -> _Catalogue:
         for load in manifest.loads
         if load.regions
     ]
-    files += [
-        _File(name, Text("An area of {}", "Un área de {}").format(partition.owner), False)
-        for name in manifest.areas.values()
-    ]
+    saved = AREA_OF.format(partition.owner)
+    files += [_File(name, saved, False) for name in manifest.areas.values()]
     kept = _catalogues.get(partition) or _Catalogue({}, {})
     if list(kept.files) == files:
         return kept

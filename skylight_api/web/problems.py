@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from mothership import service
+from skylight_api import queries
 from skylight_api.errors import MothershipError, TooManyRequests, Unresolved
 from skylight_api.web.context import language_of
 from skylight_api.wording import Language, Text, joined
@@ -22,7 +23,6 @@ A_TIME = Text(
 FAULTS: dict[str, tuple[Text, *tuple[str, ...]]] = {
     "missing": (Text("it is missing", "falta"),),
     "extra_forbidden": (Text("there is no such field", "ese campo no existe"),),
-    "literal_error": (Text("it must be {}", "debe ser {}"), "expected"),
     "greater_than": (Text("it must be more than {:,g}", "debe ser mayor que {:,g}"), "gt"),
     "greater_than_equal": (Text("it must be at least {:,g}", "debe ser al menos {:,g}"), "ge"),
     "less_than_equal": (Text("it must be at most {:,g}", "debe ser como máximo {:,g}"), "le"),
@@ -40,6 +40,12 @@ FAULTS: dict[str, tuple[Text, *tuple[str, ...]]] = {
     "datetime_parsing": (A_TIME,),
 }
 """By pydantic's type of error: the words, and the keys of its context that fill them."""
+ONE_OF = Text("it must be one of {}", "debe ser uno de estos valores: {}")
+PATTERNS = {
+    queries.DIGITS: Text("it must be up to nine digits", "debe tener hasta nueve dígitos"),
+    queries.IMO_DIGITS: Text("it must be seven digits", "debe tener siete dígitos"),
+}
+OTHER = Text("the value does not have the expected form", "el valor no tiene la forma esperada")
 IN_ENGLISH = "No se pudo completar la solicitud. El detalle está en inglés: {}"
 """For what only an operator or a loader of files meets, such as a damaged store."""
 BY_CODE = {
@@ -92,10 +98,14 @@ def _fault(fault: Mapping[str, Any]) -> Text:
     context = fault.get("ctx", {})
     if fault["type"] == "value_error":
         cause = Text.of(context["error"].args[0])
+    elif fault["type"] == "literal_error":
+        cause = ONE_OF.format(context["expected"].replace("' or '", "', '"))
+    elif fault["type"] == "string_pattern_mismatch":
+        cause = PATTERNS.get(context["pattern"], OTHER)
     elif fault["type"] in FAULTS:
         words, *keys = FAULTS[fault["type"]]
         cause = words.format(*(context[key] for key in keys))
     else:
-        cause = Text(fault["msg"][:200], "el valor no tiene la forma esperada").lower()
+        cause = Text(fault["msg"][:200], OTHER.spanish).lower()
     _, *path = fault["loc"]  # The first step is "body" or "query".
     return IN_FIELD.format(".".join(map(str, path))[:100], cause) if path else cause

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from mothership import turns
+from skylight_api.answering.answers import Answerer
 from skylight_api.store import Store
 from tests.maritime.support import serving_api, serving_issuer
 
@@ -32,6 +33,21 @@ def jwks_url():
 def nobody_is_resting(monkeypatch):
     """All tests' servers share this process, and with it the record of who must rest."""
     monkeypatch.setattr(turns, "_cores", turns._Cores())
+
+
+@pytest.fixture(autouse=True)
+def every_warning_has_a_code_and_spanish(monkeypatch):
+    """Checks the warnings that any test brings about, since no one test can cause them all."""
+    seen, answer = [], Answerer._answer
+
+    def noting(*given):
+        found = answer(*given)
+        seen.extend(found.provenance.warnings)
+        return found
+
+    monkeypatch.setattr(Answerer, "_answer", noting)
+    yield
+    assert not [each for each in seen if not each.code or each.es == each.en]
 
 
 @pytest.fixture

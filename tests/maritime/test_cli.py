@@ -202,3 +202,12 @@ def test_it_imports_nothing_heavy():
     script = "import sys, skylight_cli.__main__; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"numpy", "pydantic", "shapely", "mothership"} & set(loaded)
+
+
+def test_regions_that_are_too_many_to_print_whole_are_printed_by_name(api):
+    squares = [feature(polygon(box(n, 0, n + 1, 1)), name=f"Zone {n:02}") for n in range(53)]
+    api.load_regions(*squares)
+    for command in ("regions search", "regions search --geojson in-three-pages.geojson"):
+        summary = api.skylight(command).summary
+        assert summary["names"] == [f"Zone {n:02}" for n in range(50)]
+        assert summary["names_left_out"] == 3

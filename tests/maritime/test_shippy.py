@@ -1,5 +1,6 @@
 """Shippy as it is deployed: through broker, sandbox, CLI, gateway and API."""
 
+import base64
 import json
 import re
 import subprocess
@@ -15,6 +16,7 @@ from tests.maritime.live.mock import Skylight, event
 from tests.maritime.planned import as_planned, planned
 from tests.maritime.support import Track, box, polygon, serving_in_thread, write_csv
 from tests.maritime.test_loading import SKYLIGHT_API
+from tests.maritime.test_pictures import marks_in
 from tests.support import processes
 from tests.support.installation import Installation
 from tests.support.model import call, say
@@ -58,6 +60,7 @@ async def test_the_panama_question(shippy):
         run = await talk.ask(f"Show fishing activity in Panama's EEZ last month. {marker}")
         summary = json.loads(run.results[0]["output"])
         result = json.loads(await talk.client.read_file(talk.id, summary["file"]))
+        report = (await talk.client.report(talk.id)).decode()
 
     first, final = await shippy.model.requests(marker)
     assert (run.outcome, PANAMA in first.body["system"][-1]["text"]) == ("success", True)
@@ -76,6 +79,8 @@ async def test_the_panama_question(shippy):
     assert (result["provenance"]["synthetic"], summary["coverage"]) == (True, "covered")
     assert "/map#show=events&regions=eez:8423&" in result["link"]
     assert summary["link"] in json.dumps(final.body["messages"])
+    (picture,) = re.findall(r'src="data:image/svg\+xml;base64,([^"]+)"', report)
+    assert len(marks_in(base64.b64decode(picture))) == len(expected)
 
 
 async def test_two_users_and_two_organisations_get_different_private_data(shippy):
