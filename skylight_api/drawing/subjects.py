@@ -77,6 +77,9 @@ def is_drawable(answer: Answer) -> bool:
     coverage = answer.provenance.coverage
     if coverage and coverage.status == "none":
         return False
+    rows = answer.rows
+    if isinstance(rows, pa.Table) and "lon" in rows.column_names:
+        return bool(rows["lon"].null_count < len(rows) or answer.boundaries)
     return bool(_count(answer) or answer.boundaries)
 
 

@@ -26,7 +26,7 @@ from skylight_api.store.source import LocalSource
 from skylight_api.web import writing
 from skylight_api.web.context import Caller, Calling
 from skylight_api.web.routes import ROUTES, Route
-from skylight_api.wording import Text
+from skylight_api.wording import ENGLISH, SPANISH, Text
 
 router = APIRouter(prefix="/v1", tags=["pictures"])
 
@@ -74,7 +74,8 @@ async def _picture(caller: Caller, resource: Resource, id: str, packed: str) -> 
         lane = caller.backend.local_lane
         subject = await caller.in_turn(lane, lambda: _again(caller, resource, id, note.recipe))
         notes.keep(caller.viewer, id, replace(note, subject=subject))
-    language = caller.language
+    # Its numbers are written as those of the receipt beside it are, whatever the reader's region.
+    language = SPANISH if caller.language.name == "es" else ENGLISH
     try:
         lane = caller.backend.writing_lane
         drawn = await caller.in_turn(lane, lambda: drawing.draw(subject, language))

@@ -11,7 +11,7 @@ from mothership import receipts
 from mothership.receipts import Receipt
 from skylight_api.answering import links
 from skylight_api.describing import fitting, tables, words
-from skylight_api.describing.drafts import Draft, DraftFigure, DraftTable
+from skylight_api.describing.drafts import Draft, DraftFigure, DraftPicture, DraftTable
 from skylight_api.describing.figures import IDENTITY
 from skylight_api.reading.contents import Labels
 from skylight_api.store import Store
@@ -259,8 +259,9 @@ def test_the_largest_draft_fits_and_says_what_it_left_out(character):
     table = DraftTable({"name": labels[0], "id": labels[1]}, [texts[n : n + 2] for n in range(25)])
     link = f"https://mothership.test/map#{'a' * 3900}"
     now = datetime.now(UTC)
+    picture = DraftPicture("/v1/events/picture?id=" + "0" * 32, "&query=" + "a" * 2000, texts[0])
 
-    receipt = fitting.fit(Draft(texts[0], figures, table, None, *[texts] * 4, now, link))
+    receipt = fitting.fit(Draft(texts[0], figures, table, None, *[texts] * 4, now, link, picture))
 
     header = receipt.to_header()
     assert (header.isascii(), len(header) <= receipts.MAX_HEADER_BYTES) == (True, True)
@@ -271,6 +272,7 @@ def test_the_largest_draft_fits_and_says_what_it_left_out(character):
     assert more.startswith("43 more warnings")
     assert (no_table, no_link) == (fitting.NO_TABLE.en, fitting.NO_LINK.en)
     assert receipt.boundaries[-1].startswith("And 58 more")
+    assert receipt.picture.path == picture.path
 
 
 def test_without_a_public_url_the_card_still_links_to_the_map():

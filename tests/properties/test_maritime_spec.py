@@ -1,6 +1,7 @@
 """The maritime API keeps to its OpenAPI description, whatever it is sent."""
 
 import contextlib
+from urllib.parse import parse_qs
 
 import pytest
 from hypothesis import strategies as st
@@ -19,6 +20,7 @@ from tests.maritime.support import (
     serving_issuer,
     token,
 )
+from tests.maritime.test_receipts import ASKING, ask
 from tests.properties.drawing import altered
 from tests.properties.probing import Probe
 
@@ -83,7 +85,14 @@ def test_every_operation(tmp_path, subtests):
             yield
 
         def real(label):
-            return SEARCHES if label.endswith(("/search", "/aggregate")) else CHANGES
+            if label.endswith("/picture"):
+                asking = ASKING | {"Authorization": f"Bearer {token(**CLAIMS)}"}
+                _, receipt = ask(api, f"{label.split('/')[2]}/search", {}, asking)
+                return parse_qs(receipt.picture.path.partition("?")[2])
+            return SEARCHES if label.endswith(("/search", "/aggregate", "/export")) else CHANGES
 
         slow = {"POST /v1/loads": 1, "DELETE /v1/loads/{number}": 4}  # An upload starts a process.
+        for resource in ("events", "vessels", "regions", "tracks"):  # Their queries are searches'.
+            slow |= {f"POST /v1/{resource}{each}/export": 6 for each in ("", "/aggregate")}
+            slow |= {f"GET /v1/{resource}/picture": 4}
         Probe(api.url, token(**CLAIMS), real, {"/healthz"}, around, slow).run(subtests)
