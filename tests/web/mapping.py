@@ -42,7 +42,7 @@ FRAME = f"() => new Promise((done) => {MAP}.once('idle', () => done()).triggerRe
 RENDERED = f"""(layer) => {MAP}.queryRenderedFeatures({{ layers: [layer] }})
   .map(({{ geometry, properties }}) => ({{ ...properties, at: geometry.coordinates }}))"""
 DOTS = f"""(layer) => new Set({MAP}.queryRenderedFeatures({{ layers: [layer] }})
-  .flatMap(({{ geometry: {{ type, coordinates }} }}) => type === 'Point' ? [coordinates] : coordinates)
+  .flatMap(({{ geometry: it }}) => it.type === 'Point' ? [it.coordinates] : it.coordinates)
   .map(([lon, lat]) => `${{((lon + 360) % 360).toFixed(6)}} ${{lat.toFixed(6)}}`)).size"""
 PAINT_ON_REQUEST = """
 for (const name of ["clear", "drawArrays", "drawElements"]) {
