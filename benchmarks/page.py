@@ -120,14 +120,18 @@ async def time_effort(page: Page, shippy: Installation, name: str) -> Figure:
     return Figure(f"Effort {name}, {answer['count']:,} cells / its call", seconds, baseline, "s", 2)
 
 
-async def time_waits(page: Page, records: int) -> list[Bound]:
-    """Measure the longest time for which the page could not answer, during each activity."""
+async def time_waits(page: Page, name: str, layers: list[str], legend: str) -> list[Bound]:
+    """Measure the longest time for which the page could not answer, during each activity.
+
+    The layers have loaded once the legend has that text.
+    """
     panel = page.locator(".map-panel")
 
     async def loading() -> None:
-        await panel.get_by_role("checkbox", name="Tracks").check()
+        for layer in layers:
+            await panel.get_by_role("checkbox", name=layer).check()
         await page.keyboard.press("Escape")
-        await expect(panel.locator(".map-legend")).to_contain_text(f"Positions {records:,}")
+        await expect(panel.locator(".map-legend")).to_contain_text(legend)
 
     async def moving() -> None:
         await panel.get_by_role("button", name="Zoom in").click()
@@ -150,15 +154,13 @@ async def time_waits(page: Page, records: int) -> list[Bound]:
 
     await page.evaluate(WATCH_WAITS)
     waits = {}
-    for activity in (loading, moving, reading, typing, playing):
+    for activity in [loading, moving, reading, typing] + [playing] * ("Tracks" in layers):
         await activity()
         await settle(page)
-        waits[f"longest pause while {activity.__name__}"] = await page.evaluate(TAKE_PAUSE)
+        waits[f"longest pause, {activity.__name__}"] = await page.evaluate(TAKE_PAUSE)
     waits["slowest click or key"] = await page.evaluate("waits.input")
     await page.close()
-    return [
-        Bound(f"{records:,}: {name}", wait, "ms", RESPONSIVE_MS) for name, wait in waits.items()
-    ]
+    return [Bound(f"{name}: {what}", wait, "ms", RESPONSIVE_MS) for what, wait in waits.items()]
 
 
 async def measure(shippy: Installation, records: int, *, paints: bool) -> list[Figure | Bound]:
@@ -173,7 +175,12 @@ async def measure(shippy: Installation, records: int, *, paints: bool) -> list[F
             page = await open_map(browser, shippy, filters, paints=paints)
             figures.append(await time_effort(page, shippy, name))
         page = await open_map(browser, shippy, fleet, paints=paints)
-        return figures + await time_waits(page, records)
+        count = f"{records:,}"
+        figures += await time_waits(page, f"{count} positions", ["Tracks"], f"Positions {count}")
+        # Shapes cost more than dots, and ten million positions have as many vessels as get one.
+        page = await open_map(browser, shippy, "", paints=paints)
+        layers = ["Effort", "Events", "Vessels"]
+        return figures + await time_waits(page, "Three layers", layers, "Last position")
 
 
 def main() -> None:

@@ -45,7 +45,9 @@ export function lookFor(whole: Result<Cell>, sight: Sight, last: Look | null): L
   if (!whole.count || (pixels >= KEPT_PIXELS.least && pixels <= KEPT_PIXELS.most)) return null;
 
   const wanted = Math.max(LEAST_PIXELS, Math.sqrt((sight.width * sight.height) / MOST_ON_SCREEN));
-  const size = SIZES.find((each) => each >= wanted * degreesInPixel) ?? Math.max(...SIZES);
+  // A coarser grid has fewer cells than the whole one, so they need only be large enough to see.
+  const least = (pixels < KEPT_PIXELS.least ? KEPT_PIXELS.least : wanted) * degreesInPixel;
+  const size = SIZES.find((each) => each >= least) ?? Math.max(...SIZES);
   if (size === sizeOf(whole)) return null;
   if (last?.size === size && (!last.box || holds(last.box, sight.box))) return last;
   if (size > sizeOf(whole)) return { size };

@@ -2,7 +2,7 @@
 
 import type { MapLibreMap } from "maplibre-gl";
 import { useEffect, useMemo, useState } from "react";
-import { useSource } from "../canvas/useMap";
+import { useLargeSource } from "../canvas/useMap";
 import type { Group } from "../data/generated";
 import type { Cell, Result } from "../data/records";
 import { conditionsOf } from "../data/search";
@@ -43,7 +43,7 @@ export function useEffort(
   if (last.whole !== whole || last.grid !== grid) setLast({ whole, grid });
 
   const { breaks, features } = useMemo(() => shaded(grid?.items ?? []), [grid]);
-  useSource(map, "effort", features);
+  useLargeSource(map, "effort", features);
   return { grid, breaks, status, retry: () => setRetries(retries + 1) };
 }
 
