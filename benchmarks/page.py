@@ -177,7 +177,6 @@ async def measure(shippy: Installation, records: int, *, paints: bool) -> list[F
         page = await open_map(browser, shippy, fleet, paints=paints)
         count = f"{records:,}"
         figures += await time_waits(page, f"{count} positions", ["Tracks"], f"Positions {count}")
-        # Shapes cost more than dots, and ten million positions have as many vessels as get one.
         page = await open_map(browser, shippy, "", paints=paints)
         layers = ["Effort", "Events", "Vessels"]
         return figures + await time_waits(page, "Three layers", layers, "Last position")

@@ -6,6 +6,8 @@ import { ApiProblem, call, type Upstream } from "./client";
 import type { Result } from "./records";
 
 const POINTS = { page: 10_000, most: 200_000 };
+// An event is several times the size of a position, and a page is parsed in one go.
+const EVENTS = { ...POINTS, page: 4000 };
 // The API shortens a page whose outlines have too many vertices.
 const OUTLINES = { page: 1000, most: 5000 };
 /** When the results fill the map, this makes a cell some ten pixels wide. */
@@ -66,7 +68,8 @@ export async function search<R>(asked: Search): Promise<Result<R>> {
 }
 
 async function allPages<R>({ upstream, layer, request, signal, onProgress }: Search) {
-  const { page: limit, most } = layer === "regions" ? OUTLINES : POINTS;
+  const { page: limit, most } =
+    layer === "regions" ? OUTLINES : layer === "events" ? EVENTS : POINTS;
   const resource = layer === "effort" ? "events" : layer;
   const path = `${resource}/${"by" in request ? "aggregate" : "search"}`;
   const items: R[] = [];

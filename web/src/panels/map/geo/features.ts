@@ -31,8 +31,8 @@ export function placeOf({ lon, lat }: Pick<Vessel, "lon" | "lat">): Point | null
   return typeof lon === "number" && typeof lat === "number" ? [lon, lat] : null;
 }
 
-// MapLibre places every symbol again whenever the camera moves, on the page's own thread.
-export const MOST_SHAPES = 10_000;
+// So many already cover a screen, and MapLibre places each again whenever the camera moves.
+export const MOST_SHAPES = 3000;
 
 /**
  * Returns a feature for each shape, and one for all the dots of a kind.
