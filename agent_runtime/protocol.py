@@ -25,6 +25,7 @@ from pydantic import (
     ConfigDict,
     Field,
     JsonValue,
+    WithJsonSchema,
 )
 from pydantic.alias_generators import to_camel
 from pydantic_core import from_json
@@ -355,7 +356,12 @@ _TAGGED_FLAGS = "|".join(
 )
 _EMOJI = rf"{_PICTURE}(\x{{200D}}{_PICTURE})*|{_KEYCAP}|{_TAGGED_FLAGS}"
 
-FactText = Annotated[str, Field(max_length=MAX_FACT_CHARS, pattern=f"^({_VISIBLE}|{_EMOJI})+$")]
+FactText = Annotated[
+    str,
+    Field(max_length=MAX_FACT_CHARS, pattern=f"^({_VISIBLE}|{_EMOJI})+$"),
+    # The pattern is in Rust's dialect, which the readers of a JSON schema cannot compile.
+    WithJsonSchema({"type": "string", "minLength": 1, "maxLength": MAX_FACT_CHARS}),
+]
 """It has no invisible characters, except those that an emoji is made of."""
 
 
