@@ -35,11 +35,11 @@ def test_every_operation(portal, rig, broker, subtests):
         run_id = run.events[0]["runId"]
         portal.call(add_receipt, rig, broker, talk)
         spare = new_conversation(user_id=USER, sandbox=None, sandbox_state="closed")
-        fact = Proposal(new_id(), "Prefers knots.", "r")
+        fact, forgotten_id = Proposal(new_id(), "Prefers knots.", "r"), new_id()
 
         async def restore():
             await rig.store.facts.switch(USER, enabled=True)
-            if not await rig.store.facts.of_user(USER):
+            if fact.id not in {each.id for each in await rig.store.facts.of_user(USER)}:
                 await rig.store.change(talk.id, lambda row, _: Change(row, proposals=[fact]))
             await rig.store.feedback.put(talk.id, run_id, NewFeedback(rating="good"))
             if not await rig.store.get(spare.id):
@@ -66,7 +66,8 @@ def test_every_operation(portal, rig, broker, subtests):
                 "attachment_id": [attachment],
                 "run_id": [run_id],
                 "receipt_id": ["r1"],
-                "fact_id": [fact.id],
+                "fact_id": [forgotten_id if label == "PUT /v1/memory/{fact_id}" else fact.id],
+                "proposed_at": ["2026-03-01T12:00:00Z"],
                 "path": ["a.txt"],
                 "agent": ["shippy"],
             }
