@@ -113,6 +113,15 @@ def test_a_script_gets_only_the_answer_that_stands(capsys):
     assert "84 ⟦✓ Orders shipped, r1⟧\n" in err
 
 
+def test_a_tool_that_failed_says_why(capsys):
+    story = Story().ask("?").add("TOOL_CALL_START", toolCallId="c", toolCallName="read_file")
+    story.add("TOOL_CALL_END", toolCallId="c")
+    story.add("TOOL_CALL_RESULT", toolCallId="c", messageId="m", content='{"error": "No file."}')
+    print_run(story.end())
+
+    assert "failed: No file.\n" in capsys.readouterr().err
+
+
 def test_a_missing_or_incomplete_check_is_said(capsys):
     print_run(Story().ask("?").say("Many.", complete=False).end())
     assert "check of this message is incomplete" in capsys.readouterr().out
