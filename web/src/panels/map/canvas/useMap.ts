@@ -88,15 +88,23 @@ export function useSource(map: MapLibreMap | null, name: SourceName, features: F
   }, [map, name, features]);
 }
 
+let turns = Promise.resolve();
+
 /**
  * Does as `useSource`, for features that may be many. MapLibre copies them on the page's thread,
- * so each source gets a task of its own, and input is answered in between.
+ * so the sources take turns, and the page catches up in between.
  */
 export function useLargeSource(map: MapLibreMap | null, name: SourceName, features: Feature[]) {
   useEffect(() => {
     const send = () => map?.getSource<GeoJSONSource>(name)?.setData(collection(features));
     if (!features.length) return void send();
-    const timer = setTimeout(send);
-    return () => clearTimeout(timer);
+    let current = true;
+    turns = turns
+      .then(() => new Promise((resume) => setTimeout(resume)))
+      .then(() => void (current && send()))
+      .catch(reportError);
+    return () => {
+      current = false;
+    };
   }, [map, name, features]);
 }
