@@ -47,6 +47,8 @@ export function Player({ playback }: { playback: Playback }) {
         style={{ "--played": `${(100 * (at - min)) / (max - min)}%` } as CSSProperties}
         onInput={({ currentTarget }) => playback.preview(Number(currentTarget.value))}
         onChange={() => {}}
+        // A drag that ends where it began changes nothing, but must let go all the same.
+        onPointerUp={({ currentTarget }) => playback.seek(Number(currentTarget.value))}
       />
       <time dateTime={momentOf(at)}>{text}</time>
     </div>
