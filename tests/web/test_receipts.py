@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.model import say
@@ -50,6 +51,23 @@ async def test_a_card_shows_all_of_its_receipt_in_both_languages(chat):
     await expect(card.get_by_role("listitem")).to_have_text("Son datos sintéticos.")
     await expect(run.locator(".verified")).to_have_text(
         ["306 Pedidos: Manta", "62.3 Mayor espera (horas)"]
+    )
+
+
+@pytest.mark.parametrize("browser_options", [{"locale": "es-PA"}])
+async def test_a_card_writes_every_number_as_the_readers_region_does(chat):
+    english = "In Zone 1,5 and Dock 2,500, 1,284 orders weigh 6.375 t, or 12,000.5 in all."
+    spanish = "En Zone 1,5 y Dock 2,500, 1 284 pedidos pesan 6,375 t, o 12 000,5 en total."
+    receipt = ORDERS | {"warnings": [english], "translations": {"es": {english: spanish}}}
+    box = chat.page.get_by_role("textbox", name="Mensaje")
+
+    await box.fill(await chat.installation.model.script(ledger.fetch(receipt), say("Listo.")))
+    await box.press("Enter")
+
+    card = cards(chat.runs)
+    await expect(card.get_by_role("definition")).to_contain_text(["1,284", "62.25"])
+    await expect(card.get_by_role("listitem")).to_have_text(
+        "En Zone 1,5 y Dock 2,500, 1,284 pedidos pesan 6.375 t, o 12,000.5 en total."
     )
 
 

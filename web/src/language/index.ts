@@ -35,7 +35,10 @@ function formatsFor(language: Language) {
   const exact = new Intl.NumberFormat(locale, { useGrouping: true, maximumFractionDigits: 10 });
   const days = new Intl.DateTimeFormat(locale, { ...DATE, timeZone: "UTC" });
   const clocks = new Intl.DateTimeFormat(locale, { ...DATE, ...TIME, timeZone: "UTC" });
+  const mark = (type: string) =>
+    exact.formatToParts(1234.5).find((part) => part.type === type)?.value ?? "";
   return {
+    marks: { group: mark("group"), decimal: mark("decimal") },
     exact: (value: number) => exact.format(value),
     /** Like `clock`, it shows its times as they are in UTC, whatever zone the browser is in. */
     days: (first: number, last: number) => days.formatRange(first, last),

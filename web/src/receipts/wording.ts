@@ -3,6 +3,7 @@
 import type { Period, StoredReceipt } from "../api/generated";
 import { usePreferences } from "../browser/preferences";
 import { useFormats, useWords } from "../language";
+import { withMarks } from "./regional";
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 
@@ -13,7 +14,9 @@ export function useWording() {
 
   const text = ({ translations }: StoredReceipt, english: string) => {
     const known = translations[language] ?? {};
-    return (Object.hasOwn(known, english) && known[english]) || english;
+    const translated = Object.hasOwn(known, english) && known[english];
+    if (!translated) return english;
+    return language === "es" ? withMarks(translated, english, formats.marks) : translated;
   };
 
   const value = (given: string | number) =>
