@@ -173,6 +173,10 @@ async def test_a_finger_reads_a_day_and_drags_the_period(analyst):
     await expect(title).to_have_text("Pesca aparente por día 8,25 h")
     await analyst.reads("Esfuerzo pesquero aparente", "8,25 h")
 
+    await analyst.settle()
+    await page.evaluate(f"() => void {MAP}.jumpTo({{ zoom: 13 }})")
+    await expect(page.locator(".maplibregl-ctrl-scale")).to_have_text("0,5 mn")
+
 
 async def test_a_track_is_played_back_and_stands_still_where_it_was_not_heard(demo_site, page):
     analyst = mapping.Analyst(demo_site, page)

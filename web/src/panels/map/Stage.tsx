@@ -8,6 +8,7 @@ import { useFeatures } from "./canvas/useFeatures";
 import { useLand } from "./canvas/useLand";
 import { useMap } from "./canvas/useMap";
 import { usePicking, useSelected } from "./canvas/usePicking";
+import { useScale } from "./canvas/useScale";
 import { useSketch } from "./canvas/useSketch";
 import { Legend } from "./controls/Legend";
 import { Notice } from "./controls/Notices";
@@ -46,6 +47,7 @@ export function Stage(props: Props) {
   const { query, view } = reading;
   const container = useRef<HTMLDivElement>(null);
   const { map, unsupported } = useMap(container, panel);
+  useScale(map);
   const landless = useLand(map);
   const { near, radius } = query?.filters ?? {};
   const drawn = near && radius ? circleAround(near, radius) : query?.drawn;

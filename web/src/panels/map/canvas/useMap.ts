@@ -1,7 +1,7 @@
 /** Creates and removes the MapLibre map, and passes features to it. */
 
 import type { Feature } from "geojson";
-import { type GeoJSONSource, LngLat, MapLibreMap, ScaleControl, setWorkerUrl } from "maplibre-gl";
+import { type GeoJSONSource, LngLat, MapLibreMap, setWorkerUrl } from "maplibre-gl";
 import { type RefObject, useEffect, useState } from "react";
 import type { PanelProps } from "../../contract";
 import { collection } from "../geo/features";
@@ -70,7 +70,6 @@ function create(
   });
   map.touchZoomRotate.disableRotation();
   map.keyboard.disableRotation();
-  map.addControl(new ScaleControl({ unit: "nautical" }), "bottom-right");
   map.once("style.load", () => {
     for (const mark of Object.keys(MARKS) as Mark[]) {
       map.addImage(mark, painted(mark, MARK_PIXEL_RATIO), { pixelRatio: MARK_PIXEL_RATIO });
