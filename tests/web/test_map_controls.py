@@ -37,10 +37,12 @@ async def test_filters_and_utc_days_make_a_query_that_a_copied_link_repeats(anal
 
     await analyst.add_filter("Region", "Ecuador")
     await expect(analyst.alert).to_contain_text("Several regions have that name")
+    await expect(analyst.panel.locator(".danger")).to_have_count(0)
     await analyst.alert.get_by_title("eez:8403").click()
     await analyst.sees_events(len(planned(last_days(30)[1:], "Galapagos")))
     await analyst.panel.get_by_role("button", name="Remove:").click()
     await analyst.add_filter("Region", "ZEE de Panamá")
+    await expect(analyst.chips).to_have_text(["Panamanian Exclusive Economic Zone"])
     await analyst.panel.get_by_label("Apparent fishing", exact=True).check()
     await analyst.panel.get_by_label("Vessels", exact=True).check()
     await analyst.panel.get_by_title("Time range").click()

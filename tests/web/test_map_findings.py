@@ -45,9 +45,12 @@ async def test_the_sheets_tell_a_wait_a_failure_and_no_coverage_from_no_results(
             await expect(analyst.sheet(name)).to_contain_text(text)
             await expect(analyst.sheet(name)).not_to_contain_text("Nothing found")
 
+    await analyst.page.clock.install()
     await analyst.page.route("**/events/search", lambda route: held.set_result(route), times=1)
     await analyst.open("show=events&from=2023-01-01&to=2023-01-01")
     await each_says("Still searching")
+    await analyst.page.clock.fast_forward(10_000)
+    await expect(analyst.button("This is taking longer than usual. Start again")).to_be_visible()
 
     problem = {"code": "bad_gateway", "detail": "The upstream 'skylight' cannot be reached."}
     await (await held).fulfill(status=502, json=problem)
@@ -182,6 +185,13 @@ async def test_all_of_290_regions_are_listed_and_namesakes_differ(analyst, tmp_p
     assert first != second
     await analyst.button("Previous").click()
     await expect(results).to_contain_text("276\N{EN DASH}290 of 290")
+
+    namesakes = await analyst.api("POST", "regions/search", {"name": names[0]})
+    await analyst.open("show=events" + "".join(f"&regions={e['id']}" for e in namesakes["items"]))
+    await analyst.settle()
+    await analyst.page.set_viewport_size({"width": 2400, "height": 900})  # Both chips fit.
+    await expect(analyst.chips).to_contain_text([f"{names[0]} ("] * 2)
+    assert len(set(await analyst.chips.all_inner_texts())) == 2
 
 
 async def test_chips_name_what_is_in_force_and_the_file_has_what_they_find(analyst):
