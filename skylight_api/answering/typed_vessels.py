@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from rapidfuzz import fuzz, process
 
 from skylight_api import records, stopping
@@ -96,9 +97,10 @@ def _fitting(texts: Sequence[str], vessels: pa.Table) -> dict[str, list[Vessel]]
 
 
 class _Everyone:
-    """Searches all the names that vessels have sent."""
+    """Searches all the names that vessels have sent. A buoy, often named for its boat, is none."""
 
-    def __init__(self, vessels: pa.Table) -> None:
+    def __init__(self, senders: pa.Table) -> None:
+        vessels = senders.filter(pc.invert(senders["station"]))
         self._vessels = vessels.select(COLUMNS)
         self._names: list[tuple[int, str]] = []
         facts = (vessels[name].to_pylist() for name in ("names", "mmsi", "vessel_id"))

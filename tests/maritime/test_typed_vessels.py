@@ -20,6 +20,7 @@ def api(jwks_url, tmp_path_factory):
     with serving_api(Store(folder / "store"), jwks_url, folder) as api:
         api.load(*tracks[:-1])
         api.load([row | {"IMO": "IMO9074729", "CallSign": "HP1234"} for row in tracks[-1].rows])
+        api.load(Track(993510001, (-101, 1), name="SEÑORA DEL MAR 2").sail(2, 0))  # Its buoy.
         api.load(Track(351000002, name="SECRETO").sail(2, 3), owner="user:bo")
         yield api
 
