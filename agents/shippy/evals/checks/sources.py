@@ -9,6 +9,9 @@ from mothership.evals import Scene, Verdict
 from .reference import Question, Unmeasurable
 from .results import card_links, links_behind
 
+SAVED_BY_USER = "An area of user:"
+"""How the source of the user's own area starts. Such an area has nobody to credit."""
+
 
 class SourcesAreGiven(Question):
     """The answer or its cards give the data's cutoff, and credit the data and the boundary."""
@@ -24,7 +27,8 @@ class SourcesAreGiven(Question):
         # A live feed's cutoff was earlier when the agent asked, so that day is accepted too.
         days = {cutoff.date(), (cutoff - (datetime.now(UTC) - scene.began)).date()}
         credits = [each["credit"] or each["name"] for each in provenance["datasets"]]
-        credits += [each["source"] for each in provenance["boundaries"] if each["id"]]
+        sources = [each["source"] for each in provenance["boundaries"] if each["id"]]
+        credits += [each for each in sources if not each.startswith(SAVED_BY_USER)]
         text = "\n".join([scene.markdown, *([] if self.in_words else _on_cards(scene))])
         reading = figures.read(text)
         missing = [repr(e) for e in dict.fromkeys(credits) if not names_source(reading.text, e)]
