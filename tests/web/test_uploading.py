@@ -94,3 +94,5 @@ async def test_a_reload_during_an_upload_asks_first_and_offers_it_again(chat, he
     await (await choosing.value).set_files(chosen)
     await (await held.get()).continue_()
     await expect(uploads.get_by_role("listitem")).to_have_text([re.compile("In the workspace")])
+    await chat.page.reload()
+    await expect(uploads.get_by_role("listitem")).to_have_text([re.compile("In the workspace")])

@@ -18,7 +18,7 @@ export class AllWork {
 
   constructor(private readonly services: WorkServices) {
     addEventListener("beforeunload", this.askBeforeLeaving);
-    const names = TabState.namesWith("unacknowledged", "stopping", "draft", "failedUploads");
+    const names = TabState.namesWith("unacknowledged", "stopping", "draft", "uploads");
     for (const name of names) this.add(name);
   }
 

@@ -20,7 +20,8 @@ interface Contents {
   view: SavedView;
   /** The feedback forms that have an unsaved comment, each with its run's id. */
   comments: [string, Draft][];
-  failedUploads: { name: string; size: number; code: string }[];
+  /** The rows above the composer. One that failed has its problem's code. */
+  uploads: { name: string; size: number; code?: string }[];
 }
 
 /** One conversation's part of the tab's state. `name` is its id, once it has one. */

@@ -39,21 +39,21 @@ export class Uploads {
     private readonly conversationId: () => Promise<string>,
     tabState: TabState,
   ) {
-    const earlier = (tabState.read("failedUploads") ?? []).map(({ name, size, code }) => ({
+    const earlier = (tabState.read("uploads") ?? []).map<Upload>(({ name, size, code }) => ({
       key: added++,
       name,
       size,
-      outcome: new Problem(code),
+      outcome: code ? new Problem(code) : "sent",
       bytesSent: 0,
     }));
     this.store = createStore<Upload[]>(() => earlier);
     // A reload ends every upload, so those in progress are recorded as failed until they are done.
     this.store.subscribe((all) => {
-      const failed = all.flatMap(({ name, size, outcome }) => {
+      const rows = all.map(({ name, size, outcome }) => {
         const code = outcome instanceof Problem ? outcome.code : "upload_interrupted";
-        return outcome === "sent" ? [] : [{ name, size, code }];
+        return outcome === "sent" ? { name, size } : { name, size, code };
       });
-      tabState.write("failedUploads", failed.length > 0 ? failed : null);
+      tabState.write("uploads", rows.length > 0 ? rows : null);
     });
   }
 
