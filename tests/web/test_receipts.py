@@ -44,6 +44,8 @@ async def test_a_card_shows_all_of_its_receipt_in_both_languages(chat):
     await expect(figure.get_by_text("Orders: Manta")).to_be_visible()
     await figure.click()
     await expect(card.get_by_role("cell", name="306")).to_be_focused()
+    await figure.press("Enter")
+    await expect(card.get_by_role("cell", name="306")).to_be_focused()
 
     await chat.page.get_by_label("Language").select_option("es")
     await expect(card).to_have_accessible_name("Comprobante r1: Pedidos por puerto")

@@ -25,23 +25,31 @@ export function Mark({ value: index, children }: ComponentProps<"data">) {
 
 /**
  * A button, which Markdown cannot make and so cannot imitate. It shows the text that the broker
- * verified, even if this page reads the source differently.
+ * verified, even if this page reads the source differently. It is not a `<button>`, because that
+ * cannot run over the end of a line, and would leave a bracket before it alone there.
  */
 function Verified({ figure }: Props) {
   const words = useWords().figures;
   const show = useContext(ShowCitation);
   const label = useDescriptions().label(figure);
   return (
-    <button
-      type="button"
+    // biome-ignore lint/a11y/useSemanticElements: see above
+    <span
+      role="button"
+      tabIndex={0}
       className="mark verified"
       aria-label={words.verifiedAs(figure.text, label)}
       title={words.showReceipt}
       onClick={() => show({ ...figure })}
+      onKeyDown={(event) => {
+        if (event.key !== "Enter" && event.key !== " ") return;
+        event.preventDefault();
+        show({ ...figure });
+      }}
     >
       <BadgeCheck size={13} />
       <bdi>{figure.text}</bdi> <small>{label}</small>
-    </button>
+    </span>
   );
 }
 
