@@ -23,6 +23,7 @@ ADJECTIVES = {
     "SUR": "Surinamese", "SVN": "Slovenian", "TLS": "Timorese", "VUT": "Vanuatuan",
     "TTO": "Trinidadian and Tobagonian",
 }  # fmt: skip
+ZONE = re.compile(r"(?P<adjective>.+) Exclusive Economic Zone(?P<part> \(.+\))?")
 
 
 def fold(text: str) -> str:
@@ -66,6 +67,14 @@ def worded(country: str) -> Text:
     """Return a country's name in both languages."""
     alpha2 = next(iter(names(country)[1:]), "")
     return Text(name(country), Locale("es").territories.get(alpha2, name(country)))
+
+
+def zone(name: str) -> Text:
+    """Give its Spanish to an EEZ that is named as Marine Regions does. Other names have none."""
+    match = ZONE.fullmatch(name)
+    if not match or not (country := code(match["adjective"])):
+        return Text.of(name)
+    return Text(name, f"Zona económica exclusiva de {worded(country).es}{match['part'] or ''}")
 
 
 def names(country: str) -> list[str]:

@@ -116,7 +116,7 @@ def siblings(region: Region, regions: Sequence[Region]) -> list[Region]:
         for each in preferred(regions)
         if each.type == "eez" and each.name != region.name
         if state in _names(each).states
-        or (each.name.lower().startswith(SHARED) and sharing in f" {each.folded_name} ")
+        or (each.folded_name.startswith(SHARED) and sharing in f" {each.folded_name} ")
     ]
 
 

@@ -13,7 +13,7 @@ from shapely import MultiPolygon
 
 from skylight_api import buffers, records, repairs, stopping
 from skylight_api.buffers import ELLIPSOID
-from skylight_api.countries import fold
+from skylight_api.countries import fold, zone
 from skylight_api.geometry import Area, Box, Floats, Outline, edges_of, extent, metres, polygons_in
 from skylight_api.reading.contents import RegionType
 from skylight_api.reading.protection import Protection
@@ -97,6 +97,8 @@ class Region:
     _area_km2: float | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
+        if self.type == "eez":
+            self.name = zone(self.name)
         if isinstance(self.outline, StoredOutline):
             self.measures, self._area_km2 = self.outline.measures, self.outline.area_km2
         else:

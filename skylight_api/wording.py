@@ -96,7 +96,10 @@ class Text(str):
             each if each[:2].isupper() else each[:1].lower() + each[1:]
             for each in (self.en, self.spanish)
         )
-        return Text(english, spanish, self.code, self.parts)
+        parts = self.parts
+        if self.spanish.startswith("{}") and parts and isinstance(parts[0], Text):
+            parts = (parts[0].lower(), *parts[1:])
+        return Text(english, spanish, self.code, parts)
 
 
 def joined(texts: Iterable[str], separator: str = ", ") -> Text:

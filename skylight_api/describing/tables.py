@@ -107,13 +107,16 @@ def overlap(query: queries.Query, answer: Answer) -> list[Text]:
 def _of_groups(
     query: queries.Grouped | queries.RegionAggregate, groups: pa.Table, labels: words.Labels
 ) -> DraftTable:
-    """Tabulate all the groups in their own order, or else the largest."""
+    """Tabulate the groups, largest first. Days and months stay in their order, if all fit."""
     by, part = list(dict.fromkeys(query.by)), None
+    has_hours = "hours" in groups.column_names and not groups["hours"].null_count
+    size = "hours" if has_hours else "count"
+    largest_first = pc.sort_indices(groups, [(size, "descending")])
     if len(groups) > MAX_ROWS:
-        has_hours = "hours" in groups.column_names and not groups["hours"].null_count
-        size = "hours" if has_hours else "count"
         part = LARGEST.format(LARGEST_GROUPS, len(groups), labels[size].lower())
-        groups = groups.take(pc.sort_indices(groups, [(size, "descending")])[:LARGEST_GROUPS])
+        groups = groups.take(largest_first[:LARGEST_GROUPS])
+    elif not {"day", "month"} & set(by):
+        groups = groups.take(largest_first)
     figures = {name: label for name, label in labels.items() if name != "partly_outside"}
     rows = []
     for group in groups.to_pylist():

@@ -4,7 +4,7 @@ itself what was counted."""
 import re
 from collections.abc import Mapping, Sequence
 
-from skylight_api import queries, regions
+from skylight_api import countries, queries, regions
 from skylight_api.answering.answers import Resource
 from skylight_api.wording import Text, joined
 
@@ -140,7 +140,7 @@ def place(region_id: str | None, name: str) -> Text:
     """
     if region_id and regions.is_private(region_id):
         return PRIVATE_AREA.format(re.sub('["“”]', "'", name))
-    return Text.of(name)
+    return countries.zone(name)
 
 
 def vessel_name(name: str | None) -> str | None:

@@ -2,11 +2,12 @@
 
 import math
 
+import httpx
 import pytest
 
 from skylight_api.reading.contents import Labels
 from skylight_api.store import Store
-from tests.maritime.support import Track, box, feature, polygon, serving_api
+from tests.maritime.support import Track, box, feature, polygon, serving_api, token
 
 ZONES = {
     8423: ("Panamanian Exclusive Economic Zone", "PAN"),
@@ -59,6 +60,19 @@ def atlas(jwks_url, tmp_path_factory):
 )
 def test_the_ways_to_name_a_place(atlas, text, found):
     assert atlas.skylight("regions search --region", text).column("id") == [found]
+
+
+def test_a_zone_has_a_spanish_name_and_other_regions_keep_theirs(atlas):
+    headers = {"Authorization": f"Bearer {token()}", "Accept-Language": "es"}
+    page = httpx.post(f"{atlas.url}/v1/regions/search", json={}, headers=headers).json()
+
+    assert {each["id"]: each["name"] for each in page["items"]}.items() >= {
+        ("eez:8423", "Zona económica exclusiva de Panamá"),
+        ("eez:8403", "Zona económica exclusiva de Ecuador (Galapagos)"),
+        ("eez:8324", "Zona económica exclusiva de Papúa Nueva Guinea"),
+        ("eez:48968", ZONES[48968][0]),
+        ("mpa:902479", "Coiba National Park"),
+    }
 
 
 @pytest.mark.parametrize(

@@ -145,6 +145,18 @@ def test_it_describes_the_whole_result_once_and_only_if_asked(api):
     assert (second, none, unasked["items"]) == (None, None, first["items"])
 
 
+def test_a_table_starts_with_the_largest_group_or_the_first_day(api):
+    page, by_vessel = ask(api, "vessels/aggregate", IN_THE_BANK | {"by": ["vessel"]})
+    _, by_day = ask(api, "tracks/aggregate", {"by": ["day"]})
+
+    hours = [each["hours"] for each in page["items"]]
+    listed = [each.value for name, each in by_vessel.citable() if name.startswith("hours.")]
+    assert listed == sorted(hours, reverse=True) != hours
+    days = [row[0] for row in by_day.table.rows]
+    assert days == sorted(days)
+    assert by_vessel.translations["es"][by_vessel.title] == "Buques por buque: Bank"
+
+
 def test_a_table_of_only_the_largest_groups_says_so(api):
     page, receipt = ask(api, "tracks/aggregate", {"by": ["vessel"], "limit": 100})
 
