@@ -25,12 +25,16 @@ LOG = "_delta_log"
 SCHEMA = pa.schema([*rows.SCHEMA, ("record", pa.string()), ("day", pa.date32())])
 PROPERTIES = {
     # The log then says nothing of any vessel, time or place beyond the day.
-    "delta.dataSkippingStatsColumns": "load",
+    "delta.dataSkippingStatsColumns": "load,batch",
     # A checkpoint keeps no history, so `shorten` leaves no trace of what was removed.
     "delta.logRetentionDuration": "interval 0 seconds",
     "delta.deletedFileRetentionDuration": "interval 0 seconds",
 }
 FILES_TO_MERGE = 8
+FILE_FIELDS = (
+    "path", "partition.day", "size_bytes", "num_records", "min.load", "max.load", "max.batch"
+)  # fmt: skip
+"""What the library calls the fields of a `DataFile`."""
 
 
 class Overtaken(Exception):
@@ -105,8 +109,7 @@ def read(table: Path) -> tuple[int, list[DataFile]]:
     with _explained(table):
         opened = DeltaTable(_uri(table))
         actions = pa.RecordBatchReader.from_stream(opened.get_add_actions(flatten=True)).read_all()
-    wanted = ("path", "partition.day", "size_bytes", "num_records", "min.load", "max.load")
-    files = [DataFile(*(each[name] for name in wanted)) for each in actions.to_pylist()]
+    files = [DataFile(*(each[name] for name in FILE_FIELDS)) for each in actions.to_pylist()]
     return opened.version(), files
 
 
@@ -199,5 +202,6 @@ def _day(file: DataFile) -> dict[str, str | None]:
 
 
 def _stats(file: DataFile) -> str:
-    bounds = {"minValues": {"load": file.oldest}, "maxValues": {"load": file.newest}}
+    most = {"load": file.newest, "batch": file.last_batch}
+    bounds = {"minValues": {"load": file.oldest, "batch": 0}, "maxValues": most}
     return json.dumps({"numRecords": file.rows, **bounds, "nullCount": {"load": 0}})

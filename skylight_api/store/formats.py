@@ -108,13 +108,13 @@ def _migrate(partition: Path) -> None:
     delta.create(table)
 
     manifest = old.without_rows()
-    load_days: dict[int, list[date]] = {}
+    load_days: dict[int, dict[date, int]] = {}
     for day, name in sorted(old.days.items()):
         file, keys = _convert(partition / OUTLINES / name, day, table, scratch)
         if keys:
             manifest.change_files([file])
         for key in keys:
-            load_days.setdefault(key, []).append(day)
+            load_days.setdefault(key, {})[day] = 0
     manifest.change_loads(load_days)
     tables.commit(table, tables.Version(), manifest, made=[])
 
@@ -148,5 +148,6 @@ def _convert(old: Path, day: date, table: Path, scratch: Path) -> tuple[DataFile
 
 def _with_all_columns(old: pa.Table) -> pa.Table:
     present = {"sender": old["mmsi"], **dict(zip(old.column_names, old.columns, strict=True))}
+    present["batch"] = pa.repeat(0, len(old))
     columns = [present.get(each.name, pa.nulls(len(old), each.type)) for each in rows.SCHEMA]
     return pa.Table.from_arrays(columns, rows.SCHEMA.names).cast(rows.SCHEMA)

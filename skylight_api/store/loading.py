@@ -1,4 +1,4 @@
-"""Adds loads to an owner's partition, and removes them."""
+"""Adds loads to an owner's partition, grows those of feeds, and removes them."""
 
 import contextlib
 import hashlib
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from skylight_api import database, reading
 from skylight_api.database import Connection
@@ -27,8 +28,8 @@ from skylight_api.reading.contents import (
 )
 from skylight_api.reports import FileReport
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store import Store, delta, derived, outlines
-from skylight_api.store.manifest import Load, Manifest
+from skylight_api.store import Store, delta, derived, outages, outlines
+from skylight_api.store.manifest import Load, Manifest, Span
 from skylight_api.store.merging import Arrival, Merger
 from skylight_api.store.partitions import Partition, retrying
 from skylight_api.store.snapshots import Snapshot
@@ -39,7 +40,7 @@ MAX_BOUNDARY_BYTES = outlines.CATALOGUE_BYTES * 9 // 10
 """The names of an owner's boundaries must fit the cache. An EEZ has hundreds of spellings."""
 MAX_LIST_BYTES = 32 << 20
 """About 80,000 loads. Every query of the owner's reads their list."""
-BYTES_OF_A_DATE = len('"2024-01-01",')
+BYTES_OF_A_DATE = len('"2024-01-01":0,')
 FEW_ROWS = 16_000
 """Files under this size are merged first. Those of a million rows or more never are."""
 
@@ -67,6 +68,19 @@ def loaded_files(loads: Sequence[Load]) -> dict[str, int]:
     """Map each fingerprint to its load's number, unless a part of that archive was removed."""
     present = Counter(load.digest for load in loads)
     return {e.digest: e.number for e in loads if e.digest and present[e.digest] >= e.parts}
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What a feed has brought since its last commit."""
+
+    feed: str
+    """The feed's name. The time between two loads of one name is an outage."""
+    rows: pa.Table
+    """With the schema `POSITIONS`. There may be none."""
+    heard: Sequence[Span]
+    """When the feed was heard. There is at least one."""
+    labels: Labels = UNLABELLED
 
 
 @dataclass(frozen=True)
@@ -100,17 +114,26 @@ class Loader:
             if draft == before:
                 self._detect(draft, progress)
                 return reports
-            self._check_quota(draft)  # Before detection too, which takes long.
-            committed = before
-            try:
-                committed = self._commit(before, draft, self._detect(draft, progress))
-            finally:
-                # No query needs the draft's digests if it failed, or another load came first.
-                new = derived.outdated(draft, before).items()
-                unused = new & derived.outdated(draft, committed).items()
-                derived.forget(self.partition.folder, dict(unused))
+            committed = self._detect_and_commit(before, draft, progress)
         overtaken_by = committed.last_number - draft.last_number
         return [_renumbered(report, overtaken_by) for report in reports]
+
+    @retrying
+    def append(self, batch: Batch, to: Load | None = None) -> Load:
+        """Add a batch to the load that the last call returned, and return the load as it is now.
+
+        A new load is begun on each UTC day, and if that one has been removed.
+        """
+        with self.partition.writing():
+            self._compact(quietly)
+            before = self.partition.read()
+            draft = before.draft()
+            load = _grown(_open_load(draft, batch, to), batch)
+            draft.put(load)
+            with _step() as db:
+                Merger(db, self.partition, draft).add_batch(load.key, batch.rows)
+            committed = self._detect_and_commit(before, draft, quietly)
+        return next(each for each in committed.loads if each.key == load.key)
 
     def clean_up(self) -> None:
         """Delete what a killed change has left: unpacked archives, and files that nothing uses."""
@@ -179,6 +202,18 @@ class Loader:
                 reports += _add_positions(Merger(db, self.partition, draft), positions, progress)
         return reports
 
+    def _detect_and_commit(self, before: Manifest, draft: Manifest, progress: Progress) -> Manifest:
+        self._check_quota(draft)  # Before detection too, which takes long.
+        committed = before
+        try:
+            committed = self._commit(before, draft, self._detect(draft, progress))
+        finally:
+            # No query needs the draft's digests if it failed, or another load came first.
+            new = derived.outdated(draft, before).items()
+            unused = new & derived.outdated(draft, committed).items()
+            derived.forget(self.partition.folder, dict(unused))
+        return committed
+
     def _commit(self, before: Manifest, draft: Manifest, derived_bytes: int = 0) -> Manifest:
         """Commit what a draft changed, on top of what others have committed since it was begun.
 
@@ -191,7 +226,7 @@ class Loader:
                 if _clash(before, draft, manifest):
                     return None
                 _carry_over(before, draft, manifest)
-                if draft.last_number > before.last_number:
+                if draft.loads_since(before):
                     self._check_quota(manifest, derived_bytes)
             return manifest
 
@@ -205,7 +240,7 @@ class Loader:
         regions = outlines.keyed(contents.boundaries, self.owner, source, load.coarse)
         before = outlines.current(self.partition, manifest)
         load.regions = outlines.write(regions, self.partition)
-        _enter(load, manifest)
+        manifest.put(load)
         change = outlines.compare(regions, before, outlines.current(self.partition, manifest))
         report = FileReport.of(contents, load, "boundaries", added=change.added)
         adjusted = [*report.adjusted, *change.findings]
@@ -280,6 +315,37 @@ def _describe(contents: Contents, key: int, digest: str, labels: Labels) -> Load
     )
 
 
+def _open_load(manifest: Manifest, batch: Batch, last: Load | None) -> Load:
+    """Return the load that a batch belongs to, which may be a new one."""
+    now = datetime.now(UTC)
+    for load in manifest.loads:
+        if last and load.key == last.key and load.at.date() == now.date():
+            return load
+    return Load(
+        number=0,
+        key=next(_keys(manifest)),
+        at=now,
+        name=batch.feed,
+        layout="Feed",
+        credit=batch.labels.credit,
+        digest="",
+        rows=0,
+        synthetic=batch.labels.synthetic,
+    )
+
+
+def _grown(load: Load, batch: Batch) -> Load:
+    times = batch.rows["time"].filter(batch.rows["lon"].is_valid())
+    ends = [at for at in (load.first, load.last, *pc.min_max(times).as_py().values()) if at]
+    changes = {
+        "rows": load.rows + len(times),
+        "first": min(ends, default=None),
+        "last": max(ends, default=None),
+        "heard": outages.joined([*load.heard, *batch.heard]),
+    }
+    return load.model_copy(update=changes)
+
+
 def _list_bytes(manifest: Manifest) -> int:
     days = sum(map(len, manifest.load_days.values()))
     return sum(len(load.model_dump_json()) for load in manifest.loads) + BYTES_OF_A_DATE * days
@@ -298,14 +364,14 @@ def _add_positions(
         old.key: (old, load)
         for load, _ in positions
         for old in manifest.loads
-        if old.name == load.name and merger.is_within(old, arrivals[load.key])
+        if old.name == load.name and not old.heard and merger.is_within(old, arrivals[load.key])
     }
     added = merger.add(arrivals, progress)
     if outgrown:
         merger.remove(outgrown)
     for load, _ in positions:
         load.first, load.last = arrivals[load.key].first, arrivals[load.key].last
-        _enter(load, manifest)
+        manifest.put(load)
     return [
         replace(
             FileReport.of(contents, load, "positions", added=added[load.key]),
@@ -315,41 +381,35 @@ def _add_positions(
     ]
 
 
-def _enter(load: Load, manifest: Manifest) -> None:
-    manifest.last_number += 1
-    load.number = manifest.last_number
-    manifest.loads.append(load)
-
-
-def _since(before: Manifest, after: Manifest) -> list[Load]:
-    return [load for load in after.loads if load.number > before.last_number]
-
-
 def _clash(before: Manifest, draft: Manifest, latest: Manifest) -> bool:
     """Whether what others have committed since a draft was begun would have changed that draft.
 
-    That is so if they replaced a file that it replaces, loaded the same file or one of the same
-    name, or loaded boundaries as it does.
+    That is so if they replaced a file that it replaces, removed a load that it grows, loaded the
+    same file or one of the same name, or loaded boundaries as it does.
     """
 
     def marks(loads: list[Load]) -> set[object]:
-        each = ((load.key, load.name, load.digest, bool(load.regions)) for load in loads)
+        each = ((e.key, not e.heard and e.name, e.digest, bool(e.regions)) for e in loads)
         return {(kind, mark) for marks in each for kind, mark in enumerate(marks) if mark}
 
     replaced = before.all_row_files() - draft.all_row_files()
     if not replaced <= latest.all_row_files():
         return True
-    return not marks(_since(before, draft)).isdisjoint(marks(_since(before, latest)))
+    ours = draft.loads_since(before)
+    removed = before.load_days.keys() - latest.load_days.keys()
+    if any(load.key in removed for load in ours):
+        return True
+    return not marks(ours).isdisjoint(marks(latest.loads_since(before)))
 
 
 def _carry_over(before: Manifest, draft: Manifest, latest: Manifest) -> None:
     """Make in the latest manifest the changes that turned `before` into the draft."""
     old_files, new_files = before.all_row_files(), draft.all_row_files()
     latest.change_files(new_files - old_files, drop=old_files - new_files)
-    new = _since(before, draft)
+    new = draft.loads_since(before)
     for load in new:
-        _enter(load.model_copy(), latest)
-    days = {load.key: draft.load_days.get(load.key, []) for load in new}
+        latest.put(load.model_copy())
+    days = {load.key: draft.load_days.get(load.key, {}) for load in new}
     latest.change_loads(days, drop=before.load_days.keys() - draft.load_days.keys())
 
 

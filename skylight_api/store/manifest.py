@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, PlainSerializer
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 from skylight_api.reading.contents import VesselType
 
@@ -26,17 +26,26 @@ class Stored(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
 
+class Span(Stored):
+    """A period in which a feed was heard, by the times of its messages."""
+
+    start: PositionTime
+    """Its first moment, in UTC."""
+    end: PositionTime
+    """Its last moment, in UTC."""
+
+
 class Load(Stored):
-    """One file that was loaded."""
+    """One file that was loaded, or what one run of a feed brought on one UTC day."""
 
     number: int
     """What `skylight-api remove` takes. It counts from 1 for each owner."""
     key: int
     """Marks its rows. It orders the loads of all owners by age."""
     at: datetime
-    """When it was loaded."""
+    """When it was loaded, or begun."""
     name: str
-    """The file's name."""
+    """The file's name, or the feed's."""
     layout: str
     """The kind of file."""
     credit: str | None
@@ -59,6 +68,8 @@ class Load(Stored):
     """Its last position, in UTC."""
     regions: str | None = None
     """The file that holds its boundaries."""
+    heard: list[Span] = Field(default=[], exclude_if=lambda spans: not spans)
+    """When its feed was heard, in order. A file has none."""
 
 
 def as_text(vessels: Iterable[int]) -> str:
@@ -109,9 +120,15 @@ class DataFile:
     oldest: int
     """The least key of the loads that it may hold."""
     newest: int
+    last_batch: int = 0
+    """The highest batch that it holds, of any load."""
 
     def may_hold(self, keys: Iterable[int]) -> bool:
         return any(self.oldest <= key <= self.newest for key in keys)
+
+    def may_hold_after(self, key: int, batch: int) -> bool:
+        """Whether it may hold rows of that load from a higher batch."""
+        return self.may_hold([key]) and self.last_batch > batch
 
 
 @dataclass
@@ -120,17 +137,22 @@ class Manifest:
     """It changes with each commit, and is empty if the owner has nothing."""
     last_number: int = 0
     loads: list[Load] = field(default_factory=list)
-    """In order of their numbers. A load is never edited once it is committed."""
-    load_days: dict[int, list[date]] = field(default_factory=dict)
-    """The UTC days on which each load has rows, by its key."""
+    """In order of their numbers. A load that grows is replaced here, and never edited."""
+    load_days: dict[int, dict[date, int]] = field(default_factory=dict)
+    """For each load's key, the UTC days on which it has rows, with its highest batch on each.
+
+    A file is one batch, numbered 0. A feed's batches have rising, not consecutive, numbers.
+    """
     row_files: dict[date, frozenset[DataFile]] = field(default_factory=dict)
     areas: dict[str, str] = field(default_factory=dict)
     """The file for each area of interest, by key."""
     watchlists: dict[str, Watchlist] = field(default_factory=dict)
     removed: list[Removed] = field(default_factory=list)
     """Oldest first."""
+    batches: dict[date, dict[int, int]] = field(default_factory=dict)
+    """`load_days` by day. It names a day's rows, and compaction leaves it as it is."""
     days: dict[date, str] = field(default_factory=dict)
-    """For each day with rows, a hash of the loads that have them. Compaction leaves it as it is."""
+    """For each day with rows, a hash of its `batches`."""
 
     def draft(self) -> "Manifest":
         """Return a copy that can be edited."""
@@ -144,16 +166,37 @@ class Manifest:
             removed=deepcopy(self.removed),
         )
 
-    def change_loads(self, add: dict[int, list[date]], drop: Iterable[int] = ()) -> None:
-        """Note the days of new loads, and drop other loads. Both are given by their keys."""
+    def change_loads(self, add: dict[int, dict[date, int]], drop: Iterable[int] = ()) -> None:
+        """Note the days of new or grown loads, and drop other loads. Both are given by key."""
         dropped = set(drop)
         self.loads = [load for load in self.loads if load.key not in dropped]
         self.load_days = {k: v for k, v in (self.load_days | add).items() if k not in dropped}
-        keys: defaultdict[date, list[int]] = defaultdict(list)
+        batches: defaultdict[date, dict[int, int]] = defaultdict(dict)
         for key, days in sorted(self.load_days.items()):
-            for day in days:
-                keys[day].append(key)
-        self.days = {day: hashed(keys[day]) for day in sorted(keys)}
+            for day, batch in days.items():
+                batches[day][key] = batch
+        self.batches = dict(sorted(batches.items()))
+        self.days = {day: hashed(each) for day, each in self.batches.items()}
+
+    def put(self, load: Load) -> None:
+        """Replace the load that has this one's key, or else add it with the next number."""
+        for index, each in enumerate(self.loads):
+            if each.key == load.key:
+                self.loads[index] = load
+                return
+        self.last_number += 1
+        load.number = self.last_number
+        self.loads.append(load)
+
+    def loads_since(self, earlier: "Manifest") -> list[Load]:
+        """Return the loads that are new, or have grown."""
+        old = {load.key: load for load in earlier.loads}
+        return [
+            load
+            for load in self.loads
+            if (old.get(load.key), earlier.load_days.get(load.key) or None)
+            != (load, self.load_days.get(load.key) or None)
+        ]
 
     def change_files(self, add: Iterable[DataFile], drop: Iterable[DataFile] = ()) -> None:
         """Add and drop files of rows."""

@@ -4,6 +4,7 @@ A load only adds files. A file is rewritten to take a load out of it, or to merg
 small ones.
 """
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -44,8 +45,7 @@ class Arrival:
 
     def as_stored(self, key: int) -> str:
         """Return SQL for the rows, with the columns that they are stored with."""
-        marks = f"{key}::BIGINT AS load, {rows.SENDER} AS sender"
-        return f"SELECT *, {marks} FROM {scanning.parquet([self.file])}"
+        return _as_stored(scanning.parquet([self.file]), key, batch=0)
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,24 @@ class Merger:
             progress("Storing positions", index / len(parts))
             new = {key: each for key, each in arrivals.items() if day in each.days}
             added += self._append(day, new_rows, new)
-        self.manifest.change_loads({key: sorted(each.days) for key, each in arrivals.items()})
+        days = {key: dict.fromkeys(sorted(each.days), 0) for key, each in arrivals.items()}
+        self.manifest.change_loads(days)
         return added
+
+    def add_batch(self, key: int, positions: pa.Table) -> None:
+        """Store more rows of a feed's load, without reading any that are stored.
+
+        A batch is numbered by the clock, in milliseconds. So the highest batch in a file that
+        several feeds share still tells whether it may have anything new of one of them.
+        """
+        known = self.manifest.load_days.get(key, {})
+        batch = max(time.time_ns() // 1_000_000, max(known.values(), default=0) + 1)
+        days = positions["time"].cast(pa.date32()).unique().to_pylist()
+        self.db.register("arrived", positions)
+        for day in days:
+            new_rows = f"{_as_stored('arrived', key, batch)} WHERE time::DATE = '{day}'"
+            self._write(day, scanning.by_vessel(self.db, new_rows))
+        self.manifest.change_loads({key: known | dict.fromkeys(days, batch)})
 
     def remove(self, keys: Collection[int]) -> None:
         """Take loads out of the manifest, and their rows out of the files."""
@@ -142,7 +158,7 @@ class Merger:
 
         Positions that are later than all others, as from a receiver, so need no file to be read.
         """
-        times = [time for each in arrivals for time in (each.first, each.last) if time]
+        times = [at for each in arrivals for at in (each.first, each.last) if at]
         if not times:
             return None
         start, end = min(times), max(times)
@@ -162,7 +178,7 @@ class Merger:
     def _write(self, day: date, tables: Iterable[pa.Table]) -> None:
         """Write a new file, and enter it in the manifest unless it is empty."""
         path = self.partition.new_row_file(day)
-        count, keys = 0, []
+        count, keys, batch = 0, [], 0
         with rows.writer(path) as writer:
             for table in filter(len, tables):
                 writer.write_table(
@@ -171,9 +187,10 @@ class Merger:
                 loads = table["load"].to_numpy()
                 count += len(table)
                 keys += [int(loads.min()), int(loads.max())]
+                batch = max(batch, int(table["batch"].to_numpy().max()))
         if count:
             name = str(path.relative_to(self.partition.table))
-            file = DataFile(name, day, path.stat().st_size, count, min(keys), max(keys))
+            file = DataFile(name, day, path.stat().st_size, count, min(keys), max(keys), batch)
             self.manifest.change_files([file])
 
     def _files_of(self, keys: Collection[int]) -> list[DataFile]:
@@ -182,3 +199,8 @@ class Merger:
 
     def _stored(self, files: Iterable[DataFile]) -> str:
         return scanning.parquet(self.partition.table / file.name for file in files)
+
+
+def _as_stored(source: str, key: int, batch: int) -> str:
+    marks = f"{key}::BIGINT AS load, {rows.SENDER} AS sender, {batch}::BIGINT AS batch"
+    return f"SELECT *, {marks} FROM {source}"

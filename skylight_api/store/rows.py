@@ -1,4 +1,4 @@
-"""The columns of stored rows: those that a file gave, with their load and their sender."""
+"""The columns of stored rows: those that a file gave, with their load, sender and batch."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from pyarrow.parquet import ParquetWriter
 
 from skylight_api.reading.contents import POSITIONS
 
-SCHEMA = pa.schema([*POSITIONS, ("load", pa.int64()), ("sender", pa.int64())])
+SCHEMA = pa.schema([*POSITIONS, *((name, pa.int64()) for name in ("load", "sender", "batch"))])
 COLUMNS = ", ".join(SCHEMA.names)
 ROW_GROUP = 100_000
 

@@ -1,7 +1,7 @@
 """Keeps an owner's manifest in their Delta table, so that one commit changes all or nothing.
 
 Beside its rows of positions, the table has records: rows with no day, and JSON in `record`. Each
-load has one, which is appended with its rows. One more holds the areas and watch lists.
+load has one, which is written with its rows. One more holds the areas and watch lists.
 """
 
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ BYTES_OF_A_LOAD, BYTES_OF_A_FILE, BYTES_OF_A_DAY = 1700, 700, 40
 
 class LoadRecord(Stored):
     load: Load
-    days: list[date]
+    days: dict[date, int]
 
 
 class Lists(Stored):
@@ -100,9 +100,9 @@ def commit(table: Path, before: Version, after: Manifest, made: list[Path]) -> s
     old_rows, new_rows = before.manifest.all_row_files(), after.all_row_files()
     add, drop = new_rows - old_rows, old_rows - new_rows
 
-    loads, replaced = _loads_to_write(before, after)
+    groups, replaced = _loads_to_write(before, after)
     drop |= replaced
-    if loads:
+    for loads in filter(None, groups):
         texts = {each.load.key: each.model_dump_json() for each in loads}
         add.add(_write_records(table, texts, made))
 
@@ -121,23 +121,25 @@ def commit(table: Path, before: Version, after: Manifest, made: list[Path]) -> s
     return drop
 
 
-def _loads_to_write(before: Version, after: Manifest) -> tuple[list[LoadRecord], set[DataFile]]:
-    """Return the loads for one new file, and the files that it replaces.
+def _loads_to_write(
+    before: Version, after: Manifest
+) -> tuple[list[list[LoadRecord]], set[DataFile]]:
+    """Return the loads for each new file, and the files that those replace.
 
-    Those are the files that hold a removed load, and small ones that have become too many.
+    A file is replaced if a load in it was removed or has grown, or if small ones have become too
+    many. A feed's load gets a file to itself, so that its next commit rewrites no other record.
     """
     old, new = ({load.key for load in each.loads} for each in (before.manifest, after))
+    fresh = after.loads_since(before.manifest)
+    changed = (old - new) | {load.key for load in fresh}
     files = {file: each.loads for file, each in before.records.items() if each.loads}
-    replaced = {f for f, loads in files.items() if any(e.load.key not in new for e in loads)}
+    replaced = {f for f, loads in files.items() if any(e.load.key in changed for e in loads)}
     if new != old:
         replaced.update(delta.crowded(files, FEW_RECORDS))
-    kept = [each for file in replaced for each in files[file] if each.load.key in new]
-    added = [
-        LoadRecord(load=load, days=after.load_days.get(load.key, []))
-        for load in after.loads
-        if load.key not in old
-    ]
-    return [*kept, *added], replaced
+    kept = [each for file in replaced for each in files[file] if each.load.key not in changed]
+    written = [LoadRecord(load=load, days=after.load_days.get(load.key, {})) for load in fresh]
+    of_files = [each for each in written if not each.load.heard]
+    return [kept + of_files, *([each] for each in written if each.load.heard)], replaced
 
 
 def _read_records(table: Path, file: DataFile) -> Records:

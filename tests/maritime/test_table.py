@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
 import pytest
@@ -17,9 +17,10 @@ from skylight_api.errors import BadStore, TooLarge
 from skylight_api.queries import WatchlistChange
 from skylight_api.reading.contents import POSITIONS, Positions
 from skylight_api.scope import Owner
-from skylight_api.store import Store, cleaning, delta, digests, tables
+from skylight_api.store import Store, cleaning, delta, digests, loading, outages, tables
 from skylight_api.store.lists import Editor
-from skylight_api.store.loading import Loader
+from skylight_api.store.loading import Batch, Loader
+from skylight_api.store.manifest import Span
 from skylight_api.store.snapshots import Snapshot
 from tests.maritime.stored import paths_with, rows_of, unused_files
 from tests.maritime.support import MIDNIGHT
@@ -312,3 +313,58 @@ def test_a_damaged_table_is_refused_and_not_cleaned_away(loader, file, lost):
 def test_a_command_that_opens_no_table_does_not_import_the_library():
     script = "import sys, skylight_api.cli; sys.exit('deltalake' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def batch(*minutes, feed="coast"):
+    times = [MIDNIGHT + timedelta(minutes=n) for n in minutes]
+    rows = [{"mmsi": 1, "time": time, "lon": 0, "lat": 0} for time in times]
+    return Batch(feed, pa.Table.from_pylist(rows, POSITIONS), [Span(start=times[0], end=times[-1])])
+
+
+def test_a_feeds_load_grows_and_its_new_rows_can_be_told_after_compaction(loader, file):
+    loader.load([file("coast", 0)])
+    load = loader.append(batch(0, 1440))
+    early = loader.partition.read()
+    for minute in range(1, 10):
+        load = loader.append(batch(minute), to=load)
+
+    latest, (today, tomorrow) = loader.partition.read(), early.batches
+    assert [(each.number, each.rows) for each in latest.loads] == [(1, 1), (2, 11)]
+    assert (load.first, load.last) == (MIDNIGHT, MIDNIGHT + timedelta(days=1))
+    assert [latest.days[day] == early.days[day] for day in (today, tomorrow)] == [False, True]
+    assert len(latest.files_of(today)) < 8
+    seen = early.batches[today][load.key]
+    new = [time.minute for time, n in rows_of(loader.partition, "time, batch") if n > seen]
+    assert sorted(new) == list(range(1, 10))
+    assert all(each.may_hold_after(load.key, seen) for each in latest.files_of(today))
+    assert not any(each.may_hold_after(load.key, seen) for each in latest.files_of(tomorrow))
+    assert sorted(len(each.loads) for each in loader.partition.latest().records.values()) == [1, 1]
+
+
+def test_a_feed_begins_a_new_load_on_a_new_day_and_after_a_removal(loader, monkeypatch):
+    class Tomorrow(datetime):
+        @classmethod
+        def now(cls, tz):
+            return datetime.now(UTC) + timedelta(days=1)
+
+    first = loader.append(batch(0))
+    loader.remove(first.number)
+    second = loader.append(batch(1), to=first)
+    monkeypatch.setattr(loading, "datetime", Tomorrow)
+    loader.append(batch(2), to=second)
+
+    assert [(load.number, load.rows) for load in loader.loads()] == [(2, 1), (3, 1)]
+    assert second.key != first.key
+    assert [time.minute for _, time, *_ in rows_of(loader.partition)] == [1, 2]
+
+
+def test_outages_lie_within_a_feeds_loads_and_between_them(loader):
+    load = loader.append(batch(0, 5))
+    loader.append(batch(6, 7), to=load)
+    loader.append(batch(20, 21), to=load)
+    loader.append(batch(0, 50, feed="other"))
+    loader.append(batch(30, 31))
+
+    found = [(e.feed, e.start.minute, e.end and e.end.minute) for e in outages.of(loader.loads())]
+
+    assert found == [("coast", 7, 20), ("coast", 21, 30), ("coast", 31, None), ("other", 50, None)]
