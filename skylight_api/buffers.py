@@ -141,7 +141,7 @@ def _plan(rings: NDArray[np.object_], nm: float) -> tuple[Floats, Indices, _Reac
         Text(
             "The outline is too long and detailed to grow by only {:g} nm. Give a larger buffer,"
             " or a smaller outline.",
-            "El contorno es demasiado largo y detallado para ampliarlo solo {:g} nm. Indique un"
+            "El contorno es demasiado largo y detallado para ampliarlo solo {:g} mn. Indique un"
             " margen mayor o un contorno más pequeño.",
         ).format(nm)
     )

@@ -115,7 +115,7 @@ class Region:
         circle = buffers.circle(lon, lat, nm)
         name = Text(
             "Within {:g} nm of longitude {:.9g}, latitude {:.9g}",
-            "A menos de {:g} nm de la longitud {:.9g} y la latitud {:.9g}",
+            "A menos de {:g} mn de la longitud {:.9g} y la latitud {:.9g}",
         ).format(nm, lon, lat)
         precision = Text(
             "a circle on the WGS 84 ellipsoid, to within {} m",
@@ -127,7 +127,7 @@ class Region:
         """Return the region with what lies within that many nautical miles of it."""
         grown = buffers.grow(self.geometry, nm)
         margin = Text(
-            "grown by {:g} nm, to within {:,} m", "ampliado {:g} nm, con un error de hasta {:,} m"
+            "grown by {:g} nm, to within {:,} m", "ampliado {:g} mn, con un error de hasta {:,} m"
         ).format(nm, math.ceil(grown.error_metres))
         return replace(
             self,

@@ -102,7 +102,7 @@ class Rule:
 
 AT_SEA = Text(
     "at least {} nm from shore and {} km from a port",
-    "a {} nm o más de la costa y a {} km o más de un puerto",
+    "a {} mn o más de la costa y a {} km o más de un puerto",
 ).format(COAST_METRES // METRES_PER_NM, PORT_METRES // 1000)
 RULES = {
     "fishing": Rule(
@@ -130,7 +130,7 @@ RULES = {
             " least {} nm from shore and {} km from a port. It does not show that anything changed"
             " hands.",
             "Encuentro: dos buques permanecen a menos de {} m, ambos a menos de {} kn, durante 30"
-            " min o más, a {} nm o más de la costa y a {} km o más de un puerto. No demuestra que"
+            " min o más, a {} mn o más de la costa y a {} km o más de un puerto. No demuestra que"
             " hubiera un transbordo.",
             "rendezvous",
         ).format(MEETING_METRES, SLOW_KN, COAST_METRES // METRES_PER_NM, APPROACH_METRES // 1000),
@@ -140,7 +140,7 @@ RULES = {
         4 * HOUR,
         Text(
             "Loitering: a vessel stays under {} kn for 4 h or more, at least {} nm from shore.",
-            "Merodeo: un buque permanece a menos de {} kn durante 4 h o más, a {} nm o más de la"
+            "Merodeo: un buque permanece a menos de {} kn durante 4 h o más, a {} mn o más de la"
             " costa.",
             "loitering",
         ).format(SLOW_KN, OPEN_SEA_METRES // METRES_PER_NM),

@@ -31,7 +31,7 @@ SPACINGS = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60)
 WEST, EAST = Text("{:g}°W", "{:g}°O"), Text("{:g}°E", "{:g}°E")
 SOUTH, NORTH = Text("{:g}°S", "{:g}°S"), Text("{:g}°N", "{:g}°N")
 DEGREES = Text("{:g}°", "{:g}°")
-MILES = Text("{:,g} nm", "{:,g} nm")
+MILES = Text("{:,g} nm", "{:,g} mn")
 MILES_AT = Text("{} at {}", "{} a {}")
 
 

@@ -29,7 +29,7 @@ class Need:
 def _near_land(shore_metres: int, port_metres: int) -> Text:
     return Text(
         "within {} nm of shore or {} km of a port",
-        "a menos de {} nm de la costa o {} km de un puerto",
+        "a menos de {} mn de la costa o {} km de un puerto",
     ).format(shore_metres // METRES_PER_NM, port_metres // 1000)
 
 
@@ -52,7 +52,7 @@ NEEDS = {
         rules.SPACINGS.index(rules.LONGEST_STEP),
         rules.RULES["loitering"].least,
         "open_sea",
-        Text("within {} nm of shore", "a menos de {} nm de la costa").format(
+        Text("within {} nm of shore", "a menos de {} mn de la costa").format(
             rules.OPEN_SEA_METRES // METRES_PER_NM
         ),
     ),

@@ -118,7 +118,7 @@ export const es: Words = {
     output: "Salida",
     running: "En curso…",
     unfinished: "No terminó",
-    exit: (code) => `Código ${code}`,
+    exit: (code) => `Código de salida ${code}`,
     unfold: "Mostrar todo",
     fold: "Mostrar menos",
     again: "Repetir",
