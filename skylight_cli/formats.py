@@ -45,17 +45,29 @@ class GeoJsonWriter(JsonWriter):
 
 
 class CsvWriter:
-    def __init__(self, file: TextIO, headings_if_empty: Callable[[], list[str]]) -> None:
+    """A row for each record. Every row ends with the `constants`, if there are any."""
+
+    def __init__(
+        self,
+        file: TextIO,
+        headings_if_empty: Callable[[], list[str]],
+        constants: Json | None = None,
+    ) -> None:
+        self._constants = {name: _cell(value) for name, value in (constants or {}).items()}
         self._rows = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         self._headings: list[str] = []
         self._headings_if_empty = headings_if_empty
 
     def add(self, records: Sequence[Json], cell: float | None = None) -> None:
+        """Add rows. `cell` is the side of a grid's cells, if the records are its groups."""
+        grid = {"cell_degrees": cell, "cell_corner": "south-west"} if cell else {}
+        ending = grid | self._constants
         for record in map(_flatten, records):
             if not self._headings:
                 self._headings = list(record)
-                self._rows.writerow(self._headings)
-            self._rows.writerow(_cell(record.get(heading)) for heading in self._headings)
+                self._rows.writerow([*self._headings, *ending])
+            cells = (_cell(record.get(heading)) for heading in self._headings)
+            self._rows.writerow([*cells, *ending.values()])
 
     def finish(self, facts: Json) -> None:
         if not self._headings:

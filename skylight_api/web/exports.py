@@ -26,6 +26,10 @@ Format = Literal["csv", "geojson"]
 MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "geojson": "application/geo+json"}
 CHUNK_CHARS = 256 << 10
 """About how much is written in one turn, after which other requests can have the thread."""
+MOST_QUERY_CHARS = 300
+"""A longer value of the query, such as a list of vessels, is cut, since every row repeats it."""
+NOT_CONDITIONS = ("by", "cell", "cells_across", "partial_names", "with_geometry", "simplified")
+WITH_QUERY = "End each row of a CSV file with what was searched, in columns named `query_...`."
 
 
 async def _in_turn(caller: Calling) -> AsyncIterator[Caller]:
@@ -34,7 +38,9 @@ async def _in_turn(caller: Calling) -> AsyncIterator[Caller]:
         yield caller
 
 
-async def _export(caller: Caller, route: Route, query: Any, format: Format) -> StreamingResponse:
+async def _export(
+    caller: Caller, route: Route, query: Any, format: Format, *, with_query: bool
+) -> StreamingResponse:
     if isinstance(query, RegionSearch):
         query = query.model_copy(update={"with_geometry": format == "geojson", "simplified": False})
 
@@ -43,7 +49,8 @@ async def _export(caller: Caller, route: Route, query: Any, format: Format) -> S
             return route.answer(answerer, query)
 
     answer = await caller.in_turn(caller.lane_for(query), find)
-    chunks = _chunks(answer, route.record, format, caller.language)
+    conditions = _conditions(answer, caller.language) if with_query else {}
+    chunks = _chunks(answer, route.record, format, caller.language, conditions)
 
     async def body() -> AsyncIterator[bytes]:
         while True:
@@ -57,15 +64,34 @@ async def _export(caller: Caller, route: Route, query: Any, format: Format) -> S
     return StreamingResponse(body(), headers=headers, media_type=MEDIA_TYPES[format])
 
 
+def _conditions(answer: Answer, language: Language) -> dict[str, str]:
+    """Return the columns that say what was searched. The area is given by name as well."""
+    boundaries = (
+        each.model_dump(mode="json", context=language) for each in answer.provenance.boundaries
+    )
+    fields = {"area": [each["name"] for each in boundaries]} | answer.query
+    columns = {}
+    for name, value in fields.items():
+        if name not in NOT_CONDITIONS and value != []:
+            text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+            cut = "…" if len(text) > MOST_QUERY_CHARS else ""
+            columns[f"query_{name}"] = text[:MOST_QUERY_CHARS] + cut
+    return columns
+
+
 def _chunks(
-    answer: Answer, record: type[Model], format: Format, language: Language
+    answer: Answer,
+    record: type[Model],
+    format: Format,
+    language: Language,
+    conditions: dict[str, str],
 ) -> Iterator[bytes]:
     """Yield the file in parts, none of them empty."""
     text = io.StringIO(newline="")
     writer: CsvWriter | GeoJsonWriter
     if format == "csv":
         text.write("\N{BYTE ORDER MARK}")  # Without it, Excel does not read the file as UTF-8.
-        writer = CsvWriter(text, lambda: list(record.model_fields))
+        writer = CsvWriter(text, lambda: list(record.model_fields), conditions)
     else:
         writer = GeoJsonWriter(text)
     for each in writing.records(answer.rows, record, language):
@@ -87,8 +113,10 @@ def _add(route: Route) -> None:
         caller: Annotated[Caller, Depends(_in_turn)],
         query: Any,
         format: Annotated[Format, Query(description="The kind of file.")] = "csv",
+        *,
+        with_query: Annotated[bool, Query(description=WITH_QUERY)] = False,
     ) -> StreamingResponse:
-        return await _export(caller, route, query, format)
+        return await _export(caller, route, query, format, with_query=with_query)
 
     export.__annotations__["query"] = route.query
     router.post(

@@ -68,6 +68,19 @@ def test_a_file_is_the_one_that_the_command_writes(api, monkeypatch, path, query
     assert (ours["count"] > 0) == ("Far" not in command)
 
 
+def test_a_table_can_say_what_was_searched_and_says_what_its_cells_are(api):
+    query = {"by": ["cell"], "cell": 0.5, "regions": ["Bank"], "flags": ["Panama", "China"]}
+    query["vessels"] = ["=1", "351000001", *(f"NOBODY {n}" for n in range(100))]
+
+    headings, *rows = rows_of(export(api, "events/aggregate", query, "csv&with_query=true"))
+
+    first = dict(zip(headings, rows[0], strict=True))
+    assert (first["query_area"], first["query_flags"]) == ("Bank", "CHN, PAN")
+    assert (first["cell_degrees"], first["cell_corner"]) == ("0.5", "south-west")
+    assert first["query_vessels"].startswith("'=1, 351000001, ")
+    assert first["query_vessels"].endswith("…")
+
+
 def test_no_spreadsheet_finds_a_formula_in_a_file(api):
     response = export(api, "vessels", {})
 
