@@ -5,6 +5,7 @@ Run it with `make generate`. Descriptions are left out, so rewording a docstring
 
 import json
 import subprocess
+import textwrap
 from pathlib import Path
 from typing import Any
 from unittest.mock import Mock
@@ -15,6 +16,7 @@ from mothership import api
 from mothership.broker import app as broker
 from mothership.figures.verdicts import Check
 from mothership.receipts import StoredReceipt
+from skylight_api import countries
 from skylight_api.web import app as maritime
 
 Schema = dict[str, Any]
@@ -55,6 +57,7 @@ def files() -> dict[Path, str]:
     return {
         WEB / "src/api/generated.ts": _broker_types(),
         WEB / "src/panels/map/data/generated.ts": _maritime_types(),
+        WEB / "src/panels/map/words/generated.ts": _country_codes(),
     }
 
 
@@ -92,6 +95,14 @@ def _maritime_types() -> str:
     models = maritime.create_app(Mock(), Mock()).openapi()["components"]["schemas"]
     heading = NOTICE.format("the maritime API's OpenAPI schema")
     return _typescript("MaritimeType", heading, models, MARITIME_TYPES)
+
+
+def _country_codes() -> str:
+    """List the two-letter code of each three-letter one. A browser names only the former."""
+    pairs = [f'{code}:"{countries.names(code)[1]}",' for code in sorted(countries.all_names())]
+    table = textwrap.indent(textwrap.fill(" ".join(pairs), 98), "  ")
+    heading = NOTICE.format("the maritime API's countries")
+    return f"{heading}\nexport const ALPHA_2: Record<string, string> = {{\n{table}\n}};\n"
 
 
 def _typescript(title: str, heading: str, models: dict[str, Schema], wanted: list[str]) -> str:

@@ -66,6 +66,7 @@ class Filters(BaseModel, extra="forbid"):
     watchlist: Text = LEFT_OUT
     not_on: Text = LEFT_OUT
     source: Literal["local", "live"] = LEFT_OUT
+    cell: Number = Field(LEFT_OUT, ge=0.001, le=90)
     region_name: Text = LEFT_OUT
     region_types: Items[Literal["eez", "mpa", "area"]] = LEFT_OUT
     region_flags: Items[Text] = Field(LEFT_OUT, max_length=300)

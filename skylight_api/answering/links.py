@@ -52,6 +52,8 @@ def to_map(
     if resource == "events" and "cell" in query.get("by", ()):
         # With no types, that layer would show only fishing.
         fields |= {"show": "effort", "types": query.get("types", USUAL_EVENTS)}
+        if "cells_across" not in query:  # A figure for one cell holds only on the same grid.
+            fields["cell"] = query["cell"]
     if geometry is not None:
         if shapely.get_num_coordinates(geometry) > MAX_GEOMETRY_CHARS:
             return None  # No vertex packs into less than a character.

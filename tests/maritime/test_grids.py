@@ -1,5 +1,7 @@
 """A grid that is fitted to a screen, the days with data, and the version of the data."""
 
+from urllib.parse import parse_qs
+
 import pytest
 
 from skylight_api.store import Store
@@ -50,7 +52,13 @@ def test_cells_are_sized_to_the_events_and_add_up_to_the_total(sea, where, size)
     page = aggregate(sea, **query, cells_across=20)
 
     assert page["query"]["cell"] == size
-    assert page["items"] == aggregate(sea, **query, cell=size)["items"]
+    fixed = aggregate(sea, **query, cell=size)
+    assert page["items"] == fixed["items"]
+    # Only a size that was asked for is kept by the map that the link opens.
+    assert [parse_qs(each["link"]).get("cell") for each in (page, fixed)] == [
+        None,
+        [str(float(size))],
+    ]
     total = aggregate(sea, **query | {"by": []})["total"]["hours"]
     assert sum(hours_by_cell(page).values()) == pytest.approx(total)
 

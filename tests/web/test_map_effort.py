@@ -1,5 +1,6 @@
 """The effort layer, the timeline under the map, and results that follow the data."""
 
+import csv
 import json
 import re
 from datetime import UTC, datetime, timedelta
@@ -86,6 +87,53 @@ async def test_cells_add_up_to_the_commands_total_and_get_finer_with_the_zoom(an
     await analyst.panel.locator("canvas").press("Enter")
     await expect(analyst.sheet("Details")).to_contain_text("Cell of 0.001°")
 
+    # The list has the whole query's grid. It says so, and can put that grid on the map.
+    await analyst.open_sheet("Results")
+    await expect(analyst.sheet("Results")).to_contain_text("cells change size with the zoom")
+    await analyst.button("Draw these cells on the map").click()
+    await expect(analyst.legend).to_contain_text("Hours in each cell of 0.005°")
+
+
+@pytest.mark.parametrize("browser_options", [{"viewport": {"width": 1440, "height": 520}}])
+async def test_a_cited_cell_has_the_same_name_and_hours_on_the_map_and_in_a_file(analyst):
+    page, command = analyst.page, f"{COMMAND} --flag Panama --by cell --out e.json"
+    await analyst.open()
+    output, _ = await analyst.ask("Where?", command, f"{SHOW} e.json")
+    cells = json.loads(output)["records"]
+    busiest = max(cells, key=lambda each: each["hours"])
+    lon, lat, hours = busiest["cell_lon"], busiest["cell_lat"], f"{busiest['hours']:g} h"
+    corner = f"{abs(lat):.1f}° {'S' if lat < 0 else 'N'}, {-lon:.1f}° W"
+    await expect(analyst.chips).to_contain_text(["Cells of 0.1°"])
+
+    for zoom, layer in ((1, "effort-dots"), (8, "effort")):
+        await page.evaluate(f"() => void {MAP}.jumpTo({{ center: [{lon}, {lat}], zoom: {zoom} }})")
+        drawn = {each["index"]: each["hours"] for each in await analyst.rendered(layer)}
+        assert sorted(drawn.values()) == sorted(each["hours"] for each in cells)
+    await analyst.click(lon + 0.05, lat + 0.05)
+    await expect(analyst.sheet("Details")).to_contain_text(f"South-west corner{corner}Hours{hours}")
+    await analyst.open_sheet("Results")
+    first = analyst.sheet("Results").get_by_role("listitem").first
+    await expect(first).to_have_text(f"{corner} {hours}")
+    await expect(analyst.legend).to_have_attribute("data-folded", "true")
+    await expect(analyst.legend.get_by_text("Hours in each cell of 0.1°")).to_be_visible()
+
+    await analyst.open_sheet("Save the results")
+    async with page.expect_download() as started:
+        await analyst.button("Save Effort (hours) as CSV").click()
+    download = await started.value
+    name = "effort_fishing_PAN_0.1deg_2024-03-09_2024-03-15.csv"
+    assert download.suggested_filename == name
+    rows = csv.DictReader((await download.path()).read_text("utf-8-sig").splitlines())
+    row = max(rows, key=lambda each: float(each["hours"]))
+    columns = ("cell_lon", "cell_lat", "cell_corner", "cell_degrees", "query_flags")
+    assert [row[each] for each in columns] == [str(lon), str(lat), "south-west", "0.1", "PAN"]
+    await expect(analyst.sheet("Save the results")).to_contain_text(f"{name} is in your downloads")
+    assert await analyst.panel.locator(".map-notice").count() == 0
+
+    await analyst.open_sheet("Filters")
+    await analyst.panel.get_by_label("Cell size").select_option("Follows the zoom")
+    await expect(analyst.legend).not_to_contain_text("cell of 0.1°")
+
 
 async def test_cells_lie_on_both_sides_of_180_and_other_hours_are_not_called_fishing(
     demo_site, page
@@ -103,21 +151,21 @@ async def test_cells_lie_on_both_sides_of_180_and_other_hours_are_not_called_fis
     await page.evaluate(f"() => void {MAP}.jumpTo({{ center: [180, 10.012], zoom: 13 }})")
     await expect(analyst.legend).to_contain_text("Drawn around this view")
     await drawn_cells(analyst)
-    for lon, centre in ((179.9955, "179.9955° E"), (-179.9955, "179.9955° W")):
+    for lon, corner in ((179.9955, "179.995° E"), (-179.9955, "179.996° W")):
         await analyst.click(lon, 10.012)
-        await expect(analyst.sheet("Details")).to_contain_text(centre)
+        await expect(analyst.sheet("Details")).to_contain_text(corner)
         await page.keyboard.press("Escape")
 
     changes = {"filters": {"event_types": ["gap"]}, "timeline": {"measure": "count"}, "view": None}
     await analyst.patch(changes)
     await analyst.reads("Hours of events", "7 h")
-    await expect(page.locator(".timeline-title")).to_have_text("AIS gap by day 1 event")
+    await expect(page.locator(".timeline-title")).to_have_text("AIS gap by day Total: 1 event")
 
 
 async def test_the_timeline_tells_no_data_from_zero_and_sets_the_period(analyst):
     page, title = analyst.page, analyst.panel.locator(".timeline-title")
     await analyst.open(f"show=events&types=fishing&{WEEK}")
-    await expect(title).to_have_text("Apparent fishing by day 22.25 h")
+    await expect(title).to_have_text("Apparent fishing by day Total: 22.25 h")
 
     day, figures = slider(analyst, "Day"), []
     for _ in range(7):
@@ -134,18 +182,18 @@ async def test_the_timeline_tells_no_data_from_zero_and_sets_the_period(analyst)
     await page.mouse.down()
     await page.mouse.move(**days[3], steps=3)
     await page.mouse.up()
-    await expect(title).to_have_text("Apparent fishing by day 2.25 h")
+    await expect(title).to_have_text("Apparent fishing by day Total: 2.25 h")
     await analyst.sees_events(1)
 
     # The event began before the period. As in the command, it counts on the period's first day.
     await analyst.button("Count").click()
-    await expect(title).to_have_text("Apparent fishing by day 1 event")
+    await expect(title).to_have_text("Apparent fishing by day Total: 1 event")
     await page.mouse.move(**days[3])
     await expect(page.locator(".timeline-tip")).to_have_text("12 Mar 2024 UTC: 1 event")
 
     # The days outside the period are still there to go back to.
     await slider(analyst, "First day").press("Home")
-    await expect(title).to_have_text("Apparent fishing by day 2 events")
+    await expect(title).to_have_text("Apparent fishing by day Total: 2 events")
     await expect(slider(analyst, "First day")).to_be_focused()
     await analyst.button("Show more days").click()
     await day.press("Home")
@@ -154,12 +202,16 @@ async def test_the_timeline_tells_no_data_from_zero_and_sets_the_period(analyst)
     assert state["time"] == {"from": "2024-03-09", "to": "2024-03-14"}
     assert state["timeline"] == {"measure": "count"}
 
+    # Hours of all types are not shown unasked, since they would pass for hours of fishing.
+    await analyst.patch({"filters": {"event_types": None}, "timeline": None})
+    await expect(title).to_have_text("Events of any type by day Total: 2 events")
+
 
 @pytest.mark.parametrize("browser_options", [PHONE])
 async def test_a_finger_reads_a_day_and_drags_the_period(analyst):
     page, title = analyst.page, analyst.panel.locator(".timeline-title")
     await analyst.open(f"show=effort&{WEEK}")
-    await expect(title).to_have_text("Pesca aparente por día 22,25 h")
+    await expect(title).to_have_text("Pesca aparente por día Total: 22,25 h")
     await expect(analyst.legend.locator(".effort-ramp")).to_be_in_viewport(ratio=1)
     days = await middles_of_days(analyst, 7)
 
@@ -170,12 +222,35 @@ async def test_a_finger_reads_a_day_and_drags_the_period(analyst):
     for kind, points in (("Start", days[2:3]), ("Move", days[3:4]), ("End", [])):
         touch = {"type": f"touch{kind}", "touchPoints": points}
         await browser.send("Input.dispatchTouchEvent", touch)
-    await expect(title).to_have_text("Pesca aparente por día 8,25 h")
+    await expect(title).to_have_text("Pesca aparente por día Total: 8,25 h")
     await analyst.reads("Esfuerzo pesquero aparente", "8,25 h")
 
     await analyst.settle()
     await page.evaluate(f"() => void {MAP}.jumpTo({{ zoom: 13 }})")
     await expect(page.locator(".maplibregl-ctrl-scale")).to_have_text("0,5 mn")
+
+
+@pytest.mark.parametrize("browser_options", [PHONE])
+async def test_lists_lead_with_the_most_hours_and_a_track_closes_a_phones_sheets(analyst):
+    area = "near=-99.8&near=0&radius=100"
+    await analyst.open(f"show=events&show=vessels&event_types=fishing&{area}&{WEEK}")
+    await analyst.reads("Buques", 3)
+    await expect(analyst.legend.get_by_text("Buques con o sin “Pesca aparente”")).to_be_visible()
+
+    await analyst.open_sheet("Resultados")
+    await analyst.button("Ampliar").click()
+    results = analyst.sheet("Resultados")
+    await expect(results.locator(".map-figure")).to_have_text(
+        ["14 h", "8,25 h", "14 h en el área", "8,25 h en el área", "2 h en el área"]
+    )
+    vessels = results.get_by_role("region", name="Buques")
+    await expect(vessels).to_contain_text("El filtro “Pesca aparente” no se aplica")
+    await vessels.get_by_role("button", name="Panamá (PAN)").first.click()
+    await analyst.button("Perfil").click()
+    await analyst.sheet("Perfil del buque").get_by_role("button", name="Ver trayectoria").click()
+
+    await expect(analyst.button("Reproducir la trayectoria")).to_be_in_viewport(ratio=1)
+    await expect(analyst.panel.locator(".map-sheet")).to_have_count(0)
 
 
 async def test_a_track_is_played_back_and_stands_still_where_it_was_not_heard(demo_site, page):

@@ -217,8 +217,8 @@ async def test_chips_name_what_is_in_force_and_the_file_has_what_they_find(analy
             await analyst.button(f"Save Vessels as {kind}").click()
         download = await started.value
         saved[download.suggested_filename] = (await download.path()).read_text("utf-8-sig")
-    rows = csv.DictReader(saved["vessels_2024-03-10_2024-03-11.csv"].splitlines())
-    features = json.loads(saved["vessels_2024-03-10_2024-03-11.geojson"])["features"]
+    rows = csv.DictReader(saved["vessels_4-flags_2024-03-10_2024-03-11.csv"].splitlines())
+    features = json.loads(saved["vessels_4-flags_2024-03-10_2024-03-11.geojson"])["features"]
     assert [row["name"] for row in rows] == ["ALBATROSS"]
     assert [each["properties"]["name"] for each in features] == ["ALBATROSS"]
 

@@ -42,7 +42,7 @@ def state_of(link: str) -> dict[str, Any]:
 def _value(name: str, values: list[str]) -> Any:
     if name in ("at", "near"):
         return [float(value) for value in values]
-    if name in ("radius", "buffer"):
+    if name in ("radius", "buffer", "cell"):
         return float(values[0])
     return values if name in LISTS else values[0]
 

@@ -50,6 +50,7 @@ class MapShows(Question):
 
     def _query(self, state: Json) -> Json:
         filters = dict(state.get("filters") or {})
+        filters.pop("cell", None)  # It changes how the records are drawn, and not which.
         event_types = filters.pop("event_types", None)
         if not event_types and "events" not in (state.get("layers") or ["events"]):
             event_types = ["fishing"]  # All that the effort layer shows with no type given.

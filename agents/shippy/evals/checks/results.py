@@ -125,6 +125,7 @@ def read_link(link: str) -> tuple[str, Json]:
             text = zlib.decompressobj().decompress(packed, MAX_GEOMETRY_BYTES)
             query["geometry"] = json.loads(text)
         shown = query.pop("show")
+        query.pop("cell", None)  # It changes how the records are drawn, and not which.
         return "events" if shown == "effort" else shown, query  # That layer is events on a grid.
     except (zlib.error, KeyError) as error:
         raise ValueError(f"{link} holds no query: {error!r}") from None

@@ -82,7 +82,7 @@ export function Stage(props: Props) {
             {landless && <Notice tone="warning">{words.findings.noLand}</Notice>}
           </div>
           {sketch.active && <SketchHelp sketch={sketch} />}
-          <Legend results={results} drawn={!!drawn}>
+          <Legend results={results} query={query} drawn={!!drawn}>
             {query?.layers.includes("effort") && (
               <EffortKey
                 whole={results.effort}

@@ -3,7 +3,7 @@
 import "maplibre-gl/dist/maplibre-gl.css";
 import "./styles/layout.css";
 import "./styles/controls.css";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import type { PanelProps } from "../contract";
 import { SourceChoice } from "./controls/AccountForm";
 import { Badges } from "./controls/Badges";
@@ -34,6 +34,8 @@ export default function MapPanel(panel: PanelProps) {
   const { attempt, refresh } = useRefresh(upstream, occasions);
   const [sheet, setSheet] = useState<SheetName | null>(null);
 
+  const root = useRef<HTMLDivElement>(null);
+
   const reading = useReading(panel);
   const { query } = reading;
   const results = useResults(upstream, query, attempt);
@@ -51,7 +53,8 @@ export default function MapPanel(panel: PanelProps) {
 
   function showTrack(id: string, time = query?.time) {
     const from = selection.item?.layer === "events" ? selection.item.record : undefined;
-    selection.hold();
+    if (sheetsHideTimeline(root.current)) open(null);
+    else selection.hold();
     if (query) update({ ...following(query, id, from), time: time ?? null });
   }
 
@@ -97,7 +100,7 @@ export default function MapPanel(panel: PanelProps) {
 
   return (
     <Wording value={words}>
-      <div className="map-panel" data-loading={isLoading(results)}>
+      <div ref={root} className="map-panel" data-loading={isLoading(results)}>
         <Toolbar
           query={query}
           open={sheet}
@@ -114,4 +117,10 @@ export default function MapPanel(panel: PanelProps) {
       </div>
     </Wording>
   );
+}
+
+/** Whether the panel is so small that a sheet would cover a track, and hide its play button. */
+function sheetsHideTimeline(panel: Element | null): boolean {
+  const stage = panel?.querySelector(".map-stage");
+  return !!stage && !!getComputedStyle(stage).getPropertyValue("--sheets-hide-timeline");
 }

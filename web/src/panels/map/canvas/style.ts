@@ -122,27 +122,36 @@ const BASE: LayerSpecification[] = [
 ];
 
 const [FAINTEST, ...STRONGER] = RAMP;
-const EFFORT: LayerSpecification = {
-  id: "effort",
-  type: "fill",
-  source: "effort",
-  paint: {
-    "fill-color": [
-      "step",
-      ["get", "shade"],
-      themed(FAINTEST),
-      ...STRONGER.flatMap((shade, index) => [index + 1, themed(shade)]),
-    ] as Expression,
+const SHADE = [
+  "step",
+  ["get", "shade"],
+  themed(FAINTEST),
+  ...STRONGER.flatMap((shade, index) => [index + 1, themed(shade)]),
+] as Expression;
+const EFFORT: LayerSpecification[] = [
+  {
+    id: "effort",
+    type: "fill",
+    source: "effort",
+    filter: ["!", ["has", "dotBelowZoom"]],
     // Smoothed edges would show as seams between the cells.
-    "fill-antialias": false,
+    paint: { "fill-color": SHADE, "fill-antialias": false },
   },
-};
+  {
+    id: "effort-dots",
+    type: "circle",
+    source: "effort",
+    filter: ["<", ["zoom"], ["number", ["get", "dotBelowZoom"], 0]],
+    layout: { "circle-sort-key": ["get", "shade"] },
+    paint: { "circle-color": SHADE, "circle-radius": 1.5 },
+  },
+];
 
 const DATA: LayerSpecification[] = [
   fill("regions", "region", 0.07),
   fill("drawn", "drawn", 0.08),
   // It lies over those tints, so that its colours are exactly the legend's.
-  EFFORT,
+  ...EFFORT,
   line(["regions", "exact"], "region", 1.6),
   line(["regions", "coarse"], "region", 1.6),
   line(["drawn", "drawn-edge"], "drawn", 2, shaped("LineString")),

@@ -21,7 +21,7 @@ const DOT_PIXELS = 4;
 const PICKED = [
   ["vessels", "events", "suspect"].flatMap((id) => [id, `${id}-crowd`]),
   ["positions"],
-  ["effort"],
+  ["effort", "effort-dots"],
   ["regions"],
 ];
 

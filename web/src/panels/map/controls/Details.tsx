@@ -2,6 +2,7 @@ import { Route, Ship } from "lucide-react";
 import type { VesselEvent } from "../data/generated";
 import type { Item } from "../data/records";
 import { lookUp, useWords } from "../words";
+import * as format from "../words/formats";
 import { describe, evidenceOf, type Identity, idOf, joined, nameOf } from "./descriptions";
 import { Button, Facts, MarkIcon } from "./parts";
 
@@ -42,7 +43,7 @@ function VesselCard({ vessel, onTrack, profile }: { vessel: Identity } & VesselA
       <span className="map-note">
         {joined(
           name && (mmsi ? `MMSI ${mmsi}` : id),
-          flag,
+          format.country(words, flag),
           type && lookUp(words.vesselTypes, type),
         )}
       </span>

@@ -1,6 +1,7 @@
 import { Plus } from "lucide-react";
 import { type SubmitEvent, useId, useState } from "react";
 import type { State } from "../../contract";
+import { CellSizeChoice } from "../effort/CellSize";
 import { filtering } from "../state/changes";
 import {
   ALL_LAYERS,
@@ -49,6 +50,7 @@ export function FilterForm({ query, linked, update }: Props) {
         ticked={query.layers}
         onChange={(layers) => update({ layers })}
       />
+      {query.layers.includes("effort") && <CellSizeChoice fixed={filters.cell} onChange={change} />}
       <Entry
         label={words.filters.regions}
         hint={words.filters.regionHint}

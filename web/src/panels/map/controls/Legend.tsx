@@ -7,9 +7,10 @@ import { hadNoData, regionsOf, searched } from "../data/findings";
 import type { Results } from "../data/useResults";
 import { MOST_SHAPES } from "../geo/features";
 import { LONGEST_STEP_HOURS } from "../geo/tracks";
-import { EVENT_TYPES, LAYERS, type Layer } from "../state/schema";
+import { EVENT_TYPES, LAYERS, type Layer, type Query } from "../state/schema";
 import { useWords, type Words } from "../words";
 import * as format from "../words/formats";
+import { unappliedTypes } from "./conditions";
 import { MarkIcon } from "./parts";
 import { useCramped } from "./useCramped";
 
@@ -71,12 +72,13 @@ function totalOf(outcome: Results[Layer], words: Words): string {
 
 interface Props {
   results: Results;
+  query: Query | null;
   drawn: boolean;
   /** The effort layer's total and scale. */
   children?: ReactNode;
 }
 
-export function Legend({ results, drawn, children }: Props) {
+export function Legend({ results, query, drawn, children }: Props) {
   const words = useWords();
   const keys = useMemo(() => keysOf(results, words), [results, words]);
   const [cramped, watchRoom] = useCramped(searched(results).length > 1);
@@ -85,6 +87,7 @@ export function Legend({ results, drawn, children }: Props) {
   const folded = chosen?.cramped === cramped ? chosen.folded : cramped;
   const layers = LAYERS.filter((layer) => results[layer].status !== "off");
   if (!layers.length && !children) return null;
+  const types = unappliedTypes("vessels", query, words);
   const crowded = [results.events, results.vessels].some(
     ({ result }) => (result?.items.length ?? 0) > MOST_SHAPES,
   );
@@ -110,6 +113,9 @@ export function Legend({ results, drawn, children }: Props) {
             <li className="map-total" aria-live="polite" aria-atomic>
               {words.counted[layer]} <b>{totalOf(results[layer], words)}</b>
             </li>
+            {layer === "vessels" && types && (
+              <li className="map-note map-essential">{words.keys.anyActivity(types)}</li>
+            )}
             <Keys keys={keys[layer]} />
           </ul>
         ))}

@@ -24,7 +24,7 @@ export function SaveForm({ query, results, saving, onRetry }: Props) {
         {(layer, result) => {
           if (!result.count || !query) return <Emptiness result={result} />;
           const counted = layer === "effort" ? words.saving.cells : words.saving.records;
-          const { synthetic } = result.provenance;
+          const saved = saving.saves.find((each) => each.status === "done" && each.layer === layer);
           return (
             <>
               <p>{counted(format.number(words, result.count))}</p>
@@ -33,13 +33,16 @@ export function SaveForm({ query, results, saving, onRetry }: Props) {
                   <Button
                     key={kind}
                     aria-label={words.saving.as(words.layers[layer], name)}
-                    onClick={() => saving.start(query, layer, kind as Format, synthetic)}
+                    onClick={() => saving.start(query, layer, kind as Format, result)}
                   >
                     <Download size={14} />
                     {name}
                   </Button>
                 ))}
               </div>
+              <p className="map-note" role="status">
+                {saved && words.saving.done(saved.name)}
+              </p>
             </>
           );
         }}
@@ -49,11 +52,12 @@ export function SaveForm({ query, results, saving, onRetry }: Props) {
   );
 }
 
-/** Tells how each file is getting on. It stays when the sheet is closed. */
+/** Tells of each file that is on its way, or has failed. It stays when the sheet is closed. */
 export function SaveNotices({ saving }: { saving: Saving }) {
   const words = useWords();
   return saving.saves.map((save) => {
     const { name, status } = save;
+    if (status === "done") return null;
     const dismiss = () => saving.dismiss(name);
     if (status === "failed") {
       const title = words.saving.failed(name);
@@ -67,10 +71,10 @@ export function SaveNotices({ saving }: { saving: Saving }) {
       );
     }
     return (
-      <Notice key={name} icon={Download} onClose={status === "done" ? dismiss : undefined}>
-        {words.saving[status](name)}
+      <Notice key={name} icon={Download}>
+        {words.saving.busy(name)}
         <div className="map-choices">
-          {status === "busy" && <Button onClick={save.cancel}>{words.cancel}</Button>}
+          <Button onClick={save.cancel}>{words.cancel}</Button>
         </div>
       </Notice>
     );

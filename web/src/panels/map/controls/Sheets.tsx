@@ -66,7 +66,12 @@ function contentOf(sheet: SheetName, props: Props) {
     case "period":
       return query && <PeriodForm period={query.time} onChange={(time) => update({ time })} />;
     case "list":
-      return <ResultList {...{ results, onRetry }} onPick={(item) => selection.pick([item])} />;
+      return (
+        <ResultList
+          {...{ query, results, update, onRetry }}
+          onPick={(item) => selection.pick([item])}
+        />
+      );
     case "sources":
       return <Sources {...{ results, onRetry }} />;
     case "save":

@@ -3,6 +3,7 @@
 import type { State } from "../../contract";
 import type { Name } from "../data/generated";
 import type { Region } from "../data/records";
+import { cellsText } from "../effort/describeCell";
 import { erasingDrawn, filtering, NO_CIRCLE } from "../state/changes";
 import type { AnyLayer, Filters, Query } from "../state/schema";
 import { lookUp, type Words } from "../words";
@@ -62,7 +63,7 @@ export function conditionsOf(query: Query, known: Known, words: Words): Conditio
 }
 
 function ofPlaces(query: Query, words: Words): Conditions[] {
-  const { near, radius, buffer, region_at } = query.filters;
+  const { near, radius, buffer, cell, region_at } = query.filters;
   const miles = (value: number) => format.number(words, value, words.miles, 3);
   const without = (changes: Filters) => () => filtering(query, changes);
   const conditions: Record<string, Condition | undefined> = {
@@ -75,6 +76,13 @@ function ofPlaces(query: Query, words: Words): Conditions[] {
       ? {
           text: `${words.filters.buffer}: ${miles(buffer)}`,
           removal: without({ buffer: undefined }),
+        }
+      : undefined,
+    cell: cell
+      ? {
+          text: cellsText(words, cell),
+          idle: idleness(["effort"], query, words),
+          removal: without({ cell: undefined }),
         }
       : undefined,
     region_at: region_at && {
@@ -104,6 +112,13 @@ function ofNames(key: NamedKey, query: Query, known: Known, words: Words): Condi
   }));
   const text = `${words.filters[key]} (${format.number(words, each.length)})`;
   return { key, each, whole: { text, idle, removal: () => filtering(query, { [key]: [] }) } };
+}
+
+/** Names the ticked types of event, which choose neither vessels nor positions. */
+export function unappliedTypes(layer: AnyLayer, query: Query | null, words: Words): string | null {
+  const types = layer === "vessels" || layer === "tracks" ? query?.filters.event_types : [];
+  const names = types?.map((type) => `“${words.events[type]}”`);
+  return names?.length ? format.anyOf(words, names) : null;
 }
 
 function idleness(narrowed: AnyLayer[], { layers }: Query, words: Words): string | undefined {

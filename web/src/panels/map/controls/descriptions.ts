@@ -3,11 +3,12 @@
 import type { Mark } from "../canvas/marks";
 import type { Position, Vessel, VesselEvent } from "../data/generated";
 import type { Item, Region } from "../data/records";
-import { describeCell } from "../effort/describeCell";
+import { describeCell, hoursText } from "../effort/describeCell";
 import { placeOf } from "../geo/features";
 import { wrapped } from "../geo/longitudes";
 import { lookUp, type Words } from "../words";
 import * as format from "../words/formats";
+import { hoursOf } from "./ordering";
 import type { Fact } from "./parts";
 
 export type Identity = Pick<Vessel, "vessel_id" | "mmsi" | "name" | "flag" | "type">;
@@ -15,6 +16,10 @@ export type Identity = Pick<Vessel, "vessel_id" | "mmsi" | "name" | "flag" | "ty
 export interface Description {
   mark?: Mark;
   title: string;
+  /** In a list, it takes the place of a title that all the records share. */
+  heading?: string;
+  /** The hours by which a list is ordered. */
+  figure?: string | null;
   /** A detail that distinguishes the record from others in a list. */
   summary: string;
   warning?: string;
@@ -34,6 +39,9 @@ export function nameOf({ name, mmsi, vessel_id }: Identity, words: Words): strin
 
 const measure = (words: Words, value?: number | null, unit?: string) =>
   typeof value === "number" ? format.number(words, value, unit) : null;
+
+const inHours = (words: Words, value?: number | null) =>
+  typeof value === "number" ? hoursText(words, value) : null;
 
 export function describe({ layer, record }: Item, words: Words): Description {
   if (layer === "events") return ofEvent(record, words);
@@ -63,18 +71,21 @@ function ofEvent(event: VesselEvent, words: Words): Description {
     const place = placeOf({ lon, lat });
     return place ? `${time}\n${format.place(words, place)}` : time;
   };
+  const hours = inHours(words, hoursOf(event));
+  const qualified = typeof event.hours_inside === "number" ? words.list.inside : words.list.inAll;
   return {
     mark: event.type,
     title: words.events[event.type],
+    figure: hours && event.partly_outside ? qualified(hours) : hours,
     summary: `${joined(...vessels.map((each) => nameOf(each, words)))}\n${joined(start, event.ongoing ? details.ongoing : null)}`,
     warning: event.inferred ? inference : partlyOutside,
     vessels,
     facts: [
       [details.start, withPlace(start, event.lon, event.lat)],
       [details.end, withPlace(end, event.end_lon, event.end_lat)],
-      [event.ongoing ? details.durationSoFar : details.duration, measure(words, event.hours, "h")],
-      [details.inside, event.partly_outside && measure(words, event.hours_inside, "h")],
-      [details.silent, measure(words, event.silent_hours || null, "h")],
+      [event.ongoing ? details.durationSoFar : details.duration, inHours(words, event.hours)],
+      [details.inside, event.partly_outside && inHours(words, event.hours_inside)],
+      [details.silent, inHours(words, event.silent_hours || null)],
     ],
   };
 }
@@ -86,6 +97,7 @@ export function evidenceOf({ type, evidence }: VesselEvent, words: Words): Fact[
     const meant = type === "gap" && key === "mean_speed_kn" ? "leastSpeed" : key;
     const unit = lookUp(units, key.split("_").at(-1) ?? "");
     const label = lookUp(words.evidence, meant) ?? key;
+    if (key === "port_country") return [label, format.country(words, value as string | null)];
     if (typeof value === "string") return [label, lookUp(words.detectionTypes, value) ?? value];
     if (typeof value === "boolean") return [label, value ? words.yes : words.no];
     // One decimal would show a score of 0.96 as 1.
@@ -100,15 +112,17 @@ function ofVessel(vessel: Vessel, words: Words): Description {
     vessel.last_seen && format.moment(words, vessel.last_seen),
     placeOf(vessel),
   ];
+  const inside = inHours(words, vessel.hours_inside);
   return {
     mark: "vessel",
     title: nameOf(vessel, words),
-    summary: joined(vessel.flag, seen),
+    figure: inside && words.list.inArea(inside),
+    summary: joined(format.country(words, vessel.flag), seen),
     warning: vessel.inferred ? details.inferred : undefined,
     vessels: [vessel],
     facts: [
       [details.visits, measure(words, vessel.visits)],
-      [details.inside, measure(words, vessel.hours_inside, "h")],
+      [details.inside, inside],
       [details.lastSeen, seen],
       [details.place, place && format.place(words, place)],
       [words.filters.imo, vessel.imo],
@@ -143,7 +157,7 @@ export function particularsOf(region: Region, words: Words) {
   const middle = wrapped((west + east + (west > east ? 360 : 0)) / 2);
   return {
     type: lookUp(words.regionTypes, region.type) ?? region.type,
-    flag: region.flag,
+    flag: format.country(words, region.flag),
     owner: lookUp(words.owners, region.owner.split(":")[0] ?? ""),
     area: format.number(words, region.area_km2, "km²", region.area_km2 < 100 ? 2 : 0),
     centre: format.place(words, [middle, (south + north) / 2], 2),

@@ -3,9 +3,10 @@
 import { createStore, type StoreApi, useStore } from "zustand";
 import { saveAs } from "../../../browser/files";
 import { ApiProblem, download, type Upstream } from "../data/client";
+import type { Result } from "../data/records";
 import { requestFor } from "../data/search";
-import { plain } from "../state/periods";
 import type { AnyLayer, Query } from "../state/schema";
+import { stemOf } from "./fileNames";
 
 const CONFIRMED_MS = 8000;
 
@@ -14,12 +15,12 @@ export type Format = keyof typeof FORMATS;
 
 export type Save =
   | { name: string; status: "busy"; cancel: () => void }
-  | { name: string; status: "done" }
+  | { name: string; status: "done"; layer: AnyLayer }
   | { name: string; status: "failed"; problem: ApiProblem; retry: () => void };
 
 export interface Saving {
   saves: Save[];
-  start: (query: Query, layer: AnyLayer, format: Format, synthetic: boolean) => void;
+  start: (query: Query, layer: AnyLayer, format: Format, result: Result<unknown>) => void;
   dismiss: (name: string) => void;
 }
 
@@ -38,32 +39,26 @@ export function useSaving(upstream: Upstream, user: object): Saving {
       save,
     ]);
 
-  async function start(query: Query, layer: AnyLayer, format: Format, synthetic: boolean) {
-    const name = `${synthetic ? "SYNTHETIC_" : ""}${stemOf(layer, query)}.${format}`;
-    const path = `${layer === "effort" ? "events/aggregate" : layer}/export?format=${format}`;
+  async function start(query: Query, layer: AnyLayer, format: Format, result: Result<unknown>) {
+    const name = `${stemOf(layer, query, result)}.${format}`;
+    const resource = layer === "effort" ? "events/aggregate" : layer;
+    const path = `${resource}/export?format=${format}&with_query=true`;
+    // The file has the cells that its name gives, even if new data would call for another size.
+    const filters = { ...query.filters, cell: result.query.cell as number | undefined };
     // The map draws thinned outlines of regions, and a file must have the exact ones.
-    const request = { ...requestFor(layer, query), simplified: undefined };
+    const request = { ...requestFor(layer, { ...query, filters }), simplified: undefined };
     const saving = new AbortController();
     report({ name, status: "busy", cancel: () => saving.abort() });
     try {
       saveAs(name, await download(upstream, path, request, saving.signal));
-      const done = { name, status: "done" } as const;
+      const done = { name, status: "done", layer } as const;
       report(done);
       setTimeout(() => setSaves((all) => all.filter((each) => each !== done)), CONFIRMED_MS);
     } catch (error) {
-      const retry = () => start(query, layer, format, synthetic);
+      const retry = () => start(query, layer, format, result);
       if (saving.signal.aborted) dismiss(name);
       else report({ name, status: "failed", problem: ApiProblem.from(error), retry });
     }
   }
   return { saves, start, dismiss };
-}
-
-/** Names a file by its layer and days, as in events_2026-03-01_2026-03-31. */
-function stemOf(layer: AnyLayer, query: Query): string {
-  const { from, to } = plain(layer === "regions" ? {} : query.time);
-  const [first, last] = [from, to].map((end) => end?.slice(0, 10));
-  if (first && last) return `${layer}_${first}_${last}`;
-  if (first) return `${layer}_from_${first}`;
-  return last ? `${layer}_until_${last}` : layer;
 }

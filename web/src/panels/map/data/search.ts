@@ -19,7 +19,9 @@ export const typesOfEffort = ({ event_types }: Filters): EventType[] =>
 
 export function requestFor(layer: AnyLayer, query: Query | null): object | null {
   if (!query?.layers.includes(layer)) return null;
-  const grid = layer === "effort" && { by: ["cell"], cells_across: CELLS_ACROSS };
+  const { cell } = query.filters;
+  const size = cell ? { cell } : { cells_across: CELLS_ACROSS };
+  const grid = layer === "effort" && { by: ["cell"], ...size };
   return { ...conditionsOf(layer, query), ...grid };
 }
 

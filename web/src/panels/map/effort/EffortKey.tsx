@@ -38,7 +38,7 @@ export function EffortKey({ whole, effort: { grid, breaks, status, retry }, type
       )}
       {!!grid?.count && <Scale breaks={breaks} />}
       {!!grid?.count && (
-        <li className="map-note">{own.perCell(degreesText(words, sizeOf(grid)))}</li>
+        <li className="map-note map-essential">{own.perCell(degreesText(words, sizeOf(grid)))}</li>
       )}
       {!isFishing && (
         <li className="map-note">{types.map((type) => words.events[type]).join(", ")}</li>

@@ -4,7 +4,7 @@ import type { Group } from "../data/generated";
 import type { Cell, Result } from "../data/records";
 import { type Box, wrapped } from "../geo/longitudes";
 
-const SIZES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5];
+export const SIZES = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5];
 /** The whole query's grid is kept while its cells are between these widths on the screen. */
 const KEPT_PIXELS = { least: 4, most: 16 };
 const LEAST_PIXELS = 5;
@@ -26,6 +26,9 @@ export interface Look {
 }
 
 export const sizeOf = ({ query }: Result<unknown>) => Number(query.cell);
+
+/** The zoom at which a cell of that size is a pixel wide. At zoom 0, the world has 512. */
+export const zoomToSee = (size: number) => Math.log2(360 / 512 / size);
 
 /** Gives each cell of an aggregate its centre and size, and puts the busiest first. */
 export function asGrid(result: Result<Group>): Result<Cell> {

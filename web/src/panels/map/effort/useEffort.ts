@@ -1,4 +1,4 @@
-/** Draws the effort layer, and fetches a finer or coarser grid when the zoom calls for one. */
+/** Draws the effort layer. Unless the query fixes the cells' size, the grid follows the zoom. */
 
 import type { MapLibreMap } from "maplibre-gl";
 import { useEffect, useMemo, useState } from "react";
@@ -10,7 +10,7 @@ import { type Asking, useSearch } from "../data/useSearch";
 import { feature, ringOf } from "../geo/features";
 import type { Box } from "../geo/longitudes";
 import type { Query } from "../state/schema";
-import { asGrid, fieldsOf, type Look, lookFor } from "./grids";
+import { asGrid, fieldsOf, type Look, lookFor, zoomToSee } from "./grids";
 import { breaksFor, shadeOf } from "./scale";
 
 /** How long the camera must rest, so that several steps of zoom make one request. */
@@ -31,7 +31,8 @@ export function useEffort(
   query: Query | null,
   whole: Result<Cell> | undefined,
 ): Effort {
-  const look = useLook(map, whole);
+  const isFixed = !!query?.filters.cell;
+  const look = useLook(map, isFixed ? undefined : whole);
   const [retries, setRetries] = useState(0);
   const request = query && look && { ...conditionsOf("effort", query), ...fieldsOf(look) };
   const asking = { upstream, attempt: attempt + retries };
@@ -42,7 +43,7 @@ export function useEffort(
   const grid = fetched ?? (status === "loading" && last.whole === whole ? last.grid : whole);
   if (last.whole !== whole || last.grid !== grid) setLast({ whole, grid });
 
-  const { breaks, features } = useMemo(() => shaded(grid?.items ?? []), [grid]);
+  const { breaks, features } = useMemo(() => shaded(grid?.items ?? [], isFixed), [grid, isFixed]);
   useLargeSource(map, "effort", features);
   return { grid, breaks, status, retry: () => setRetries(retries + 1) };
 }
@@ -73,11 +74,15 @@ function useLook(map: MapLibreMap | null, whole: Result<Cell> | undefined): Look
   return chosen && chosen.whole === whole ? chosen.look : null;
 }
 
-function shaded(cells: Cell[]) {
+/** A cell of a fixed size can be too small to see, so it also gets a dot for those zooms. */
+function shaded(cells: Cell[], isFixed: boolean) {
   const breaks = breaksFor(cells.map(({ hours }) => hours));
-  const features = cells.map((cell, index) => {
+  const features = cells.flatMap((cell, index) => {
     const properties = { index, hours: cell.hours, shade: shadeOf(cell.hours, breaks) };
-    return feature({ type: "Polygon", coordinates: [ringOf(cell)] }, properties);
+    const square = feature({ type: "Polygon", coordinates: [ringOf(cell)] }, properties);
+    if (!isFixed) return square;
+    const dot = { ...properties, dotBelowZoom: zoomToSee(cell.size) };
+    return [square, feature({ type: "Point", coordinates: [cell.lon, cell.lat] }, dot)];
   });
   return { breaks, features };
 }

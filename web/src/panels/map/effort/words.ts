@@ -12,7 +12,13 @@ const en = {
   hours: "Hours",
   events: "Events",
   vessels: "Vessels",
-  centre: "Centre",
+  corner: "South-west corner",
+  cells: (size: string) => `Cells of ${size}`,
+  listed: (size: string) => `Cells of ${size}, each named by its south-west corner.`,
+  followsZoom: "The map’s cells change size with the zoom, so their hours can differ from these.",
+  fix: "Draw these cells on the map",
+  size: "Cell size",
+  automatic: "Follows the zoom",
 };
 
 const es: typeof en = {
@@ -27,7 +33,13 @@ const es: typeof en = {
   hours: "Horas",
   events: "Eventos",
   vessels: "Buques",
-  centre: "Centro",
+  corner: "Esquina suroeste",
+  cells: (size) => `Celdas de ${size}`,
+  listed: (size) => `Celdas de ${size}, cada una nombrada por su esquina suroeste.`,
+  followsZoom: "Las del mapa cambian de tamaño con el zoom, así que sus horas pueden ser otras.",
+  fix: "Dibujar estas celdas en el mapa",
+  size: "Tamaño de celda",
+  automatic: "Según el zoom",
 };
 
 /** The effort layer's words, in the language of the map's. */

@@ -3,6 +3,7 @@
 import { ChevronRight } from "lucide-react";
 import { joined, nameOf } from "../controls/descriptions";
 import type { History, Profile, VesselEvent } from "../data/generated";
+import { hoursText } from "../effort/describeCell";
 import { useWords } from "../words";
 import * as format from "../words/formats";
 import type { ProfileWords } from "./words";
@@ -48,7 +49,7 @@ function OneKind({ name, history, ...common }: Common & { name: string; history:
       <summary className="vessel-history">
         <ChevronRight size={14} />
         <span>{name}</span>{" "}
-        <span>{joined(all, hours === null ? null : format.number(words, hours, "h"))}</span>
+        <span>{joined(all, hours === null ? null : hoursText(words, hours))}</span>
       </summary>
       <ul>
         {latest.map((event) => (
@@ -73,10 +74,10 @@ function OneEvent({ event, profile, own }: Common & { event: VesselEvent }) {
       <p className="map-note">
         {joined(
           evidence.port,
-          evidence.port_country,
+          format.country(words, evidence.port_country),
           other && own.with(nameOf(other, words)),
-          other?.flag,
-          hours === null ? null : format.number(words, hours, "h"),
+          format.country(words, other?.flag),
+          hours === null ? null : hoursText(words, hours),
           event.ongoing ? own.ongoing : null,
           event.inferred ? own.inferred : null,
         )}

@@ -99,7 +99,9 @@ function OneVessel(props: Part & { visits?: History | null; onTrack: () => void 
           {nameOf(profile, words)}
           {profile.synthetic && <span className="map-synthetic">{words.synthetic}</span>}
         </h3>
-        <p className="map-note">{joined(profile.flag, type && words.vesselTypes[type])}</p>
+        <p className="map-note">
+          {joined(format.country(words, profile.flag), type && words.vesselTypes[type])}
+        </p>
       </div>
       <Facts
         facts={[
@@ -155,7 +157,11 @@ function Identities({ profile, own }: Part) {
           <li key={JSON.stringify(each)}>
             {nameOf(each, words)}
             <p className="map-note">
-              {joined(each.mmsi && `MMSI ${each.mmsi}`, each.imo && `IMO ${each.imo}`, each.flag)}
+              {joined(
+                each.mmsi && `MMSI ${each.mmsi}`,
+                each.imo && `IMO ${each.imo}`,
+                format.country(words, each.flag),
+              )}
             </p>
             {(each.from || each.to) && (
               <p className="map-note">{format.period(words, periodOf(each))}</p>

@@ -7,7 +7,7 @@ import type { Reading } from "./schema";
 const MAX_GEOMETRY_CHARS = 6000;
 const LISTS = /^(show|regions|vessels|mmsi|.*types|.*flags)$/;
 const POINTS = ["region_at", "near"];
-const DISTANCES = ["radius", "buffer"];
+const NUMBERS = ["radius", "buffer", "cell"];
 
 /** The API gives some fields a different meaning for each resource. In the state, each has one. */
 const RENAMED = new Map(
@@ -49,7 +49,7 @@ export async function stateOf(fragment: string): Promise<State> {
 
 function valueOfField(key: string, all: string[]): Json {
   if (POINTS.includes(key)) return all.map(Number.parseFloat);
-  if (DISTANCES.includes(key)) return Number(all.join());
+  if (NUMBERS.includes(key)) return Number(all.join());
   return LISTS.test(key) || all.length > 1 ? all : all.join();
 }
 

@@ -53,6 +53,7 @@ const filters = z
     watchlist: text,
     not_on: text,
     source: z.enum(["local", "live"]),
+    cell: z.number().min(0.001).max(90),
     region_name: text,
     region_types: z.array(z.enum(["eez", "mpa", "area"])),
     region_flags: z.array(text).max(300),

@@ -14,7 +14,7 @@ import type { Results } from "../data/useResults";
 import type { Asking } from "../data/useSearch";
 import { hoursText } from "../effort/describeCell";
 import type { Period } from "../state/periods";
-import { MEASURES, type Query, type Timeline as Settings } from "../state/schema";
+import { type EventType, MEASURES, type Query, type Timeline as Settings } from "../state/schema";
 import { useWords, type Words } from "../words";
 import * as format from "../words/formats";
 import { Chart } from "./Chart";
@@ -22,7 +22,7 @@ import { daysOf, hadData, type Series, type Subject, widened } from "./days";
 import { Player } from "./Player";
 import { useDays } from "./useDays";
 import { usePlayback } from "./usePlayback";
-import { useTimelineWords } from "./words";
+import { type TimelineWords, useTimelineWords } from "./words";
 
 interface Props {
   map: MapLibreMap | null;
@@ -46,7 +46,10 @@ export function Timeline({ map, asking, subject, query, settings, results, updat
 
   const counted = subject === "effort" ? "events" : subject;
   const hasHours = counted === "events" && days.hasHours;
-  const measure = hasHours ? (settings.measure ?? "hours") : "count";
+  const types = subject === "effort" ? typesOfEffort(query.filters) : query.filters.event_types;
+  // Hours of several types, added up, are easily taken for hours of fishing.
+  const usual = subject === "effort" || types?.length === 1 ? "hours" : "count";
+  const measure = hasHours ? (settings.measure ?? usual) : "count";
   const axis = daysOf(days.frame, days.around);
   const canWiden = axis && (days.frame.from || days.frame.to);
 
@@ -64,7 +67,7 @@ export function Timeline({ map, asking, subject, query, settings, results, updat
   }
   function totalOf(total: Group | null | undefined): string {
     if (!days.result) return days.loading ? "…" : "–";
-    return hadNoData(days.result) ? "–" : amount(total?.[measure] ?? 0);
+    return hadNoData(days.result) ? "–" : own.total(amount(total?.[measure] ?? 0));
   }
   function choose(time: Period) {
     days.keepFrameFor(time);
@@ -74,7 +77,8 @@ export function Timeline({ map, asking, subject, query, settings, results, updat
   return (
     <section className="map-timeline" aria-label={own.timeline} aria-busy={days.loading}>
       <p className="timeline-title">
-        <span>{own.byDay(nameOf(subject, query, words))}</span> <b>{totalOf(days.result?.total)}</b>
+        <span>{own.byDay(nameOf(subject, types, words, own))}</span>{" "}
+        <b>{totalOf(days.result?.total)}</b>
       </p>
       <div className="timeline-tools" data-repeatable>
         {hasHours && (
@@ -126,9 +130,14 @@ export function Timeline({ map, asking, subject, query, settings, results, updat
   );
 }
 
-function nameOf(subject: Subject, { filters }: Query, words: Words): string {
+function nameOf(
+  subject: Subject,
+  types: EventType[] | undefined,
+  words: Words,
+  own: TimelineWords,
+): string {
   if (subject === "tracks" || subject === "vessels") return words.counted[subject];
-  const [only, ...others] =
-    subject === "effort" ? typesOfEffort(filters) : (filters.event_types ?? []);
-  return only && !others.length ? words.events[only] : words.counted.events;
+  const [first, ...others] = types ?? [];
+  if (!first) return own.mixed.any;
+  return others.length ? own.mixed.several : words.events[first];
 }

@@ -3,6 +3,8 @@ import { CATALOGUES, useWords } from "../words";
 const en = {
   timeline: "Timeline",
   byDay: (what: string) => `${what} by day`,
+  mixed: { any: "Events of any type", several: "Events of several types" },
+  total: (figure: string) => `Total: ${figure}`,
   measure: "Measure",
   measures: { hours: "Hours", count: "Count" },
   counts: {
@@ -30,6 +32,8 @@ const en = {
 const es: typeof en = {
   timeline: "Línea de tiempo",
   byDay: (what) => `${what} por día`,
+  mixed: { any: "Eventos de todo tipo", several: "Eventos de varios tipos" },
+  total: (figure) => `Total: ${figure}`,
   measure: "Medida",
   measures: { hours: "Horas", count: "Número" },
   counts: {
@@ -54,5 +58,7 @@ const es: typeof en = {
   time: "Momento de la trayectoria",
   silent: "sin posición",
 };
+
+export type TimelineWords = typeof en;
 
 export const useTimelineWords = () => (useWords() === CATALOGUES.es ? es : en);

@@ -63,6 +63,14 @@ export const en = {
     done: (name: string) => `${name} is in your downloads.`,
     failed: (name: string) => `${name} was not saved`,
   },
+  list: {
+    byHours: "most hours first",
+    inside: (hours: string) => `${hours} inside`,
+    inAll: (hours: string) => `${hours} in all`,
+    inArea: (hours: string) => `${hours} in the area`,
+    anyActivity: (types: string) =>
+      `The filter ${types} does not apply to this layer. A vessel is included whatever it did.`,
+  },
   sheets: {
     filters: "Filters",
     period: "Time range",
@@ -106,6 +114,7 @@ export const en = {
   noTake: { all: "All of it", part: "Part of it", none: "None of it" },
   keys: {
     vessel: "Last position in this search",
+    anyActivity: (types: string) => `Vessels with or without ${types}`,
     sailed: "Track",
     silent: (hours: number) => `No position for over ${hours} h`,
     suspect: "Suspect position",

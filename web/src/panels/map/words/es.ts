@@ -56,10 +56,18 @@ export const es: Words = {
     records: (count) => `Registros: ${count}`,
     cells: (count) => `Celdas: ${count}`,
     as: (layer, format) => `Guardar ${layer} como ${format}`,
-    note: "El archivo tiene todo lo que encuentra la búsqueda, esté o no en pantalla. Horas en UTC.",
+    note: "El archivo tiene todo lo que encuentra la búsqueda, esté o no en pantalla. Las fechas van en horario UTC.",
     busy: (name) => `Guardando ${name}…`,
     done: (name) => `${name} está en sus descargas.`,
     failed: (name) => `No se guardó ${name}`,
+  },
+  list: {
+    byHours: "de más a menos horas",
+    inside: (hours) => `${hours} dentro`,
+    inAll: (hours) => `${hours} en total`,
+    inArea: (hours) => `${hours} en el área`,
+    anyActivity: (types) =>
+      `El filtro ${types} no se aplica a esta capa: incluye los buques con cualquier actividad.`,
   },
   sheets: {
     filters: "Filtros",
@@ -104,6 +112,7 @@ export const es: Words = {
   noTake: { all: "Toda el área", part: "Una parte", none: "Ninguna parte" },
   keys: {
     vessel: "Última posición en esta búsqueda",
+    anyActivity: (types) => `Buques con o sin ${types}`,
     sailed: "Trayectoria",
     silent: (hours) => `Más de ${hours} h sin posición`,
     suspect: "Posición dudosa",
@@ -137,7 +146,7 @@ export const es: Words = {
     vessel_types: "Tipos de buque",
     anyType: "Si no marca ninguno, se muestran todos.",
     visits: "Las visitas y las escalas solo se muestran si las marca. Una visita requiere un área.",
-    flags: "Pabellón",
+    flags: "Bandera",
     flagHint: "Un país o su código",
     vessel: "Buque",
     vesselHint: "Nombre, MMSI o IMO",

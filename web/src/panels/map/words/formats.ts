@@ -3,6 +3,7 @@
 import type { Point } from "../geo/longitudes";
 import { isDay, type Period, plain } from "../state/periods";
 import type { Words } from "./en";
+import { ALPHA_2 } from "./generated";
 
 /** Making a formatter takes a hundred times as long as using it, so each is kept. */
 function kept<Formatter>(make: (locale: string, digits: number) => Formatter) {
@@ -22,6 +23,8 @@ const numbers = kept(
 const dates = kept(
   (locale) => new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeZone: "UTC" }),
 );
+
+const countries = kept((locale) => new Intl.DisplayNames(locale, { type: "region" }));
 
 export function number({ locale }: Words, value: number, unit = "", decimals = 1): string {
   const digits = numbers(locale, decimals).format(value);
@@ -54,6 +57,12 @@ export function place({ locale, west }: Words, [lon, lat]: Point, decimals = 4):
   const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
   const degrees = (value: number) => `${Math.abs(value).toLocaleString(locale, digits)}°`;
   return `${degrees(lat)} ${lat < 0 ? "S" : "N"}, ${degrees(lon)} ${lon < 0 ? west : "E"}`;
+}
+
+/** Names a country beside its code, as in "Panamá (PAN)". An unknown code stays as it is. */
+export function country({ locale }: Words, code: string | null | undefined) {
+  if (!code || !Object.hasOwn(ALPHA_2, code)) return code;
+  return `${countries(locale).of(ALPHA_2[code] ?? "")} (${code})`;
 }
 
 export const anyOf = ({ dateLocale }: Words, names: string[]) =>
