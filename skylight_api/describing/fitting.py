@@ -97,16 +97,19 @@ class _Writer:
         for name, figure in draft.figures.items():
             if (value := self._value(figure.value)) is not None:
                 label = self._label(figure.label)
-                yield name, Figure(label=label, value=value, unit=words.UNITS.get(name))
+                yield name, Figure(label=label, value=value, unit=self._unit(name))
 
     def _table(self, table: DraftTable) -> Table:
         columns = [
-            Column(name=name, label=self._label(label), unit=words.UNITS.get(name))
+            Column(name=name, label=self._label(label), unit=self._unit(name))
             for name, label in table.columns.items()
         ]
         rows = [[self._value(cell) for cell in row] for row in table.rows]
         caption = self._label(table.part) if table.part else None
         return Table(columns=columns, rows=rows, complete=caption is None, caption=caption)
+
+    def _unit(self, name: str) -> str | None:
+        return self._label(Text.of(words.UNITS[name])) if name in words.UNITS else None
 
     def _picture(self, picture: DraftPicture) -> Picture:
         path = picture.path + (picture.lasting if self.room.lasting_picture else "")

@@ -36,6 +36,7 @@ CORNER = {
     "cell_lon": Text("Western edge", "Borde oeste"),
     "cell_lat": Text("Southern edge", "Borde sur"),
 }
+BY_CORNER = Text("SW corner {} {}", "Esquina SO {} {}")
 EVENT_COLUMNS = {
     "event": Text("Vessel and start, UTC", "Buque e inicio, UTC"),
     "vessel_id": words.VESSEL_ID,
@@ -143,10 +144,11 @@ def _key(group: Row, grouping: str, query: object) -> Text:
             value = _vessel(group)
         case "region":
             return words.place(group["region"], group["region_name"])
+        case "cell" if group["cell_lon"] is None:
+            value = None
         case "cell":
-            value = (
-                None if group["cell_lon"] is None else "{cell_lon}, {cell_lat}".format_map(group)
-            )
+            corner = words.latitude(group["cell_lat"]), words.longitude(group["cell_lon"])
+            return BY_CORNER.format(*corner)
         case _:
             value = group[grouping]
     return words.UNKNOWN if value is None else Text.untranslated(value)

@@ -17,6 +17,9 @@ GROUPED = Text("{} by {}", "{} por {}")
 PLACED = Text("{}: {}", "{}: {}")
 PRIVATE_AREA = Text("Private area “{}”", "Área privada “{}”")
 UNKNOWN = Text("Unknown", "Sin determinar")
+WEST, EAST = Text("{:.9g}°W", "{:.9g}°O"), Text("{:.9g}°E", "{:.9g}°E")
+SOUTH, NORTH = Text("{:.9g}°S", "{:.9g}°S"), Text("{:.9g}°N", "{:.9g}°N")
+DEGREES = Text("{:.9g}°", "{:.9g}°")
 
 EVENTS = {
     "fishing": Text("Apparent fishing events", "Eventos de pesca aparente"),
@@ -103,9 +106,9 @@ UNITS = {
     **dict.fromkeys(("hours", "hours_inside", "hours_at_most"), "h"),
     **{f"{part}_hours": "h" for part in ("fishing", "meetings", "gaps", "loitering", "ports")},
     **dict.fromkeys(("lon", "lat", "cell_lon", "cell_lat"), "°"),
-    **{"distance_nm": "nm", "area_km2": "km²", "length_m": "m", "sog": "kn"},
+    **{"distance_nm": Text("nm", "mn"), "area_km2": "km²", "length_m": "m", "sog": "kn"},
 }
-"""By the name of a figure or a column. They are symbols, which need no translation."""
+"""By the name of a figure or a column. Most are symbols, which need no translation."""
 
 
 def labels(resource: Resource, query: queries.Query) -> Labels:
@@ -141,6 +144,19 @@ def place(region_id: str | None, name: str) -> Text:
     if region_id and regions.is_private(region_id):
         return PRIVATE_AREA.format(re.sub('["“”]', "'", name))
     return countries.zone(name)
+
+
+def longitude(degrees: float) -> Text:
+    return _degrees(degrees, WEST, EAST)
+
+
+def latitude(degrees: float) -> Text:
+    return _degrees(degrees, SOUTH, NORTH)
+
+
+def _degrees(value: float, negative: Text, positive: Text) -> Text:
+    words = DEGREES if abs(value) in (0, 180) else negative if value < 0 else positive
+    return words.format(abs(value))
 
 
 def vessel_name(name: str | None) -> str | None:

@@ -10,6 +10,7 @@ import pyogrio
 import shapely
 
 from skylight_api import columns
+from skylight_api.describing.words import latitude, longitude
 from skylight_api.detection import port_list
 from skylight_api.drawing import shapes, svg
 from skylight_api.drawing.frames import WIDTH, Frame
@@ -28,9 +29,6 @@ PORT_SIZES = ("Large", "Medium", "Small", "Very Small")
 PORTS_FROM = 15
 """Pixels to a degree. In a wider view, the coasts say where it is."""
 SPACINGS = (0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 60)
-WEST, EAST = Text("{:g}°W", "{:g}°O"), Text("{:g}°E", "{:g}°E")
-SOUTH, NORTH = Text("{:g}°S", "{:g}°S"), Text("{:g}°N", "{:g}°N")
-DEGREES = Text("{:g}°", "{:g}°")
 MILES = Text("{:,g} nm", "{:,g} mn")
 MILES_AT = Text("{} at {}", "{} a {}")
 
@@ -83,12 +81,12 @@ def degrees(frame: Frame, language: Language) -> str:
     meridians, parallels = _graticule(frame)
     bottom = frame.height - 6
     labels = [
-        svg.label(x, bottom, language.say(_degrees(lon, WEST, EAST)), text_anchor="middle")
+        svg.label(x, bottom, language.say(longitude(lon)), text_anchor="middle")
         for lon, x in meridians.items()
         if 30 < x < WIDTH - 30
     ]
     labels += [
-        svg.label(6, y + 4, language.say(_degrees(lat, SOUTH, NORTH)))
+        svg.label(6, y + 4, language.say(latitude(lat)))
         for lat, y in parallels.items()
         if 12 < y < frame.height - 24
     ]
@@ -105,7 +103,7 @@ def scale(frame: Frame, language: Language) -> str:
     miles = next(digit * power for digit in (5, 2, 1) if digit * power <= most)
     words = MILES.format(miles)
     if north - south > 10:
-        words = MILES_AT.format(words, _degrees(lat, SOUTH, NORTH))
+        words = MILES_AT.format(words, latitude(lat))
     bar = f"M0-5V0H{-miles / miles_in_a_pixel:.1f}V-5"
     return svg.moved(
         WIDTH - 14,
@@ -176,8 +174,3 @@ def _graticule(frame: Frame) -> tuple[dict[float, float], dict[float, float]]:
 def _round_between(low: float, high: float, most: int) -> Any:
     spacing = next(each for each in SPACINGS if (high - low) / each <= most)
     return np.round(np.arange(math.ceil(low / spacing), high / spacing) * spacing, 6)
-
-
-def _degrees(value: float, negative: Text, positive: Text) -> Text:
-    words = DEGREES if abs(value) in (0, 180) else negative if value < 0 else positive
-    return words.format(abs(value))

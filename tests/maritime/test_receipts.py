@@ -110,6 +110,8 @@ def test_labels_tell_events_from_vessels_from_groups(api):
         ("Vessels with apparent fishing: PAN", 1),
     }
     assert labelled(grid)["Grid squares with findings"] == page["count"] > 3
+    name, lon, lat, *_ = grid.table.rows[0]
+    assert name.startswith(f"SW corner {abs(lat):g}°") and name.endswith(f" {-lon:g}°W")
     assert (values(grid)["count"], grid.filters) == (3, ["Grid squares of 0.1°"])
     assert [tables.OVERLAP.en in each.warnings for each in (grid, by_flag)] == [True, False]
 
