@@ -147,6 +147,8 @@ class Manifest:
     areas: dict[str, str] = field(default_factory=dict)
     """The file for each area of interest, by key."""
     watchlists: dict[str, Watchlist] = field(default_factory=dict)
+    alert_files: dict[str, str] = field(default_factory=dict)
+    """The files that hold the alerts and what has fired, by subject. `alerting` reads them."""
     removed: list[Removed] = field(default_factory=list)
     """Oldest first."""
     batches: dict[date, dict[int, int]] = field(default_factory=dict)
@@ -162,6 +164,7 @@ class Manifest:
             load_days=dict(self.load_days),
             row_files=dict(self.row_files),
             areas=dict(self.areas),
+            alert_files=dict(self.alert_files),
             watchlists=deepcopy(self.watchlists),
             removed=deepcopy(self.removed),
         )
@@ -224,9 +227,9 @@ class Manifest:
         return {load.regions for load in self.loads if load.regions}
 
     def area_files(self) -> set[str]:
-        """The files of the areas, with those that can be restored."""
+        """The files of the areas, with those that can be restored, and of the alerts."""
         removed = {each.content for each in self.removed if isinstance(each.content, str)}
-        return {*self.areas.values(), *removed}
+        return {*self.areas.values(), *removed, *self.alert_files.values()}
 
     def inputs(self, day: date) -> str:
         """Name the rows that a day's digest takes from this owner. With none, it is empty."""

@@ -31,6 +31,7 @@ class LoadRecord(Stored):
 class Lists(Stored):
     areas: dict[str, str] = Field(default_factory=dict)
     watchlists: dict[str, Watchlist] = Field(default_factory=dict)
+    alert_files: dict[str, str] = Field(default_factory=dict)
     removed: list[Removed] = Field(default_factory=list)
     last_number: int = 0
     """Set when the newest load is removed, so that its number is not used again."""
@@ -84,6 +85,7 @@ def read(table: Path, earlier: Version) -> Version:
         loads=sorted((each.load for each in loads), key=lambda load: load.number),
         areas=lists.areas,
         watchlists=lists.watchlists,
+        alert_files=lists.alert_files,
         removed=lists.removed,
     )
     manifest.change_loads({each.load.key: each.days for each in loads})
@@ -110,6 +112,7 @@ def commit(table: Path, before: Version, after: Manifest, made: list[Path]) -> s
     lists = Lists.model_construct(
         areas=after.areas,
         watchlists=after.watchlists,
+        alert_files=after.alert_files,
         removed=after.removed,
         last_number=after.last_number if after.last_number > newest else before.lists.last_number,
     )
