@@ -3,6 +3,7 @@
 import contextlib
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from getpass import getpass
 from pathlib import Path
 from typing import Annotated, Literal
@@ -135,6 +136,44 @@ def load(
     showing.lines([] if paths else ["There are no files."])
     if refused:
         raise BadFile(f"{refused} of the {len(paths)} files were refused. The others are loaded.")
+
+
+@app.command()
+def feed(
+    address: Annotated[str, typer.Argument(metavar="tcp://HOST:PORT", help="An NMEA server.")],
+    db: Db = None,
+    public: Public = False,
+    owner: OwnerText = None,
+    name: Annotated[
+        str | None, _option(LABELS, "TEXT", "The feed's name. By default, its address.")
+    ] = None,
+    credit: Annotated[str | None, _option(LABELS, "TEXT", "The provider to name.")] = None,
+    synthetic: Annotated[bool, _option(LABELS, None, "It is made up.", "--synthetic")] = False,
+    tz: Annotated[str, typer.Option(metavar="ZONE", help="Of times that name no zone.")] = "UTC",
+    every: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0.1, max=300, help="How often to commit.")
+    ] = 3,
+    silence: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0.1, max=300, help="Reconnect after this.")
+    ] = 60,
+    quota_mib: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Stop when the owner has this much.")
+    ] = None,
+    metrics: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Where to serve Prometheus metrics.")
+    ] = None,
+) -> None:
+    """Follow a live NMEA stream until stopped, and detect events as its positions arrive."""
+    from skylight_api import feeding
+
+    source = feeding.Address.parse(address)
+    labels = Labels(credit, synthetic=synthetic)
+    given = feeding.Feed(source, name or str(source), labels, tz, every, silence)
+    if not db:
+        raise typer.BadParameter("Say where the store is, with --db.")
+    with _open_loader(db, None, None, public, owner) as loader:
+        assert isinstance(loader, Loader)
+        feeding.run(given, replace(loader, quota_bytes=quota_mib and quota_mib << 20), metrics)
 
 
 @app.command()

@@ -39,7 +39,7 @@ def table_of(loads: Sequence[Load]) -> list[str]:
         return ["Nothing has been loaded for this owner."]
     heading = f"{'LOAD':>5}  {'LOADED (UTC)':16}  {'ROWS':>11}  {'HOLDS':24}  FILE"
     return [heading] + [
-        f"{e.number:>5}  {e.at:%Y-%m-%d %H:%M}  {e.rows:>11,}  {_holds(e):24}  {e.name}"
+        f"{e.number:>5}  {e.at:%Y-%m-%d %H:%M}  {e.rows:>11,}  {_holds(e):24}  {_source(e)}"
         for e in loads
     ]
 
@@ -57,6 +57,14 @@ def account_of(owner: Owner, erased: Erased) -> list[str]:
     }
     counted = (f"{n:>12,} {what.format(s='s' * (n > 1))}" for what, n in figures.items() if n)
     return [f"Erased {owner}:", *counted]
+
+
+def _source(load: Load) -> str:
+    if not load.heard:
+        return load.name
+    breaks = len(load.heard) - 1
+    outages = f", after {breaks} outage{'s' * (breaks > 1)}" if breaks else ""
+    return f"{load.name} (a feed, last heard {load.heard[-1].end:%Y-%m-%d %H:%M}{outages})"
 
 
 def _holds(load: Load) -> str:

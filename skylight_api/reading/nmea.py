@@ -1,8 +1,8 @@
-"""Decodes an NMEA log into a table with a row for each message."""
+"""Decodes NMEA, from a log or a live stream, into a row for each message."""
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -49,7 +49,15 @@ MAX_WAITING = 10_000
 
 _SENTENCE = re.compile(r"(?:!..VD[MO]|\$PGHP),[^*]*\*[0-9A-Fa-f]{2}")
 _TAG_BLOCK = re.compile(r"\\([^\\]+)\\")
-_PADDING = ' \t\n,;"[]\ufeff'
+_PADDING = ' \t\r\n,;"[]\ufeff'
+_PLAIN_TIME = re.compile(r"\d{9}|\d{4}-\d\d-\d\d")
+_ANY_TIME = re.compile(r"\d{8}|\d:\d\d|\*\w\w\\")
+"""Part of a time, or the end of a tag block that may have held one."""
+
+LOST = ""
+"""The time of a message whose stamp was damaged. It may have been sent long before it arrived."""
+
+Row = dict[str, object]
 
 
 @dataclass
@@ -64,35 +72,112 @@ class Message:
 
 
 def table(file: File, options: Options, folder: Path, advance: Callable[[float], None]) -> Table:
-    unusable, staged, size = Tally(), folder / "decoded.parquet", file.path.stat().st_size
+    decoder, staged, size = Decoder(), folder / "decoded.parquet", file.path.stat().st_size
     # Line noise spoils only its own line, which then fails its checksum.
     with file.text(options, errors="replace") as text, pq.ParquetWriter(staged, _ROWS) as writer:
-        rows = _rows(iter(partial(read_line, text), ""), unusable)
+        rows = filter(None, map(decoder.read, iter(partial(read_line, text), "")))
         while batch := list(itertools.islice(rows, BATCH_MESSAGES)):
             writer.write_table(pa.Table.from_pylist(batch, _ROWS))
             advance(text.buffer.tell() / size)
-    return Table(file.name, "NMEA", COLUMNS, "line", partial(_batches, staged, unusable))
+    decoder.finish()
+    return Table(file.name, "NMEA", COLUMNS, "line", partial(_batches, staged, decoder.unusable))
 
 
-def _rows(lines: Iterator[str], unusable: Tally) -> Iterator[dict[str, object]]:
-    """Yield a row for each message that places or describes its sender."""
-    latest = None
-    for message in _messages(lines, unusable):
-        kind, latest = message.parts[0].ais_id, message.time or latest
+def table_of(rows: list[Row]) -> Table:
+    """Make a table of rows that a `Decoder` has returned."""
+    batch = Batch(pa.Table.from_pylist(rows, _ROWS), 1)
+    return Table("", "NMEA", COLUMNS, "line", lambda _: iter([batch]))
+
+
+class Decoder:
+    """Takes lines one at a time, and puts them together into messages with their times."""
+
+    def __init__(self) -> None:
+        self.unusable = Tally()
+        self._line = 0
+        self._stamp: str | None = None
+        """The time from a $PGHP line. It is for the next line alone, or it would invent times."""
+        self._latest: str | None = None
+        self._waiting: dict[object, Message] = {}
+
+    def read(self, line: str, arrival: str | None = None) -> Row | None:
+        """Return a row, if the line completes a message that places or describes its sender.
+
+        A live stream gives the line's `arrival`, as the time of a message that never had one.
+        """
+        self._line += 1
+        message = self._message(line) if line.strip() else None
+        if message is None:
+            return None
+        kind, time = message.parts[0].ais_id, self._time(message, arrival)
         if kind not in MIN_BITS:
-            unusable.add(NOT_A_REPORT, message.where)
-            continue
-        if (report := _decode(message.parts)) is None:
-            unusable.add(DAMAGED, message.where)
-            continue
-        # Loggers often stamp only positions. Details are just as true a moment earlier.
-        time = message.time if kind in POSITION_REPORTS else latest
+            self.unusable.add(NOT_A_REPORT, message.where)
+            return None
+        report = _decode(message.parts)
+        if report is None:
+            self.unusable.add(DAMAGED, message.where)
+            return None
         row = {"place": message.line, "message": kind, "mmsi": report.mmsi, "time": time}
         if kind in POSITION_REPORTS:
             row |= {"lon": report.lon, "lat": report.lat, "sog": report.speed, "cog": report.course}
         if kind in DETAIL_REPORTS:
             row |= _details(report)
-        yield row
+        return row
+
+    def finish(self) -> None:
+        """Give up on the messages that still lack a part, and on a stamp that has none."""
+        for message in self._waiting.values():
+            self.unusable.add(INCOMPLETE, message.where)
+        self._waiting, self._stamp, self._latest = {}, None, None
+
+    def _time(self, message: Message, arrival: str | None) -> str | None:
+        time = message.time
+        if arrival and time and not _PLAIN_TIME.match(time):
+            # A stream has no whole file to tell day from month by. Other text is only noise.
+            time = LOST if _ANY_TIME.search(time) else None
+        self._latest = time or self._latest
+        if message.parts[0].ais_id not in POSITION_REPORTS:
+            # Loggers often stamp only positions. Details are just as true a moment earlier.
+            return self._latest or arrival
+        if time is None and arrival:
+            self._latest = None
+            return arrival
+        return time
+
+    def _message(self, line: str) -> Message | None:
+        stamp, self._stamp = self._stamp, None
+        found = _SENTENCE.search(line) if len(line) <= MAX_LINE_CHARACTERS else None
+        sentence = _parse(found[0]) if found else None
+        if isinstance(sentence, GatehouseSentence):
+            self._stamp = f"{sentence.timestamp.isoformat()}Z"
+            return None
+        if not (found and isinstance(sentence, AISSentence)):
+            reason = DAMAGED if re.search(r"VD[MO],|PGHP,1,", line) else NOT_AIS
+            self.unusable.add(reason, f"line {self._line}: {shown(line.strip())}")
+            if "PGHP,1," in line or (stamp is not None and reason == NOT_AIS):
+                self._stamp = LOST
+            return None
+        time, group = _surroundings(line[: found.start()], line[found.end() :], stamp)
+        if sentence.frag_cnt == 1:
+            return Message(self._line, time, [sentence])
+        return self._joined(sentence, time, group)
+
+    def _joined(self, sentence: AISSentence, time: str | None, group: int | None) -> Message | None:
+        """Add a part to its message, and return the message if it is now whole."""
+        key = (sentence.talker_id, sentence.channel, sentence.seq_id, sentence.frag_cnt, group)
+        message = self._waiting.pop(key, None)
+        if message and not _continues(message, sentence, self._line):
+            self.unusable.add(INCOMPLETE, message.where)
+            message = None
+        message = message or Message(self._line, time)
+        message.parts.append(sentence)
+        message.time = message.time or time or message.time
+        if len(message.parts) == sentence.frag_cnt:
+            return message
+        self._waiting[key] = message
+        if len(self._waiting) > MAX_WAITING:  # The oldest is far past being continued.
+            self.unusable.add(INCOMPLETE, self._waiting.pop(next(iter(self._waiting))).where)
+        return None
 
 
 def _batches(staged: Path, undecoded: Tally, unusable: Tally) -> Iterator[Batch]:
@@ -125,58 +210,9 @@ def _details(report: Any) -> dict[str, str]:
     return {field: str(value) for field, value in details.items() if value}
 
 
-def _messages(lines: Iterable[str], unusable: Tally) -> Iterator[Message]:
-    """Put the lines together into AIS messages, each with the time at which it was logged."""
-    waiting: dict[object, Message] = {}
-    for number, sentence, time, source in _sentences(lines, unusable):
-        if sentence.frag_cnt == 1:
-            yield Message(number, time, [sentence])
-            continue
-        key = (sentence.talker_id, sentence.channel, sentence.seq_id, sentence.frag_cnt, source)
-        message = waiting.pop(key, None)
-        if message and not _continues(message, sentence, number):
-            unusable.add(INCOMPLETE, message.where)
-            message = None
-        message = message or Message(number, time)
-        message.parts.append(sentence)
-        message.time = message.time or time
-        if len(message.parts) == sentence.frag_cnt:
-            yield message
-        else:
-            waiting[key] = message
-        if len(waiting) > MAX_WAITING:  # The oldest is far past being continued.
-            unusable.add(INCOMPLETE, waiting.pop(next(iter(waiting))).where)
-    for message in waiting.values():
-        unusable.add(INCOMPLETE, message.where)
-
-
 def _continues(message: Message, sentence: AISSentence, line: int) -> bool:
     in_turn = sentence.frag_num == message.parts[-1].frag_num + 1
     return in_turn and line - message.line <= MAX_LINES_BETWEEN_PARTS
-
-
-def _sentences(
-    lines: Iterable[str], unusable: Tally
-) -> Iterator[tuple[int, AISSentence, str | None, int | None]]:
-    """Yield each AIS sentence with its line number and time.
-
-    A $PGHP stamp is for the next line alone. Carried further, it would invent times.
-    """
-    stamp = None
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        stamped, stamp = stamp, None
-        found = _SENTENCE.search(line) if len(line) <= MAX_LINE_CHARACTERS else None
-        sentence = _parse(found[0]) if found else None
-        if isinstance(sentence, GatehouseSentence):
-            stamp = f"{sentence.timestamp.isoformat()}Z"
-        elif found and isinstance(sentence, AISSentence):
-            time, group = _surroundings(line[: found.start()], line[found.end() :], stamped)
-            yield number, sentence, time, group
-        else:
-            reason = DAMAGED if re.search(r"VD[MO],|PGHP,1,", line) else NOT_AIS
-            unusable.add(reason, f"line {number}: {shown(line.strip())}")
 
 
 def _parse(text: str) -> object:
@@ -189,13 +225,16 @@ def _parse(text: str) -> object:
 
 def _surroundings(before: str, after: str, stamp: str | None) -> tuple[str | None, int | None]:
     """Read a sentence's time, wherever the logger put it, and the group in its tag block."""
-    time = group = None
+    time, group = None, None
     for text in _TAG_BLOCK.findall(before):
         tags = TagBlock(text.encode())
         tags.init()
         if tags.is_valid:
             time = tags.receiver_timestamp or time
             group = tags.group.group_id if tags.group else group
+        else:
+            time = time or LOST
     prefix = _TAG_BLOCK.sub("", before).strip(_PADDING)
     suffix = after.strip(_PADDING).rpartition(",")[2]
-    return time or stamp or prefix or suffix or None, group
+    lost = LOST if LOST in (time, stamp) else None
+    return time or stamp or prefix or suffix or lost, group

@@ -74,6 +74,17 @@ def read(
     )
 
 
+def of_stream(table: Table, tz: str, unusable: Tally) -> pa.Table:
+    """Check the next rows of a live stream, and return the usable ones in their order.
+
+    No sender is marked as a station. In so few rows, one garbled message would strike out a vessel.
+    """
+    with values.connect() as connection:
+        judge = _Judge(connection, table, Options(tz=tz, speed_unit="kn"))
+        judge.unusable = unusable
+        return pa.concat_tables(map(judge.usable_rows, table.batches(unusable)))
+
+
 class _Judge:
     def __init__(self, connection: database.Connection, table: Table, options: Options) -> None:
         self.connection, self.table, self.options = connection, table, options

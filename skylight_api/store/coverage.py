@@ -23,7 +23,8 @@ from skylight_api.detection import port_list, rules
 from skylight_api.geometry import METRES_PER_NM, Area, Floats, Mask
 from skylight_api.identities.tracks import PER_SENDER
 from skylight_api.source import BOUNDS, EARLIEST, LATEST, Basis, Selection
-from skylight_api.store import judging
+from skylight_api.store import judging, unheard
+from skylight_api.store.outages import Outage
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.wording import Text, joined
 
@@ -69,6 +70,11 @@ UNLOADED = Text(
     "Algunos días no tienen ningún dato. Un silencio que pueda deberse a ellos no cuenta como"
     " interrupción, así que pueden faltar interrupciones.",
     "missed_gaps",
+)
+NO_DATA = Text(
+    "There is no AIS data for this area and period.",
+    "No hay datos AIS de esta área y periodo.",
+    "no_data",
 )
 CAUTION = Text(
     "{} So an empty result does not mean that nothing happened.",
@@ -132,7 +138,8 @@ class _Assessment:
     def basis(self) -> Basis:
         selection = self.selection
         self._make_views()
-        cutoff = self._cutoff()
+        cutoff, outages = self._cutoff(), self._outages()
+        missed = unheard.warnings(outages, selection.start, selection.end)
         heard = self._chosen_heard() if selection.vessels.particular else None
         if heard is not None and not len(heard):
             return nothing(
@@ -144,13 +151,17 @@ class _Assessment:
                     )
                 ],
                 cutoff,
+                missed,
             )
         verdict = self._verdict()
         if verdict.blind:
-            return nothing(verdict.reasons, cutoff, verdict.warnings)
+            return nothing(verdict.reasons, cutoff, [*missed, *verdict.warnings])
         data = columns.of(self.db.sql(HEARD).to_arrow_table())
-        if not len(data["load"]):
-            return nothing([self._why_no_data()], cutoff)
+        keys = np.unique(data["load"]).tolist()
+        if not keys:
+            return nothing([self._why_no_data()], cutoff, missed)
+        if unheard.absent(outages, selection.start, selection.end).issuperset(keys):
+            return nothing([NO_DATA], cutoff, missed)  # Tracks only pass over the period.
 
         first, last = np.array(
             [data["since"].min(), data["until"].max()], "datetime64[us]"
@@ -176,7 +187,7 @@ class _Assessment:
                     "vessels_not_heard",
                 ).format(silent)
             )
-        warnings += [*verdict.reasons, *self._blind_spots()]
+        warnings += [*missed, *verdict.reasons, *self._blind_spots()]
         coverage = records.Coverage(
             status="partial" if warnings else "covered",
             days=days,
@@ -192,7 +203,7 @@ class _Assessment:
             ((squares_heard,),) = self.db.sql(SQUARES).fetchall()
             if 2 * squares_heard < (squares := selection.area.count_squares()):
                 warnings.append(SPARSE.format(squares_heard, squares))
-        datasets = _datasets(self.snapshot, np.unique(data["load"]).tolist())
+        datasets = _datasets(self.snapshot, keys)
         return Basis(coverage, datasets, warnings, with_data)
 
     @property
@@ -241,6 +252,14 @@ class _Assessment:
             rows = self.snapshot.derived_rows(self.db, "presence", self.snapshot.days)  # No join.
         ((last,),) = self.db.sql(f"SELECT make_timestamp(max(last)) FROM {rows}").fetchall()
         return cast(datetime | None, last)
+
+    def _outages(self) -> list[Outage]:
+        """Find the period's outages of the feeds that have ever heard the area or the vessels."""
+        found = unheard.during(self.snapshot, self.selection.start, self.selection.end)
+        if found:
+            keys = {key for (key,) in self.db.sql("SELECT DISTINCT load FROM relevant").fetchall()}
+            found = [each for each in found if not each.loads.isdisjoint(keys)]
+        return found
 
     def _cells_near(self, rows: str, area: Area) -> Columns:
         """Find the cells with data that are `inside` the area, or else next to one that is."""
@@ -322,11 +341,7 @@ class _Assessment:
                 " trayectoria.",
                 "only_isolated_positions",
             )
-        return Text(
-            "There is no AIS data for this area and period.",
-            "No hay datos AIS de esta área y periodo.",
-            "no_data",
-        )
+        return NO_DATA
 
     def _chosen_heard(self) -> pa.Table:
         """Return the chosen vessels that were heard anywhere in the period."""
@@ -381,12 +396,17 @@ def _shortfalls(start: datetime, end: datetime, first: datetime, last: datetime)
 
 
 def _datasets(snapshot: Snapshot, keys: list[int]) -> list[records.Dataset]:
-    """Describe the loads as one dataset for each provider, since a feed makes a load a minute."""
+    """Describe the loads as one dataset for each provider, since there can be thousands."""
     names: dict[tuple[str | None, str, bool], list[str]] = {}
     for partition, load in map(snapshot.loads.__getitem__, sorted(keys)):
         names.setdefault((load.credit, str(partition.owner), load.synthetic), []).append(load.name)
     return [
-        records.Dataset(name=_summarise(files), credit=credit, owner=owner, synthetic=synthetic)
+        records.Dataset(
+            name=_summarise(list(dict.fromkeys(files))),
+            credit=credit,
+            owner=owner,
+            synthetic=synthetic,
+        )
         for (credit, owner, synthetic), files in names.items()
     ]
 

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from skylight_api.store.manifest import Load, Span
 
-BRIEF = timedelta(minutes=1)
-"""A break up to this long is no outage. That also bounds the number of spans in a day."""
+BRIEF = timedelta(minutes=5)
+"""A break up to this long is no outage: a vessel at anchor reports only every three minutes."""
 
 
 @dataclass(frozen=True)
