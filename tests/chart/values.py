@@ -12,6 +12,7 @@ LOAD = {
     "clientId": "loader",
     "existingSecret": {"name": "loader", "key": "secret"},
 }
+FEED = {"address": "tcp://receiver.invalid:5011", "owner": "public"}
 CREDENTIALS = json.dumps({"auths": {"registry.invalid": {"username": "a", "password": "decoy"}}})
 EVALUATION = {
     "schedule": "@daily",

@@ -13,6 +13,7 @@ from prometheus_client import REGISTRY
 from mothership import metrics
 from mothership.operator.controller import Controller
 from mothership.operator.metrics import OperatorMetrics
+from skylight_api.feeding.metrics import Metrics as FeedMetrics
 from tests.support.processes import ROOT
 
 FILES = ROOT / "charts/mothership/files"
@@ -48,6 +49,8 @@ CASES = {
     "AtCapacity": ('mothership_refusals_total{limit="sandboxes_in_total"}', STILL, STEADY),
     "SavesFailing": ('mothership_saves_total{outcome="save_failed"}', "0+1x40", STEADY),
     "RestoresFailing": ('mothership_restores_total{outcome="failed"}', "0+1x40", STEADY),
+    "FeedLagging": ('mothership_feed_lag_seconds{feed="a"}', STILL, STEADY),
+    "FeedDown": ('up{component="skylight-feed"}', "1x25 0 1x14", "0 0 0 0 1 " * 8),
 }
 HEALTHY = {series: well for series, well, _ in CASES.values()} | {
     'mothership_runs_ended_total{outcome="success"}': STEADY,
@@ -112,7 +115,8 @@ def test_every_query_of_the_dashboard_parses(promtool):
 
 async def test_what_is_queried_exists_and_the_docs_have_every_metric_and_alert():
     census = OperatorMetrics(Controller(SimpleNamespace(api=None, settings=None, reconcile=None)))
-    families = [f for f in [*REGISTRY.collect(), *census.collect()] if "mothership" in f.name]
+    collected = [*REGISTRY.collect(), *census.collect(), *FeedMetrics("a").registry.collect()]
+    families = [each for each in collected if "mothership" in each.name]
     suffixes = {"counter": "_total", "histogram": "_bucket", "gauge": ""}
     queried = set(re.findall(r"mothership_\w+", ALERTS + json.dumps(PANELS)))
 

@@ -68,3 +68,14 @@ groups:
         for: 15m
         labels: {severity: critical}
         annotations: {summary: "Over a tenth of the sleeping conversations of {{ $labels.agent }} fail to wake."}
+      - alert: MothershipFeedLagging
+        expr: max by (feed) (mothership_feed_lag_seconds{RELEASE_SELECTOR}) > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The newest message of the feed {{ $labels.feed }} is over five minutes old."}
+      - alert: MothershipFeedDown
+        # An average, since a feed that keeps crashing is up for a moment each time.
+        expr: avg_over_time(up{RELEASE_SELECTOR,component="skylight-feed"}[5m]) < 0.5
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "The feed in the pod {{ $labels.pod }} is not running."}

@@ -15,7 +15,7 @@ spec:
     matchLabels:
       {{- toYaml $labels | nindent 6 }}
     matchExpressions:
-      - {key: app.kubernetes.io/component, operator: In, values: [broker, operator]}
+      - {key: app.kubernetes.io/component, operator: In, values: [broker, operator, skylight-feed]}
   podMetricsEndpoints:
     - port: metrics
       path: /metrics

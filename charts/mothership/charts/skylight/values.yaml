@@ -52,3 +52,10 @@ loads: {}
 loadResources:
   requests: {cpu: 50m, memory: 128Mi}
   limits: {memory: 512Mi}
+# Live NMEA feeds by name, each a Deployment. docs/operators/deployment.md describes the fields.
+feeds: {}
+feedResources:
+  requests: {cpu: 100m, memory: 384Mi}
+  limits: {memory: 1Gi}
+# More egress rules for each feed's NetworkPolicy.
+feedEgress: []

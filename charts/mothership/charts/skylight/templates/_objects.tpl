@@ -9,8 +9,15 @@
 {{- if and .Values.skylight.volume.existingClaim (not .Values.skylight.volume.enabled) -}}
 {{- fail "skylight.volume.existingClaim needs skylight.volume.enabled." -}}
 {{- end -}}
+{{- if compact (values .Values.skylight.feeds) -}}
+{{- if or .Values.skylight.demo (not (and .Values.skylight.enabled .Values.skylight.volume.enabled)) -}}
+{{- fail "skylight.feeds needs the API's own store. Set skylight.enabled and skylight.volume.enabled, and not skylight.demo." -}}
+{{- end -}}
+{{- include "skylight.keepTogether" . -}}
+{{- end -}}
 {{- if .Values.skylight.enabled }}
 {{ include "skylight.api" . }}
 {{- end }}
 {{- include "skylight.loads" . }}
+{{- include "skylight.feeds" . }}
 {{- end -}}
