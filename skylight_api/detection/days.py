@@ -12,20 +12,22 @@ from skylight_api.detection.shore import shore
 from skylight_api.geometry import Mask
 
 
-def digest(batches: Iterable[Columns], midnight: int) -> dict[str, pa.Table]:
-    """Make a day's digest from at least one batch of fixes, none of them suspect.
+def of_tracks(batches: Iterable[Columns], midnight: int) -> dict[str, pa.Table]:
+    """Make the tables about single tracks from at least one batch of fixes, none of them suspect.
 
     Each batch holds whole tracks, with some fixes of the days on either side. Its `station`
     column marks the senders that this day's rows show to be no vessel.
     """
     parts = [_digest(fixes, midnight) for fixes in batches]
-    found = {name: columns.join([part[name] for part in parts]) for name in parts[0]}
-    together = meetings.steps_together(found.pop("samples"))
+    return {name: pa.table(columns.join([part[name] for part in parts])) for name in parts[0]}
+
+
+def of_pairs(pairs: Columns, midnight: int) -> dict[str, pa.Table]:
+    """Make the tables about two tracks, from the day's `meetings.close_pairs`."""
+    together = meetings.steps_together(pairs)
     clear = shore().past_approaches(together["lon"], together["lat"])
     met = pieces.of_steps("rendezvous", columns.take(together, clear))
-    kept = columns.join([found["pieces"], _may_count(met, midnight)])
-    found["pieces"] = kept | {"shore": shore().metres(kept["lon"], kept["lat"])}
-    return {name: pa.table(each) for name, each in found.items()}
+    return {"pairs": pa.table(pairs), "meetings": pa.table(_may_count(met, midnight))}
 
 
 def _digest(fixes: Columns, midnight: int) -> dict[str, Columns]:
@@ -64,7 +66,8 @@ def _may_count(found: Columns, midnight: int) -> Columns:
     merged = pieces.merge(found)
     early = merged["start"] <= midnight + rules.LONGEST_JUDGED_STEP + rules.PAUSE
     late = merged["end"] >= midnight + rules.DAY - rules.PAUSE
-    return columns.take(merged, pieces.long_enough(merged) | early | late)
+    kept = columns.take(merged, pieces.long_enough(merged) | early | late)
+    return kept | {"shore": shore().metres(kept["lon"], kept["lat"])}
 
 
 def _stretches(fixes: Columns, jump: Mask) -> Columns:
@@ -78,6 +81,7 @@ def _stretches(fixes: Columns, jump: Mask) -> Columns:
     lon, lat = fixes["lon"], fixes["lat"]
     return steps.spans(one, two) | {
         **{"shore": from_shore, "fixes": last - first + 1},
+        **{"load": one["load"], "end_load": two["load"]},
         **{"west": np.minimum.reduceat(lon, first), "east": np.maximum.reduceat(lon, first)},
         **{"south": np.minimum.reduceat(lat, first), "north": np.maximum.reduceat(lat, first)},
     }

@@ -30,11 +30,18 @@ def of_day(fixes: Columns, steps: Columns, jumping: np.ndarray, midnight: int) -
     hourly["past_approaches"] = shore().past_approaches(lon, lat)
     hourly["in_port"] = shore().near_port(lon, lat, rules.PORT_ENTRY_METRES)
     rows = _joined(hourly, [hourly[name] for name in (*KEYS, *ZONES)])
-    elapsed = np.append(0, np.cumsum(steps["end"] - steps["start"]))
-    first = np.searchsorted(steps["track"], rows["track"])
-    last = np.searchsorted(steps["track"], rows["track"], "right")
     jumps = np.isin(rows["track"], jumping)
-    return rows | {"tracked": elapsed[last] - elapsed[first], "jumps": jumps}
+    return rows | {"tracked": _tracked(steps, rows["track"]), "jumps": jumps}
+
+
+def _tracked(steps: Columns, tracks: np.ndarray) -> np.ndarray:
+    """Add up the time in each of those tracks' steps. Tracks are whole, but in no order."""
+    held = {"track": steps["track"], "time": steps["end"] - steps["start"]}
+    totals = columns.reduce(held, columns.changes(held["track"]), {"time": np.add})
+    totals = columns.take(totals, np.argsort(totals["track"]))
+    elapsed = np.append(0, np.cumsum(totals["time"]))
+    first, last = (np.searchsorted(totals["track"], tracks, side) for side in ("left", "right"))
+    return np.asarray(elapsed[last] - elapsed[first])
 
 
 def _spans(fixes: Columns, steps: Columns, midnight: int) -> Columns:

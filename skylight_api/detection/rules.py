@@ -6,7 +6,7 @@ from datetime import date
 from skylight_api.geometry import METRES_PER_NM
 from skylight_api.wording import Text
 
-VERSION = 8
+VERSION = 9
 """Raise it with any change to detection. What was derived before is then derived again."""
 
 EPOCH = date(1970, 1, 1)

@@ -45,7 +45,7 @@ def tidy(partition: Path) -> None:
             retired = Retired.model_validate_json(note.read_bytes())
             for name in retired.files:
                 (partition / TABLE / name).unlink(missing_ok=True)
-            derived.forget(partition, retired.digests)
+            derived.prune(partition, retired.digests, GRACE_SECONDS)
             note.unlink()
     if delta.stamp(partition / TABLE) and delta.length(partition / TABLE) > LONGEST_LOG:
         delta.shorten(partition / TABLE)

@@ -1,10 +1,12 @@
 """Makes a day's digest: the small tables that vessels, events and coverage are built from.
 
-Beside the tables of `detection.days`, a digest has two about senders:
+Beside the tables of `detection.days`, a digest has three about senders:
 
 - `identities`: each set of details that a sender gave in a load, with its `first` and `last` time,
   and the `track` of the positions that it came with, if any.
 - `marks`: the fixes that are suspect, or are not in their sender's first track.
+- `contexts`: for each sender with fixes, the `first_slot` and `last_slot` of the time whose fixes
+  its part of the digest rests on.
 """
 
 from collections import defaultdict
@@ -35,6 +37,16 @@ SLOT = rules.CONTEXT // rules.CONTEXT_FIXES
 That takes in all of `rules.CONTEXT`, and that many fixes, without sorting the adjacent days.
 """
 
+SLOT_OF_FIX = f"epoch_us(time) // {SLOT}"
+NO_LIMIT = 2**62
+IN_CONTEXT = f"lon IS NOT NULL AND {SLOT_OF_FIX} BETWEEN first_slot AND last_slot"
+"""SQL for whether a stored row, joined to its sender's row of `contexts`, is a fix in it."""
+CONTEXTS = f"""
+SELECT sender, if(whole, {-NO_LIMIT}, first_slot) AS first_slot,
+    if(whole, {NO_LIMIT}, last_slot) AS last_slot
+FROM day_contexts LEFT JOIN (SELECT sender, true AS whole FROM tangled) USING (sender)
+"""
+
 DETAILS = """
 SELECT p.sender, mmsi, tracker, station, load, name, imo, call_sign, vessel_type AS type, length_m,
     CASE WHEN p.lon IS NOT NULL THEN {track} END AS track,
@@ -56,6 +68,9 @@ SELECT sender, {", ".join(FIELDS)}, min(first) AS first, max(last) AS last
 FROM day_details SEMI JOIN tangled USING (sender) GROUP BY ALL
 """
 
+Tables = dict[str, pa.Table]
+"""A digest's tables, by name."""
+
 
 @dataclass(frozen=True)
 class DayRows:
@@ -68,20 +83,39 @@ class DayRows:
     after: str | None
     """The day after, if it has rows."""
 
+    @property
+    def midnight(self) -> int:
+        return (self.day - rules.EPOCH).days * rules.DAY
 
-def make(db: Connection, rows: DayRows) -> dict[str, pa.Table]:
-    """Return the digest's tables by name. They must not depend on the order of the rows."""
+    def only(self, senders: str) -> "DayRows":
+        """Narrow the rows to those of the senders in a table."""
+        form = f"(FROM {{}} SEMI JOIN {senders} USING (sender))".format
+        before, after = (rows and form(rows) for rows in (self.before, self.after))
+        return DayRows(self.day, form(self.today), before, after)
+
+
+def make(db: Connection, rows: DayRows) -> Tables:
+    """Return the digest's tables. They must not depend on the order of the rows."""
+    from skylight_api.detection import days, meetings
+
+    tables = of_senders(db, rows)
+    pairs = meetings.close_pairs(columns.of(tables["samples"]))
+    return tables | days.of_pairs(pairs, rows.midnight)
+
+
+def of_senders(db: Connection, rows: DayRows) -> Tables:
+    """Return the tables in which each row rests on only one sender's rows."""
     from skylight_api.detection import days  # It imports SciPy and GDAL, which take a second.
 
     plain = DETAILS.format(rows=f"{rows.today} p", track=f"sender * {tracks.PER_SENDER}")
     db.execute(f"CREATE OR REPLACE TEMP TABLE day_details AS {plain}")
     db.execute(SENDERS)
-    midnight = (rows.day - rules.EPOCH).days * rules.DAY
     reader = _Reader(db, rows)
-    tables = days.digest(_gathered(reader.batches()), midnight)
+    tables = days.of_tracks(_gathered(reader.batches()), rows.midnight)
     marks = columns.join(reader.marks)
-    tables["marks"] = pa.table(columns.take(marks, days.on_day(marks["time"], midnight)))
+    tables["marks"] = pa.table(columns.take(marks, days.on_day(marks["time"], rows.midnight)))
     tables["identities"] = reader.details(tables["marks"])
+    tables["contexts"] = db.sql(CONTEXTS).to_arrow_table()
     return tables
 
 
@@ -134,6 +168,7 @@ class _Reader:
             yield columns.without(fixes, odd)
         if empty:  # The day has only details, and its tables still need their columns.
             yield tracks.plain(columns.of(self.db.sql(query).to_arrow_table()))[0]
+        self.db.register("tangled", pa.table({"sender": pa.array(self.tangled, pa.int64())}))
         if self.tangled:
             yield from self._untangled()
 
@@ -142,7 +177,6 @@ class _Reader:
 
         In the usual context, a boat that is heard often would drown out one that is not.
         """
-        self.db.register("tangled", pa.table({"sender": pa.array(self.tangled, pa.int64())}))
         claims: defaultdict[int, list[Claim]] = defaultdict(list)
         for claim in self.db.sql(CLAIMS).to_arrow_table().to_pylist():
             claims[claim["sender"]].append(claim)
@@ -161,21 +195,34 @@ class _Reader:
 
     def _with_context(self) -> str:
         """Return SQL for the day's fixes, with their senders' context from the adjacent days."""
+        self.db.execute(f"""
+            CREATE OR REPLACE TEMP TABLE day_contexts AS
+            SELECT sender, coalesce(b.slot, {-NO_LIMIT}) AS first_slot,
+                coalesce(a.slot, {NO_LIMIT}) AS last_slot
+            FROM day_senders
+            LEFT JOIN ({_furthest_slots(self.rows.before, "max")}) b USING (sender)
+            LEFT JOIN ({_furthest_slots(self.rows.after, "min")}) a USING (sender)
+        """)
         parts = [f"SELECT {FIX} FROM {self.rows.today} WHERE lon IS NOT NULL"]
-        for rows, sign in ((self.rows.before, "-"), (self.rows.after, "")):
-            if rows:
-                distance = f"{sign}(epoch_us(time) // {SLOT})"
-                parts.append(f"""
-                    SELECT {FIX} FROM {rows} JOIN (
-                        SELECT sender, min(distance, {rules.CONTEXT_FIXES})[-1] AS reach
-                        FROM (
-                            SELECT DISTINCT sender, {distance} AS distance
-                            FROM {rows} WHERE lon IS NOT NULL
-                        )
-                        SEMI JOIN day_senders USING (sender) GROUP BY sender
-                    ) USING (sender) WHERE lon IS NOT NULL AND {distance} <= reach
-                """)
+        parts += [
+            f"SELECT {FIX} FROM {rows} JOIN day_contexts USING (sender) WHERE {IN_CONTEXT}"
+            for rows in filter(None, (self.rows.before, self.rows.after))
+        ]
         return " UNION ALL ".join(parts)
+
+
+def _furthest_slots(rows: str | None, nearest: str) -> str:
+    """Return SQL for the `slot` at which each sender's context ends in an adjacent day's rows.
+
+    `nearest` is "min" or "max". The slot is null for a sender that was heard in too few.
+    """
+    if not rows:
+        return "SELECT NULL::BIGINT AS sender, NULL::BIGINT AS slot"
+    return f"""
+        SELECT sender, {nearest}(slot, {rules.CONTEXT_FIXES})[{rules.CONTEXT_FIXES}] AS slot
+        FROM (SELECT DISTINCT sender, {SLOT_OF_FIX} AS slot FROM {rows} WHERE lon IS NOT NULL)
+        GROUP BY sender
+    """
 
 
 def _gathered(batches: Iterator[Columns]) -> Iterator[Columns]:

@@ -15,7 +15,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from skylight_api import database, reading
+from skylight_api import database, reading, stopping
 from skylight_api.database import Connection
 from skylight_api.errors import BadFile, NotFound, TooLarge
 from skylight_api.reading.contents import (
@@ -28,7 +28,7 @@ from skylight_api.reading.contents import (
 )
 from skylight_api.reports import FileReport
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store import Store, delta, derived, outages, outlines
+from skylight_api.store import Store, delta, derived, disk, outages, outlines
 from skylight_api.store.manifest import Load, Manifest, Span
 from skylight_api.store.merging import Arrival, Merger
 from skylight_api.store.partitions import Partition, retrying
@@ -122,7 +122,8 @@ class Loader:
     def append(self, batch: Batch, to: Load | None = None) -> Load:
         """Add a batch to the load that the last call returned, and return the load as it is now.
 
-        A new load is begun on each UTC day, and if that one has been removed.
+        A new load is begun on each UTC day, and if that one has been removed. Events are left to
+        the next query, which catches up with all the batches since the last.
         """
         with self.partition.writing():
             self._compact(quietly)
@@ -132,7 +133,8 @@ class Loader:
             draft.put(load)
             with _step() as db:
                 Merger(db, self.partition, draft).add_batch(load.key, batch.rows)
-            committed = self._detect_and_commit(before, draft, quietly)
+            self._check_quota(draft)
+            committed = self._commit(before, draft)
         return next(each for each in committed.loads if each.key == load.key)
 
     def clean_up(self) -> None:
@@ -257,9 +259,10 @@ class Loader:
         with _step() as db:
             for index, day in enumerate(snapshot.days):
                 progress("Detecting events", index / len(snapshot.days))
-                folder = snapshot.derived(db, day)
+                stopping.check()
+                folder = snapshot.day(day).prepare(db, self.partition)
                 if self.quota_bytes is not None and folder.is_relative_to(self.partition.folder):
-                    size += sum(path.stat().st_size for path in folder.iterdir())
+                    size += sum(path.stat().st_size for path in disk.entries(folder))
         return size
 
     def _check_quota(self, manifest: Manifest, derived_bytes: int = 0) -> None:

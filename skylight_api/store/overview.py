@@ -111,7 +111,7 @@ def _make(snapshot: Snapshot) -> Overview:
             details = hearsay.overrule(db, details, assumed)
         known = register.make(db, details, stretches, synthetic_keys(snapshot))
         found = stitching.events(
-            _by_pair(read("pieces"), known),
+            _by_pair(columns.join([read("pieces"), read("meetings")]), known),
             _by_vessel(stretches, known),
             _by_vessel(read("port_stays"), known),
         )

@@ -11,22 +11,24 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-import pyarrow as pa
-
 from skylight_api import stopping
 from skylight_api.database import Connection
 from skylight_api.detection import rules
-from skylight_api.store import derived, digests, scanning
-from skylight_api.store.manifest import Load, Manifest, around, hashed
+from skylight_api.store import in_step, scanning
+from skylight_api.store.digests import Tables
+from skylight_api.store.manifest import Load, Manifest, hashed
 from skylight_api.store.partitions import Partition
+
+MOST_DAYS_HELD = 6
+"""How many growing days may have their digests in memory. Those of earlier days are saved."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
     manifests: Mapping[Partition, Manifest]
     """From the most public to the most private."""
-    _folders: dict[date, Path] = field(default_factory=dict)
-    """The derived days that have been found so far."""
+    _digests: dict[date, Path | Tables] = field(default_factory=dict)
+    """The digests that have been found so far: on disk, or in memory."""
 
     @classmethod
     def take(cls, partitions: Iterable[Partition]) -> "Snapshot":
@@ -71,29 +73,29 @@ class Snapshot:
         """
         return scanning.parquet(self.files(*chosen))
 
-    def derived(self, db: Connection, day: date) -> Path:
-        """The folder of that day's digest, which is made if nobody has needed it before."""
-        if day not in self._folders:
-            stopping.check()
-            self._folders[day] = self._find_or_derive(db, day)
-        return self._folders[day]
+    def day(self, day: date) -> in_step.Day:
+        return in_step.Day(day, {p: each for p, each in self.manifests.items() if each.inputs(day)})
 
     def derived_rows(self, db: Connection, table: str, days: Iterable[date]) -> str:
-        """Return SQL for the rows of one table in those days' digests."""
-        return scanning.parquet(self.derived(db, day) / f"{table}.parquet" for day in days)
+        """Return SQL for the rows of one table in those days' digests, which it makes if needed."""
+        paths, parts = [], []
+        for day in sorted(days, reverse=True):
+            digest = self._digest(db, day)
+            if isinstance(digest, Path):
+                paths.append(digest / f"{table}.parquet")
+            else:
+                parts.append(f"{table}_{day.toordinal()}")
+                db.register(parts[-1], digest[table])
+        if paths:
+            parts.append(scanning.parquet(reversed(paths)))
+        return f"({' UNION ALL '.join(f'FROM {part}' for part in reversed(parts))})"
 
-    def _find_or_derive(self, db: Connection, day: date) -> Path:
-        taken = {partition: each.inputs(day) for partition, each in self.manifests.items()}
-        partitions = [partition for partition in taken if taken[partition]]
-        inputs = {partition.folder.name: taken[partition] for partition in partitions}
-        folder = partitions[-1].derived(day) / _versioned(inputs)
-        if not folder.exists():
-            derived.make(folder, inputs, lambda: self._digest(db, day))
-        return folder
-
-    def _digest(self, db: Connection, day: date) -> dict[str, pa.Table]:
-        before, _, after = (self.rows(each) if self.files(each) else None for each in around(day))
-        return digests.make(db, digests.DayRows(day, self.rows(day), before, after))
+    def _digest(self, db: Connection, day: date) -> Path | Tables:
+        if day not in self._digests:
+            stopping.check()
+            held = sum(isinstance(each, dict) for each in self._digests.values())
+            self._digests[day] = self.day(day).digest(db, may_hold=held < MOST_DAYS_HELD)
+        return self._digests[day]
 
 
 def _versioned(value: object) -> str:

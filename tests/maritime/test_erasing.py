@@ -157,10 +157,10 @@ def test_a_query_that_is_deriving_a_day_leaves_nothing_behind(api, monkeypatch, 
     api.load(Track(2).sail(5, 0), owner="user:bo" if user == "bo" else "org:navy")
     reached, go_on, write = threading.Event(), threading.Event(), derived.write_table
 
-    def held_up(table, path):
+    def held_up(table, path, **options):
         reached.set()
         go_on.wait()
-        write(table, path)
+        write(table, path, **options)
 
     monkeypatch.setattr(derived, "write_table", held_up)
     with ThreadPoolExecutor() as pool:

@@ -17,7 +17,7 @@ from skylight_api.errors import BadStore, TooLarge
 from skylight_api.queries import WatchlistChange
 from skylight_api.reading.contents import POSITIONS, Positions
 from skylight_api.scope import Owner
-from skylight_api.store import Store, cleaning, delta, digests, loading, outages, tables
+from skylight_api.store import Store, cleaning, delta, digests, loading, outages, tables, updating
 from skylight_api.store.lists import Editor
 from skylight_api.store.loading import Batch, Loader
 from skylight_api.store.manifest import Span
@@ -42,6 +42,7 @@ def only_the_store(monkeypatch):
 
     monkeypatch.setattr(reading, "read", read)
     monkeypatch.setattr(digests, "make", make)
+    monkeypatch.setattr(updating, "update", lambda db, old, rows, new_rows: digests.make(db, rows))
 
 
 @pytest.fixture
