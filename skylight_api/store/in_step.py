@@ -116,7 +116,7 @@ class Day:
         before, today, after = (self._rows(day, {}) for day in around(self.day))
         assert today
         rows = digests.DayRows(self.day, today, before, after)
-        earlier = [*self._earlier_held(), *self._earlier_saved()]
+        earlier: list[_Held | derived.Saved] = [*self._earlier_held(), *self._earlier_saved()]
         for base in sorted(earlier, key=lambda each: self._new_count(each.batches)):
             try:
                 tables = base.tables

@@ -50,7 +50,7 @@ def _touched(db: Connection, contexts: pa.Table, rows: DayRows, new_rows: list[s
 def _senders(table: pa.Table) -> np.ndarray:
     if "sender" in table.column_names:
         return np.asarray(table["sender"])
-    return np.asarray(table["track"]) // PER_SENDER
+    return np.asarray(table["track"].to_numpy() // PER_SENDER)
 
 
 def _replace(table: pa.Table, outdated: Mask, new: pa.Table) -> pa.Table:

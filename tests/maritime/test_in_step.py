@@ -27,6 +27,8 @@ from tests.maritime.support import MIDNIGHT, Track
 NAVY = Owner("org", "navy")
 BALBOA = (-79.567, 8.95)
 TYPES = frozenset({"fishing", "rendezvous", "loitering", "gap", "port_visit"})
+UNMASKING = [{"mmsi": 6, "time": MIDNIGHT + timedelta(hours=23), "name": "NET 87%"}]
+"""It shows that a sender was a buoy all along, which undoes its meetings."""
 ALWAYS = [Span(start=MIDNIGHT, end=MIDNIGHT + timedelta(days=3))]
 
 
@@ -94,7 +96,7 @@ def fleet(dice):
             row["name"] = None
     for row in dice.sample([row for row in rows if row["mmsi"] < 4], 4):
         row["lat"] += 5
-    return [*rows, {"mmsi": 6, "time": MIDNIGHT + timedelta(hours=23), "name": "NET 87%"}]
+    return rows
 
 
 def arrivals(rows, dice, count=10):
@@ -140,7 +142,7 @@ def test_any_order_and_batching_of_loads_equals_one_full_computation(tmp_path, m
     monkeypatch.setattr(delta, "FILES_TO_MERGE", 2)
     dice, store = random.Random(seed), Store(tmp_path / "in parts")
     rows = fleet(dice)
-    parts = arrivals(rows, dice)
+    parts = [*arrivals(rows, dice), UNMASKING]
     if seed % 3 == 2:
         dice.shuffle(parts)
     for part in parts:
@@ -148,9 +150,10 @@ def test_any_order_and_batching_of_loads_equals_one_full_computation(tmp_path, m
         add(Loader(store, owner), part)
         if dice.random() < 0.2:  # As after a restart.
             monkeypatch.setattr(in_step, "_held", Cache(1 << 30))
-        assert_digests_are_whole(seen(store, *dice.choice([[PUBLIC], [PUBLIC, NAVY]])))
+        assert_digests_are_whole(seen(store, *dice.choice([[PUBLIC], [PUBLIC, NAVY], [PUBLIC, NAVY]])))
+    assert_digests_are_whole(seen(store, PUBLIC, NAVY))
 
-    load(Loader(at_once := Store(tmp_path / "at once"), PUBLIC), rows)
+    load(Loader(at_once := Store(tmp_path / "at once"), PUBLIC), rows + UNMASKING)
     expected = answers(seen(at_once, PUBLIC))
     assert {event["type"] for event in expected["events"]} == TYPES
     assert any(vessel["shared"] for vessel in expected["vessels"])
