@@ -150,7 +150,9 @@ def test_any_order_and_batching_of_loads_equals_one_full_computation(tmp_path, m
         add(Loader(store, owner), part)
         if dice.random() < 0.2:  # As after a restart.
             monkeypatch.setattr(in_step, "_held", Cache(1 << 30))
-        assert_digests_are_whole(seen(store, *dice.choice([[PUBLIC], [PUBLIC, NAVY], [PUBLIC, NAVY]])))
+        assert_digests_are_whole(
+            seen(store, *dice.choice([[PUBLIC], [PUBLIC, NAVY], [PUBLIC, NAVY]]))
+        )
     assert_digests_are_whole(seen(store, PUBLIC, NAVY))
 
     load(Loader(at_once := Store(tmp_path / "at once"), PUBLIC), rows + UNMASKING)
