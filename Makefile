@@ -21,7 +21,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 run:  ## Start embedded mode
 	@+$(TOGETHER) $(INSTALLED) $(PAGE) bubblewrap
-	$(BIN)/mothership dev $(ARGS)
+	SKYLIGHT_DEMO_MOVES=$${SKYLIGHT_DEMO_MOVES:-true} $(BIN)/mothership dev $(ARGS)
 
 page: $(PAGE)  ## Build the web page
 

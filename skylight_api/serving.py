@@ -1,13 +1,17 @@
 """Runs the API until it is told to stop."""
 
+import contextlib
+
 import platformdirs
 import structlog
 
 from mothership import service
 from skylight_api import demo, settings
+from skylight_api.demo.sailing import sailing
 from skylight_api.errors import BadStore, SetupError
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store, formats
+from skylight_api.store.loading import Loader
 from skylight_api.web.app import create_app
 
 logger = structlog.get_logger()
@@ -18,7 +22,9 @@ def serve() -> None:
     store = open_store(given)
     store.partition(PUBLIC).read()  # A store that cannot be read stops the start, not each query.
     prepare(store)
-    service.run(create_app(given, store), given.host, given.port)
+    moves = given.skylight_demo_moves and given.skylight_db is None
+    with sailing(Loader(store, PUBLIC)) if moves else contextlib.nullcontext():
+        service.run(create_app(given, store), given.host, given.port)
 
 
 def prepare(store: Store) -> None:
@@ -38,7 +44,10 @@ def prepare(store: Store) -> None:
 def open_store(given: settings.Settings) -> Store:
     if given.skylight_db is None:
         state = given.state_directory or platformdirs.user_state_path("skylight-api")
-        return Store(state / "beside-demo", public_from=demo.build())
+        return Store(
+            state / "beside-demo",
+            public_from=demo.build(demo.cache(moving=given.skylight_demo_moves)),
+        )
     if not given.skylight_db.exists():
         raise SetupError(
             f"SKYLIGHT_DB names {given.skylight_db}, which does not exist."

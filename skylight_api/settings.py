@@ -28,6 +28,8 @@ class Settings(BaseSettings):
     """The store's folder. Without one, the demo is served."""
     state_directory: Path | None = None
     """Where users' own data goes while the demo is served."""
+    skylight_demo_moves: bool = False
+    """Whether the demo's fleet goes on sailing. Otherwise its data ends with yesterday."""
     skylight_org_claim: str = "org"
     """The claim that names a user's organisations."""
     skylight_load_claim: str = "roles"

@@ -32,15 +32,21 @@ SYNTHETIC = Labels("Mothership's synthetic demo fleet", synthetic=True)
 RESERVES = Labels("Made up for Mothership's demo", synthetic=True)
 
 
-def build(folder: Path | None = None, today: date | None = None) -> Path:
+def cache(*, moving: bool) -> Path:
+    """Return where the demo is kept. A moving one has its own folder, so the other stays fixed."""
+    return platformdirs.user_cache_path("mothership") / (plan.SEED + "-moving" * moving)
+
+
+def build(folder: Path, today: date | None = None) -> Path:
     """Build or update the demo's store, and return its folder."""
-    folder = folder or platformdirs.user_cache_path("mothership") / plan.SEED
     today = today or datetime.now(UTC).date()
     folder.mkdir(parents=True, exist_ok=True)
     loader = Loader(Store(folder), PUBLIC)
     with locked(folder), tempfile.TemporaryDirectory() as scratch:
         wanted = [today - timedelta(days=back) for back in range(DAYS, 0, -1)]
-        if missing := sorted(set(wanted) - loader.partition.read().days.keys()):
+        manifest = loader.partition.read()
+        whole = {day for e in manifest.loads if not e.heard for day in manifest.load_days[e.key]}
+        if missing := sorted(set(wanted) - whole):
             print(f"Building the maritime demo data in {folder}", file=sys.stderr, flush=True)
             if not any(load.credit == REAL.credit for load in loader.loads()):
                 loader.load([OUTLINES], labels=COARSE)

@@ -1,15 +1,15 @@
 """The detector must find what the fleet's plan says, and the plan knows nothing of it."""
 
 import shutil
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 import pytest
 from pytest import approx
 
 from skylight_api import demo
-from skylight_api.demo import inshore, plan
+from skylight_api.demo import inshore, plan, sailing
 from skylight_api.scope import PUBLIC
-from skylight_api.store import Store
+from skylight_api.store import Store, outages
 from tests.maritime.planned import as_planned, demo_days, planned, trips
 
 pytestmark = pytest.mark.slow
@@ -111,3 +111,26 @@ def test_a_later_start_adds_only_the_missing_days(demo_folder, tmp_path):
 
     assert partition.read().days.items() > before.days.items()
     assert max(partition.read().days) == later - timedelta(days=1)
+
+
+def test_the_fleet_sails_on_as_planned_and_the_runner_enters_a_reserve_on_each_lap(
+    api, monkeypatch
+):
+    day, loader = date(2024, 3, 12), api.loader()
+    monkeypatch.setattr(demo, "DAYS", 1)
+    monkeypatch.setattr(demo, "TRAJECTORIES", ())
+    demo.build(api.store.folder, day - timedelta(days=1))
+
+    sailing.advance(loader, datetime.combine(day, time(9)) - timedelta(days=1), None)
+    demo.build(api.store.folder, day)  # The next start, a day later.
+    load = None
+    for minutes in (0, 1, 4, 8):
+        load = sailing.advance(loader, datetime.combine(day, time(23, 30 + minutes)), load)
+
+    events = api.skylight("events search --from 2024-03-11")
+    by_fleet = [each for each in events.records if each["name"] != "DEMO RUNNER"]
+    assert as_planned(by_fleet) == planned([day - timedelta(days=1), day])
+    assert (events.summary["synthetic"], len(outages.of(loader.loads()))) == (True, 1)
+    search = "events search --type area_visit --mmsi 351999103 --from 2024-03-12T23:30:00Z --region"
+    entries = [each[11:16] for each in api.skylight(search, "Demo Cove Reserve").column("start")]
+    assert sorted(entries) == ["23:31", "23:35"]

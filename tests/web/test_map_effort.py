@@ -293,6 +293,19 @@ async def test_a_track_is_played_back_and_stands_still_where_it_was_not_heard(de
     await expect(analyst.sheet("Details")).to_contain_text("10 Mar 2024, 09:00 UTC")
 
 
+async def test_an_open_map_follows_new_positions_by_itself_and_never_goes_blank(analyst):
+    await analyst.open(f"show=events&event_types=fishing&{WEEK}")
+    await analyst.sees_events(2)
+    await analyst.panel.evaluate("""(panel) => new MutationObserver(() => { window.blank = true; })
+        .observe(panel, { attributeFilter: ["data-loading"] })""")
+
+    analyst.load(Track(351_000_004, (-99.5, 0.2)).sail(3, 3))
+
+    await analyst.sees_events(3)
+    await expect(analyst.panel.locator(".timeline-title")).to_contain_text("25.25 h")
+    assert await analyst.page.evaluate("window.blank") is None
+
+
 async def test_the_same_query_follows_a_changed_list_and_a_new_file(analyst):
     page, title = analyst.page, analyst.panel.locator(".timeline-title")
     listed = {"name": "Watched", "mmsi": ["351000001", "351000004", "351000005"]}

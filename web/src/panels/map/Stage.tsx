@@ -15,9 +15,9 @@ import { Notice } from "./controls/Notices";
 import { useOutOfSight } from "./controls/sight";
 import { SketchHelp, Tools } from "./controls/Tools";
 import type { Selection } from "./controls/useSelection";
-import type { Upstream } from "./data/client";
 import { typesOfEffort } from "./data/search";
 import type { Results } from "./data/useResults";
+import type { Asking } from "./data/useSearch";
 import { CellTip } from "./effort/CellTip";
 import { EffortKey } from "./effort/EffortKey";
 import { useEffort } from "./effort/useEffort";
@@ -30,8 +30,7 @@ import { useWords } from "./words";
 
 interface Props {
   panel: PanelProps;
-  upstream: Upstream;
-  attempt: number;
+  asking: Asking;
   reading: Reading;
   results: Results;
   selection: Selection;
@@ -42,7 +41,7 @@ interface Props {
 }
 
 export function Stage(props: Props) {
-  const { panel, upstream, attempt, reading, results, selection, notices, sheets } = props;
+  const { panel, asking, reading, results, selection, notices, sheets } = props;
   const words = useWords();
   const { query, view } = reading;
   const container = useRef<HTMLDivElement>(null);
@@ -52,7 +51,6 @@ export function Stage(props: Props) {
   const { near, radius } = query?.filters ?? {};
   const drawn = near && radius ? circleAround(near, radius) : query?.drawn;
   const extent = useFeatures(map, results, drawn);
-  const asking = { upstream, attempt };
   const effort = useEffort(map, asking, query, results.effort.result);
   const cells = effort.grid?.items;
   const sketch = useSketch(map, (area) => query && panel.update(drawing(query, area)));

@@ -31,14 +31,16 @@ export default function MapPanel(panel: PanelProps) {
   const words = CATALOGUES[language];
   const upstream = useSpeaking(panel);
   const occasions = [panel.link, panel.runsEnded];
-  const { attempt, refresh } = useRefresh(upstream, occasions);
   const [sheet, setSheet] = useState<SheetName | null>(null);
 
   const root = useRef<HTMLDivElement>(null);
 
   const reading = useReading(panel);
   const { query } = reading;
-  const results = useResults(upstream, query, attempt);
+  // New positions would start a playback again.
+  const { attempt, renewal, refresh } = useRefresh(upstream, occasions, !!reading.timeline.playing);
+  const asking = { upstream, attempt, renewal };
+  const results = useResults(asking, query);
   useLiveRefresh(results, refresh, occasions);
   const account = useAccount(upstream, refresh);
   const selection = useSelection(results);
@@ -111,9 +113,7 @@ export default function MapPanel(panel: PanelProps) {
         >
           {conditions}
         </Toolbar>
-        <Stage
-          {...{ panel, upstream, attempt, reading, results, selection, notices, sheets, sheet }}
-        />
+        <Stage {...{ panel, asking, reading, results, selection, notices, sheets, sheet }} />
       </div>
     </Wording>
   );

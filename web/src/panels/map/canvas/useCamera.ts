@@ -66,7 +66,7 @@ export function useCamera(
   }, [map]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a change of either moves the camera.
-  useEffect(() => void (map && obey(map)), [map, wanted, extent]);
+  useEffect(() => void (map && obey(map)), [map, wanted, String(extent)]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a sheet changes the room for a fit.
   useEffect(() => {

@@ -4,6 +4,7 @@ import type { Feature } from "geojson";
 import type { MapGeoJSONFeature, MapLibreMap } from "maplibre-gl";
 import { useEffect, useEffectEvent, useMemo } from "react";
 import { clearance } from "../controls/clearance";
+import { keyOf } from "../controls/useSelection";
 import { distinct, regionsOf } from "../data/findings";
 import type { Position } from "../data/generated";
 import type { Cell, Item } from "../data/records";
@@ -113,6 +114,7 @@ export function useSelected(map: MapLibreMap | null, item: Item | undefined): vo
   const ring = useMemo(() => ringAround(item, place), [item, place]);
   useSource(map, "selected", ring);
 
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a renewed record must not pull the map.
   useEffect(() => {
     if (!map || !place) return;
     const center: Point = [nearest(place[0], map.getCenter().lng), place[1]];
@@ -121,5 +123,5 @@ export function useSelected(map: MapLibreMap | null, item: Item | undefined): vo
     if (document.elementFromPoint(canvas.left + x, canvas.top + y) === map.getCanvas()) return;
     const { top, right, bottom, left } = clearance(map);
     map.easeTo({ center, offset: [(left - right) / 2, (top - bottom) / 2] }, BY_THE_MAP);
-  }, [map, place]);
+  }, [map, item && (keyOf(item) ?? item)]);
 }

@@ -13,7 +13,7 @@ import {
 import { type ReactNode, useState } from "react";
 import type { State } from "../../contract";
 import type { ApiProblem } from "../data/client";
-import { answered, distinct, findingOf, namesOf } from "../data/findings";
+import { answered, distinct, findingOf, isLoading, namesOf } from "../data/findings";
 import type { Candidate } from "../data/generated";
 import type { Results } from "../data/useResults";
 import { CLEARED, filtering } from "../state/changes";
@@ -114,8 +114,9 @@ const LOOKS = {
 /** Says which layers are empty or incomplete. Layers with the same finding share one notice. */
 function Shortfalls({ results }: { results: Results }) {
   const words = useWords();
-  const [dismissed, setDismissed] = useState({ results, keys: [] as string[] });
-  const hidden = dismissed.results === results ? dismissed.keys : [];
+  const [hidden, setHidden] = useState<string[]>([]);
+  // A new search brings the notices back. A renewal, during which nothing is loading, does not.
+  if (hidden.length && isLoading(results)) setHidden([]);
   const vesselsNamed = namesOf(results).some(({ field, name }) => field === "vessels" && !name);
   const all = answered(results).flatMap(({ layer, result }) => {
     const finding = findingOf(result);
@@ -137,7 +138,7 @@ function Shortfalls({ results }: { results: Results }) {
       <Notice
         key={key}
         title={`${layers}: ${words.findings[finding].toLowerCase()}`}
-        onClose={() => setDismissed({ results, keys: [...hidden, key] })}
+        onClose={() => setHidden([...hidden, key])}
         {...LOOKS[finding]}
       >
         {note}

@@ -48,7 +48,8 @@ function foundAgain(item: Item, results: Results): Item[] {
   return record ? [{ layer, record } as Item] : [];
 }
 
-function keyOf({ layer, record }: Item): string | null {
+/** Names a record from one result to the next, if it can be found again. */
+export function keyOf({ layer, record }: Item): string | null {
   if (layer === "events" || layer === "regions") return record.id;
   if (layer === "tracks") return `${idOf(record)} ${record.time}`;
   return layer === "vessels" ? idOf(record) : null;

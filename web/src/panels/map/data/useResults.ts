@@ -1,7 +1,6 @@
 import { useMemo } from "react";
 import { asGrid } from "../effort/grids";
 import type { AnyLayer, Query } from "../state/schema";
-import type { Upstream } from "./client";
 import type { Group } from "./generated";
 import type { Records, Region } from "./records";
 import { requestFor, requestForOutlines } from "./search";
@@ -10,9 +9,8 @@ import { type Asking, type Outcome, useSearch } from "./useSearch";
 export type { Outcome };
 export type Results = { [L in AnyLayer]: Outcome<Records[L]> } & { outlines: Outcome<Region> };
 
-/** Runs the query for each layer. A new `attempt` runs it again. */
-export function useResults(upstream: Upstream, query: Query | null, attempt: number): Results {
-  const asking = { upstream, attempt };
+/** Runs the query for each layer. */
+export function useResults(asking: Asking, query: Query | null): Results {
   // The API answers a user's requests in turn, so the grid goes before the long lists.
   const cells = useSearch<Group>(asking, "effort", requestFor("effort", query));
   const events = useLayer(asking, "events", query);
