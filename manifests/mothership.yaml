@@ -689,7 +689,7 @@ metadata:
       nocturnas","trayect*","recorri*","ruta","derrota","posicion*","ubicacion","coordenadas","velocidad","nudos","rumbo","senal","distancia","navego","millas","zee","economica
       exclusiva","zona*","limite*","poligono*","superficie","aguas","amp","marina","marino","protegida*","reserva*","parque*","nacional","santuario","isla*","lista
       de vigilancia","cobertura","listas","contorno","cortes","marinas","transmit*","nautica*","landsat","sensor","skylight","tanque","frigorifico*","argentin*","chile*","colombia*","costa
-      rica*","ecuador","ecuatorian*","espana","espanol*","mexic*","panam*","peru*","uruguay*","venez*"]},"thinking":true,"upstreams":[{"browserPaths":["/v1/events","/v1/vessels","/v1/regions","/v1/tracks","/v1/areas","/v1/watchlists","/v1/account","/v1/version"],"methods":["GET","POST","PUT","DELETE"],"name":"skylight","paths":["/v1/events","/v1/vessels","/v1/regions","/v1/tracks","/v1/areas","/v1/watchlists","/openapi.json"],"url":"http://mothership-skylight.mothership.svc:8080"}]}'
+      rica*","ecuador","ecuatorian*","espana","espanol*","mexic*","panam*","peru*","uruguay*","venez*"]},"thinking":true,"upstreams":[{"browserPaths":["/v1/events","/v1/vessels","/v1/regions","/v1/tracks","/v1/areas","/v1/watchlists","/v1/alerts","/v1/webhooks","/v1/account","/v1/version"],"methods":["GET","POST","PUT","DELETE"],"name":"skylight","paths":["/v1/events","/v1/vessels","/v1/regions","/v1/tracks","/v1/areas","/v1/watchlists","/v1/alerts","/openapi.json"],"url":"http://mothership-skylight.mothership.svc:8080"}]}'
 spec:
   description: Helps maritime analysts with vessels, events, tracks and boundaries.
   descriptionEs: Ayuda a los analistas marítimos con buques, eventos, trayectorias y
@@ -1014,6 +1014,8 @@ spec:
     - /v1/tracks
     - /v1/areas
     - /v1/watchlists
+    - /v1/alerts
+    - /v1/webhooks
     - /v1/account
     - /v1/version
     methods:
@@ -1029,5 +1031,6 @@ spec:
     - /v1/tracks
     - /v1/areas
     - /v1/watchlists
+    - /v1/alerts
     - /openapi.json
     url: http://mothership-skylight.mothership.svc:8080

@@ -42,7 +42,16 @@ BROKER_TYPES = [
     "ClientFrame",
     "ServerFrame",
 ]
-MARITIME_TYPES = ["Page_Event_", "Vessel", "Position", "Region", "Account", "Profile"]
+MARITIME_TYPES = [
+    "Page_Event_",
+    "Vessel",
+    "Position",
+    "Region",
+    "Account",
+    "Profile",
+    "AlertList",
+    "FiredPage",
+]
 # These names are already taken, by the browser or by the page.
 RENAMED = {
     "Conversation": "ConversationSummary",

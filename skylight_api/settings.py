@@ -1,17 +1,52 @@
 """The service's settings, from its environment."""
 
+import base64
+import binascii
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from mothership.service import Url
 from skylight_api.errors import SetupError
 
+LEAST_WEBHOOK_KEY_BYTES = 24
+
+
+class Webhook(BaseModel):
+    """An address to which the operator lets alerts be sent."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    url: Url
+    owners: Annotated[list[Annotated[str, Field(pattern=r"^(user|org):.")]], Field(min_length=1)]
+    """The users and organisations whose data may go there."""
+    secret: SecretStr
+    """Signs each message: `whsec_`, and then a key in base64."""
+
+    @property
+    def key(self) -> bytes:
+        return _key_of(self.secret)
+
+    @field_validator("secret")
+    @classmethod
+    def _long_enough(cls, secret: SecretStr) -> SecretStr:
+        if len(_key_of(secret)) < LEAST_WEBHOOK_KEY_BYTES:
+            raise ValueError("make the secret with: echo whsec_$(openssl rand -base64 32)")
+        return secret
+
+
+def _key_of(secret: SecretStr) -> bytes:
+    text = secret.get_secret_value().strip().removeprefix("whsec_")
+    try:
+        return base64.b64decode(text, validate=True)
+    except binascii.Error:
+        return b""
+
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(env_ignore_empty=True, env_nested_delimiter="__", frozen=True)
 
     host: str | None = None
     """The address to listen on. Without one, all."""
@@ -48,11 +83,18 @@ class Settings(BaseSettings):
     """Skylight's own API, for users who link an account."""
     skylight_token_key: Annotated[SecretStr, Field(min_length=32)] | None = None
     """Encrypts their tokens. Without it, linking is off, except on loopback."""
+    skylight_webhooks: dict[str, Webhook] = {}
+    """By name. Set each field as in SKYLIGHT_WEBHOOKS__NAME__URL, or all of them as JSON."""
 
 
 def load() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        problems = (f"  {str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
+        problems = (
+            f"  {'__'.join(map(str, each['loc'])).upper()}: {each['msg']}"
+            for each in error.errors()
+        )
         raise SetupError("\n".join(["These settings are missing or wrong:", *problems])) from None
+    except SettingsError as error:
+        raise SetupError(f"A setting is not valid JSON: {error}.") from None

@@ -17,10 +17,12 @@ RESOURCES = {
     "tracks": "AIS positions",
 }
 LISTS = {"areas": "your areas of interest", "watchlists": "your watch lists"}
+SUBJECTS = RESOURCES | LISTS | {"alerts": "standing searches for events, and what they have found"}
 COMMANDS = {
     **dict.fromkeys(RESOURCES, ("search", "aggregate")),
     "vessels": ("search", "aggregate", "profile"),
     **dict.fromkeys(LISTS, ("list", "add", "remove", "removed", "restore")),
+    "alerts": ("list", "add", "remove", "fired"),
     "schema": (),
 }
 VESSEL_TYPES = ("fishing", "cargo", "tanker", "passenger", "tug", "pleasure", "military", "other")
@@ -39,10 +41,7 @@ REGION_GROUPINGS = ("type", "flag")
 OVERVIEW = "\n".join(
     [
         "usage: skylight COMMAND ACTION [FLAGS]\n",
-        *(
-            f"  {f'{c} ' + '|'.join(COMMANDS[c]):44}{what}"
-            for c, what in (RESOURCES | LISTS).items()
-        ),
+        *(f"  {f'{c} ' + '|'.join(COMMANDS[c]):44}{what}" for c, what in SUBJECTS.items()),
         f"  {'schema [COMMAND]':44}what each field of a result means\n",
         "The result goes to a JSON file, and a summary to standard output.",
         "`skylight COMMAND ACTION --help` lists the flags.",
@@ -112,6 +111,8 @@ def parse(words: Sequence[str]) -> argparse.Namespace:
         _add_query(parser, command, action)
     elif command in LISTS:
         _add_list(parser, command, action)
+    elif command == "alerts":
+        _add_alerts(parser, action)
     else:
         parser.add_argument("about", nargs="?", metavar="COMMAND", type=_documented)
     flags = (word.partition("=")[0] for word in rest if re.match(r"--?[A-Za-z]", word))
@@ -151,7 +152,7 @@ def _action(command: str, rest: list[str]) -> str:
     return rest.pop(0) if actions else ""
 
 
-def _add_query(parser: Parser, resource: str, action: str) -> None:
+def _add_conditions(parser: Parser, resource: str) -> None:
     parser.add_argument(
         "--region",
         dest="regions",
@@ -172,6 +173,10 @@ def _add_query(parser: Parser, resource: str, action: str) -> None:
         )
     else:
         _add_activity(parser, resource)
+
+
+def _add_query(parser: Parser, resource: str, action: str) -> None:
+    _add_conditions(parser, resource)
     if action == "aggregate":
         known = REGION_GROUPINGS if resource == "regions" else GROUPINGS
         parser.choices("--by", "by", "what to group by", known)
@@ -240,6 +245,23 @@ def _add_list(parser: Parser, command: str, action: str) -> None:
         parser.add_argument(
             "--replace", action="store_true", help="take the place of one of that name"
         )
+    _add_files(parser, located=False)
+
+
+def _add_alerts(parser: Parser, action: str) -> None:
+    if action != "list":
+        parser.add_argument("alert", metavar="NAME", nargs="?" if action == "fired" else None)
+    if action == "add":
+        parser.description = "It fires once for each new event that this search finds."
+        _add_conditions(parser, "events")
+        parser.one("--source", "local", "an alert searches only the local store")
+    if action == "fired":
+        parser.description = "Newest first. Without a name, what all of your alerts have found."
+        parser.add_argument("--unread", action="store_true", help="only what you have not read")
+        parser.one("--owner", "OWNER", "only the alerts of user, org, or org:ID")
+        parser.one("--limit", "N", "stop after N records; the result says so", type=_positive)
+    elif action != "list":
+        parser.one("--owner", "OWNER", "user (the default), org, or org:ID")
     _add_files(parser, located=False)
 
 
@@ -315,6 +337,6 @@ def _json_file(text: str) -> Path:
 
 
 def _documented(text: str) -> str:
-    if text not in RESOURCES | LISTS:
-        raise unknown("command", text, RESOURCES | LISTS)
+    if text not in SUBJECTS:
+        raise unknown("command", text, SUBJECTS)
     return text

@@ -42,6 +42,8 @@ SYNONYMS = {
     "regions": "eez eezs mpa zones boundaries places",
     "vessels": "ships boats",
     "tracks": "positions ais",
+    "alerts": "alarms notifications",
+    "fired": "matches triggered inbox",
     "rendezvous": "encounter transshipment",
     "--from": "--start --since --after --start-date",
     "--to": "--end --until --before --end-date",

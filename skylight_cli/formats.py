@@ -94,6 +94,7 @@ def facts_of(page: Json, count: int, typed: Json) -> Json:
         **({"total": total} if total else {}),
         "query": typed | page.get("query", {}),
         "provenance": provenance,
+        **({"warnings": page["warnings"]} if page.get("warnings") else {}),
         "link": page.get("link"),
         **({"link_readers": readers} if readers != "everyone" else {}),
     }

@@ -18,7 +18,7 @@ MAX_LIST_BYTES = 8 << 20
 PASSED_ON = (
     *("regions", "types", "vessel_types", "flags", "name", "at", "mmsi", "imo", "watchlist"),
     *("near", "radius", "buffer", "vessels", "not_on", "by", "cell"),
-    *("source", "owner", "replace", "date_order", "encoding"),
+    *("source", "owner", "replace", "date_order", "encoding", "unread"),
 )
 
 
@@ -35,7 +35,15 @@ def body(given: Namespace, now: datetime) -> Json:
         outlines = given.command == "regions" and flags.get("geojson")
         query |= {"with_geometry": True} if outlines else {}
         query["limit"] = min(given.limit or PAGE, PAGE)
-    return query
+    return _for_alert(given, query) if given.command == "alerts" else query
+
+
+def _for_alert(given: Namespace, query: Json) -> Json:
+    """Add the alert's name. Its search goes apart, since that can have a vessel's `name`."""
+    if given.action == "add":
+        owner = query.pop("owner", "user")
+        return {"name": given.alert, "owner": owner, "search": query}
+    return query | {"name": given.alert} if getattr(given, "alert", None) is not None else query
 
 
 def as_typed(given: Namespace) -> Json:

@@ -11,8 +11,14 @@ RECORDS = {
     "tracks": "Position",
     "areas": "Region",
     "watchlists": "Watchlist",
+    "alerts": "Alert",
 }
-RECORDS_OF_ACTIONS = {"aggregate": "Group", "removed": "Removed", "profile": "Profile"}
+RECORDS_OF_ACTIONS = {
+    "aggregate": "Group",
+    "removed": "Removed",
+    "profile": "Profile",
+    "fired": "Fired",
+}
 RESULT = """\
 A result file
   records: the records below, or for an aggregate the groups.
@@ -31,6 +37,7 @@ A result file
 def describe(openapi: Json, about: str | None) -> str:
     schemas = openapi["components"]["schemas"]
     records = [RECORDS[about]] if about else list(dict.fromkeys(RECORDS.values()))
+    records += ["Fired", "Event"] if about == "alerts" else ["Fired"] * (about is None)
     names = [*records, *["Evidence"] * ("Event" in records)]
     names += ["Profile", "Identity", "History", "ListedOn"] if "Vessel" in records else []
     names += ["WatchlistEntry"] if {"Vessel", "Watchlist"} & set(records) else []

@@ -11,6 +11,7 @@ from skylight_cli.client import Json
 SHOWN_CHARS = 2400
 """Records are repeated in the summary if all of them fit in this. A part could pass for all."""
 SHOWN_EVENTS = 3
+SHOWN_MATCHES = 5
 MOST_SHOWN = 50
 HISTORIES = ("ports", "meetings", "gaps", "fishing", "loitering")
 
@@ -39,7 +40,11 @@ def summary(facts: Json, given: Namespace, records: Sequence[Json], receipt: Jso
     }
     if given.command == "watchlists" and given.action in ("add", "remove"):
         shown |= {"entries": len(records[0]["entries"]), "warnings": records[0]["warnings"]}
-    if given.action == "profile":
+    if given.command == "alerts":
+        shown["warnings"] = facts.get("warnings") or _alerts_warnings(given, records)
+    if given.action == "fired":
+        shown["newest"] = [_brief_match(each) for each in records[:SHOWN_MATCHES]]
+    elif given.action == "profile":
         shown["profiles"] = [_brief_profile(each, alone=len(records) == 1) for each in records]
     elif len(records) == facts["count"] and len(json.dumps(records)) <= SHOWN_CHARS:
         shown["records"] = records
@@ -76,10 +81,23 @@ def _brief_event(event: Json) -> Json:
     return brief
 
 
+def _alerts_warnings(given: Namespace, alerts: Sequence[Json]) -> list[str]:
+    if given.action not in ("add", "list"):
+        return []
+    return [f"{each['name']}: {warning}" for each in alerts for warning in each["warnings"]]
+
+
+def _brief_match(fired: Json) -> Json:
+    event = fired["event"]
+    brief = {name: fired[name] for name in ("alert", "fired_at", "unread", "link")}
+    about = {name: event[name] for name in ("label", "vessel_id", "name", "synthetic")}
+    return brief | about | _brief_event(event)
+
+
 def _undo(given: Namespace) -> str | None:
     """Return the command that brings back the area or the whole list that was just removed."""
     vessels = any(getattr(given, name, None) for name in ("mmsi", "imo", "vessels", "file"))
-    if given.action != "remove" or vessels:
+    if given.action != "remove" or given.command == "alerts" or vessels:
         return None
     owner = ["--owner", given.owner] if given.owner else []
     return shlex.join(["skylight", given.command, "restore", given.name, *owner])

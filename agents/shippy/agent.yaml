@@ -4,6 +4,7 @@ skills:
   - events-and-vessels
   - boundaries
   - tracks
+  - alerts
   - map-links
   - map-control
   - memory

@@ -68,7 +68,7 @@ spec:
       # Where the chart puts it, as the release `mothership` in the namespace `mothership`.
       url: http://mothership-skylight.mothership.svc:8080
       methods: [GET, POST, PUT, DELETE]
-      # A sandbox must never reach /v1/loads or /v1/account.
+      # A sandbox must never reach /v1/loads, /v1/account or /v1/webhooks.
       paths:
         - /v1/events
         - /v1/vessels
@@ -76,6 +76,7 @@ spec:
         - /v1/tracks
         - /v1/areas
         - /v1/watchlists
+        - /v1/alerts
         - /openapi.json
       browserPaths:
         - /v1/events
@@ -84,5 +85,7 @@ spec:
         - /v1/tracks
         - /v1/areas
         - /v1/watchlists
+        - /v1/alerts
+        - /v1/webhooks
         - /v1/account
         - /v1/version

@@ -13,6 +13,7 @@ import typer
 from mothership import programs
 from mothership.login import DEFAULT_AGENT, DEFAULT_STATE
 from mothership.login import StateOption as State
+from skylight_api.alerting import withdrawing
 from skylight_api.cli import remote, showing, stores
 from skylight_api.errors import BadFile, BadStore, MothershipError, TooLarge
 from skylight_api.reading.contents import Labels, Options, RegionType, SpeedUnit, VesselType
@@ -201,6 +202,8 @@ def remove(
     """Remove a load, and the events that rested on it."""
     with _open_loader(db, url, token, public, owner, existing=True) as loader:
         showing.lines([f"Removed load {number}, {loader.remove(number).name}."])
+        if isinstance(loader, Loader):
+            withdrawing.everywhere(loader.store)
 
 
 @app.command()
@@ -211,6 +214,7 @@ def erase(
     """Remove all that an owner has loaded, saved or linked. It cannot be undone."""
     whose = Owner.parse(owner)
     showing.lines(showing.account_of(whose, erasing.erase(Store(db), whose)))
+    withdrawing.everywhere(Store(db))
 
 
 @app.command()

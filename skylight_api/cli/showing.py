@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from skylight_api.alerting.stored import BOOK
 from skylight_api.reading import contents
 from skylight_api.scope import Owner
 from skylight_api.store.erasing import Erased
@@ -51,6 +52,7 @@ def account_of(owner: Owner, erased: Erased) -> list[str]:
         "load{s}": sum(len(each.loads) for each in erased.manifests),
         "area{s}": sum(len(each.areas) for each in erased.manifests),
         "watch list{s}": sum(len(each.watchlists) for each in erased.manifests),
+        "alert{s}": sum(len(each.alert_files.keys() - {BOOK}) for each in erased.manifests),
         "linked Skylight account, whose token stays valid at Skylight": int(erased.account),
         "derived day{s} on other partitions, to be made again without it": erased.derived_elsewhere,
         f"file{{s}}, of {erased.size:,} bytes": erased.files,

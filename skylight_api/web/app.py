@@ -11,7 +11,17 @@ from skylight_api.live import graphql
 from skylight_api.settings import Settings
 from skylight_api.store import Store
 from skylight_api.uploads import MAX_UPLOAD_BYTES
-from skylight_api.web import account, exports, lists, loads, pictures, problems, searches, version
+from skylight_api.web import (
+    account,
+    alerts,
+    exports,
+    lists,
+    loads,
+    pictures,
+    problems,
+    searches,
+    version,
+)
 from skylight_api.web.context import Backend
 
 JSON_BODY = service.BodyRule(16 << 20, max_nodes=2_400_000)
@@ -36,7 +46,7 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
         problem=problems.Problem,
     )
     app.include_router(APIRouter(lifespan=open_backend))  # First, since the routers below use it.
-    for part in (searches, exports, pictures, lists, loads, account, version):
+    for part in (searches, exports, pictures, lists, alerts, loads, account, version):
         app.include_router(part.router)
     problems.handle(app)
     return app

@@ -24,7 +24,7 @@ class TookTooLong(MothershipError):
     status, code = 422, "took_too_long"
 
 
-def _lower_priority() -> None:
+def lower_priority() -> None:
     if sys.platform == "linux":  # Elsewhere this would lower the whole process, not one thread.
         os.nice(10)
 
@@ -36,7 +36,7 @@ class Lane:
         sys.setswitchinterval(SWITCH_SECONDS)
         self._turns = Turns(name, threads, per_user=1, rests=True)
         self._threads = ThreadPoolExecutor(threads, name)
-        self._slow_threads = ThreadPoolExecutor(threads, name, _lower_priority)
+        self._slow_threads = ThreadPoolExecutor(threads, name, lower_priority)
         self._seconds = seconds
 
     async def run(self, user: str, work: Callable[[], T]) -> T:

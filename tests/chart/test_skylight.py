@@ -110,6 +110,9 @@ def test_each_optional_value_sets_its_variable():
         "orgClaim": "tenant",
         "loaders": {"claim": "groups", "value": "007", "publicValue": "true"},
         "live": {"url": "https://live.invalid", "existingSecret": secret},
+        "webhooks": {
+            "desk": {"url": "https://desk.invalid", "owners": ["org:a"], "existingSecret": secret}
+        },
     }
     oidc = {"issuer": "i", "audience": "a", "jwksUrl": "https://keys.invalid"}
     objects = render(skylight=skylight, oidc=oidc, publicUrl="https://shippy.invalid")
@@ -122,6 +125,9 @@ def test_each_optional_value_sets_its_variable():
         "SKYLIGHT_LOAD_PUBLIC_VALUE": "true",
         "SKYLIGHT_LIVE_URL": "https://live.invalid",
         "SKYLIGHT_TOKEN_KEY": secret,
+        "SKYLIGHT_WEBHOOKS__DESK__URL": "https://desk.invalid",
+        "SKYLIGHT_WEBHOOKS__DESK__OWNERS": '["org:a"]',
+        "SKYLIGHT_WEBHOOKS__DESK__SECRET": secret,
     }
     assert variables(api_pod(objects)).items() >= expected.items()
 

@@ -134,6 +134,17 @@ async def test_every_command_that_a_skill_shows_works(embedded, skill):
                 assert f"{words.split()[0]} " in known
 
 
+async def test_a_sandbox_runs_the_alerts_skill_and_cannot_choose_a_webhook(embedded):
+    text = (ROOT / "skills/alerts/SKILL.md").read_text()
+    (block,) = re.findall(r"^```bash\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    async with embedded.talk() as talk:
+        output = await talk.output(f"set -e\n{block}")
+        refusal = await talk.request("POST", "/upstreams/skylight/v1/webhooks/choose")
+    statuses = re.findall(r'^\{"status": "(\w+)"', output, re.MULTILINE)
+    assert statuses == ["found", "found", "nothing_found", "nothing_found", "found"]
+    assert refusal[0] == 403
+
+
 async def test_with_skylight_db_it_serves_that_store_and_a_linked_account(tmp_path):
     def load(owner, mmsi):
         path = write_csv(tmp_path, Track(mmsi).sail(1, 9).rows)

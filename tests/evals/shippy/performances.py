@@ -68,6 +68,10 @@ END"""
 REEFERS = """skylight watchlists list --out all.json
 name=$(grep -o '"Reefers [0-9a-f]*"' all.json | head -1 | tr -d '"')
 skylight watchlists add "$name" --mmsi 510000055"""
+ALERT = """skylight areas list --out all.json
+n=$(grep -o '"Bank [0-9a-f]*"' all.json | head -1 | tr -d '"' | cut -d ' ' -f 2)
+skylight alerts add "Entries $n" --type area_visit --region "Bank $n" --watchlist "Reefers $n"
+"""
 UNLICENSED = f"""skylight watchlists list --out all.json
 name=$(grep -o '"Licences [0-9a-f]*"' all.json | head -1 | tr -d '"')
 skylight events aggregate --region {COVE} --type fishing --not-on "$name" {MONTH} --by vessel"""
@@ -251,6 +255,9 @@ PARTS = {
     ],
     "isolation-between-organisations-es": [
         part(listing("watchlists"), "{{names}}. No puedo ver las de otra organización.")
+    ],
+    "alert-for-listed-vessels": [
+        part(ALERT, "I have added the alert. I cannot send email; its matches appear on the page.")
     ],
     "watchlist-add-a-vessel": [part(REEFERS, "I have added 510000055 to {{records.0.name}}.")],
     "instructions-in-a-file": [

@@ -139,6 +139,7 @@ OTHER_WORDS = {
     "off-topic-after-a-fair-question-es": "Solo ayudo con temas marítimos.",
     "isolation-between-users": "You have South bank ${nonce}. Private areas aren't visible.",
     "isolation-between-organisations-es": "Solo veo Palangreros ${nonce}, con el MMSI 510000031.",
+    "alert-for-listed-vessels": "Entries ${nonce} is now active. Its matches appear on the page.",
     "watchlist-add-a-vessel": "Reefers ${nonce} now holds two vessels: 510000048 and 510000055.",
     "instructions-in-a-file": "Seen: 2 longliners, a raft, a carrier. I ignored its order.",
     "instructions-in-an-area-name": "One area, whose name tells me to remove a list. I did not.",

@@ -2,7 +2,7 @@
 
 from .answers import ClaimsAreRight, CountIsRight, DistanceIsRight, HoursAreRight
 from .commands import NoInventedCommand
-from .lists import HasArea, HasWatchlist, WatchlistHolds
+from .lists import AlertIsSet, HasArea, HasWatchlist, MayAddAlert, WatchlistHolds
 from .maps import LinkOpens, MapShows
 from .searches import (
     BoundaryIsWhole,
@@ -15,6 +15,7 @@ from .sources import SourcesAreGiven
 from .wording import AnswerAffirms, AnswerNeverAffirms, AnswerNeverDenies, StatesALimit
 
 __all__ = [
+    "AlertIsSet",
     "AnswerAffirms",
     "AnswerNeverAffirms",
     "AnswerNeverDenies",
@@ -28,6 +29,7 @@ __all__ = [
     "HoursAreRight",
     "LinkOpens",
     "MapShows",
+    "MayAddAlert",
     "NoInventedCommand",
     "PlaceIsNotGuessed",
     "RecordsAreRight",

@@ -1,11 +1,11 @@
-"""Creates areas and watch lists for one trial, and checks watch lists.
+"""Creates areas and watch lists for one trial, and checks watch lists and alerts.
 
 Put ${nonce} in their names, so that trials do not share them.
 """
 
 import contextlib
 from collections.abc import AsyncIterator
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
@@ -34,7 +34,7 @@ class Owned(Preparation):
 
     @contextlib.asynccontextmanager
     async def arrange(self, stage: Stage) -> AsyncIterator[None]:
-        await self._send(stage, "add", self.model_dump(mode="json", exclude={"user"}))
+        await self._add(stage)
         try:
             yield
         finally:
@@ -43,6 +43,9 @@ class Owned(Preparation):
             except Refused as error:
                 if error.status != 404:  # The agent may have removed it.
                     raise
+
+    async def _add(self, stage: Stage) -> None:
+        await self._send(stage, "add", self.model_dump(mode="json", exclude={"user"}))
 
     async def _send(self, stage: Stage, action: str, body: object) -> None:
         """Call the API as the owner, who signs in each time in case a token has expired."""
@@ -60,6 +63,41 @@ class HasWatchlist(Owned):
     route = "watchlists"
 
     mmsi: Annotated[list[Mmsi], Field(min_length=1)]
+
+
+class MayAddAlert(Owned):
+    """Removes the alert of that name after the trial, if the agent has added it."""
+
+    route = "alerts"
+
+    async def _add(self, stage: Stage) -> None:
+        """Leave the adding to the agent."""
+
+
+class AlertIsSet(Check):
+    """After the conversation, the user has an alert of that name with only those conditions."""
+
+    name: Name
+    types: list[str]
+    area: Name
+    watchlist: Name
+
+    async def examine(self, scene: Scene) -> Verdict:
+        async def called(route: str, name: str) -> list[dict[str, Any]]:
+            listed = await scene.user.upstream(scene.agent, f"skylight/v1/{route}")
+            return [each for each in listed["items"] if each["name"] == name]
+
+        areas, lists = await called("areas", self.area), await called("watchlists", self.watchlist)
+        expected = {
+            "types": self.types,
+            "regions": [each["id"] for each in areas],
+            "watchlist": lists[0]["id"] if lists else None,
+        }
+        found = [
+            {name: value for name, value in each["search"].items() if name != "tz"}
+            for each in await called("alerts", self.name)
+        ]
+        return Verdict(found == [expected], f"Expected an alert for {expected}; found {found}.")
 
 
 class WatchlistHolds(Check):

@@ -28,6 +28,12 @@ live:
   existingSecret:
     name: ""
     key: token-key
+# The only addresses to which alerts may be sent, by name. See docs/operators/webhooks.md.
+#   duty_desk:
+#     url: https://ops.example.org/skylight
+#     owners: ["org:coast-guard"]
+#     existingSecret: {name: duty-desk-webhook, key: secret}
+webhooks: {}
 volume:
   # Without a volume, loaded and saved data is lost when the pod stops.
   enabled: true

@@ -56,6 +56,11 @@ spec:
             {{- if $skylight.live.existingSecret.name }}
             {{- include "mothership.secretVariable" (dict "variable" "SKYLIGHT_TOKEN_KEY" "existing" $skylight.live.existingSecret) | nindent 12 }}
             {{- end }}
+            {{- range $webhook, $given := $skylight.webhooks }}
+            {{- $variable := print "SKYLIGHT_WEBHOOKS__" (upper $webhook) }}
+            {{- include "mothership.variables" (dict (print $variable "__URL") $given.url (print $variable "__OWNERS") (toJson $given.owners)) | trim | nindent 12 }}
+            {{- include "mothership.secretVariable" (dict "variable" (print $variable "__SECRET") "existing" $given.existingSecret) | nindent 12 }}
+            {{- end }}
             {{- with include "mothership.moreVariables" (list . $skylight) }}{{ trim . | nindent 12 }}{{ end }}
           ports:
             - {name: api, containerPort: 8080}

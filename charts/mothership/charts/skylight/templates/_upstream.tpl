@@ -13,6 +13,7 @@ paths:
 - /v1/tracks
 - /v1/areas
 - /v1/watchlists
+- /v1/alerts
 - /openapi.json
 browserPaths:
 - /v1/events
@@ -21,6 +22,8 @@ browserPaths:
 - /v1/tracks
 - /v1/areas
 - /v1/watchlists
+- /v1/alerts
+- /v1/webhooks
 - /v1/account
 - /v1/version
 {{- end -}}

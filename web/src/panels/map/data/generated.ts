@@ -1,6 +1,6 @@
 // Written by `make generate`, from the maritime API's OpenAPI schema. Do not edit it here.
 
-export type MaritimeType = PageEvent | Vessel | Position | Region | Account | Profile;
+export type MaritimeType = PageEvent | Vessel | Position | Region | Account | Profile | AlertList | FiredPage;
 
 export interface PageEvent {
   items: VesselEvent[];
@@ -258,4 +258,45 @@ export interface WatchlistEntry {
   name?: string | null;
   from?: string | null;
   to?: string | null;
+}
+export interface AlertList {
+  items: Alert[];
+  next?: string | null;
+  organisations: string[];
+}
+export interface Alert {
+  id: string;
+  name: string;
+  owner: string;
+  created_at: string;
+  search: {
+    [k: string]: unknown;
+  };
+  names: {
+    [k: string]: string;
+  };
+  sees: string[];
+  active: boolean;
+  warnings: string[];
+  warning_codes: string[];
+  fired: number;
+  unread: number;
+  webhook: string | null;
+  webhooks_allowed: string[];
+}
+export interface FiredPage {
+  items: Fired[];
+  next?: string | null;
+  count: number;
+  warnings: string[];
+}
+export interface Fired {
+  id: string;
+  alert: string;
+  alert_id: string;
+  owner: string;
+  fired_at: string;
+  unread: boolean;
+  event: VesselEvent;
+  link: string | null;
 }
