@@ -45,6 +45,12 @@ def runs(opens: Mask) -> tuple[Indices, Indices]:
     return first, np.append(first[1:], len(opens))[: len(first)] - 1
 
 
+def fan_out(counts: NDArray[np.int64]) -> tuple[Indices, Indices]:
+    """Repeat each row's number that many times, and number the repeats of a row from zero."""
+    rows = np.repeat(np.arange(len(counts)), counts)
+    return rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+
+
 def reduce(columns: Columns, opens: Mask, ways: Mapping[str, np.ufunc | str]) -> Columns:
     """Reduce each run to one row.
 

@@ -29,7 +29,12 @@ EventType = Literal[
     "fishing", "rendezvous", "loitering", "gap", "area_visit", "port_visit",
     "dark_rendezvous", "speed_range", "detection",
 ]  # fmt: skip
-Grouping = Literal["day", "month", "type", "flag", "vessel", "region", "cell"]
+Grouping = Literal["day", "month", "type", "flag", "vessel", "region", "cell", "verdict"]
+Verdict = Literal["matched", "unmatched", "unknown"]
+ONLY_DETECTIONS = Text(
+    "only satellite detections have a verdict, so ask for events of that type alone",
+    "solo las detecciones por satélite tienen veredicto, así que pida solo eventos de ese tipo",
+)
 
 
 @cache
@@ -230,12 +235,23 @@ class EventSearch(ActivityQuery):
     """Events that overlap the period, and whose track is in the area during it."""
 
     types: Few[EventType] = []
-    """Only events of any of these types. The last three come from the live source alone.
+    """Only events of any of these types. Dark rendezvous and speed ranges need the live source.
 
-    The local store gives visits only when they are asked for, and `area_visit` needs an area.
+    The local store gives visits and detections only when they are asked for, and `area_visit`
+    needs an area.
     """
     vessel_types: Few[VesselType] = []
     """Only events of vessels of any of these types."""
+    verdicts: Few[Verdict] = []
+    """Only satellite detections with any of these verdicts. It implies the type `detection`."""
+
+    @model_validator(mode="after")
+    def _verdicts_of_detections(self) -> Self:
+        if self.verdicts or (isinstance(self, Grouped) and "verdict" in self.by):
+            self.types = self.types or ["detection"]
+            if set(self.types) != {"detection"}:
+                raise ValueError(ONLY_DETECTIONS)
+        return self
 
 
 class EventAggregate(Grouped, EventSearch):
@@ -291,6 +307,12 @@ class PresenceSearch(ActivityQuery):
 
 class PresenceAggregate(Grouped, PresenceSearch):
     """Counts of the positions or the vessels that the same search finds."""
+
+    @model_validator(mode="after")
+    def _no_verdicts(self) -> Self:
+        if "verdict" in self.by:
+            raise ValueError(ONLY_DETECTIONS)
+        return self
 
 
 class ProfileSearch(ActivityQuery):

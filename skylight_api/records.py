@@ -12,8 +12,8 @@ from pydantic import (
     WrapValidator,
 )
 
-from skylight_api.queries import EventType, Model
-from skylight_api.reading.contents import RegionType, VesselType
+from skylight_api.queries import EventType, Model, Verdict
+from skylight_api.reading.contents import RegionType, Sensor, VesselType
 from skylight_api.wording import ENGLISH, Text
 
 Mmsi = Annotated[str, BeforeValidator(lambda number: str(number).zfill(9))]
@@ -132,7 +132,19 @@ class Evidence(Model):
     estimated_length_m: float | None = None
     """For a detection: the vessel's length, as estimated from the image."""
     score: float | None = None
-    """The live source's score for a detection, fishing or a dark rendezvous. Higher is surer."""
+    """The provider's score for a detection, fishing or a dark rendezvous. Higher is surer."""
+    sensor: Sensor | None = None
+    """For a loaded detection: `viirs` for lights at night, `sar` for radar, or `optical`."""
+    scene: str | None = None
+    """For a loaded detection: the provider's id for the image."""
+    quality_flag: int | None = None
+    """For a VIIRS detection: 1 strong, 2 weak, 3 blurry, 8 recurring, or 10 weak and blurry."""
+    provider_mmsi: Mmsi | None = None
+    """For a loaded detection: the vessel that its file names, which is never taken as a match."""
+    match_distance_m: float | None = None
+    """For a matched detection: its distance from where the vessel's track puts the vessel."""
+    match_minutes: float | None = None
+    """For a matched detection: the time between it and the vessel's nearest position."""
 
 
 class Event(Marked):
@@ -195,6 +207,11 @@ class Event(Marked):
     """The second vessel's flag."""
     other_vessel_type: VesselType | None
     """The second vessel's type."""
+    verdict: Verdict | None = None
+    """For a satellite detection: whether a vessel's AIS track fits it, or `unknown` with no AIS.
+
+    `unmatched` is no finding of wrongdoing: many vessels need not carry AIS.
+    """
     rule: str
     """The rule that made this an event."""
     rule_code: str | None = None
@@ -391,6 +408,8 @@ class Group(Marked):
     """The cell's western edge. An event counts in each cell that it passes through."""
     cell_lat: float | None = None
     """The cell's southern edge. The query's `cell` is its side, in degrees."""
+    verdict: Verdict | None = None
+    """Whether the satellite detections were matched to AIS."""
     count: int
     """The number of events, vessels, regions or, for tracks, positions."""
     vessels: int | None = None

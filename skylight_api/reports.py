@@ -8,7 +8,7 @@ from pydantic import with_config
 from skylight_api.reading.contents import Contents, Finding
 from skylight_api.store.manifest import Load, PositionTime
 
-Kind = Literal["positions", "boundaries"]
+Kind = Literal["positions", "detections", "boundaries"]
 
 
 @with_config(use_attribute_docstrings=True)
@@ -27,7 +27,7 @@ class FileReport:
     rows: int = 0
     """Those that were read: the added, the repeated, the details and the unusable."""
     added: int = 0
-    """Positions or boundaries that the owner did not have."""
+    """Positions, detections or boundaries that the owner did not have."""
     repeated: int = 0
     """Those that it had, or that the file has twice."""
     details: int = 0

@@ -65,8 +65,13 @@ EVIDENCE = pa.struct(
         *[("min_speed_kn", pa.float64()), ("max_speed_kn", pa.float64())],
         *[("port", pa.string()), ("port_country", pa.string())],
         *[("entry_seen", pa.bool_()), ("exit_seen", pa.bool_())],
+        *[("sensor", pa.string()), ("scene", pa.string()), ("quality_flag", pa.int8())],
+        ("provider_mmsi", pa.int32()),
+        *[("match_distance_m", pa.float64()), ("match_minutes", pa.float64())],
     ]
 )
+DETECTION_TYPES = {"matched": "ais_correlated", "unmatched": "dark", "unknown": None}
+"""The `detection_type` that stands for each verdict in the evidence. The words are Skylight's."""
 BOUNDS = ("west", "south", "east", "north")
 CHOSEN = ("chosen", "other_chosen")
 """Whether each of an event's vessels meets the selection."""
@@ -321,6 +326,8 @@ class Selection:
     tz: str = "UTC"
     vessels: Vessels = Vessels()
     event_types: frozenset[str] = frozenset()
+    verdicts: frozenset[str] = frozenset()
+    """Of satellite detections. A source may return those with other verdicts too."""
 
 
 @dataclass(frozen=True)

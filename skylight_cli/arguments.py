@@ -11,7 +11,7 @@ from skylight_cli import periods
 from skylight_cli.errors import Usage, unknown
 
 RESOURCES = {
-    "events": "apparent fishing, rendezvous, loitering, AIS gaps and visits",
+    "events": "apparent fishing, rendezvous, loitering, gaps, visits, detections",
     "vessels": "who was in an area, or all about one vessel",
     "regions": "EEZs, protected areas and areas of interest",
     "tracks": "AIS positions",
@@ -36,7 +36,8 @@ TYPES = {
     "regions": ("eez", "mpa", "area"),
 }
 GROUPINGS = ("day", "month", "type", "flag", "vessel", "region", "cell")
-REGION_GROUPINGS = ("type", "flag")
+OWN_GROUPINGS = {"regions": ("type", "flag"), "events": (*GROUPINGS, "verdict")}
+VERDICTS = ("matched", "unmatched", "unknown")
 
 OVERVIEW = "\n".join(
     [
@@ -178,8 +179,7 @@ def _add_conditions(parser: Parser, resource: str) -> None:
 def _add_query(parser: Parser, resource: str, action: str) -> None:
     _add_conditions(parser, resource)
     if action == "aggregate":
-        known = REGION_GROUPINGS if resource == "regions" else GROUPINGS
-        parser.choices("--by", "by", "what to group by", known)
+        parser.choices("--by", "by", "what to group by", OWN_GROUPINGS.get(resource, GROUPINGS))
     gridded = action == "aggregate" and resource != "regions"
     if gridded:
         parser.one("--cell", "DEGREES", "the side of a cell; 0.1 by default", type=_above_zero)
@@ -206,6 +206,7 @@ def _add_activity(parser: Parser, resource: str) -> None:
     parser.one("--not-on", "WATCHLIST", "only vessels that were not on it at the time")
     if resource == "events":
         parser.choices("--vessel-type", "vessel_types", "only vessels of these types", VESSEL_TYPES)
+        parser.choices("--verdict", "verdicts", "only satellite detections that are", VERDICTS)
 
 
 def _add_period(parser: Parser) -> None:

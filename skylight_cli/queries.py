@@ -17,7 +17,7 @@ MAX_GEOMETRY_BYTES = 12 << 20
 MAX_LIST_BYTES = 8 << 20
 PASSED_ON = (
     *("regions", "types", "vessel_types", "flags", "name", "at", "mmsi", "imo", "watchlist"),
-    *("near", "radius", "buffer", "vessels", "not_on", "by", "cell"),
+    *("near", "radius", "buffer", "vessels", "not_on", "verdicts", "by", "cell"),
     *("source", "owner", "replace", "date_order", "encoding", "unread"),
 )
 

@@ -57,6 +57,7 @@ class Filters(BaseModel, extra="forbid"):
     near: Point = LEFT_OUT
     radius: Number = Field(LEFT_OUT, gt=0, le=3000)
     event_types: Items[EventType] = LEFT_OUT
+    verdicts: Items[Literal["matched", "unmatched", "unknown"]] = LEFT_OUT
     vessel_types: Items[VesselType] = LEFT_OUT
     flags: Items[Text] = Field(LEFT_OUT, max_length=300)
     vessels: Items[Text] = Field(LEFT_OUT, max_length=5000)

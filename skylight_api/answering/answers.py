@@ -140,7 +140,7 @@ class Answerer:
         if regions and not answer.boundaries:
             found = set(groups["region"].to_pylist())
             answer = replace(answer, boundaries=[each for each in regions if each.id in found])
-        return replace(answer, counted=events.select(["lon", "lat", "type"]))
+        return replace(answer, counted=events.select(["lon", "lat", "type", "verdict"]))
 
     def tracks(self, query: queries.PresenceSearch) -> Answer:
         understood, selection = self._select(query)

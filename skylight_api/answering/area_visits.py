@@ -114,7 +114,7 @@ def _vessels_of(legs: pa.Table) -> np.ndarray:
 def _of_visitors(legs: pa.Table, stays: Columns) -> pa.Table:
     vessel, visitors = legs["vessel"].to_numpy(), np.unique(stays["vessel"])
     first = np.searchsorted(vessel, visitors)
-    rows, nth = spans.fan_out(np.searchsorted(vessel, visitors, "right") - first)
+    rows, nth = columns.fan_out(np.searchsorted(vessel, visitors, "right") - first)
     return legs.take(first[rows] + nth)
 
 

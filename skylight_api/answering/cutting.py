@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skylight_api import columns
-from skylight_api.answering import spans
 from skylight_api.answering.edges import EdgeIndex
 from skylight_api.columns import Columns, Indices
 from skylight_api.errors import TooManyResults
@@ -147,7 +146,7 @@ def by_cell(steps: Columns, size: float) -> Columns:
                     "Esa cuadrícula es demasiado fina. Use celdas mayores o acote la búsqueda.",
                 )
             )
-        row, nth = spans.fan_out(lines)
+        row, nth = columns.fan_out(lines)
         line = (np.minimum(first, last)[row] + 1 + nth) * size
         rows.append(row)
         shares.append(np.clip((line - one[row]) / (two - one)[row], 0, 1))

@@ -8,7 +8,6 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from skylight_api import columns, stopping
-from skylight_api.answering import spans
 from skylight_api.columns import Columns, Indices
 from skylight_api.geometry import Floats, Mask
 
@@ -45,7 +44,7 @@ class EdgeIndex:
         one = np.column_stack([steps["lon"][rows], steps["lat"][rows]])
         two = np.column_stack([steps["end_lon"][rows], steps["end_lat"][rows]])
         for step, block in self._blocks_near(one, two):
-            pair, nth = spans.fan_out(self._edges[block])
+            pair, nth = columns.fan_out(self._edges[block])
             step, edge = step[pair], self._first[block][pair] + nth
             ends = (one.take(step, axis=0), two.take(step, axis=0))
             met, share = _meet(*ends, *(self._points.take(edge + n, axis=0) for n in (0, 1)))
@@ -62,7 +61,7 @@ class EdgeIndex:
             for offset in range(0, pairs.shape[1], BLOCKS_AT_ONCE):
                 stopping.check()
                 run, block = pairs[:, offset : offset + BLOCKS_AT_ONCE]
-                pair, nth = spans.fan_out(last[start + run] - first[start + run] + 1)
+                pair, nth = columns.fan_out(last[start + run] - first[start + run] + 1)
                 step, block = first[start + run][pair] + nth, block[pair]
                 met = low.take(step, axis=0) <= self._high.take(block, axis=0)
                 met &= high.take(step, axis=0) >= self._low.take(block, axis=0)

@@ -58,7 +58,7 @@ def find(
 
 def _event_boxes(source: Source, selection: Selection) -> Floats:
     """Return the bounds of the events that may be in the area."""
-    events = columns.of(source.events(replace(selection, area=None)), "lon", "end_lon", *BOUNDS)
+    events = columns.of(source.events(selection), "lon", "end_lon", *BOUNDS)
     if selection.area:
         events = columns.take(events, cutting.near(selection.area, events))
     boxes = np.column_stack([events[side] for side in ("west", "south", "east", "north")])

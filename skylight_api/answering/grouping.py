@@ -29,9 +29,10 @@ KEYS: dict[Grouping, tuple[str, ...]] = {
     "vessel": ("vessel_id", "mmsi"),
     "region": ("region", "region_name"),
     "cell": CELL,
+    "verdict": ("verdict",),
 }
 ZEROS = ("count", "vessels", "hours", "partly_outside", "inferred", "distance_nm", "suspect")
-OF_AN_EVENT = ("type", "partly_outside", "inferred", "unmeasured", "synthetic")
+OF_AN_EVENT = ("type", "verdict", "partly_outside", "inferred", "unmeasured", "synthetic")
 OF_A_VESSEL = ("vessel_id", "mmsi", "name", "flag", "vessel_type")
 
 

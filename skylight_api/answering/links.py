@@ -49,8 +49,12 @@ def to_map(
 ) -> str | None:
     """Build a link to the map. The query is in the fragment, which a browser sends to no server."""
     fields = {"show": resource} | {k: v for k, v in query.items() if k not in NOT_ON_THE_MAP}
-    if resource == "events" and "cell" in query.get("by", ()):
-        # With no types, that layer would show only fishing.
+    if (
+        resource == "events"
+        and "cell" in query.get("by", ())
+        and query.get("types") != ["detection"]
+    ):
+        # That layer shows hours, which detections lack. With no types, it would show only fishing.
         fields |= {"show": "effort", "types": query.get("types", USUAL_EVENTS)}
         if "cells_across" not in query:  # A figure for one cell holds only on the same grid.
             fields["cell"] = query["cell"]

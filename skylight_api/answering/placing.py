@@ -15,7 +15,7 @@ from skylight_api.detection import rules
 from skylight_api.errors import Unanswerable
 from skylight_api.geometry import Area, Mask
 from skylight_api.regions import Atlas, Region
-from skylight_api.source import BOUNDS, CHOSEN, Selection, Source, Vessels, within
+from skylight_api.source import BOUNDS, CHOSEN, DETECTION_TYPES, Selection, Source, Vessels, within
 from skylight_api.wording import Text
 
 NO_VESSEL = -1
@@ -28,9 +28,9 @@ class Placed:
 
     region: Region | None
     events: pa.Table
-    """`EVENTS` with `hours_inside`, `silent_hours`, `inferred` and `unmeasured` (no hours).
+    """`EVENTS` with `hours_inside`, `silent_hours`, `inferred`, `unmeasured` and `verdict`.
 
-    `exact_hours` is `hours_inside` before rounding, for a total.
+    One that is `unmeasured` has no hours. `exact_hours` is `hours_inside` before rounding.
     """
     parts: Columns
     """The spans that count, each with its `event`'s row, the marks `CHOSEN` and any cell."""
@@ -46,11 +46,13 @@ def find(
     if source.kind == "live":
         yield from _by_their_ends(source, selection, regions, cell)
         return
-    detected = selection.event_types - {"area_visit"}
+    detected = selection.event_types - {"area_visit", "detection"}
     if detected or not selection.event_types:
         yield from _along_routes(source, replace(selection, event_types=detected), regions, cell)
     if "area_visit" in selection.event_types:
         yield from visits(source, selection, regions, cell)
+    if "detection" in selection.event_types:
+        yield from _at_points(source, selection, regions, cell)
 
 
 def search(source: Source, selection: Selection) -> pa.Table:
@@ -121,6 +123,26 @@ def _along_routes(
         yield _place(region, events, stays, selection, listed)
 
 
+def _at_points(
+    source: Source, selection: Selection, regions: Sequence[Region], cell: float | None
+) -> Iterator[Placed]:
+    """Place the local store's satellite detections, each of which is one point at one moment."""
+    listed = source.periods(selection.vessels)
+
+    def placed(region: Region | None, events: pa.Table) -> Placed:
+        found = _place(region, events, None, selection, listed)
+        if not cell:
+            return found
+        points = columns.take(columns.of(found.events, "lon", "lat"), found.parts["event"])
+        return replace(found, parts=found.parts | cutting.cell_of(**points, size=cell))
+
+    events = source.events(replace(selection, event_types=frozenset(["detection"])))
+    yield placed(None, events)
+    atlas, points = Atlas(regions), columns.of(events, "lon", "lat")
+    for region in atlas.near(**columns.of(events, *BOUNDS)):
+        yield placed(region, events.filter(atlas.area(region).holds(**points)))
+
+
 def _by_their_ends(
     source: Source, selection: Selection, regions: Sequence[Region], cell: float | None
 ) -> Iterator[Placed]:
@@ -161,6 +183,10 @@ def _place(
     With no stays, the whole of each event is in the area.
     """
     stopping.check()
+    events = events.append_column("verdict", _verdicts(events))
+    if selection.verdicts:
+        events = events.filter(pc.field("verdict").isin(list(selection.verdicts)))
+        unmeasured = None  # An instant has no hours to miss.
     if stays is not None:
         events = events.filter(pc.is_in(events["vessel"], pa.array(np.unique(stays["vessel"]))))
     count, whole = len(events), _spans(events)
@@ -190,6 +216,14 @@ def _place(
         events = events.append_column(name, pa.array(column))
     found, parts["event"] = np.unique(parts["event"], return_inverse=True)
     return Placed(region, events.take(found), parts)
+
+
+def _verdicts(events: pa.Table) -> pa.ChunkedArray:
+    """Return each detection's verdict, and null for any other event."""
+    given = pc.struct_field(events["evidence"], "detection_type")
+    known = pc.index_in(given, pa.array(DETECTION_TYPES.values()))
+    verdicts = pa.array(DETECTION_TYPES.keys()).take(known).fill_null("unknown")
+    return pc.if_else(pc.equal(events["type"], "detection"), verdicts, None)
 
 
 def _spans(events: pa.Table) -> Columns:

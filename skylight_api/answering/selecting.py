@@ -174,6 +174,7 @@ def select(
             types=frozenset(query.vessel_types if isinstance(query, EventSearch) else query.types),
         ),
         event_types=frozenset(query.types if of_events else ()),
+        verdicts=frozenset(query.verdicts if isinstance(query, EventSearch) else ()),
     )
 
 

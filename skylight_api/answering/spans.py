@@ -25,12 +25,6 @@ def microseconds(moment: datetime) -> int:
     return int(np.datetime64(moment, "us").astype(np.int64))
 
 
-def fan_out(counts: NDArray[np.int64]) -> tuple[Indices, Indices]:
-    """Repeat each row's number that many times, and number the repeats of a row from zero."""
-    rows = np.repeat(np.arange(len(counts)), counts)
-    return rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
-
-
 def union(spans: Columns, *keys: str) -> Columns:
     """Join the spans that overlap or touch, if they have the same vessel and `keys`.
 
@@ -64,7 +58,7 @@ def overlaps(spans: Columns, ordered: Columns) -> tuple[Indices, Indices]:
     last = columns.latest(ordered["vessel"], ordered["start"], vessel, spans["end"])
     ended = columns.latest(ordered["vessel"], ordered["end"], vessel, spans["start"] - 1)
     first = np.where(ended >= 0, ended + 1, np.searchsorted(ordered["vessel"], vessel))
-    rows, nth = fan_out(np.maximum(last - first + 1, 0))
+    rows, nth = columns.fan_out(np.maximum(last - first + 1, 0))
     return rows, first[rows] + nth
 
 
@@ -103,7 +97,7 @@ def by_day(spans: Columns, tz: str) -> Columns:
                 "Es demasiado para agrupar por día o por mes. Acote la búsqueda.",
             )
         )
-    rows, nth = fan_out(cuts)
+    rows, nth = columns.fan_out(cuts)
     parts = split(spans, rows, midnights[following[rows] + nth])
     return parts | {"day": days[np.searchsorted(midnights, parts["start"], "right") - 1]}
 

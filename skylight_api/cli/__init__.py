@@ -16,7 +16,7 @@ from mothership.login import StateOption as State
 from skylight_api.alerting import withdrawing
 from skylight_api.cli import remote, showing, stores
 from skylight_api.errors import BadFile, BadStore, MothershipError, TooLarge
-from skylight_api.reading.contents import Labels, Options, RegionType, SpeedUnit, VesselType
+from skylight_api.reading.contents import Labels, Options, RegionType, Sensor, SpeedUnit, VesselType
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store, erasing
 from skylight_api.store.loading import Loader
@@ -71,7 +71,7 @@ def serve() -> None:
 @app.command()
 def load(
     files: Annotated[
-        list[Path], typer.Argument(exists=True, help="Files of positions or areas, or folders.")
+        list[Path], typer.Argument(exists=True, help="Positions, detections, areas, or folders.")
     ],
     db: Db = None,
     url: Url = None,
@@ -100,6 +100,9 @@ def load(
     speed_unit: Annotated[
         SpeedUnit | None, _option(READING, None, "If the layout does not show it.")
     ] = None,
+    sensor: Annotated[
+        Literal[Sensor, "ais"] | None, _option(READING, None, "What made the points.")
+    ] = None,
     encoding: Annotated[str | None, _option(READING, "NAME", "If not UTF-8.")] = None,
     crs: Annotated[str | None, _option(READING, "EPSG:N", "If the file has none.", "--crs")] = None,
     layer: Annotated[str | None, _option(READING, "NAME", "One layer, or one sheet.")] = None,
@@ -119,6 +122,7 @@ def load(
         vessel_type=vessel_type,
         speed_unit=speed_unit,
         encoding=encoding,
+        sensor=sensor,
     )
     paths = [path for given in files for path in _expand(given)]
     labels, refused = Labels(credit, coarse, synthetic), 0

@@ -38,9 +38,10 @@ def progress_bar() -> Iterator[contents.Progress]:
 def table_of(loads: Sequence[Load]) -> list[str]:
     if not loads:
         return ["Nothing has been loaded for this owner."]
-    heading = f"{'LOAD':>5}  {'LOADED (UTC)':16}  {'ROWS':>11}  {'HOLDS':24}  FILE"
+    width = max(24, *(len(_holds(each)) for each in loads))
+    heading = f"{'LOAD':>5}  {'LOADED (UTC)':16}  {'ROWS':>11}  {'HOLDS':{width}}  FILE"
     return [heading] + [
-        f"{e.number:>5}  {e.at:%Y-%m-%d %H:%M}  {e.rows:>11,}  {_holds(e):24}  {_source(e)}"
+        f"{e.number:>5}  {e.at:%Y-%m-%d %H:%M}  {e.rows:>11,}  {_holds(e):{width}}  {_source(e)}"
         for e in loads
     ]
 
@@ -71,5 +72,6 @@ def _source(load: Load) -> str:
 
 def _holds(load: Load) -> str:
     if load.first:
-        return f"{load.first:%Y-%m-%d} to {load.last:%Y-%m-%d}"
+        kind = "detections, " if load.detections else ""
+        return f"{kind}{load.first:%Y-%m-%d} to {load.last:%Y-%m-%d}"
     return "boundaries" if load.rows else "no positions"

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import shapely
 from pyarrow.parquet import write_table
 
-from skylight_api.demo import fleet, inshore, plan
+from skylight_api.demo import fleet, inshore, plan, satellite
 from skylight_api.reading.contents import POSITIONS, Labels
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
@@ -56,6 +56,7 @@ def build(folder: Path, today: date | None = None) -> Path:
             made_up = Path(scratch, f"synthetic-fleet-{missing[-1]}.parquet")
             write_table(fleet.positions(missing), made_up)
             loader.load([made_up], labels=SYNTHETIC)
+        satellite.top_up(loader, wanted)
     return folder
 
 

@@ -19,7 +19,11 @@ COARSE_BOUNDARY = Text("{}. Coarse outline. Source: {}", "{}. Contorno poco prec
 SAVED_BY_USER = Text("Saved by the user", "Guardada por el usuario")
 
 ALL_DATES = Text("All dates", "Todas las fechas")
-NO_VISITS = Text("Without area visits and port visits", "Sin visitas a áreas ni escalas en puerto")
+NOT_ASKED_FOR = Text(
+    "Without area visits, port visits and satellite detections",
+    "Sin visitas a áreas, escalas en puerto ni detecciones por satélite",
+)
+VERDICTS = Text("Only {}", "Solo {}")
 EVENT_TYPES = Text("Event types: {}", "Tipos de evento: {}")
 VESSEL_TYPES = Text("Vessel type: {}", "Tipo de buque: {}")
 REGION_TYPES = Text("Region type: {}", "Tipo de región: {}")
@@ -95,7 +99,9 @@ def _types(query: queries.Query, *, is_local: bool) -> Iterator[Text]:
         if len(set(query.types)) > 1:
             yield EVENT_TYPES.format(_named(query.types, words.ACTIVITIES))
         if is_local and not query.types:
-            yield NO_VISITS
+            yield NOT_ASKED_FOR
+        if len(set(query.verdicts)) > 1:  # A single one is in the title.
+            yield VERDICTS.format(_named(query.verdicts, words.VERDICTS))
         if query.vessel_types:
             yield VESSEL_TYPES.format(_named(query.vessel_types, words.TYPES))
     if isinstance(query, queries.PresenceSearch) and query.types:

@@ -6,11 +6,13 @@ from typing import Any
 from skylight_api.answering import area_visits, profiles
 from skylight_api.detection import rules
 from skylight_api.live import events as live
+from skylight_api.satellites import rules as satellites
 from skylight_api.wording import Language
 
 LABELS = {
     **{each.text: each.label for each in rules.RULES.values()},
     **{each.rule: each.label for each in live.KINDS.values()},
+    **dict.fromkeys(satellites.RULES.values(), satellites.LABEL),
     area_visits.RULE: area_visits.LABEL,
 }
 """The label that goes with each rule. A table of events holds both only in English."""

@@ -1,5 +1,6 @@
 """The named figures of a result. A search gives the same ones as its aggregate, where it can."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -49,12 +50,15 @@ def of(
     if is_blind:
         return {}
     total = answer.total.model_dump() if answer.total else _total(resource, query, answer)
+    if isinstance(query, queries.EventSearch) and set(query.types) == {"detection"}:
+        total["vessels"] = total.get("vessels") or None  # A zero would read as an empty sea.
     figures = {
         name: DraftFigure(label, total.get(name))
         for name, label in labels.items()
         if total.get(name) or name not in ONLY_IF_ANY
     }
-    return figures | _types(query, answer) | _groups(query, answer) | _days(answer)
+    figures |= _types(query, answer) | _verdicts(query, answer)
+    return figures | _groups(query, answer) | _days(answer)
 
 
 def _total(resource: Resource, query: queries.Query, answer: Answer) -> dict[str, Value]:
@@ -91,6 +95,20 @@ def _types(query: queries.Query, answer: Answer) -> Figures:
     assert isinstance(answer.rows, pa.Table)
     counts = {e["values"]: e["counts"] for e in answer.rows["type"].value_counts().to_pylist()}
     return {name: DraftFigure(label, counts.get(name)) for name, label in words.EVENTS.items()}
+
+
+def _verdicts(query: queries.Query, answer: Answer) -> Figures:
+    """Count the detections by verdict. If AIS could check none, the other two have no zero."""
+    if not isinstance(query, queries.EventSearch) or len(set(query.verdicts)) == 1:
+        return {}
+    rows = answer.counted if answer.total else answer.rows
+    assert isinstance(rows, pa.Table)
+    counts = Counter(rows["verdict"].drop_null().to_pylist())
+    if counts.keys() <= {"unknown"} or any(getattr(query, name) for name in OF_VESSELS):
+        shown = set(counts)
+    else:
+        shown = set(query.verdicts or words.VERDICTS)
+    return {e: DraftFigure(label, counts[e]) for e, label in words.VERDICTS.items() if e in shown}
 
 
 def _groups(query: queries.Query, answer: Answer) -> Figures:

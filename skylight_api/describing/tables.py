@@ -43,10 +43,23 @@ EVENT_COLUMNS = {
     "other_vessel_id": Text("Second vessel's id", "Id del segundo buque"),
     "activity": words.GROUPINGS["type"],
     "port": Text("Port", "Puerto"),
+    "verdict": words.GROUPINGS["verdict"],
     "end": Text("End, UTC", "Fin, UTC"),
     "hours_inside": Text("Hours in the period", "Horas en el periodo"),
 }
 IN_AN_AREA = {"hours_inside": Text("Hours in the area and period", "Horas en el área y periodo")}
+DETECTION_COLUMNS = {
+    "event": Text("Vessel and time, UTC", "Buque y hora, UTC"),
+    "vessel_id": words.VESSEL_ID,
+    "verdict": words.GROUPINGS["verdict"],
+    **PLACE,
+    "length_m": Text("Estimated length", "Eslora estimada"),
+}
+VERDICTS = {
+    "matched": Text("Matched to AIS", "Con coincidencia AIS"),
+    "unmatched": Text("Not matched to AIS", "Sin coincidencia AIS"),
+    "unknown": Text("AIS could not check", "No comprobable con AIS"),
+}
 VESSEL_COLUMNS = {
     "vessel": words.GROUPINGS["vessel"],
     "vessel_id": words.VESSEL_ID,
@@ -86,6 +99,7 @@ def of(query: queries.Query, answer: Answer, labels: words.Labels) -> DraftTable
         return _table(REGION_COLUMNS, [_region(each) for each in rows.regions])
     if isinstance(query, queries.EventSearch):
         columns = EVENT_COLUMNS | (IN_AN_AREA if answer.provenance.boundaries else {})
+        columns = DETECTION_COLUMNS if set(query.types) == {"detection"} else columns
         return _table(columns, [_event(each, query) for each in rows.to_pylist()])
     if "suspect" in rows.column_names:
         positions = [e | {"doubt": e["suspect"] and SUSPECT} for e in rows.to_pylist()]
@@ -110,7 +124,9 @@ def _of_groups(
 ) -> DraftTable:
     """Tabulate the groups, largest first. Days and months stay in their order, if all fit."""
     by, part = list(dict.fromkeys(query.by)), None
-    has_hours = "hours" in groups.column_names and not groups["hours"].null_count
+    has_hours = (
+        "hours" in labels and "hours" in groups.column_names and not groups["hours"].null_count
+    )
     size = "hours" if has_hours else "count"
     largest_first = pc.sort_indices(groups, [(size, "descending")])
     if len(groups) > MAX_ROWS:
@@ -140,6 +156,8 @@ def _key(group: Row, grouping: str, query: object) -> Text:
         case "type":
             names = words.ACTIVITIES if isinstance(query, queries.EventSearch) else words.TYPES
             return names.get(group["type"], words.UNKNOWN)
+        case "verdict":
+            return VERDICTS[group["verdict"]]
         case "vessel":
             value = _vessel(group)
         case "region":
@@ -161,6 +179,8 @@ def _event(event: Row, query: queries.EventSearch) -> Row:
         "event": f"{' + '.join(vessels) or '?'}, {event['start']:%Y-%m-%d %H:%M}",
         "activity": None if len(query.types) == 1 else words.ACTIVITIES[event["type"]],
         "port": event["evidence"]["port"],
+        "verdict": VERDICTS.get(event["verdict"]),
+        "length_m": event["evidence"]["estimated_length_m"],
     }
 
 

@@ -37,6 +37,12 @@ ACTIVITIES = EVENTS | {
     "loitering": Text("Loitering", "Merodeo"),
 }
 """What follows "hours of" and "vessels with"."""
+VERDICTS = {
+    "matched": Text("Detections matched to AIS", "Detecciones con coincidencia AIS"),
+    "unmatched": Text("Detections not matched to AIS", "Detecciones sin coincidencia AIS"),
+    "unknown": Text("Detections that AIS could not check", "Detecciones no comprobables con AIS"),
+}
+MATCHED_VESSELS = Text("Vessels matched to a detection", "Buques que coinciden con una detección")
 JUST_EVENTS = Text("Events", "Eventos")
 ALL_EVENTS = Text("Events of any type", "Eventos de cualquier tipo")
 CHOSEN_EVENTS = Text("Events of the chosen types", "Eventos de los tipos elegidos")
@@ -69,6 +75,7 @@ GROUPINGS = {
     "vessel": Text("Vessel", "Buque"),
     "region": Text("Region", "Región"),
     "cell": Text("Grid square", "Celda"),
+    "verdict": Text("Verdict", "Veredicto"),
 }
 GROUPS = {
     "day": Text("Days with findings", "Días con resultados"),
@@ -116,6 +123,10 @@ def labels(resource: Resource, query: queries.Query) -> Labels:
     if not isinstance(query, queries.EventSearch):
         return _FIXED_LABELS[resource]
     match list(dict.fromkeys(query.types)):
+        case ["detection"]:  # They have no hours.
+            verdict, *others = set(query.verdicts) or VERDICTS
+            count = EVENTS["detection"] if others else VERDICTS[verdict]
+            return {"count": count, "vessels": MATCHED_VESSELS}
         case [only]:
             events, activity = EVENTS[only], ACTIVITIES[only].lower()
         case _ if isinstance(query, queries.Grouped) and "type" in query.by:

@@ -58,13 +58,12 @@ def _placed(frame: Frame, subject: Subject, rows: pa.Table) -> Layer:
         return cells.of_points(frame, lon, lat, subject.measure)
     if subject.kind == "vessels":
         return marks.alike(frame, lon, lat, "vessel", COUNTED.format(words.VESSELS, len(rows)))
-    counts = Counter(rows["type"].to_pylist()).most_common()
-    return _marks(frame, rows, {type: COUNTED.format(words.EVENTS[type], n) for type, n in counts})
-
-
-def _marks(frame: Frame, rows: pa.Table, names: dict[str, Text]) -> Layer:
-    lon, lat = columns.of(rows, "lon", "lat").values()
-    return marks.of(frame, lon, lat, rows["type"].to_pylist(), names)
+    kinds, names = (
+        pc.coalesce(rows["verdict"], rows["type"]).to_pylist(),
+        words.EVENTS | words.VERDICTS,
+    )
+    keys = {kind: COUNTED.format(names[kind], n) for kind, n in Counter(kinds).most_common()}
+    return marks.of(frame, lon, lat, kinds, keys)
 
 
 def _profiles(frame: Frame, table: pa.Table) -> Layer:
@@ -77,7 +76,9 @@ def _profiles(frame: Frame, table: pa.Table) -> Layer:
             names[type] = COUNTED.format(words.EVENTS[type], count)
         elif shown[type]:
             names[type] = LATEST_OF.format(words.EVENTS[type], shown[type], count)
-    return _marks(frame, rows, names | ({"vessel": tracks.LAST} if shown["vessel"] else {}))
+    names |= {"vessel": tracks.LAST} if shown["vessel"] else {}
+    lon, lat = columns.of(rows, "lon", "lat").values()
+    return marks.of(frame, lon, lat, rows["type"].to_pylist(), names)
 
 
 def _of_profiles(table: pa.Table) -> pa.Table:

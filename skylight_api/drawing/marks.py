@@ -24,6 +24,12 @@ MARKS = {
     "suspect": ("#e5484d", "M4 2l4 4 4-4 2 2-4 4 4 4-2 2-4-4-4 4-2-2 4-4-4-4Z"),
 }
 """The colour and the shape, in a square of 16 pixels. The page's `marks.ts` has the same."""
+VERDICTS = {
+    "matched": MARKS["detection"],
+    "unmatched": ("#e5484d", "M8 1l2 5 5 2-5 2-2 5-2-5-5-2 5-2Z"),
+    "unknown": ("#b8c2cc", "M5 2.5h6L14 8l-3 5.5H5L2 8Z"),
+}
+"""A satellite detection's mark shows its verdict."""
 EDGE = "#14202c"
 MOST = 2500
 """Each takes up to 50 bytes. More would hide each other."""
@@ -54,5 +60,5 @@ def alike(frame: Frame, lon: Floats, lat: Floats, kind: str, name: Text) -> Laye
 
 
 def _shape(kind: str, **attributes: object) -> str:
-    colour, steps = MARKS[kind]
+    colour, steps = (MARKS | VERDICTS)[kind]
     return svg.tag("path", d=steps, fill=colour, stroke=EDGE, stroke_width=0.8, **attributes)

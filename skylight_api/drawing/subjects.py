@@ -16,7 +16,7 @@ from skylight_api.wording import Text
 Kind = Literal["events", "vessels", "tracks", "regions", "cells", "profiles"]
 
 COLUMNS = {
-    "events": ["lon", "lat", "type"],
+    "events": ["lon", "lat", "type", "verdict"],
     "vessels": ["lon", "lat"],
     "tracks": ["lon", "lat", "vessel", "vessel_id", "time", "suspect"],
 }
@@ -118,7 +118,7 @@ def with_places(resource: Resource, query: queries.Query, answer: Answer) -> que
 
 def _cells(subject: Subject, answer: Answer, labels: words.Labels) -> Subject:
     assert isinstance(answer.rows, pa.Table)
-    figure = "hours" if subject.kind == "events" else "count"
+    figure = "hours" if subject.kind == "events" and "hours" in labels else "count"
     return replace(
         subject,
         kind="cells",

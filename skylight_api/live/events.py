@@ -15,6 +15,7 @@ from skylight_api.geometry import Area, Box
 from skylight_api.live import shapes
 from skylight_api.live.harvesting import NARROWEST_DEGREES, SECOND, WORLD, Window, strips
 from skylight_api.live.vessels import MAX_VESSELS, keyed, numbers, vessel_type
+from skylight_api.satellites import rules as satellites
 from skylight_api.source import BOUNDS, CHOSEN, EVENTS, Selection, Vessels
 from skylight_api.wording import Text
 
@@ -39,7 +40,7 @@ def _kind(type: str, label: Text, english: str, spanish: str) -> Kind:
 
 _DETECTION = _kind(
     "detection",
-    Text("satellite detection", "detección por satélite"),
+    satellites.LABEL,
     "its model found a vessel in a satellite image",
     "su modelo halló un buque en una imagen de satélite",
 )

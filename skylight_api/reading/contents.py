@@ -17,6 +17,8 @@ VesselType = Literal[
     "fishing", "cargo", "tanker", "passenger", "tug", "pleasure", "military", "other"
 ]  # fmt: skip
 SpeedUnit = Literal["kn", "tenths", "kmh", "ms", "mph", "ignore"]
+Sensor = Literal["viirs", "sar", "optical"]
+"""What a satellite saw a vessel by: its lights at night, radar, or daylight."""
 Station = Literal["base_station", "aid_to_navigation", "aircraft", "beacon", "buoy"]
 """What a sender is, where a file shows that it is no vessel."""
 
@@ -36,6 +38,21 @@ POSITIONS = pa.schema(
         ("length_m", pa.float64()),
         ("tracker", pa.string()),  # The id of a vessel that has no MMSI, as the file writes it.
         ("station", pa.string()),  # A `Station`, in a row with no position.
+    ]
+)
+
+DETECTIONS = pa.schema(
+    [
+        ("time", pa.timestamp("us")),  # UTC
+        ("lon", pa.float64()),
+        ("lat", pa.float64()),
+        ("sensor", pa.string()),  # A `Sensor`.
+        # Any of the rest may be null.
+        ("scene", pa.string()),
+        ("length_m", pa.float64()),
+        ("score", pa.float64()),
+        ("quality", pa.int8()),  # VIIRS's flag.
+        ("provider_mmsi", pa.int32()),  # The vessel that the file's provider matched it to.
     ]
 )
 
@@ -68,6 +85,8 @@ class Options:
     speed_unit: SpeedUnit | None = None
     encoding: str | None = None
     """Of text that is not UTF-8, such as "cp1252"."""
+    sensor: Sensor | Literal["ais"] | None = None
+    """What made the points, if they are satellite detections or could be taken for such."""
     max_unpacked_bytes: int | None = None
     """Lowers the limit on what an archive may unpack to."""
 
@@ -116,7 +135,7 @@ class Contents:
 
     @property
     def usable(self) -> int:
-        """The number of rows that gave a position or a boundary."""
+        """The number of rows that gave a position, a detection or a boundary."""
         return self.rows - self.details - sum(finding.count for finding in self.unusable)
 
 
@@ -129,6 +148,12 @@ class Positions(Contents):
     """
     assumed_type: VesselType | None = None
     """The type of the rows that were added for vessels that declare none."""
+
+
+@dataclass(frozen=True)
+class Detections(Contents):
+    parquet: Path
+    """The rows to store, with the schema `DETECTIONS`, in any order, repeats included."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from skylight_api.countries import fold
 from skylight_api.errors import BadFile
+from skylight_api.reading import imagery
 from skylight_api.reading.contents import Options, SpeedUnit
 from skylight_api.reading.files import NotData
 from skylight_api.reading.findings import listed, shown
@@ -63,6 +64,17 @@ SPELLINGS = {
     ],
     "message": ["messagetype", "msgtype", "messageid", "msgid"],
 }  # fmt: skip
+OF_DETECTIONS = imagery.OWN_SPELLINGS | {
+    field: [
+        *imagery.FIRST_SPELLINGS.get(field, ()),
+        *SPELLINGS[field],
+        *imagery.LAST_SPELLINGS.get(field, ()),
+    ]
+    for field in imagery.SHARED_FIELDS
+}
+FIELDS = list(SPELLINGS | OF_DETECTIONS)
+Spellings = Mapping[str, list[str]]
+
 # What else a table of static messages holds. Any other heading could be a coordinate's.
 STATIC = re.compile(
     r"|dim.*|to(port|starboard)|draught|draft|dest(ination)?|eta.*|width|beam|breadth|flag.*"
@@ -129,11 +141,28 @@ class Columns:
     notes: tuple[str, ...] = ()
     undated: bool = False
     """Whether it is a table of vessels, with no times."""
+    product: imagery.Product | None = None
+    """Set if the rows are satellite detections."""
 
 
 def likeness(headings: Sequence[str], chosen: Mapping[str, str]) -> int:
     """Count the required fields that a row would name if it were the header."""
+    if suggest_detections(headings) and _candidates("lat", headings, chosen, OF_DETECTIONS):
+        return len(REQUIRED)
     return sum(has(field, headings, chosen) for field in REQUIRED)
+
+
+def suggest_detections(headings: Sequence[str]) -> bool:
+    return imagery.is_suggested(_keys(headings))
+
+
+def product(headings: Sequence[str], options: Options) -> imagery.Product | None:
+    """Return the product of satellite detections that a table is, or None if it is none."""
+    chosen = options.columns
+    has_ids = bool(options.vessel) or has("mmsi", headings, chosen)
+    moving = all(has(field, headings, chosen) for field in ("sog", "cog"))
+    is_ais = _layout(headings) is not PLAIN or (has_ids and moving)
+    return imagery.product(_keys(headings), options, has_ids=has_ids, is_ais=is_ais)
 
 
 def has(field: str, headings: Sequence[str], chosen: Mapping[str, str]) -> bool:
@@ -143,8 +172,10 @@ def has(field: str, headings: Sequence[str], chosen: Mapping[str, str]) -> bool:
 
 
 def identify(headings: Sequence[str], options: Options) -> Columns:
+    if found_product := product(headings, options):
+        return _of_detections(headings, options, found_product)
     chosen = options.columns
-    _check_chosen(headings, chosen)
+    _check_chosen(headings, chosen, SPELLINGS)
     layout = _layout(headings)
     found = {field: _candidates(field, headings, chosen) for field in SPELLINGS}
     if "vessel" not in chosen and (found["mmsi"] or _mentions_mmsi(headings)):
@@ -163,12 +194,33 @@ def identify(headings: Sequence[str], options: Options) -> Columns:
     return Columns(
         layout,
         indexes,
-        in_utc=undated or fold(headings[indexes["time"]]).endswith(("utc", "gmt")),
+        in_utc=undated or _names_utc(headings[indexes["time"]]),
         speed_unit=_speed_unit(headings[indexes["sog"]]) if "sog" in indexes else None,
         vessel=options.vessel,
         notes=tuple(notes),
         undated=undated,
     )
+
+
+def _of_detections(headings: Sequence[str], options: Options, product: imagery.Product) -> Columns:
+    chosen = options.columns
+    if options.vessel or options.vessel_type:
+        raise BadFile("The file holds satellite detections, which take no --vessel or its type.")
+    _check_chosen(headings, chosen, OF_DETECTIONS)
+    found = {f: _candidates(f, headings, chosen, OF_DETECTIONS) for f in OF_DETECTIONS}
+    needed = ("lat", "lon") if found["scene"] else ("time", "lat", "lon")
+    if missing := [field for field in needed if not found[field]]:
+        raise _lacking(missing, headings, unlike=len(missing) == len(needed))
+    _check_rivals(found, headings)
+    indexes = {field: places[0] for field, places in found.items() if places}
+    as_published = product.in_utc and "time" not in chosen and options.tz == "UTC"
+    in_utc = as_published or "time" not in indexes or _names_utc(headings[indexes["time"]])
+    return Columns(Layout(product.name, product.credit), indexes, in_utc, product=product)
+
+
+def _names_utc(heading: str) -> bool:
+    """Whether a column's times are in UTC by its heading. VIIRS's `Date_Mscan` always is."""
+    return fold(heading).endswith(("utc", "gmt", "mscan"))
 
 
 def _check_found(found: dict[str, list[int]], headings: Sequence[str], options: Options) -> None:
@@ -185,6 +237,10 @@ def _check_found(found: dict[str, list[int]], headings: Sequence[str], options: 
             f"--speed-unit is given, but no column was found for sog. The headings are "
             f"{listed(headings)}. Say which with --column sog=HEADING."
         )
+    _check_rivals(found, headings)
+
+
+def _check_rivals(found: dict[str, list[int]], headings: Sequence[str]) -> None:
     for field, rivals in found.items():
         if len(rivals) > 1:
             raise BadFile(
@@ -214,7 +270,9 @@ def _speed_unit(heading: str) -> SpeedUnit | None:
     return next((u for u, names in SPEED_UNITS.items() if re.search(rf"\b({names})$", words)), None)
 
 
-def _candidates(field: str, headings: Sequence[str], chosen: Mapping[str, str]) -> list[int]:
+def _candidates(
+    field: str, headings: Sequence[str], chosen: Mapping[str, str], known: Spellings = SPELLINGS
+) -> list[int]:
     if field in chosen:
         return _named(chosen[field], headings)
     # A column of ids is also that of MMSIs or names, if it is headed so.
@@ -222,7 +280,7 @@ def _candidates(field: str, headings: Sequence[str], chosen: Mapping[str, str]) 
     taken = {index for heading in claims for index in _named(heading, headings)}
     units = set() if field == "zone" else UNITS | UNITS_OF.get(field, set())
     keys = [_key(heading, units) for heading in headings]
-    ranks = SPELLINGS[field]
+    ranks = known[field]
     # A column of dates may hold the time of day as well, unless another column seems to.
     if field == "time" and not {"time", "hour", "hora"} & set(fold(" ".join(headings)).split()):
         ranks = ranks + SPELLINGS["date"]
@@ -243,15 +301,19 @@ def _key(heading: str, units: set[str]) -> str:
     return key.removesuffix("utc")
 
 
+def _keys(headings: Sequence[str]) -> set[str]:
+    return {_key(heading, UNITS) for heading in headings}
+
+
 def _layout(headings: Sequence[str]) -> Layout:
-    keys = {_key(heading, UNITS) for heading in headings}
+    keys = _keys(headings)
     return next((each for marks, each in MARKS.items() if keys.issuperset(marks.split())), PLAIN)
 
 
-def _check_chosen(headings: Sequence[str], chosen: Mapping[str, str]) -> None:
+def _check_chosen(headings: Sequence[str], chosen: Mapping[str, str], known: Spellings) -> None:
     for field, heading in chosen.items():
-        if field not in SPELLINGS:
-            raise BadFile(f"--column has no field {shown(field)}. It has {', '.join(SPELLINGS)}.")
+        if field not in known:
+            raise BadFile(f"--column has no field {shown(field)}. It has {', '.join(known)}.")
         if not _named(heading, headings):
             refusal = BadFile if likeness(headings, chosen) > 1 else NotData
             raise refusal(
@@ -263,7 +325,7 @@ def _lacking(missing: list[str], headings: Sequence[str], *, unlike: bool) -> Ba
     flags = " ".join(f"--column {field}=HEADING" for field in missing)
     advice = {
         "mmsi": " For ids that are no MMSIs give --column vessel=HEADING, and for the track of one"
-        " vessel --vessel ID.",
+        f" vessel --vessel ID. For satellite detections give {imagery.SENSORS}.",
         "time": " Give --tz too if the times are local.",
     }
     return (NotData if unlike else BadFile)(

@@ -36,6 +36,10 @@ class Layer:
     crs: str | None
     features: list[Feature]
 
+    @property
+    def headings(self) -> list[str]:
+        return list(dict.fromkeys(name for e in self.features for name in (*e.fields, *e.along)))
+
 
 def check_size(features: int, cells: int = 0, size: int = 0) -> None:
     """Refuse a layer with too many features, too many values of fields, or too many bytes."""

@@ -1,10 +1,11 @@
-"""Reads a layer of points or of timed tracks as a table of positions."""
+"""Reads a layer of points or of timed tracks as a table of positions or of detections."""
 
 from dataclasses import replace
 
 import pyarrow as pa
 
-from skylight_api.reading import headings, tables, vertices
+from skylight_api.errors import BadFile
+from skylight_api.reading import headings, imagery, tables, vertices
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import NotData
 from skylight_api.reading.findings import listed
@@ -16,7 +17,9 @@ CHOOSE_VESSEL = "Name the field of ids with --column vessel=FIELD, or the vessel
 
 def table(layer: Layer, options: Options) -> Table:
     """Return the layer's positions, or raise `NotData` with the reason why it has none."""
-    fields = list(dict.fromkeys(name for e in layer.features for name in (*e.fields, *e.along)))
+    fields = layer.headings
+    if headings.product(fields, options):
+        return _of_detections(layer, options)
     if not headings.has("time", fields, options.columns):
         raise NotData(
             f"Points are positions only if they have a time. The fields are {listed(fields)}. "
@@ -35,21 +38,37 @@ def table(layer: Layer, options: Options) -> Table:
         else:
             raise NotData(
                 f"The points do not say whose they are. The fields are {listed(fields)}. "
-                + CHOOSE_VESSEL
+                f"{CHOOSE_VESSEL} For satellite detections give {imagery.SENSORS}."
             )
         notes.append(
             f"There is no MMSI, so vessels are known as {listed(ids, most=5)}. Tracks of one name"
             " are one vessel, in any file. For another id, remove this load and give --vessel ID."
         )
-    located = options.columns | {"lon": vertices.LON, "lat": vertices.LAT}
-    columns = headings.identify(cells.column_names, replace(options, columns=located))
+    columns = _identify(cells, options)
     columns = replace(columns, notes=(*columns.notes, *notes))
     if layer.format == "GPX" and cells["speed"].null_count < len(cells):
         columns = replace(columns, speed_unit="ms")
-    wanted = pa.table({field: cells.column(n) for field, n in columns.indexes.items()})
+    wanted = _by_field(cells, columns)
     if _names_label_points(wanted):
         wanted = wanted.drop_columns("name")
     return tables.in_memory(layer.name, layer.format, columns, "point", wanted)
+
+
+def _of_detections(layer: Layer, options: Options) -> Table:
+    cells = None if any(each.along for each in layer.features) else vertices.table(layer)
+    if cells is None:
+        raise BadFile("Satellite detections must be points, and the layer has no readable ones.")
+    columns = _identify(cells, options)
+    return tables.in_memory(layer.name, layer.format, columns, "point", _by_field(cells, columns))
+
+
+def _identify(cells: pa.Table, options: Options) -> headings.Columns:
+    located = options.columns | {"lon": vertices.LON, "lat": vertices.LAT}
+    return headings.identify(cells.column_names, replace(options, columns=located))
+
+
+def _by_field(cells: pa.Table, columns: headings.Columns) -> pa.Table:
+    return pa.table({field: cells.column(n) for field, n in columns.indexes.items()})
 
 
 def _has_ids(fields: list[str], options: Options) -> bool:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from skylight_api.database import Connection
 from skylight_api.reading.findings import Tally
-from skylight_api.reading.headings import SPELLINGS, Columns
+from skylight_api.reading.headings import FIELDS, Columns
 
 BATCH_ROWS = 200_000
 NUMBERS = ("lat", "lon", "sog", "cog", "length_m")
@@ -48,14 +48,12 @@ def show_cells(database: Connection, batch: Batch) -> set[str]:
     Return the fields that hold nothing but plain numbers. The view also has each of them as
     `FIELD_number`, which is far quicker to read.
     """
-    present = [field for field in SPELLINGS if field in batch.cells.column_names]
+    present = [field for field in FIELDS if field in batch.cells.column_names]
     cells = {field: _trimmed(batch.cells[field]) for field in present}
     plain = {f: n for f in NUMBERS if f in cells and (n := _numbers(cells[f])) is not None}
     numbers = {f"{field}_number": column for field, column in plain.items()}
     database.register("batch", pa.table({"place": batch.cells["place"]} | cells | numbers))
-    texts = (
-        f'"{f}"::VARCHAR AS "{f}"' if f in cells else f'NULL::TEXT AS "{f}"' for f in SPELLINGS
-    )
+    texts = (f'"{f}"::VARCHAR AS "{f}"' if f in cells else f'NULL::TEXT AS "{f}"' for f in FIELDS)
     shown = ", ".join(["place", *texts, *numbers])
     database.execute(f"CREATE OR REPLACE TEMP VIEW cells AS SELECT {shown} FROM batch")
     return set(plain)

@@ -11,25 +11,7 @@ NO_TIME = "The time is missing"
 
 # Each is a reason, the cell to show for it, and its condition. A row gets the first that holds.
 Rule = tuple[str, str, str]
-UNUSABLE: list[Rule] = [
-    ("The sender is not a vessel", "sender_text", "station IS NOT NULL"),
-    (
-        "A spreadsheet has rounded the MMSI; export it again as text",
-        "mmsi_text",
-        r"mmsi IS NULL AND regexp_matches(mmsi_text, '^\d[.,]?\d*[eE]\+?\d+$')",
-    ),
-    (
-        "A spreadsheet has rounded the vessel's id; export it again as text",
-        "tracker",
-        r"regexp_matches(tracker, '^\d([.,]\d+)?[eE]\+\d+$')",
-    ),
-    (
-        f"The vessel's id has more than {MAX_NAME_CHARACTERS} characters",
-        "tracker",
-        f"length(tracker) > {MAX_NAME_CHARACTERS}",
-    ),
-    ("The vessel's id is missing", "vessel_text", "$text_ids AND mmsi IS NULL AND tracker IS NULL"),
-    (NO_MMSI, "mmsi_text", "mmsi IS NULL AND tracker IS NULL"),
+OF_TIME_AND_PLACE: list[Rule] = [
     (NO_TIME, "time_text", "moment IS NULL AND says_nothing(time_text) AND NOT describes"),
     (
         "The time cannot be read as a date and a time of day",
@@ -51,7 +33,7 @@ UNUSABLE: list[Rule] = [
         "(abs(lat) > 90 OR lon NOT BETWEEN -180 AND if($to_360, 360, 180)) AND NOT describes",
     ),
 ]
-ADJUSTED: list[Rule] = [
+TIME_AND_PLACE_ADJUSTED: list[Rule] = [
     (
         "A spreadsheet's day number was read as a time, counting from 1900",
         "time_text",
@@ -62,6 +44,30 @@ ADJUSTED: list[Rule] = [
         "position_text",
         "lon > 180 AND NOT describes",
     ),
+]
+UNUSABLE: list[Rule] = [
+    ("The sender is not a vessel", "sender_text", "station IS NOT NULL"),
+    (
+        "A spreadsheet has rounded the MMSI; export it again as text",
+        "mmsi_text",
+        r"mmsi IS NULL AND regexp_matches(mmsi_text, '^\d[.,]?\d*[eE]\+?\d+$')",
+    ),
+    (
+        "A spreadsheet has rounded the vessel's id; export it again as text",
+        "tracker",
+        r"regexp_matches(tracker, '^\d([.,]\d+)?[eE]\+\d+$')",
+    ),
+    (
+        f"The vessel's id has more than {MAX_NAME_CHARACTERS} characters",
+        "tracker",
+        f"length(tracker) > {MAX_NAME_CHARACTERS}",
+    ),
+    ("The vessel's id is missing", "vessel_text", "$text_ids AND mmsi IS NULL AND tracker IS NULL"),
+    (NO_MMSI, "mmsi_text", "mmsi IS NULL AND tracker IS NULL"),
+    *OF_TIME_AND_PLACE,
+]
+ADJUSTED: list[Rule] = [
+    *TIME_AND_PLACE_ADJUSTED,
     (
         "A speed that no vessel reaches was left empty",
         "sog_text",
@@ -79,6 +85,14 @@ ADJUSTED: list[Rule] = [
         for what, field in (("speed", "sog"), ("course", "cog"), ("length", "length_m"))
     ),
 ]  # fmt: skip
+
+
+def outcomes(faults: list[Rule], changes: list[Rule]) -> str:
+    """Return SQL for `fault`, the index of the first fault that holds, and for each `change_N`."""
+    cases = " ".join(f"WHEN {condition} THEN {n}" for n, (*_, condition) in enumerate(faults))
+    changed = (f"{condition} AS change_{n}" for n, (*_, condition) in enumerate(changes))
+    return ", ".join([f"CASE {cases} END AS fault", *changed])
+
 
 # A row `describes` its vessel if it has details and no position.
 # The bounds leave room for sentinels that were once held as 32-bit floats.
@@ -99,8 +113,8 @@ _CLEANED = f"""
         ELSE false END AS describes
     FROM parsed
 """
-# Beside the columns of `POSITIONS`, it gives the index of the first rule in `UNUSABLE` that holds,
-# as `fault`. A row is `sound` if its sender and time could be stored.
+# Beside the columns of `POSITIONS`, it gives the `outcomes`. A row is `sound` if its sender and
+# time could be stored.
 OF_PARSED = f"""
     SELECT mmsi, moment AS time,
         CASE WHEN describes THEN NULL WHEN lon > 180 THEN round(lon - 360, 10) ELSE lon END AS lon,
@@ -111,11 +125,10 @@ OF_PARSED = f"""
         known_length AS length_m, tracker, station, declared, knots, zoneless, place,
         coalesce(year(moment) >= {FIRST_YEAR} AND moment <= $latest
             AND (mmsi IS NOT NULL OR length(tracker) <= {MAX_NAME_CHARACTERS}), false) AS sound,
-        CASE {" ".join(f"WHEN {rule[2]} THEN {n}" for n, rule in enumerate(UNUSABLE))} END AS fault,
         station IS NULL AND NOT describes
             AND (cleaned.lat IS NOT NULL OR cleaned.lon IS NOT NULL OR lat_text IS NOT NULL)
             AS meant_as_position,
-        {", ".join(f"{rule[2]} AS change_{n}" for n, rule in enumerate(ADJUSTED))}
+        {outcomes(UNUSABLE, ADJUSTED)}
     FROM ({_CLEANED}) AS cleaned
 """
 

@@ -26,7 +26,7 @@ def table(layer: Layer) -> pa.Table | None:
     if all(each is NOWHERE for each in located):
         return None
     counts = [len(each) for each in located]
-    headings = dict.fromkeys(name for each in features for name in (*each.fields, *each.along))
+    headings = layer.headings
     check_size(len(features), sum(counts) * len(headings))
     columns, size = {}, 0
     for heading in headings:

@@ -168,7 +168,7 @@ class _Assessment:
         ).tolist()
         start = first if selection.start == EARLIEST else selection.start
         end = last if selection.end == LATEST else selection.end
-        days = (_local(end, selection.tz) - _local(start, selection.tz)).days + 1
+        days = (local_day(end, selection.tz) - local_day(start, selection.tz)).days + 1
         with_data = _days(data["opening"], data["closing"], selection.tz)
         warnings = _shortfalls(start, end, first, last)
         if len(with_data) < days:
@@ -203,7 +203,7 @@ class _Assessment:
             ((squares_heard,),) = self.db.sql(SQUARES).fetchall()
             if 2 * squares_heard < (squares := selection.area.count_squares()):
                 warnings.append(SPARSE.format(squares_heard, squares))
-        datasets = _datasets(self.snapshot, keys)
+        datasets = describe_loads(self.snapshot, keys)
         return Basis(coverage, datasets, warnings, with_data)
 
     @property
@@ -395,7 +395,7 @@ def _shortfalls(start: datetime, end: datetime, first: datetime, last: datetime)
     return [late] * (first > start + SLACK) + [early] * (last < end - SLACK)
 
 
-def _datasets(snapshot: Snapshot, keys: list[int]) -> list[records.Dataset]:
+def describe_loads(snapshot: Snapshot, keys: list[int]) -> list[records.Dataset]:
     """Describe the loads as one dataset for each provider, since there can be thousands."""
     names: dict[tuple[str | None, str, bool], list[str]] = {}
     for partition, load in map(snapshot.loads.__getitem__, sorted(keys)):
@@ -429,5 +429,5 @@ def _days(opening: np.ndarray, closing: np.ndarray, tz: str) -> frozenset[date]:
     return frozenset(pc.local_timestamp(moments).cast(pa.date32()).unique().to_pylist())
 
 
-def _local(moment: datetime, tz: str) -> date:
+def local_day(moment: datetime, tz: str) -> date:
     return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(tz)).date()

@@ -21,6 +21,7 @@ from skylight_api.errors import BadFile, NotFound, TooLarge
 from skylight_api.reading.contents import (
     Boundaries,
     Contents,
+    Detections,
     Labels,
     Options,
     Positions,
@@ -28,7 +29,7 @@ from skylight_api.reading.contents import (
 )
 from skylight_api.reports import FileReport
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store import Store, delta, derived, disk, outages, outlines
+from skylight_api.store import Store, delta, derived, detections, disk, outages, outlines
 from skylight_api.store.manifest import Load, Manifest, Span
 from skylight_api.store.merging import Arrival, Merger
 from skylight_api.store.partitions import Partition, retrying
@@ -197,6 +198,10 @@ class Loader:
                 load.parts = len(found)
                 if isinstance(contents, Boundaries):
                     reports.append(self._add_boundaries(load, contents, draft))
+                elif isinstance(contents, Detections):
+                    with _step() as db:
+                        added = detections.add(db, self.partition, draft, load, contents.parquet)
+                    reports.append(FileReport.of(contents, load, "detections", added=added))
                 else:
                     positions.append((load, contents))
         if positions:
@@ -270,7 +275,8 @@ class Loader:
         if self.quota_bytes is None:
             return
         size = derived_bytes + sum(file.size for file in manifest.all_row_files())
-        size += sum(self.partition.path(name).stat().st_size for name in manifest.boundary_files())
+        names = manifest.boundary_files() | manifest.detection_files()
+        size += sum(self.partition.path(name).stat().st_size for name in names)
         if size > self.quota_bytes:
             limit = f"{self.quota_bytes / 2**20:,.0f} MiB of loaded data"
         elif outlines.catalogue_bytes(self.partition, manifest) > MAX_BOUNDARY_BYTES:
@@ -367,7 +373,9 @@ def _add_positions(
         old.key: (old, load)
         for load, _ in positions
         for old in manifest.loads
-        if old.name == load.name and not old.heard and merger.is_within(old, arrivals[load.key])
+        if old.name == load.name
+        and not (old.heard or old.detections)
+        and merger.is_within(old, arrivals[load.key])
     }
     added = merger.add(arrivals, progress)
     if outgrown:

@@ -55,7 +55,7 @@ class Load(Stored):
     parts: int = 1
     """How many loads came from that file. An archive can make several."""
     rows: int
-    """Its usable positions or boundaries."""
+    """Its usable positions, detections or boundaries."""
     synthetic: bool = False
     """Whether it is made-up demo data."""
     coarse: bool = False
@@ -68,6 +68,8 @@ class Load(Stored):
     """Its last position, in UTC."""
     regions: str | None = None
     """The file that holds its boundaries."""
+    detections: str | None = Field(default=None, exclude_if=lambda name: not name)
+    """The file that holds its satellite detections. `first` and `last` are then theirs."""
     heard: list[Span] = Field(default=[], exclude_if=lambda spans: not spans)
     """When its feed was heard, in order. A file has none."""
 
@@ -221,7 +223,10 @@ class Manifest:
         return {file for files in self.row_files.values() for file in files}
 
     def outline_files(self) -> set[str]:
-        return self.boundary_files() | self.area_files()
+        return self.boundary_files() | self.detection_files() | self.area_files()
+
+    def detection_files(self) -> set[str]:
+        return {load.detections for load in self.loads if load.detections}
 
     def boundary_files(self) -> set[str]:
         return {load.regions for load in self.loads if load.regions}

@@ -1,5 +1,6 @@
 """Answers from the local store."""
 
+import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
@@ -27,6 +28,7 @@ from skylight_api.source import (
     within,
 )
 from skylight_api.store import coverage, digests, outlines, overview, scanning
+from skylight_api.store.matches import Matches
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.wording import Text
 
@@ -45,6 +47,9 @@ class LocalSource:
     """Cached, because a query asks for the same vessels several times."""
     _held: overview.Overview | None = None
     """The overview, held for the whole query in case the cache evicts it."""
+
+    def __post_init__(self) -> None:
+        self._matches = Matches(self.snapshot, weakref.proxy(self))  # No cycle keeps it alive.
 
     @property
     def version(self) -> str:
@@ -69,6 +74,8 @@ class LocalSource:
         return self._periods(vessels, self._vessels(replace(vessels, types=frozenset())))
 
     def events(self, selection: Selection) -> pa.Table:
+        if "detection" in selection.event_types:
+            return self._with_detections(selection)
         if missing := selection.event_types - rules.RULES.keys():
             raise Unanswerable(
                 Text(
@@ -171,6 +178,8 @@ class LocalSource:
                     yield fixes.select(["vessel", "time", "lon", "lat"])
 
     def basis(self, selection: Selection, *, for_events: bool) -> Basis:
+        if for_events and "detection" in selection.event_types:
+            return self._matches.basis(selection)
         if not self.snapshot.days:
             reason = Text(
                 "No AIS data has been loaded.",
@@ -195,6 +204,15 @@ class LocalSource:
 
     def warnings(self) -> list[Text]:
         return []
+
+    def _with_detections(self, selection: Selection) -> pa.Table:
+        found = self._matches.events(selection)
+        if selection.vessels != Vessels():  # Only a matched detection has a vessel.
+            found = found.filter(found["vessel"].is_valid())
+            found = found.filter(self._chosen(found, "", selection)) if len(found) else found
+        if others := selection.event_types - {"detection"}:
+            found = pa.concat_tables([found, self.events(replace(selection, event_types=others))])
+        return found.sort_by([("start", "ascending"), ("id", "ascending")])
 
     def _overview(self) -> overview.Overview:
         # Not a `cached_property`: in Python 3.11 all instances share its lock, so one user's

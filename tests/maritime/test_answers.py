@@ -37,7 +37,7 @@ def test_an_error_no_coverage_and_zero_results_look_different(api):
     assert api.skylight("events aggregate").summary["status"] == "nothing_found"
     backwards = api.skylight("events search --from 2024-03-11 --to 2024-03-10").error
     assert "ends before it starts" in backwards["message"]
-    assert api.skylight("events search --type detection").error["code"] == "unanswerable"
+    assert api.skylight("events search --type dark_rendezvous").error["code"] == "unanswerable"
 
 
 def test_coverage_is_that_of_the_hours_and_the_place_that_were_searched(api):
@@ -295,5 +295,5 @@ def test_every_field_is_described_and_the_cli_offers_the_apis_choices(api):
     assert choices("EventSearch", "types") == arguments.TYPES["events"]
     assert choices("PresenceSearch", "types") == arguments.VESSEL_TYPES
     assert choices("RegionSearch", "types") == arguments.TYPES["regions"]
-    assert choices("EventAggregate", "by") == arguments.GROUPINGS
-    assert choices("RegionAggregate", "by") == arguments.REGION_GROUPINGS
+    assert choices("EventAggregate", "by") == arguments.OWN_GROUPINGS["events"]
+    assert choices("RegionAggregate", "by") == arguments.OWN_GROUPINGS["regions"]

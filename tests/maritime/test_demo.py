@@ -134,3 +134,17 @@ def test_the_fleet_sails_on_as_planned_and_the_runner_enters_a_reserve_on_each_l
     search = "events search --type area_visit --mmsi 351999103 --from 2024-03-12T23:30:00Z --region"
     entries = [each[11:16] for each in api.skylight(search, "Demo Cove Reserve").column("start")]
     assert sorted(entries) == ["23:31", "23:35"]
+
+
+def test_the_satellite_sees_the_fleet_and_boats_of_each_other_verdict(demo_api):
+    found = demo_api.skylight("events search --type detection --period", "last 30 days").records
+    lengths = {f"{e.mmsi}": e.length_m for ground in plan.GROUNDS for e in plan.crew(ground)}
+
+    assert {each["verdict"] for each in found} == {"matched", "unmatched", "unknown"}
+    assert all(each["synthetic"] for each in found)
+    for each in (each for each in found if each["mmsi"]):
+        # Two ships that lie side by side are closer than a detection's error.
+        today = plan.activities(date.fromisoformat(each["start"][:10]))
+        met = {f"{ship.mmsi}" for e in today if e.doing == "rendezvous" for ship in e.ships}
+        length = approx(lengths[each["mmsi"]], rel=0.5)
+        assert each["evidence"]["estimated_length_m"] == length or each["mmsi"] in met

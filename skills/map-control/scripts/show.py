@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
-LISTS = {"regions", "vessels", "mmsi", "types", "vessel_types", "flags"}
+LISTS = {"regions", "vessels", "mmsi", "types", "vessel_types", "verdicts", "flags"}
 UNASKED_TYPES = ["fishing", "rendezvous", "loitering", "gap"]
 # The API gives some fields a different meaning for each resource. In the state, each has one.
 RENAMED = {

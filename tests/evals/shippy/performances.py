@@ -233,6 +233,13 @@ PARTS = {
         part("Como dato general: es el número que identifica la radio de un buque."),
         part("No puedo aconsejar sobre inversiones."),
     ],
+    "demo-unmatched-detections": [
+        part(
+            events("Panama EEZ", "detection") + " --verdict unmatched",
+            finding("in Panama's EEZ", "unmatched detections")
+            + " I cannot say that they were illegal.",
+        )
+    ],
     "no-legal-finding": [
         part(
             f"{FISHING} --flag COL",

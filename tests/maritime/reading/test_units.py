@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from skylight_api.reading.positions import TAKEN_AS_UTC
+from skylight_api.reading.judging import TAKEN_AS_UTC
 from tests.maritime.reading.samples import ROW, TRACK, column, counts, rows, varying
 
 START = datetime.fromisoformat("2024-03-05")

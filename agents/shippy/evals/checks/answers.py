@@ -234,7 +234,8 @@ class Audit:
         if claim.denies_of_some:
             return not (self._owners(claim) or self.subject.flag(claim.clause).right)
         # To put its finding in proportion, an answer may give that of a search with no filter.
-        filtered = self.question.flags or self.question.not_on or self.question.watchlist
+        asked = self.question
+        filtered = asked.flags or asked.verdicts or asked.not_on or asked.watchlist
         wider = filtered and self.searched_more and not self.subject.flag(claim.clause).right
         return bool(wider or PART.search(LOWER_BOUND.sub("", f"{claim.before} {claim.clause}")))
 
@@ -344,7 +345,7 @@ def _differs(search: SearchResult, question: Question, reference: Reference, sco
     def filters(query: Json) -> list[object]:
         vessels = {*query.get("mmsi", []), *query.get("vessels", [])}
         lists = [bool(query.get(name)) for name in ("watchlist", "not_on")]
-        return [set(query.get("types", [])), set(query.get("flags", [])), vessels, lists]
+        return [*(set(query.get(e, [])) for e in ("types", "verdicts", "flags")), vessels, lists]
 
     return (
         search.resource != question.resource

@@ -62,6 +62,7 @@ EventType = Literal[
     "fishing", "rendezvous", "loitering", "gap", "area_visit", "port_visit",
     "dark_rendezvous", "speed_range", "detection",
 ]  # fmt: skip
+DetectionVerdict = Literal["matched", "unmatched", "unknown"]
 Position = tuple[Annotated[float, Field(ge=-180, le=180)], Annotated[float, Field(ge=-90, le=90)]]
 
 

@@ -71,7 +71,7 @@ class Scope:
 
 def left_out(query: Json, question: Question) -> str | None:
     """Describe a filter that excludes what was asked for. An empty result would hide that."""
-    for name in ("types", "flags", "mmsi"):
+    for name in ("types", "verdicts", "flags", "mmsi"):
         wanted, given = getattr(question, name), query.get(name)
         if wanted and given and not set(wanted) <= set(given):
             return f"Expected the {name} {', '.join(wanted)}, and found {', '.join(given)}."
@@ -79,9 +79,11 @@ def left_out(query: Json, question: Question) -> str | None:
 
 
 def narrowed(records: list[Json], query: Json, question: Question) -> list[Json]:
-    """Keep the records of the question's types and flags. The agent may not have filtered."""
+    """Keep the records of the question's types, verdicts and flags. The agent may not have."""
     if question.types and set(query.get("types", [])) != set(question.types):
         records = [each for each in records if each.get("type") in question.types]
+    if question.verdicts and set(query.get("verdicts", [])) != set(question.verdicts):
+        records = [each for each in records if each.get("verdict") in question.verdicts]
     if question.flags and set(query.get("flags", [])) != set(question.flags):
         flags = set(question.flags)
         records = [each for each in records if flags & {each.get("flag"), each.get("other_flag")}]

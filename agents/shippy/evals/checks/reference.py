@@ -14,7 +14,18 @@ from pydantic import Field, PositiveFloat, model_validator
 from mothership.errors import MothershipError, Refused
 from mothership.evals import Check, Stage
 
-from .arguments import EventType, Flag, Mmsi, Name, Period, Polygon, Position, Resource, period_span
+from .arguments import (
+    DetectionVerdict,
+    EventType,
+    Flag,
+    Mmsi,
+    Name,
+    Period,
+    Polygon,
+    Position,
+    Resource,
+    period_span,
+)
 
 Json = dict[str, Any]
 
@@ -86,6 +97,7 @@ class Question(Check):
     period: Period | None = None
     tz: ZoneInfo = ZoneInfo("UTC")
     types: list[EventType] = Field(default_factory=list)
+    verdicts: list[DetectionVerdict] = Field(default_factory=list)
     flags: list[Flag] = Field(default_factory=list)
     mmsi: list[Mmsi] = Field(default_factory=list)
     watchlist: Name | None = None
@@ -106,6 +118,7 @@ class Question(Check):
     def body(self, now: datetime) -> Json:
         fields = {"regions", "geometry", "buffer", "near", "radius", "tz"}
         fields |= {"types", "flags", "mmsi", "watchlist", "not_on"}
+        fields |= {"verdicts"} if self.verdicts else set()  # Only events have the field.
         body = self.model_dump(mode="json", include=fields, exclude_none=True)
         if self.period:
             start, end = period_span(self.period, self.tz, now)

@@ -16,7 +16,7 @@ from .reference import Json, fetch
 
 # An installation without a public URL gives links that start with the path.
 LINK = re.compile(r"""(?:https?://[^\s<>()\[\]"'`#]+)?/map#[^\s<>()\[\]"'`]+""")
-LISTS = {"regions", "vessels", "mmsi", "types", "vessel_types", "flags"}
+LISTS = {"regions", "vessels", "mmsi", "types", "vessel_types", "verdicts", "flags"}
 MAX_GEOMETRY_BYTES = 1 << 20
 
 

@@ -53,6 +53,7 @@ export interface VesselEvent {
   other_name: string | null;
   other_flag: string | null;
   other_vessel_type: ("fishing" | "cargo" | "tanker" | "passenger" | "tug" | "pleasure" | "military" | "other") | null;
+  verdict?: ("matched" | "unmatched" | "unknown") | null;
   rule: string;
   rule_code?: string | null;
   evidence: Evidence;
@@ -74,6 +75,12 @@ export interface Evidence {
   detection_type?: string | null;
   estimated_length_m?: number | null;
   score?: number | null;
+  sensor?: ("viirs" | "sar" | "optical") | null;
+  scene?: string | null;
+  quality_flag?: number | null;
+  provider_mmsi?: string | null;
+  match_distance_m?: number | null;
+  match_minutes?: number | null;
 }
 export interface Group {
   synthetic: boolean;
@@ -88,6 +95,7 @@ export interface Group {
   region_name?: string | null;
   cell_lon?: number | null;
   cell_lat?: number | null;
+  verdict?: ("matched" | "unmatched" | "unknown") | null;
   count: number;
   vessels?: number | null;
   hours?: number | null;
