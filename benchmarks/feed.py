@@ -1,99 +1,129 @@
-"""How fast `skylight-api feed` takes a stream, beside pyais alone, and in how much memory."""
+"""How fast `skylight-api feed` takes a stream, beside pyais alone, and in how much memory.
 
+Give a number of messages for a shorter or longer stream. With under 4 million, the memory's
+halves cannot be compared: the first must include one of the largest merges.
+"""
+
+import contextlib
 import itertools
-import random
+import os
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from functools import reduce
-from operator import xor
+from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
-from pyais import encode_dict
 from pyais.stream import FileReaderStream
 
+from benchmarks import stream
 from benchmarks.figures import HEADING, Figure
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 
-VESSELS, FIXES = 2000, 10
-MESSAGES = 1_200_000
-A_SECOND = 1200
-"""Messages for each second of the stream's own time. That is 100 million a day."""
-START = 1_709_251_200
+MESSAGES = 6_000_000
+PACED_SECONDS = 30
 
 
-def messages() -> Iterator[bytes]:
-    """Yield stamped messages of a fleet. One in twenty gives a vessel's details, in two parts."""
-    dice, encoded = random.Random(1), []
-    places = [(dice.uniform(-110, -90), dice.uniform(-10, 10)) for _ in range(VESSELS)]
-    for fix, (number, (lon, lat)) in itertools.product(range(FIXES), enumerate(places)):
-        fields: dict[str, str | float] = {"type": 1, "lon": lon + fix / 1e4, "lat": lat, "speed": 5}
-        if dice.random() < 0.05:
-            fields = {"type": 5, "shipname": f"VESSEL {number}", "ship_type": 30}
-        encoded.append(encode_dict(fields | {"mmsi": 351_000_000 + number}, sentence_type="VDM"))
-    for number, parts in zip(range(MESSAGES), itertools.cycle(encoded)):
-        tag = f"c:{START + number // A_SECOND}"
-        checked = f"\\{tag}*{reduce(xor, tag.encode()):02X}\\"
-        yield "".join(f"{checked}{part}\r\n" for part in parts).encode()
+@dataclass(frozen=True)
+class RunningFeed:
+    pid: int
+    connection: socket.socket
+    metrics: httpx.Client
+
+    def wait_until_stored(self, count: int) -> None:
+        deadline = time.monotonic() + 60
+        while True:
+            lines = self.metrics.get("/").text.splitlines()
+            (line,) = (each for each in lines if each.startswith("mothership_feed_rows_total"))
+            if float(line.split()[-1]) >= count:
+                return
+            assert time.monotonic() < deadline, f"Of {count} messages: {line}"
+            time.sleep(0.2)
+
+    def cpu_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
-def pyais_rate(path: Path) -> float:
-    began = time.perf_counter()
-    with FileReaderStream(str(path)) as stream:
-        count = sum(1 for message in stream if message.decode())
-    assert count == MESSAGES
-    return count / (time.perf_counter() - began)
-
-
-def follow(path: Path, store: Path) -> tuple[float, float, float]:
-    """Return messages a second, and the peak memory in MB after a third of them and after all."""
+@contextlib.contextmanager
+def running_feed(store: Path) -> Iterator[RunningFeed]:
+    """Start the command with its default settings, and wait until it has connected."""
     with socket.create_server(("127.0.0.1", 0)) as unused:
         metrics = f"127.0.0.1:{unused.getsockname()[1]}"
-    with socket.create_server(("127.0.0.1", 0)) as listener, path.open("rb") as file:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
         address = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
         command = ["feed", "--db", str(store), "--public", "--metrics", metrics, address]
-        with subprocess.Popen([sys.executable, "-m", "skylight_api", *command]) as feed:
+        with (
+            subprocess.Popen([sys.executable, "-m", "skylight_api", *command]) as feed,
+            httpx.Client(base_url=f"http://{metrics}") as client,
+        ):
             try:
-                with listener.accept()[0] as connection:
-                    began, size = time.perf_counter(), path.stat().st_size
-                    sent = connection.sendfile(file, 0, size // 3)
-                    early = peak_megabytes(feed.pid)
-                    connection.sendfile(file, sent)
-                with httpx.Client() as http:
-                    while stored(http.get(f"http://{metrics}").text) < MESSAGES:
-                        time.sleep(0.1)
-                return MESSAGES / (time.perf_counter() - began), early, peak_megabytes(feed.pid)
+                yield RunningFeed(feed.pid, listener.accept()[0], client)
             finally:
                 feed.terminate()
 
 
-def stored(metrics: str) -> float:
-    (line,) = (e for e in metrics.splitlines() if e.startswith("mothership_feed_rows_total"))
-    return float(line.split()[-1])
+def pyais_rate(path: Path, count: int) -> float:
+    began = time.perf_counter()
+    with FileReaderStream(str(path)) as sentences:
+        decoded = sum(1 for message in sentences if message.decode())
+    assert decoded == count
+    return count / (time.perf_counter() - began)
 
 
-def peak_megabytes(pid: int) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+def at_full_speed(folder: Path, count: int) -> list[Figure]:
+    """Send the stream as fast as the feed takes it, and wait until all of it is committed."""
+    path, store = folder / "stream.nmea", folder / "store"
+    with path.open("wb") as file:
+        file.writelines(itertools.islice(stream.messages(), count))
+    with running_feed(store) as feed, path.open("rb") as file:
+        began, cpu = time.perf_counter(), feed.cpu_seconds()
+        sent = feed.connection.sendfile(file, 0, path.stat().st_size // 2)
+        halfway = feed.peak_megabytes()
+        feed.connection.sendfile(file, sent)
+        feed.wait_until_stored(count)
+        rate, cpu = count / (time.perf_counter() - began), feed.cpu_seconds() - cpu
+        peak = feed.peak_megabytes()
+    files = Store(store).partition(PUBLIC).read().all_row_files()
+    assert sum(each.rows for each in files) == count
+    size = sum(each.size for each in files) / count
+    print(f"At full speed: {cpu / count * 1e6:.1f} µs of CPU and {size:.1f} bytes a message")
+    return [
+        Figure(
+            "Messages stored / decoded by pyais", rate, pyais_rate(path, count), "/s", least=0.5
+        ),
+        Figure("Peak memory: at the end / halfway", peak, halfway, "MB", most=1.25),
+    ]
+
+
+def in_real_time(folder: Path) -> None:
+    """Send the stream at its own pace, and print what that costs after a first commit."""
+    messages, each_tenth = stream.messages(), round(stream.A_SECOND / 10)
+    with running_feed(folder / "paced") as feed:
+        feed.connection.sendall(next(messages))
+        feed.wait_until_stored(1)
+        began, cpu = time.perf_counter(), feed.cpu_seconds()
+        for tenth in range(10 * PACED_SECONDS):
+            time.sleep(max(0, began + tenth / 10 - time.perf_counter()))
+            feed.connection.sendall(b"".join(itertools.islice(messages, each_tenth)))
+        feed.wait_until_stored(1 + 10 * PACED_SECONDS * each_tenth)
+        share, peak = (feed.cpu_seconds() - cpu) / PACED_SECONDS, feed.peak_megabytes()
+    print(f"At {stream.A_SECOND:,.0f} messages a second: {share:.1%} of a core, in {peak:.0f} MB")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        path, store = Path(folder, "stream.nmea"), Path(folder, "store")
-        with path.open("wb") as file:
-            file.writelines(messages())
-        rate, early, late = follow(path, store)
-        files = Store(store).partition(PUBLIC).read().all_row_files()
-        assert sum(file.rows for file in files) == MESSAGES
-        figures = [
-            Figure("Messages stored / decoded by pyais", rate, pyais_rate(path), "/s", least=0.5),
-            Figure("Peak memory: at the end / after a third", late, early, "MB", most=1.25),
-        ]
+        figures = at_full_speed(Path(folder), int(sys.argv[1]) if sys.argv[1:] else MESSAGES)
+        in_real_time(Path(folder))
     print(HEADING, *figures, sep="\n")
     sys.exit(not all(each.met for each in figures))
 

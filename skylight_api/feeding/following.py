@@ -22,6 +22,8 @@ from skylight_api.store.manifest import Load, Span
 logger = structlog.get_logger()
 
 MAX_NAME_CHARACTERS = 100
+MAX_COMMIT_MESSAGES = 200_000
+"""A commit has a fixed cost, so a feed that is behind catches up sooner with large ones."""
 RESUME_SECONDS = 10
 """After a break this short, a time stamp or a first part still waits for its next line."""
 REPORT_SECONDS = 600
@@ -53,7 +55,7 @@ class Follower:
         self._stopping = threading.Event()
         self._receiver = Receiver(feed.address, feed.silence, self._stopping, self.metrics)
         self._decoder = nmea.Decoder()
-        self._rows: list[nmea.Row] = []
+        self._rows = nmea.Gathered()
         self._load: Load | None = None
         self._heard_until: datetime | None = None
         """How far this connection has been committed."""
@@ -86,7 +88,7 @@ class Follower:
     def _gather(self, receiving: Future[None]) -> None:
         """Decode lines until a commit is due, the batch is full, or the connection has ended."""
         backlog, due = self._receiver.backlog, time.monotonic() + self._feed.every
-        while len(self._rows) < nmea.BATCH_MESSAGES:
+        while self._rows.count < MAX_COMMIT_MESSAGES:
             chunk = backlog.take(POLL_SECONDS)
             if chunk and not chunk.lines:
                 self._is_cut = True
@@ -102,17 +104,14 @@ class Follower:
             if chunk.arrival - self._last_arrival > RESUME_SECONDS:
                 self._decoder.finish()
         self._last_arrival, arrival = chunk.arrival, f"{chunk.arrival * 1000:.0f}"
-        for line in filter(None, chunk.lines.decode(errors="replace").split("\n")):
-            row = self._decoder.read(line, arrival)
-            if row:
-                self._rows.append(row)
+        lines = filter(None, chunk.lines.decode(errors="replace").split("\n"))
+        self._rows.add([row for line in lines if (row := self._decoder.read(line, arrival))])
 
     def _commit(self) -> None:
-        decoded, self._rows = self._rows, []
+        decoded, self._rows = self._rows, nmea.Gathered()
         unusable, self._decoder.unusable = self._decoder.unusable, Tally()
-        if decoded:
-            rows = positions.of_stream(nmea.table_of(decoded), self._feed.tz, unusable)
-            del decoded  # Detection needs the memory.
+        if decoded.count:
+            rows = positions.of_stream(decoded.table(), self._feed.tz, unusable)
             if len(rows):
                 self._store(rows)
         self.metrics.unusable.inc(unusable.total)

@@ -10,8 +10,10 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyais.bit_vector import bit_vector
 from pyais.exceptions import AISBaseException
-from pyais.messages import AISSentence, GatehouseSentence, NMEASentenceFactory, TagBlock
+from pyais.messages import MSG_CLASS, AISSentence, GatehouseSentence, NMEASentenceFactory, TagBlock
+from pyais.util import checksum
 
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import File, read_line
@@ -21,6 +23,7 @@ from skylight_api.reading.tables import Batch, Table
 
 COLUMNS = Columns(Layout("NMEA", bounded_longitudes=True), indexes={}, in_utc=False)
 BATCH_MESSAGES = 50_000
+LOOSE_ROWS = 1000
 
 POSITION_REPORTS = (1, 2, 3, 18, 19, 27)
 DETAIL_REPORTS = (5, 19, 24)
@@ -49,6 +52,12 @@ MAX_WAITING = 10_000
 
 _SENTENCE = re.compile(r"(?:!..VD[MO]|\$PGHP),[^*]*\*[0-9A-Fa-f]{2}")
 _TAG_BLOCK = re.compile(r"\\([^\\]+)\\")
+_USUAL_LINE = re.compile(
+    r"""(?: \\ ( (?:[abd-z]:[\w.-]*,)* c:(\d{9,13}) (?:,[abd-z]:[\w.-]*)* ) \* ([0-9A-F]{2}) \\ )?
+    ! ( \w\wVDM,1,1,\d?,\w?, ([123B][0-W`-w]{27}) ,0 ) \* ([0-9A-F]{2}) \s*""",
+    re.ASCII | re.VERBOSE,
+)
+"""A position in one sentence, with nothing beside it but perhaps a tag block with a Unix time."""
 _PADDING = ' \t\r\n,;"[]\ufeff'
 _PLAIN_TIME = re.compile(r"\d{9}|\d{4}-\d\d-\d\d")
 _ANY_TIME = re.compile(r"\d{8}|\d:\d\d|\*\w\w\\")
@@ -77,16 +86,33 @@ def table(file: File, options: Options, folder: Path, advance: Callable[[float],
     with file.text(options, errors="replace") as text, pq.ParquetWriter(staged, _ROWS) as writer:
         rows = filter(None, map(decoder.read, iter(partial(read_line, text), "")))
         while batch := list(itertools.islice(rows, BATCH_MESSAGES)):
-            writer.write_table(pa.Table.from_pylist(batch, _ROWS))
+            writer.write_table(_as_arrow(batch))
             advance(text.buffer.tell() / size)
     decoder.finish()
     return Table(file.name, "NMEA", COLUMNS, "line", partial(_batches, staged, decoder.unusable))
 
 
-def table_of(rows: list[Row]) -> Table:
-    """Make a table of rows that a `Decoder` has returned."""
-    batch = Batch(pa.Table.from_pylist(rows, _ROWS), 1)
-    return Table("", "NMEA", COLUMNS, "line", lambda _: iter([batch]))
+class Gathered:
+    """The rows of a live stream since its last commit.
+
+    They are packed into Arrow as they come, where they take a fifth of the memory.
+    """
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._packed: list[pa.Table] = []
+        self._loose: list[Row] = []
+
+    def add(self, rows: list[Row]) -> None:
+        self.count += len(rows)
+        self._loose += rows
+        if len(self._loose) >= LOOSE_ROWS:
+            self._packed.append(_as_arrow(self._loose))
+            self._loose = []
+
+    def table(self) -> Table:
+        cells = pa.concat_tables([*self._packed, _as_arrow(self._loose)]).combine_chunks()
+        return Table("", "NMEA", COLUMNS, "line", lambda _: iter([Batch(cells, 1)]))
 
 
 class Decoder:
@@ -106,10 +132,15 @@ class Decoder:
         A live stream gives the line's `arrival`, as the time of a message that never had one.
         """
         self._line += 1
+        if usual := _usual_position(line):
+            report, tagged = usual
+            stamp, self._stamp = self._stamp, None
+            return _row(self._line, report, self._time(tagged or stamp, report.msg_type, arrival))
         message = self._message(line) if line.strip() else None
         if message is None:
             return None
-        kind, time = message.parts[0].ais_id, self._time(message, arrival)
+        kind = message.parts[0].ais_id
+        time = self._time(message.time, kind, arrival)
         if kind not in MIN_BITS:
             self.unusable.add(NOT_A_REPORT, message.where)
             return None
@@ -117,12 +148,7 @@ class Decoder:
         if report is None:
             self.unusable.add(DAMAGED, message.where)
             return None
-        row = {"place": message.line, "message": kind, "mmsi": report.mmsi, "time": time}
-        if kind in POSITION_REPORTS:
-            row |= {"lon": report.lon, "lat": report.lat, "sog": report.speed, "cog": report.course}
-        if kind in DETAIL_REPORTS:
-            row |= _details(report)
-        return row
+        return _row(message.line, report, time)
 
     def finish(self) -> None:
         """Give up on the messages that still lack a part, and on a stamp that has none."""
@@ -130,13 +156,12 @@ class Decoder:
             self.unusable.add(INCOMPLETE, message.where)
         self._waiting, self._stamp, self._latest = {}, None, None
 
-    def _time(self, message: Message, arrival: str | None) -> str | None:
-        time = message.time
+    def _time(self, time: str | None, kind: int, arrival: str | None) -> str | None:
         if arrival and time and not _PLAIN_TIME.match(time):
             # A stream has no whole file to tell day from month by. Other text is only noise.
             time = LOST if _ANY_TIME.search(time) else None
         self._latest = time or self._latest
-        if message.parts[0].ais_id not in POSITION_REPORTS:
+        if kind not in POSITION_REPORTS:
             # Loggers often stamp only positions. Details are just as true a moment earlier.
             return self._latest or arrival
         if time is None and arrival:
@@ -188,6 +213,38 @@ def _batches(staged: Path, undecoded: Tally, unusable: Tally) -> Iterator[Batch]
             yield Batch(source.read_row_group(n), (n + 1) / source.num_row_groups)
 
 
+def _as_arrow(rows: list[Row]) -> pa.Table:
+    return pa.Table.from_struct_array(pa.array(rows, pa.struct(_ROWS)))
+
+
+def _usual_position(line: str) -> tuple[Any, str | None] | None:
+    """Decode a `_USUAL_LINE` whose checksums are right, and return its report and its tag's time.
+
+    Nine lines in ten are such. This only saves time: the general way gives the same for them.
+    """
+    found = _USUAL_LINE.fullmatch(line) if len(line) <= MAX_LINE_CHARACTERS else None
+    if not found:
+        return None
+    tags, time, tags_sum, sentence, payload, sentence_sum = found.groups()
+    if tags and checksum(tags.encode()) != int(tags_sum, 16):
+        return None
+    if checksum(sentence.encode()) != int(sentence_sum, 16):
+        return None
+    bits = bit_vector(payload.encode())
+    return MSG_CLASS[bits.get(0, 6)].from_vector(bits), time
+
+
+def _row(line: int, report: Any, time: str | None) -> Row:
+    kind = report.msg_type
+    row = {"place": line, "message": kind, "mmsi": report.mmsi, "time": time}
+    if kind in POSITION_REPORTS:
+        row["lon"], row["lat"] = report.lon, report.lat
+        row["sog"], row["cog"] = report.speed, report.course
+    if kind in DETAIL_REPORTS:
+        row |= _details(report)
+    return row
+
+
 def _decode(parts: list[AISSentence]) -> Any:
     if 6 * sum(len(part.payload) for part in parts) < MIN_BITS[parts[0].ais_id]:
         return None
@@ -199,13 +256,16 @@ def _decode(parts: list[AISSentence]) -> Any:
 
 def _details(report: Any) -> dict[str, str]:
     """Return a vessel's known details. AIS sends zero or nothing for an unknown one."""
-    sent = report.asdict(enum_as_int=True)
+
+    def sent(name: str) -> Any:
+        return getattr(report, name, None) or 0
+
     details = {
-        "name": sent.get("shipname"),
-        "imo": sent.get("imo"),
-        "call_sign": sent.get("callsign"),
-        "vessel_type": sent.get("ship_type"),
-        "length_m": (sent.get("to_bow") or 0) + (sent.get("to_stern") or 0),
+        "name": sent("shipname"),
+        "imo": sent("imo"),
+        "call_sign": sent("callsign"),
+        "vessel_type": int(sent("ship_type")),
+        "length_m": sent("to_bow") + sent("to_stern"),
     }
     return {field: str(value) for field, value in details.items() if value}
 

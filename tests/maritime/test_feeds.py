@@ -33,7 +33,7 @@ from tests.maritime.streaming import (
     stamp,
     wait_until,
 )
-from tests.maritime.support import MIDNIGHT, Track, at
+from tests.maritime.support import MIDNIGHT, Track, at, box, feature, polygon
 
 MMSI, HOUR = 219000001, timedelta(hours=1)
 STORED = "mmsi, time, lon, lat, sog, cog, name, imo, call_sign, vessel_type, length_m, station"
@@ -65,8 +65,8 @@ def cut(stream, count, dice):
     return [stream[stream.rfind(b"\n", 0, start) + 1 : end] for start, end in pairwise(ends)]
 
 
-def compare_with_its_file(api, server, path, cuts):
-    """Return the events, after checking that the replay gives all that the file gives."""
+def compare_with_its_file(api, server, path, cuts, *searches):
+    """Check that the replay gives all that the file gives, and return each search's records."""
     file, feed = api.loader("user:file"), api.loader("user:feed")
     file.load([path])
     with following(server, feed):
@@ -75,14 +75,24 @@ def compare_with_its_file(api, server, path, cuts):
     of_vessels = [row for row in rows_of(file.partition, STORED) if not row[-1]]
     assert rows_of(feed.partition, STORED) == of_vessels != []
     assert [len(load.heard) for load in feed.loads()] == [1]
-    for search in ("tracks search", "vessels search", "events search"):
-        expected, found = (api.skylight(search, user=user).records for user in ("file", "feed"))
-        assert found == expected
+    searches = ("tracks search", "vessels search", "events search", *searches)
+    expected, found = (
+        [api.skylight(search, user=user).records for search in searches]
+        for user in ("file", "feed")
+    )
+    assert found == expected
     return found
 
 
 def test_the_danish_stream_with_cuts_gives_what_its_file_gives(api, server, real_data):
-    compare_with_its_file(api, server, real_data / "dma_2010-06-11_stream.nmea", cuts=9)
+    # The stream lasts under a minute, so its only events are visits.
+    api.load_regions(feature(polygon(box(10, 55, 13, 58)), name="Kattegat"))
+    path = real_data / "dma_2010-06-11_stream.nmea"
+    search = "events search --type area_visit --region Kattegat"
+
+    *_, visits = compare_with_its_file(api, server, path, 9, search)
+
+    assert len(visits) > 100
 
 
 def test_a_made_up_stream_with_cuts_gives_the_events_of_its_file(api, server, tmp_path):
@@ -91,7 +101,7 @@ def test_a_made_up_stream_with_cuts_gives_the_events_of_its_file(api, server, tm
     pair = [Track(MMSI + n, (-102, n / 2000), 18, f"TERN {n}", 70).sail(11, 0.5) for n in (2, 3)]
     (path := tmp_path / "log.nmea").write_bytes(b"".join(messages(fisher, dark, *pair)))
 
-    events = compare_with_its_file(api, server, path, cuts=4)
+    *_, events = compare_with_its_file(api, server, path, cuts=4)
 
     assert {each["type"] for each in events} >= {"fishing", "gap", "rendezvous"}
 
@@ -127,6 +137,27 @@ def test_no_damage_to_a_line_stops_the_decoder():
         )
         decoder.read(tag + line[0] + checked(body), "1711397700")
     assert decoder.unusable.total > 1000
+
+
+def test_the_shortcut_for_usual_lines_gives_what_the_general_way_gives(monkeypatch):
+    dice, lines = random.Random(1), []
+    tags = ["c:1711397700", "s:R-1,c:1711397700123,n:7", "g:1-1-9,c:1711397700", "s:R1", "c:17"]
+    for _ in range(3000):
+        payload = dice.choice("1234B") + "".join(dice.choices("01:@W`w", k=27))
+        tag = dice.choice(["", f"\\{checked(dice.choice(tags))}\\"])
+        line = f"{tag}!{checked(f'AIVDM,1,1,,A,{payload},0')}\r\n"
+        place = dice.randrange(4 * len(line))  # One line in four is damaged.
+        lines += dice.choice([[], [stamp(MIDNIGHT).decode()], ["$PGHP,1,2024"]])
+        lines.append(line[:place] + dice.choice("5,") + line[place + 1 :] if line[place:] else line)
+
+    def decoded():
+        decoder = nmea.Decoder()
+        return [decoder.read(line, "arrival") for line in lines], decoder.unusable.findings()
+
+    assert sum(bool(nmea._usual_position(line)) for line in lines) > 1000
+    with_shortcut = decoded()
+    monkeypatch.setattr(nmea, "_usual_position", lambda _: None)
+    assert decoded() == with_shortcut
 
 
 def test_a_message_has_its_own_time_or_else_its_arrival_but_never_for_a_damaged_one():
