@@ -74,7 +74,7 @@ cluster-down: $(DEV)
 
 # Benchmarks
 
-.PHONY: bench bench-overload bench-feed bench-maritime bench-page score-fishing soak
+.PHONY: bench bench-overload bench-feed bench-maritime bench-page check-clickhouse score-fishing soak
 
 bench: $(DEV)  ## Opening, streaming and scale, on a test cluster of its own
 	@scripts/bench $(ARGS)
@@ -93,6 +93,10 @@ bench-feed: $(DEV)  ## A live feed's rate and memory
 
 bench-page: $(DEV) $(MODULES) test-programs  ## The map's effort layer, and 100,000 records, in Chromium
 	$(BIN)/python -m benchmarks.page $(ARGS)
+
+check-clickhouse: $(DEV)  ## Whether another engine reads the store, and agrees on its counts
+	scripts/install-python --python $(BIN)/python --target .venv/chdb 'chdb~=4.6'
+	$(BIN)/python -m benchmarks.clickhouse .venv/chdb
 
 score-fishing: $(DEV)  ## Precision, recall and F1 of apparent fishing: make score-fishing LABELLED=folder
 	$(BIN)/python -m benchmarks.fishing $(LABELLED)
