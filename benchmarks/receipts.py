@@ -65,9 +65,10 @@ class PlainPaths:
 
 def serve() -> None:
     given = settings.load()
-    app = create_app(given, serving.open_store(given))
-    app.add_middleware(PlainPaths)
-    service.run(app, given.host, given.port)
+    with serving.served_store(given) as store:
+        app = create_app(given, store)
+        app.add_middleware(PlainPaths)
+        service.run(app, given.host, given.port)
 
 
 def load_positions(folder: Path, count: int) -> Path:

@@ -6,12 +6,12 @@ import gc
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from mothership.console import harmless
 from mothership.errors import MothershipError, SetupError
 
-Transfer = Callable[[Path, BinaryIO], None]
+Transfer = Callable[[Any, BinaryIO], None]
 
 
 @contextlib.contextmanager
@@ -35,7 +35,11 @@ def run(main: Callable[[], object], name: str = "mothership") -> None:
 
 
 def run_backup(
-    save: Transfer, restore: Transfer, usage: str | None, *errors: type[Exception]
+    save: Transfer,
+    restore: Transfer,
+    usage: str | None,
+    *errors: type[Exception],
+    parse: Callable[[str], object] = Path,
 ) -> None:
     """Run `save PATH` to standard output, or `restore PATH` from standard input.
 
@@ -47,9 +51,9 @@ def run_backup(
         try:
             match sys.argv[1:]:
                 case ["save", path]:
-                    save(Path(path), sys.stdout.buffer)
+                    save(parse(path), sys.stdout.buffer)
                 case ["restore", path]:
-                    restore(Path(path), sys.stdin.buffer)
+                    restore(parse(path), sys.stdin.buffer)
                 case _:
                     sys.exit(usage)
         except reported as error:

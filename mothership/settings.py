@@ -45,11 +45,9 @@ class Environment(BaseSettings):
     )
 
 
-class BucketSettings(Environment):
-    """Where saved files and attachments are stored, if not in the database."""
+class BucketAccess(Environment):
+    """How a bucket is reached."""
 
-    bucket_url: Annotated[str, Field(pattern=r"^s3://[^/\s]+(/\S*)?$")] | None = None
-    """`s3://BUCKET` or `s3://BUCKET/PREFIX`. If unset, the database holds them."""
     bucket_endpoint: Url | None = None
     """The URL of the bucket's server, if that is not Amazon's."""
     bucket_region: str | None = None
@@ -59,6 +57,13 @@ class BucketSettings(Environment):
     service account's role."""
     bucket_secret: SecretStr | None = None
     """The secret of that access key."""
+
+
+class BucketSettings(BucketAccess):
+    """Where saved files and attachments are stored, if not in the database."""
+
+    bucket_url: Annotated[str, Field(pattern=r"^s3://[^/\s]+(/\S*)?$")] | None = None
+    """`s3://BUCKET` or `s3://BUCKET/PREFIX`. If unset, the database holds them."""
 
 
 class DatabaseSettings(BucketSettings):

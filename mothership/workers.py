@@ -26,7 +26,10 @@ from mothership.worker_process import Ending
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
-INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "PYTHONTZPATH", "PYTHONUTF8", "LD_LIBRARY_PATH")
+INHERITED = (
+    *("LANG", "LC_ALL", "LC_CTYPE", "TZ", "PYTHONTZPATH", "PYTHONUTF8"),
+    *("LD_LIBRARY_PATH", "SSL_CERT_FILE"),
+)
 """A worker gets no other variable of the server's, since they hold its keys and passwords."""
 MARK = "MOTHERSHIP_IN_WORKER"
 CHECK_SECONDS = 0.05

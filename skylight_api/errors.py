@@ -80,3 +80,9 @@ class NotLinked(MothershipError):
 
 class BadStore(MothershipError):
     code = "bad_store"
+
+
+class BucketFailed(BadStore):
+    """The store's bucket did not answer, or refused."""
+
+    status, code = 503, "bucket_failed"

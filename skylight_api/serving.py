@@ -1,6 +1,7 @@
 """Runs the API until it is told to stop."""
 
 import contextlib
+from pathlib import Path
 
 import platformdirs
 import structlog
@@ -12,6 +13,7 @@ from skylight_api.errors import BadStore, SetupError
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store, formats
 from skylight_api.store.loading import Loader
+from skylight_api.store.opening import is_url, open_store
 from skylight_api.web.app import create_app
 
 logger = structlog.get_logger()
@@ -19,12 +21,13 @@ logger = structlog.get_logger()
 
 def serve() -> None:
     given = settings.load()
-    store = open_store(given)
-    store.partition(PUBLIC).read()  # A store that cannot be read stops the start, not each query.
-    prepare(store)
-    moves = given.skylight_demo_moves and given.skylight_db is None
-    with sailing(Loader(store, PUBLIC)) if moves else contextlib.nullcontext():
-        service.run(create_app(given, store), given.host, given.port)
+    with served_store(given) as store:
+        # A store that cannot be read stops the start, not each query.
+        store.partition(PUBLIC).read()
+        prepare(store)
+        moves = given.skylight_demo_moves and given.skylight_db is None
+        with sailing(Loader(store, PUBLIC)) if moves else contextlib.nullcontext():
+            service.run(create_app(given, store), given.host, given.port)
 
 
 def prepare(store: Store) -> None:
@@ -41,16 +44,15 @@ def prepare(store: Store) -> None:
             logger.warning("a partition was not migrated or cleaned up", error=str(error))
 
 
-def open_store(given: settings.Settings) -> Store:
+def served_store(given: settings.Settings) -> contextlib.AbstractContextManager[Store]:
+    """Open the store that the settings name. A bucket may be empty, but a folder must exist."""
     if given.skylight_db is None:
         state = given.state_directory or platformdirs.user_state_path("skylight-api")
-        return Store(
-            state / "beside-demo",
-            public_from=demo.build(demo.cache(moving=given.skylight_demo_moves)),
-        )
-    if not given.skylight_db.exists():
+        public = demo.build(demo.cache(moving=given.skylight_demo_moves))
+        return contextlib.nullcontext(Store(state / "beside-demo", public_from=public))
+    if not (is_url(given.skylight_db) or Path(given.skylight_db).exists()):
         raise SetupError(
             f"SKYLIGHT_DB names {given.skylight_db}, which does not exist."
             " `skylight-api load --db` makes a store."
         )
-    return Store(given.skylight_db)
+    return open_store(given.skylight_db, is_served=True)

@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
+from mothership.buckets import BucketAccess
 from mothership.service import Url
 from skylight_api.errors import SetupError
 
@@ -45,6 +46,12 @@ def _key_of(secret: SecretStr) -> bytes:
         return b""
 
 
+class BucketSettings(BucketAccess):
+    """For a store on a bucket: SKYLIGHT_BUCKET_ENDPOINT, _REGION, _KEY_ID and _SECRET."""
+
+    model_config = SettingsConfigDict(env_prefix="SKYLIGHT_")
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_ignore_empty=True, env_nested_delimiter="__", frozen=True)
 
@@ -59,8 +66,8 @@ class Settings(BaseSettings):
     """Where the issuer's keys are, if its discovery document cannot be used."""
     public_url: str = ""
     """The start of a map link. Without it, links are relative."""
-    skylight_db: Path | None = None
-    """The store's folder. Without one, the demo is served."""
+    skylight_db: str | None = None
+    """The store's folder, or s3://BUCKET/PREFIX. Without one, the demo is served."""
     state_directory: Path | None = None
     """Where users' own data goes while the demo is served."""
     skylight_demo_moves: bool = False

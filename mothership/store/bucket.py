@@ -5,7 +5,6 @@ Multipart uploads are not used: one that a killed broker left would hold bytes u
 
 import asyncio
 import contextlib
-import os
 import re
 from collections.abc import (
     AsyncIterator,
@@ -17,89 +16,38 @@ from collections.abc import (
     Sequence,
 )
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import TYPE_CHECKING
 
-import httpx
 import obstore
 import structlog
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from mothership import metrics
+from mothership import buckets, metrics
 from mothership.errors import SetupError, Unavailable
-from mothership.proxies import Proxies
 from mothership.settings import BucketSettings
 from mothership.store.pieces import BATCH_PIECES, Piece
-
-if TYPE_CHECKING:
-    from obstore.store import ClientConfig, RetryConfig, S3Config
 
 logger = structlog.get_logger()
 
 PIECE_NAME = re.compile(r"(?P<key>[0-9a-f]{24}-[0-9]+)\.(?P<number>[0-9]+)")
 REQUESTS_AT_ONCE = 16
-# With the client's 30 s for a request, the last attempt ends within `LATE_WRITE_ALLOWANCE`.
-RETRIES: "RetryConfig" = {"max_retries": 3, "retry_timeout": timedelta(seconds=20)}
-# The client takes credentials from any of these groups. With none, it would ask the machine's
-# metadata service, and so act as the node that the broker happens to run on.
-IDENTITY_VARIABLES = (
-    ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"),
-    ("AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_ROLE_ARN"),
-    ("AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"),
-    ("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",),
-)
-NEVER_PROXIED = ("localhost", "127.0.0.0/8", "::1", "169.254.0.0/16", "fd00:ec2::/32")
 
 
 def connect(url: str, settings: BucketSettings) -> S3Store:
     """Return a client for the bucket at that `s3://` URL. It sends nothing yet."""
-    config = _credentials(settings)
-    if settings.bucket_region:
-        config["region"] = settings.bucket_region
-    if settings.bucket_endpoint:
-        # The second is read from the environment too, where it would win over the first.
-        config["endpoint"] = config["aws_endpoint_url_s3"] = settings.bucket_endpoint.rstrip("/")
-    region = settings.bucket_region or os.environ.get("AWS_REGION", "us-east-1")
+    config, options = buckets.configure(settings)
     name, _, prefix = url.removeprefix("s3://").partition("/")
     try:
-        server = httpx.URL(settings.bucket_endpoint or f"https://s3.{region}.amazonaws.com")
         return S3Store(
             name,
             prefix=prefix.strip("/") or None,
             config=config,
-            client_options=_client_options(server),
-            retry_config=RETRIES,
+            client_options=options,
+            retry_config=buckets.RETRIES,  # The last attempt ends within `LATE_WRITE_ALLOWANCE`.
         )
-    except (BaseError, ValueError, httpx.InvalidURL) as error:
-        problem = _describe(error)
+    except (BaseError, ValueError) as error:
+        problem = buckets.describe(error)
         raise SetupError(f"The MOTHERSHIP_BUCKET_ settings cannot be used: {problem}") from None
-
-
-def _credentials(settings: BucketSettings) -> "S3Config":
-    key_id, secret = settings.bucket_key_id, settings.bucket_secret
-    if key_id and secret:
-        return {"access_key_id": key_id, "secret_access_key": secret.get_secret_value()}
-    if key_id or secret or not any(all(map(os.getenv, group)) for group in IDENTITY_VARIABLES):
-        raise SetupError(
-            "The bucket needs credentials. Set both MOTHERSHIP_BUCKET_KEY_ID and"
-            " MOTHERSHIP_BUCKET_SECRET, or neither if the broker's pod has an AWS identity."
-        )
-    return {}
-
-
-def _client_options(server: httpx.URL) -> "ClientConfig":
-    """Apply the platform's rules for proxies. The client reads SSL_CERT_FILE by itself."""
-    options: ClientConfig = {"allow_http": server.scheme == "http"}
-    proxies = Proxies.from_environment()
-    if proxies.by_scheme:
-        # Given no proxy, the client would take the environment's, also for a server in the
-        # cluster. And its calls for credentials may need the proxy where the bucket does not.
-        chosen = proxies.choose(server)
-        direct = NEVER_PROXIED if chosen else (server.host, *NEVER_PROXIED, *proxies.exceptions)
-        options["proxy_url"] = chosen or proxies.by_scheme.get("https") or proxies.by_scheme["http"]
-        options["proxy_excludes"] = ",".join(direct)
-    return options
 
 
 @dataclass(frozen=True)
@@ -165,11 +113,6 @@ def _as_outage() -> Iterator[None]:
     try:
         yield
     except (BaseError, OSError) as error:
-        logger.warning("the bucket failed", error=_describe(error))
+        logger.warning("the bucket failed", error=buckets.describe(error))
         metrics.OUTAGES.labels("bucket").inc()
         raise Unavailable("The store for files is not available.") from None
-
-
-def _describe(error: BaseException) -> str:
-    """Return the error in one line, without the dump of its own state that the client adds."""
-    return " ".join(str(error).partition("\n\nDebug source:")[0].split())[:500]

@@ -20,8 +20,10 @@ from skylight_api.reading.contents import Labels, Options, RegionType, Sensor, S
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store, erasing
 from skylight_api.store.loading import Loader
+from skylight_api.store.opening import open_store
 
 WHERE, READING, LABELS = "Where", "For a file that is ambiguous", "What results say of the data"
+DB_HELP = "The store's folder, or s3://BUCKET/PREFIX."
 HAD_NOTHING = 3
 """The exit code that tells `mothership erase` that the user had no data here."""
 DATA_SUFFIXES = {
@@ -37,7 +39,7 @@ def _option(
     return typer.Option(*names, metavar=metavar, help=help, rich_help_panel=panel, envvar=envvar)
 
 
-Db = Annotated[Path | None, _option(WHERE, "DB", "The store's folder.", "--db")]
+Db = Annotated[str | None, _option(WHERE, "DB", DB_HELP, "--db")]
 Url = Annotated[str | None, _option(WHERE, "URL", "A running API, in place of --db.", "--url")]
 Token = Annotated[
     str | None, _option(WHERE, "JWT", "Your sign-in token, for --url.", envvar="SKYLIGHT_TOKEN")
@@ -212,13 +214,15 @@ def remove(
 
 @app.command()
 def erase(
-    db: Annotated[Path, _option(WHERE, "DB", "The store's folder.", "--db")],
+    db: Annotated[str, _option(WHERE, "DB", DB_HELP, "--db")],
     owner: Annotated[str, _option(WHERE, "user:ID|org:ID", "Whose data goes.", "--owner")],
 ) -> None:
     """Remove all that an owner has loaded, saved or linked. It cannot be undone."""
     whose = Owner.parse(owner)
-    showing.lines(showing.account_of(whose, erasing.erase(Store(db), whose)))
-    withdrawing.everywhere(Store(db))
+    with open_store(db) as store:
+        _require(store)
+        showing.lines(showing.account_of(whose, erasing.erase(store, whose)))
+        withdrawing.everywhere(store)
 
 
 @app.command()
@@ -226,8 +230,9 @@ def erase_user(user: Annotated[str, typer.Argument(help="The `sub` of their toke
     """Erase a user from every store of this service. `mothership erase` runs it."""
     whose, had_anything = Owner.parse(f"user:{user}"), False
     found, missing = stores.find()
-    for store in found:
-        erased = erasing.erase(store, whose)
+    for location in found:
+        with open_store(location) as store:
+            erased = erasing.erase(store, whose)
         if erased.files:
             had_anything = True
             showing.lines(showing.account_of(whose, erased))
@@ -257,7 +262,7 @@ def unlink(url: LinkUrl = None, token: Token = None, state: State = DEFAULT_STAT
 
 @contextlib.contextmanager
 def _open_loader(
-    db: Path | None,
+    db: str | None,
     url: str | None,
     token: str | None,
     public: bool,
@@ -273,11 +278,17 @@ def _open_loader(
         with remote.connect(url, token) as http:
             yield remote.RemoteLoader(http, owner)
     elif db and not url:
-        if existing and not db.exists():
-            raise BadStore(f"There is no store at {db}.")
-        yield Loader(Store(db), owner)
+        with open_store(db) as store:
+            if existing:
+                _require(store)
+            yield Loader(store, owner)
     else:
         raise typer.BadParameter("Say where the store is: either --db or --url.")
+
+
+def _require(store: Store) -> None:
+    if not store.exists():
+        raise BadStore(f"There is no store at {store}.")
 
 
 def _address(url: str | None, token: str | None, state: Path) -> tuple[str, str]:

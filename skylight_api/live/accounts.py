@@ -13,7 +13,8 @@ from skylight_api.errors import NotLinked
 from skylight_api.scope import Owner
 from skylight_api.settings import Settings
 from skylight_api.store import Store
-from skylight_api.store.disk import flush, locked
+from skylight_api.store.disk import ACCOUNT, locked
+from skylight_api.store.partitions import retrying
 from skylight_api.wording import Text, joined
 
 HOW_TO_LINK = Text(
@@ -40,18 +41,19 @@ class Accounts:
         return cls(store, Fernet(derived) if derived else None)
 
     def has(self, user: Owner) -> bool:
-        return self._path(user).exists()
+        return self.store.partition(user).find(ACCOUNT) is not None
 
     def token(self, user: Owner) -> str:
-        try:
-            owner, token = json.loads(self.usable_cipher().decrypt(self._path(user).read_bytes()))
-        except FileNotFoundError:
+        cipher, sealed = self.usable_cipher(), self.store.partition(user).find(ACCOUNT)
+        if sealed is None:
             raise NotLinked(
                 Text(
                     "No Skylight account is linked. {}",
                     "No hay ninguna cuenta de Skylight vinculada. {}",
                 ).format(HOW_TO_LINK)
-            ) from None
+            )
+        try:
+            owner, token = json.loads(cipher.decrypt(sealed))
         except InvalidToken:
             owner = token = None
         if owner != str(user):
@@ -64,14 +66,10 @@ class Accounts:
 
     def link(self, user: Owner, token: str) -> None:
         sealed = self.usable_cipher().encrypt(json.dumps([str(user), token]).encode())
-        partition = self.store.partition(user)
-        with partition.changing():
-            (partial := partition.scratch / "account").write_bytes(sealed)
-            flush(partial)
-            partial.replace(self._path(user))
+        retrying(self.store.partition(user).put)(ACCOUNT, sealed)
 
     def unlink(self, user: Owner) -> None:
-        self._path(user).unlink(missing_ok=True)
+        self.store.partition(user).delete(ACCOUNT)
 
     def usable_cipher(self) -> Fernet:
         if self.cipher is None:
@@ -82,9 +80,6 @@ class Accounts:
             )
             raise NotLinked(problem, code="linking_off")
         return self.cipher
-
-    def _path(self, user: Owner) -> Path:
-        return self.store.partition(user).account
 
 
 def _own_key(folder: Path) -> str:

@@ -34,21 +34,29 @@ def retire(partition: Path, retired: Retired, scratch: Path) -> None:
     """Note what `tidy` is to delete, once no query can still be reading it."""
     if retired.files or retired.digests:
         (partition / RETIRED).mkdir(exist_ok=True)
-        note = partition / RETIRED / f"{int(time.time())}.{secrets.token_hex(6)}"
-        put(note, retired.model_dump_json(), scratch)
+        put(partition / RETIRED / new_note(), retired.model_dump_json().encode(), scratch)
+
+
+def new_note() -> str:
+    return f"{int(time.time())}.{secrets.token_hex(6)}"
+
+
+def is_due(note: str) -> bool:
+    return int(note.partition(".")[0]) + GRACE_SECONDS <= time.time()
 
 
 def tidy(partition: Path) -> None:
     """Delete what was retired long enough ago, and keep the log short."""
     for note in (partition / RETIRED).glob("[0-9]*"):
-        if int(note.stem) + GRACE_SECONDS <= time.time():
+        if is_due(note.name):
             retired = Retired.model_validate_json(note.read_bytes())
             for name in retired.files:
                 (partition / TABLE / name).unlink(missing_ok=True)
             derived.prune(partition, retired.digests, GRACE_SECONDS)
             note.unlink()
-    if delta.stamp(partition / TABLE) and delta.length(partition / TABLE) > LONGEST_LOG:
-        delta.shorten(partition / TABLE)
+    table = delta.Table(partition / TABLE)
+    if delta.length(table) > LONGEST_LOG:
+        delta.shorten(table)
 
 
 def purge(partition: Path, latest: tables.Version) -> None:
@@ -60,13 +68,13 @@ def purge(partition: Path, latest: tables.Version) -> None:
     used = {table / file.name for file in latest.files}
     used |= {partition / OUTLINES / name for name in latest.manifest.outline_files()}
     for path in {*table.glob("day=*/*"), *entries(partition / OUTLINES)} - used:
-        path.unlink()
+        path.unlink(missing_ok=True)
     # After the files, so that a query which began earlier cannot derive a day from them again.
     derived.forget_all_but(partition.parent, partition.name, latest.manifest)
-    if delta.stamp(table):
+    if delta.Table(table).stamp():  # A bucket's cache has no log.
         # The last commit stays in the log, so it must be one that names no file.
-        delta.commit(table, latest.number, (), (), new=False)
-        delta.shorten(table)
+        delta.commit(delta.Table(table), latest.number, (), (), new=False)
+        delta.shorten(delta.Table(table))
     unused_days = [
         day
         for day in derived.days_in(partition / DERIVED)

@@ -7,12 +7,15 @@ table should not pay for the library's memory and threads.
 import contextlib
 import json
 import os
+import re
 import secrets
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -21,7 +24,12 @@ from skylight_api.store import rows
 from skylight_api.store.disk import flush
 from skylight_api.store.manifest import DataFile
 
+if TYPE_CHECKING:
+    from deltalake import DeltaTable
+
 LOG = "_delta_log"
+RECORDS = "day=__HIVE_DEFAULT_PARTITION__"
+"""The folder of the rows that have no day."""
 SCHEMA = pa.schema([*rows.SCHEMA, ("record", pa.string()), ("day", pa.date32())])
 PROPERTIES = {
     # The log then says nothing of any vessel, time or place beyond the day.
@@ -43,7 +51,8 @@ class Overtaken(Exception):
 
 def new_name(day: date | None, token: str | None = None) -> str:
     """Name a new file of that day's rows or, with no day, of records."""
-    return f"day={day or '__HIVE_DEFAULT_PARTITION__'}/{token or secrets.token_hex(12)}.parquet"
+    folder = f"day={day}" if day else RECORDS
+    return f"{folder}/{token or secrets.token_hex(12)}.parquet"
 
 
 def crowded(files: Iterable[DataFile], small: int) -> list[DataFile]:
@@ -60,79 +69,124 @@ def crowded(files: Iterable[DataFile], small: int) -> list[DataFile]:
     return [file for each in classes.values() if len(each) >= FILES_TO_MERGE for file in each]
 
 
-def stamp(table: Path) -> tuple[object, ...]:
-    """Return a value that changes with the log, at far less cost than opening the table.
+@dataclass(frozen=True)
+class Table:
+    """Where a table lies. This one is in a folder, and `BucketTable` is in a bucket."""
 
-    It is empty if there is no table.
-    """
-    try:
-        names = _log_files(table)
-        about = (table / LOG / names[-1]).stat()
-    except (FileNotFoundError, IndexError):
-        return ()
-    return hash(tuple(names)), about.st_ino, about.st_mtime_ns, about.st_size
+    folder: Path
+    """Where new files are written."""
+
+    def __str__(self) -> str:
+        return str(self.folder)
+
+    def address(self) -> tuple[str, dict[str, str]]:
+        """Return a URI, and the library's options. As plain text, `c:x` would be no path."""
+        return self.folder.absolute().as_uri(), {}
+
+    def stamp(self) -> tuple[object, ...]:
+        """Return a value that changes with the log, at far less cost than opening the table.
+
+        It is empty if there is no table.
+        """
+        try:
+            names = self.log()
+            about = (self.folder / LOG / names[-1]).stat()
+        except (FileNotFoundError, IndexError):
+            return ()
+        return hash(tuple(names)), about.st_ino, about.st_mtime_ns, about.st_size
+
+    def log(self) -> list[str]:
+        """List the commits and checkpoints, oldest first. One that is being written has a `#`."""
+        try:
+            names = os.listdir(self.folder / LOG)  # noqa: PTH208 - Paths would slow every query.
+        except FileNotFoundError:
+            return []
+        return sorted(name for name in names if name[0].isdigit() and "#" not in name)
+
+    def find_in_log(self, name: str) -> bytes | None:
+        try:
+            return (self.folder / LOG / name).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def delete_from_log(self, names: Collection[str]) -> None:
+        """Delete those entries, and what a killed writer was about to commit."""
+        log = self.folder / LOG
+        for path in [*(log / name for name in names), *log.glob("*#*")]:
+            path.unlink()
+
+    def open(self, file: DataFile) -> Path | pa.BufferReader:
+        return self.folder / file.name
+
+    @contextlib.contextmanager
+    def committing(self, files: Collection[DataFile]) -> Iterator[None]:
+        """Store new files for good, before the block commits them."""
+        paths = [self.folder / file.name for file in files]
+        self.folder.mkdir(exist_ok=True)
+        flush(*paths, *{path.parent for path in paths}, self.folder)
+        yield
+
+    def flush_log(self, pattern: str) -> None:
+        """Write entries of the log through to the disk, which the library leaves to the system."""
+        flush(*(self.folder / LOG).glob(pattern), self.folder / LOG, self.folder)
 
 
-def length(table: Path) -> int:
+def length(table: Table) -> int:
     """Count the commits that the log still holds."""
-    return sum(name.endswith(".json") for name in _log_files(table))
+    return sum(name.endswith(".json") for name in table.log())
 
 
-def create(table: Path) -> None:
+def create(table: Table) -> None:
     """Make an empty table, unless another writer just has."""
     from deltalake import CommitProperties, DeltaTable
     from deltalake.exceptions import DeltaError
 
-    if stamp(table):
+    if table.stamp():
         return
-    table.mkdir(exist_ok=True)
-    with _explained(table):
+    uri, options = table.address()
+    with table.committing(()), _explained(table):
         try:
             DeltaTable.create(
-                _uri(table),
+                uri,
                 SCHEMA,
                 partition_by="day",
                 configuration=PROPERTIES,
+                storage_options=options,
                 commit_properties=CommitProperties(max_commit_retries=0),
             )
-        except DeltaError:
-            if not stamp(table):
+        except (DeltaError, OSError):
+            if not table.stamp():
                 raise
-    _flush_commit(table, 0)
-    flush(table)
+    table.flush_log(_commit_name(0))
 
 
-def read(table: Path) -> tuple[int, list[DataFile]]:
+def read(table: Table) -> tuple[int, list[DataFile]]:
     """Return the table's latest version, and its files."""
-    from deltalake import DeltaTable
-
     with _explained(table):
-        opened = DeltaTable(_uri(table))
+        opened = _open(table)
         actions = pa.RecordBatchReader.from_stream(opened.get_add_actions(flatten=True)).read_all()
     files = [DataFile(*(each[name] for name in FILE_FIELDS)) for each in actions.to_pylist()]
     return opened.version(), files
 
 
 def commit(
-    table: Path, version: int, add: Collection[DataFile], drop: Iterable[DataFile], *, new: bool
+    table: Table, version: int, add: Collection[DataFile], drop: Iterable[DataFile], *, new: bool
 ) -> None:
     """Add and remove files in one step, or raise `Overtaken` if `version` is not the latest.
 
     `new` says whether the table's contents change. They do not when files are only merged.
     """
-    from deltalake import CommitProperties, DeltaTable, PostCommitHookProperties
-    from deltalake.exceptions import CommitFailedError
+    from deltalake import CommitProperties, PostCommitHookProperties
+    from deltalake.exceptions import DeltaError
     from deltalake.transaction import AddAction, RemoveAction
 
-    paths = [table / file.name for file in add]
-    flush(*paths, *{path.parent for path in paths}, table)
-    now = time.time_ns() // 1_000_000
+    now, mark = time.time_ns() // 1_000_000, secrets.token_hex(16)
     actions: list[AddAction | RemoveAction] = [
         *(AddAction(file.name, file.size, _day(file), now, new, _stats(file)) for file in add),
         *(RemoveAction(file.name, new, now, file.size, _day(file)) for file in drop),
     ]
-    with _explained(table):
-        opened = DeltaTable(_uri(table))
+    with table.committing(add), _explained(table):
+        opened = _open(table)
         if opened.version() != version:
             raise Overtaken
         try:
@@ -143,58 +197,56 @@ def commit(
                 "day",
                 # The library would put a second append after the first. But the caller must look
                 # again, or two loads could take one number, or pass a quota together.
-                commit_properties=CommitProperties(max_commit_retries=0),
+                commit_properties=CommitProperties({"mark": mark}, max_commit_retries=0),
                 post_commithook_properties=PostCommitHookProperties(False, False),
             )
-        except CommitFailedError:
-            if _commit_file(table, version + 1).exists():
+        except (DeltaError, OSError):
+            # If a bucket's answer is lost, the request is repeated, and meets its own commit.
+            there = table.find_in_log(_commit_name(version + 1))
+            if there is None:
+                raise
+            if mark.encode() not in there:
                 raise Overtaken from None
-            raise
-    _flush_commit(table, version + 1)
+    table.flush_log(_commit_name(version + 1))
 
 
-def shorten(table: Path) -> None:
+def checkpoint(table: Table) -> int:
+    """Write the latest version as one file, which readers start from. Return that version."""
+    with _explained(table):
+        opened = _open(table)
+        opened.create_checkpoint()
+        table.flush_log("*checkpoint*")
+    return opened.version()
+
+
+def shorten(table: Table) -> None:
     """Replace the log with a checkpoint and the last commit. Nobody may be writing."""
+    version = checkpoint(table)
+    with _explained(table):
+        table.delete_from_log([name for name in table.log() if name < f"{version:020d}"])
+
+
+def _open(table: Table) -> "DeltaTable":
     from deltalake import DeltaTable
 
-    with _explained(table):
-        opened = DeltaTable(_uri(table))
-        opened.create_checkpoint()
-        flush(*(table / LOG).glob("*checkpoint*"), table / LOG)
-        opened.cleanup_metadata()
-    for partial in (table / LOG).glob("*#*"):  # What a killed writer was about to commit.
-        partial.unlink()
+    uri, options = table.address()
+    return DeltaTable(uri, storage_options=options)
 
 
 @contextlib.contextmanager
-def _explained(table: Path) -> Iterator[None]:
+def _explained(table: Table) -> Iterator[None]:
     from deltalake.exceptions import DeltaError
 
     try:
         yield
     except (DeltaError, OSError) as error:
-        cause = str(error).partition("\n")[0]  # A backtrace may follow.
+        # Further causes are indented, after a coloured arrow. A backtrace may follow them.
+        cause = re.sub(r"\n +\S*↳\S* ", ": ", str(error)).partition("\n")[0]
         raise BadStore(f"The table {table} cannot be used: {cause}") from None
 
 
-def _uri(table: Path) -> str:
-    """Return a URI. As plain text, a path such as `~` or `c:x` would be taken for another."""
-    return table.absolute().as_uri()
-
-
-def _log_files(table: Path) -> list[str]:
-    """List the commits and checkpoints, oldest first. One that is being written has a `#`."""
-    names = os.listdir(table / LOG)  # noqa: PTH208 - Every query pays for this, and paths are slow.
-    return sorted(name for name in names if name[0].isdigit() and "#" not in name)
-
-
-def _commit_file(table: Path, version: int) -> Path:
-    return table / LOG / f"{version:020d}.json"
-
-
-def _flush_commit(table: Path, version: int) -> None:
-    """Write a commit through to the disk, which the library leaves to the system."""
-    flush(_commit_file(table, version), table / LOG)
+def _commit_name(version: int) -> str:
+    return f"{version:020d}.json"
 
 
 def _day(file: DataFile) -> dict[str, str | None]:

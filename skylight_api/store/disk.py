@@ -14,6 +14,9 @@ OUTLINES = "files"
 DERIVED = "derived"
 RETIRED = "retired"
 SCRATCH = "scratch"
+ACCOUNT = "account"
+LAST_ERASURE = "last-erasure"
+"""In the store's own folder."""
 
 
 @contextlib.contextmanager
@@ -30,10 +33,10 @@ def flush(*paths: Path) -> None:
             os.fsync(descriptor)
 
 
-def put(path: Path, text: str, scratch: Path) -> None:
+def put(path: Path, content: bytes, scratch: Path) -> None:
     """Write a file whole or not at all."""
     partial = scratch / secrets.token_hex(8)
-    partial.write_text(text)
+    partial.write_bytes(content)
     flush(partial)
     partial.replace(path)
     flush(path.parent)

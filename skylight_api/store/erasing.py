@@ -9,8 +9,10 @@ from pathlib import Path
 
 from skylight_api.errors import BadRequest, BadStore
 from skylight_api.scope import PUBLIC, Owner
-from skylight_api.store import Store, derived, formats, tables
-from skylight_api.store.disk import TABLE, flush, locked
+from skylight_api.store import Store, delta, derived, erasures, formats, leases, tables
+from skylight_api.store.bucket_partitions import wipe
+from skylight_api.store.buckets import Bucket
+from skylight_api.store.disk import ACCOUNT, TABLE, flush, locked
 from skylight_api.store.manifest import Manifest
 from skylight_api.store.partitions import Partition
 
@@ -34,8 +36,10 @@ def erase(store: Store, owner: Owner) -> Erased:
     """
     if owner == PUBLIC:
         raise BadRequest("Only user:ID or org:ID can be erased. `remove` takes public loads off.")
-    if not store.folder.exists():
-        raise BadStore(f"There is no store at {store.folder}.")
+    if store.bucket:
+        return _erase_from_bucket(store.bucket, store.partition(owner))
+    if not store.exists():
+        raise BadStore(f"There is no store at {store}.")
     try:
         with locked(store.folder):
             _require_access(store)
@@ -54,7 +58,7 @@ def _erase(store: Store, partition: Partition) -> Erased:
             partition.folder.rename(pending / f"{partition.folder.name}.{secrets.token_hex(8)}")
     if not pending.exists():
         return erased
-    store.note_erasure()
+    store.note_erasure(secrets.token_hex(16))
     for folder in list(pending.iterdir()):
         days = derived.forget_all_but(store.folder, folder.stem, Manifest())
         if folder.stem == partition.folder.name:
@@ -62,6 +66,21 @@ def _erase(store: Store, partition: Partition) -> Erased:
         shutil.rmtree(folder)
     pending.rmdir()
     flush(store.folder)
+    return erased
+
+
+def _erase_from_bucket(store: Bucket, partition: Partition) -> Erased:
+    """Delete the partition's objects, and wait until every process has deleted its copies."""
+    name = partition.folder.name
+    with leases.take(store, name, "alone") as lease:  # A load that is under way ends first.
+        objects = (store / name).objects()
+        size = sum(each["size"] for each in objects.values())
+        erased = Erased(account=ACCOUNT in objects, files=len(objects), size=size)
+        with contextlib.suppress(BadStore):
+            erased.manifests.append(partition.read())
+        if objects:
+            wipe(store, name, lease)
+    erasures.await_caches(store)
     return erased
 
 
@@ -76,7 +95,7 @@ def _count(partition: Partition, derived_elsewhere: int, erased: Erased) -> None
     with contextlib.suppress(BadStore, OSError):
         erased.manifests.append(_last_manifest(partition.folder))
     files = [path for path in partition.folder.rglob("*") if path.is_file()]
-    erased.account |= partition.account.exists()
+    erased.account |= (partition.folder / ACCOUNT).exists()
     erased.files += len(files)
     erased.size += sum(path.stat().st_size for path in files)
     erased.derived_elsewhere += derived_elsewhere
@@ -89,4 +108,4 @@ def _last_manifest(folder: Path) -> Manifest:
         return Manifest()
     if label.format < formats.FORMAT:
         return formats.read_old(folder).without_rows()
-    return tables.read(folder / TABLE, tables.Version()).manifest
+    return tables.read(delta.Table(folder / TABLE), tables.Version()).manifest

@@ -27,6 +27,8 @@ FORMAT = 3
 class Label(BaseModel):
     format: int = 1
     owner: str
+    edition: str = ""
+    """On a bucket, it changes with each removal, so that a cache can tell that it is behind."""
 
 
 class OldManifest(tables.Lists):
@@ -53,11 +55,16 @@ def read_label(partition: Path) -> Label | None:
     """Read a partition's label. One that has no table yet has none."""
     path = partition / LABEL
     try:
-        label = Label.model_validate_json(path.read_bytes())
+        return parse_label(path.read_bytes(), str(path))
     except FileNotFoundError:
         return None
     except OSError as error:
         raise BadStore(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def parse_label(content: bytes, path: str) -> Label:
+    try:
+        label = Label.model_validate_json(content)
     except ValidationError as error:
         raise BadStore(f"{path} is damaged: {describe(error)}") from None
     if label.format > FORMAT:
@@ -66,7 +73,8 @@ def read_label(partition: Path) -> Label | None:
 
 
 def write_label(partition: Path, owner: str, scratch: Path) -> None:
-    put(partition / LABEL, Label(format=FORMAT, owner=owner).model_dump_json(), scratch)
+    label = Label(format=FORMAT, owner=owner).model_dump_json(exclude={"edition"})
+    put(partition / LABEL, label.encode(), scratch)
 
 
 def is_old(partition: Path) -> bool:
@@ -105,7 +113,7 @@ def _migrate(partition: Path) -> None:
     scratch.mkdir(parents=True, exist_ok=True)
     with contextlib.suppress(FileNotFoundError):
         shutil.rmtree(table / delta.LOG)  # An interrupted migration may have left it.
-    delta.create(table)
+    delta.create(delta.Table(table))
 
     manifest = old.without_rows()
     load_days: dict[int, dict[date, int]] = {}
@@ -116,9 +124,10 @@ def _migrate(partition: Path) -> None:
         for key in keys:
             load_days.setdefault(key, {})[day] = 0
     manifest.change_loads(load_days)
-    tables.commit(table, tables.Version(), manifest, made=[])
+    tables.commit(delta.Table(table), tables.Version(), manifest, made=[])
 
-    latest = tables.read(table, tables.Version())  # Before the old manifest goes, prove it reads.
+    # Before the old manifest goes, prove that the table reads.
+    latest = tables.read(delta.Table(table), tables.Version())
     write_label(partition, old.owner, scratch)
     cleaning.purge(partition, latest)
 

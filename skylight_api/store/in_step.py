@@ -168,7 +168,7 @@ class Day:
 
     def _rows(self, day: date, known: Batches) -> str | None:
         """Return SQL for a day's rows that are not in the known batches, if there are any."""
-        paths = [partition.table / file.name for partition, file in self._new_files(day, known)]
+        paths = [path for each, file in self._new_files(day, known) for path in each.fetch([file])]
         if not paths:
             return None
         if not known:

@@ -5,11 +5,8 @@ owner's, so that it cannot be used to confirm a guess at the name either.
 """
 
 import base64
-import fcntl
 import hmac
-import os
 import re
-import secrets
 from dataclasses import dataclass, field
 
 from skylight_api.scope import PUBLIC, Owner
@@ -30,24 +27,10 @@ class LinkIds:
         if owner == PUBLIC:
             return id
         if owner not in self._secrets:
-            self._secrets[owner] = _secret(self.partitions[owner])
+            self._secrets[owner] = self.partitions[owner].secret(SECRET)
         digest = hmac.digest(self._secrets[owner], id.encode(errors="surrogatepass"), "sha256")
         return PREFIX + base64.urlsafe_b64encode(digest).decode()[:22]
 
 
 def is_link_id(text: str) -> bool:
     return re.fullmatch(rf"{PREFIX}[\w-]{{22}}", text) is not None
-
-
-def _secret(partition: Partition) -> bytes:
-    """Read an owner's secret, and make it if this is their first link."""
-    with (partition.folder / SECRET).open("a+b") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        file.seek(0)
-        secret = file.read()
-        if not secret:
-            secret = secrets.token_hex(32).encode()
-            file.write(secret)
-            file.flush()
-            os.fsync(file.fileno())
-        return secret

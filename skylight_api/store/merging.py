@@ -198,7 +198,7 @@ class Merger:
         return [file for file in self.manifest.files_of(*days) if file.may_hold(keys)]
 
     def _stored(self, files: Iterable[DataFile]) -> str:
-        return scanning.parquet(self.partition.table / file.name for file in files)
+        return scanning.parquet(self.partition.fetch(files))
 
 
 def _as_stored(source: str, key: int, batch: int) -> str:

@@ -189,7 +189,7 @@ def _catalogue(partition: Partition, manifest: Manifest) -> _Catalogue:
     stored = {file: kept.files.get(file) or list(_read(partition, file)) for file in files}
     catalogue = _Catalogue(stored, _newest(stored.values()))
     _catalogues.put(partition, catalogue, catalogue.nbytes, partition.holder)
-    gone = {partition.path(file.name) for file in kept.files.keys() - stored.keys()}
+    gone = {partition.outlines / file.name for file in kept.files.keys() - stored.keys()}
     _row_groups.drop_where(lambda group, _: group.path in gone)
     return catalogue
 

@@ -60,9 +60,9 @@ class Snapshot:
 
     def files(self, *chosen: date) -> list[Path]:
         return [
-            partition.table / file.name
+            path
             for partition, manifest in self.manifests.items()
-            for file in manifest.files_of(*chosen)
+            for path in partition.fetch(manifest.files_of(*chosen))
         ]
 
     def rows(self, *chosen: date) -> str:

@@ -69,7 +69,7 @@ class Version:
         return sum(each.size for each in self.records.values()) + BYTES_OF_A_FILE * len(self.files)
 
 
-def read(table: Path, earlier: Version) -> Version:
+def read(table: delta.Table, earlier: Version) -> Version:
     """Read the latest version. Records that an earlier version has are not parsed again."""
     number, files = delta.read(table)
     records = {
@@ -93,7 +93,7 @@ def read(table: Path, earlier: Version) -> Version:
     return Version(number, manifest, records)
 
 
-def commit(table: Path, before: Version, after: Manifest, made: list[Path]) -> set[DataFile]:
+def commit(table: delta.Table, before: Version, after: Manifest, made: list[Path]) -> set[DataFile]:
     """Commit the difference, and return the files that left the table.
 
     The paths of new files are added to `made`. It raises `delta.Overtaken` if `before` is no
@@ -145,10 +145,10 @@ def _loads_to_write(
     return [kept + of_files, *([each] for each in written if each.load.heard)], replaced
 
 
-def _read_records(table: Path, file: DataFile) -> Records:
-    path = table / file.name
+def _read_records(table: delta.Table, file: DataFile) -> Records:
+    path = f"{table}/{file.name}"
     try:
-        with ParquetFile(path) as parquet:
+        with ParquetFile(table.open(file)) as parquet:
             texts = parquet.read(["record"], use_threads=False)["record"].to_pylist()
         if file.newest == NO_LOAD:
             return Records(lists=Lists.model_validate_json(texts[0]), size=len(texts[0]))
@@ -161,10 +161,10 @@ def _read_records(table: Path, file: DataFile) -> Records:
     return Records(loads=loads, size=size)
 
 
-def _write_records(table: Path, texts: Mapping[int, str], made: list[Path]) -> DataFile:
+def _write_records(table: delta.Table, texts: Mapping[int, str], made: list[Path]) -> DataFile:
     name = delta.new_name(None)
-    path = table / name
-    path.parent.mkdir(exist_ok=True)
+    path = table.folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
     made.append(path)
     columns = {"load": pa.array(texts, pa.int64()), "record": pa.array(texts.values(), pa.string())}
     write_table(

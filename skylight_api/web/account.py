@@ -1,5 +1,6 @@
 """The user's link to their Skylight account. No sandbox is given this path."""
 
+import asyncio
 from typing import Annotated
 
 import jwt
@@ -31,7 +32,8 @@ class Account(Model):
 async def get_account(caller: Calling) -> Account:
     """Whether you have linked an account."""
     accounts = caller.backend.accounts
-    return Account(linked=accounts.has(caller.viewer.user), available=accounts.cipher is not None)
+    linked = await asyncio.to_thread(accounts.has, caller.viewer.user)
+    return Account(linked=linked, available=accounts.cipher is not None)
 
 
 @router.put("")
@@ -53,7 +55,7 @@ async def link_account(caller: Calling, link: Link) -> Account:
 @router.delete("")
 async def unlink_account(caller: Calling) -> Account:
     """Deletes the stored token. It stays valid at Skylight."""
-    caller.backend.accounts.unlink(caller.viewer.user)
+    await asyncio.to_thread(caller.backend.accounts.unlink, caller.viewer.user)
     return await get_account(caller)
 
 

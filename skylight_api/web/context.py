@@ -110,8 +110,9 @@ class Caller:
         """Do the work in one of the lane's threads, and stop it if the client leaves."""
         return await while_connected(self.request, lane.run(self.user.id, work))
 
-    def lane_for(self, query: Query) -> Lane:
-        return self.backend.live_lane if self._is_live(query) else self.backend.local_lane
+    async def lane_for(self, query: Query) -> Lane:
+        is_live = await asyncio.to_thread(self._is_live, query)  # It may have to ask the bucket.
+        return self.backend.live_lane if is_live else self.backend.local_lane
 
     @contextlib.contextmanager
     def answerer(self, query: Query) -> Iterator[Answerer]:

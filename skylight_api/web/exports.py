@@ -48,7 +48,7 @@ async def _export(
         with caller.answerer(query) as answerer:
             return route.answer(answerer, query)
 
-    answer = await caller.in_turn(caller.lane_for(query), find)
+    answer = await caller.in_turn(await caller.lane_for(query), find)
     conditions = _conditions(answer, caller.language) if with_query else {}
     chunks = _chunks(answer, route.record, format, caller.language, conditions)
 

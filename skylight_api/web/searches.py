@@ -32,7 +32,7 @@ async def _answer(caller: Caller, route: Route, query: queries.Query) -> Respons
                 service.add_receipt(response, receipt)
             return response
 
-    return await caller.in_turn(caller.lane_for(query), work)
+    return await caller.in_turn(await caller.lane_for(query), work)
 
 
 def _write(page: paging.Page, record: type[Model], language: Language) -> Response:

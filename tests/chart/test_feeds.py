@@ -54,14 +54,13 @@ def test_bad_values_are_refused_by_name(skylight, complaint):
 def test_the_command_takes_its_arguments(template, monkeypatch):
     (container,), ran = template["spec"]["containers"], []
     monkeypatch.setattr(feeding, "run", lambda *given: ran.extend(given))
-    monkeypatch.setattr(cli, "Store", str)
 
     cli.app([*container["command"][1:], *container["args"]], standalone_mode=False)
 
     feed, loader, metrics = ran
     assert (str(feed.address), feed.name) == (FEED["address"], "north")
     assert feed.labels.credit == "a: $$(B) # c"  # Kubernetes makes one $ of the two.
-    assert (loader.store, str(loader.owner), metrics) == ("/data", "org:007", "$(POD_IP):8083")
+    assert (str(loader.store), str(loader.owner), metrics) == ("/data", "org:007", "$(POD_IP):8083")
 
 
 def test_a_feed_shares_the_apis_volume_and_node_but_not_its_service(objects, template):

@@ -146,7 +146,7 @@ def test_small_files_are_merged_and_what_they_replace_goes_later(loader, file, m
     assert [load.number for load in loader.loads()] == list(range(1, 10))
     assert (len(partition.latest().files), unused_files(partition)) == (3, set())
     assert len(digests_in(partition)) == 1
-    assert delta.length(partition.table) <= 5
+    assert delta.length(partition.location) <= 5
 
 
 @pytest.fixture

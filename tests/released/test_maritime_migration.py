@@ -43,7 +43,7 @@ def as_released(partition):
         "areas": old["areas"],
         "lists": {key: set(each["mmsi"]) for key, each in old["watchlists"].items()},
         "outlines": {name: partition.path(name).read_bytes() for name in outlines},
-        "account": partition.account.exists() and partition.account.read_bytes(),
+        "account": partition.find("account"),
     }
 
 
@@ -55,7 +55,7 @@ def as_migrated(partition):
         "areas": manifest.areas,
         "lists": {key: each.vessels() for key, each in manifest.watchlists.items()},
         "outlines": {name: partition.path(name).read_bytes() for name in manifest.outline_files()},
-        "account": partition.account.exists() and partition.account.read_bytes(),
+        "account": partition.find("account"),
     }
 
 
