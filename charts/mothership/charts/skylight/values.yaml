@@ -34,8 +34,24 @@ live:
 #     owners: ["org:coast-guard"]
 #     existingSecret: {name: duty-desk-webhook, key: secret}
 webhooks: {}
+# Keeps the store in an S3 bucket. The API then has no volume, and can have several replicas.
+bucket:
+  # s3://BUCKET or s3://BUCKET/PREFIX. Nothing else may use the same prefix.
+  url: ""
+  # The server's URL, if it is not Amazon's.
+  endpoint: ""
+  region: ""
+  # The access key's id, and a Secret in the release's namespace with its secret.
+  keyId: ""
+  existingSecret:
+    name: ""
+    key: bucket-secret
+  # In place of a key: a service account of yours that has an AWS role.
+  serviceAccountName: ""
+# More than one needs a bucket.
+replicas: 1
 volume:
-  # Without a volume, loaded and saved data is lost when the pod stops.
+  # Without a volume or a bucket, loaded and saved data is lost when the pod stops.
   enabled: true
   size: 10Gi
   # Empty means the cluster's default.

@@ -13,9 +13,9 @@ metadata:
   labels:
     {{- include "skylight.labels" . | nindent 4 }}
 spec:
-  replicas: 1
+  replicas: {{ $skylight.replicas | default 1 | int }}
   strategy:
-    type: Recreate
+    type: {{ if ($skylight.bucket).url }}RollingUpdate{{ else }}Recreate{{ end }}
   selector:
     matchLabels:
       {{- include "skylight.labels" . | nindent 6 }}
@@ -24,6 +24,9 @@ spec:
       {{- include "mothership.podMetadata" (dict "values" $skylight "labels" (include "skylight.labels" .) "annotations" (toYaml $annotations)) | nindent 6 }}
     spec:
       automountServiceAccountToken: false
+      {{- with ($skylight.bucket).serviceAccountName }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
       {{- include "mothership.podSecurity" . | nindent 6 }}
       {{- with include "mothership.placement" (dict "root" . "server" true "values" $skylight "labels" (include "skylight.labels" .)) }}{{ nindent 6 . }}{{ end }}
       {{- with include "mothership.trustInit" (list . $image) }}{{ nindent 6 . }}{{ end }}
@@ -51,8 +54,9 @@ spec:
               value: /tmp/cache
             {{- else }}
             - name: SKYLIGHT_DB
-              value: /data
+              value: {{ include "skylight.db" . }}
             {{- end }}
+            {{- with include "skylight.storeVariables" . }}{{ trim . | nindent 12 }}{{ end }}
             {{- if $skylight.live.existingSecret.name }}
             {{- include "mothership.secretVariable" (dict "variable" "SKYLIGHT_TOKEN_KEY" "existing" $skylight.live.existingSecret) | nindent 12 }}
             {{- end }}
@@ -64,6 +68,13 @@ spec:
             {{- with include "mothership.moreVariables" (list . $skylight) }}{{ trim . | nindent 12 }}{{ end }}
           ports:
             - {name: api, containerPort: 8080}
+          {{- if ($skylight.bucket).url }}
+          lifecycle:
+            # The Service goes on sending connections to a pod for a moment after it is deleted.
+            preStop:
+              exec:
+                command: [sleep, "3"]
+          {{- end }}
           # The demo is built before the port opens.
           startupProbe:
             httpGet: {path: /healthz, port: api}
@@ -84,12 +95,7 @@ spec:
         - name: tmp
           emptyDir: {}
         - name: data
-          {{- if $skylight.volume.enabled }}
-          persistentVolumeClaim:
-            claimName: {{ $skylight.volume.existingClaim | default $name | quote }}
-          {{- else }}
-          emptyDir: {}
-          {{- end }}
+          {{- include "skylight.dataVolume" . | nindent 10 }}
         {{- with include "mothership.moreVolumes" (list . $skylight) }}{{ trim . | nindent 8 }}{{ end }}
 ---
 apiVersion: v1
@@ -104,7 +110,7 @@ spec:
     {{- include "skylight.labels" . | nindent 4 }}
   ports:
     - {name: api, port: 8080}
-{{- if and $skylight.volume.enabled (not $skylight.volume.existingClaim) }}
+{{- if and (include "skylight.claim" .) (not $skylight.volume.existingClaim) }}
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim

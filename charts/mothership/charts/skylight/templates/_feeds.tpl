@@ -43,6 +43,9 @@ spec:
       {{- include "mothership.podMetadata" (dict "values" $skylight "labels" $labels "annotations" (include "mothership.podAnnotations" $)) | nindent 6 }}
     spec:
       automountServiceAccountToken: false
+      {{- with ($skylight.bucket).serviceAccountName }}
+      serviceAccountName: {{ quote . }}
+      {{- end }}
       {{- include "mothership.podSecurity" $ | nindent 6 }}
       {{- with include "mothership.placement" (dict "root" $ "server" true "values" $skylight "labels" $labels) }}{{ nindent 6 . }}{{ end }}
       {{- with include "mothership.trustInit" (list $ $image) }}{{ nindent 6 . }}{{ end }}
@@ -51,13 +54,14 @@ spec:
           image: {{ quote $image }}
           command: [skylight-api, feed, --metrics, "$(POD_IP):8083"]
           args:
-            {{- range concat (list "--db" "/data" "--name" $key) $owner ($feed.args | default list) (list $feed.address) }}
+            {{- range concat (list "--db" (include "skylight.db" $) "--name" $key) $owner ($feed.args | default list) (list $feed.address) }}
             - {{ include "mothership.literal" . }}
             {{- end }}
           env:
             - name: POD_IP
               valueFrom:
                 fieldRef: {fieldPath: status.podIP}
+            {{- with include "skylight.storeVariables" $ }}{{ trim . | nindent 12 }}{{ end }}
             {{- with include "mothership.moreVariables" (list $ $skylight) }}{{ trim . | nindent 12 }}{{ end }}
           ports:
             - {name: metrics, containerPort: 8083}
@@ -72,8 +76,7 @@ spec:
         - name: tmp
           emptyDir: {}
         - name: data
-          persistentVolumeClaim:
-            claimName: {{ $skylight.volume.existingClaim | default (print (include "mothership.name" $) "-skylight") | quote }}
+          {{- include "skylight.dataVolume" $ | nindent 10 }}
         {{- with include "mothership.moreVolumes" (list $ $skylight) }}{{ trim . | nindent 8 }}{{ end }}
 ---
 apiVersion: networking.k8s.io/v1
@@ -97,6 +100,9 @@ spec:
       to:
         {{- toYaml . | nindent 8 }}
       {{- end }}
+    {{- if ($skylight.bucket).url }}
+    - ports: [{port: {{ include "skylight.bucketPort" $ }}, protocol: TCP}]
+    {{- end }}
     {{- with $skylight.feedEgress }}{{ toYaml . | nindent 4 }}{{ end }}
 {{- end }}
 {{- end }}

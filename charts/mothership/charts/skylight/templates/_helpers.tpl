@@ -54,7 +54,7 @@ The maritime API serves demo data, which includes synthetic ships.
 
 The maritime API has only the data that you load: see docs/operators/deployment.md.
 {{- end }}
-{{- if not .Values.skylight.volume.enabled }}
+{{- if not (or .Values.skylight.volume.enabled (.Values.skylight.bucket).url) }}
 It has no volume, so what is loaded or saved is lost with its pod.
 {{- end }}
 {{- end }}

@@ -9,9 +9,10 @@
 {{- if and .Values.skylight.volume.existingClaim (not .Values.skylight.volume.enabled) -}}
 {{- fail "skylight.volume.existingClaim needs skylight.volume.enabled." -}}
 {{- end -}}
-{{- if compact (values .Values.skylight.feeds) -}}
+{{- include "skylight.checkStore" . -}}
+{{- if and (compact (values .Values.skylight.feeds)) (not (.Values.skylight.bucket).url) -}}
 {{- if or .Values.skylight.demo (not (and .Values.skylight.enabled .Values.skylight.volume.enabled)) -}}
-{{- fail "skylight.feeds needs the API's own store. Set skylight.enabled and skylight.volume.enabled, and not skylight.demo." -}}
+{{- fail "skylight.feeds needs a store. Set skylight.bucket.url, or else skylight.enabled and skylight.volume.enabled without skylight.demo." -}}
 {{- end -}}
 {{- include "skylight.keepTogether" . -}}
 {{- end -}}
