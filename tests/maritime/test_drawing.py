@@ -26,6 +26,8 @@ MAP = Path(__file__).parents[2] / "web/src/panels/map"
 
 def draw(kind, boundaries=(), regions=(), cell=0, adds_up=True, **columns):
     rows = pa.table(columns) if columns else None
+    if rows and kind == "events":
+        rows = rows.append_column("verdict", pa.nulls(len(rows), pa.string()))
     subject = Subject(kind, boundaries, False, THINGS, rows, regions, cell, adds_up)
     return drawing.draw(subject, ENGLISH)
 
