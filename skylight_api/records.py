@@ -161,9 +161,15 @@ class Event(Marked):
     end: Time | None
     """Its last moment, which may be after the period. Null if the live source gives none."""
     ongoing: bool
-    """Whether it is still going on, as when a vessel has not left an area. It then has no end."""
+    """Whether it is still going on, as when a vessel has not left an area or is still silent.
+
+    Its `end` is then the latest moment that the local store knows of, or null from the live source.
+    """
     hours: float | None
-    """From start to end, or to the time of the query if it is ongoing. Null if that is unknown."""
+    """From start to end, or to the time of the query if it is ongoing and has no end.
+
+    Null if that is unknown.
+    """
     hours_inside: float | None = None
     """Its time inside the area and the period. Null where the live source cannot tell."""
     inferred: bool = False
@@ -178,9 +184,9 @@ class Event(Marked):
     lat: float | None
     """Degrees north at the start. Null if the live source gives no position."""
     end_lon: float | None
-    """Degrees east at the end. Null if the live source gives no position."""
+    """Degrees east at the end. Null in an ongoing gap, or if the live source gives no position."""
     end_lat: float | None
-    """Degrees north at the end. Null if the live source gives no position."""
+    """Degrees north at the end. Null in an ongoing gap, or if the live source gives no position."""
     partly_outside: bool
     """Whether some of it lies outside the area or the period."""
     vessel_id: str | None = None

@@ -17,7 +17,7 @@ from skylight_api import columns
 from skylight_api.answering import cutting, routes, spans
 from skylight_api.answering.routes import LONGEST_SILENCE_IN_A_VISIT, SILENCE, Routes
 from skylight_api.columns import Columns
-from skylight_api.detection import rules
+from skylight_api.detection import ongoing, rules
 from skylight_api.errors import TooManyResults, Unanswerable
 from skylight_api.regions import Region
 from skylight_api.source import EVENTS, EVIDENCE, MAX_RESULTS, Selection, Source, Vessels
@@ -142,7 +142,7 @@ def _described(identities: pa.Table, legs: pa.Table, stays: Columns) -> pa.Table
     vessels = _as_they_were(identities, stays)
     named = zip(vessels["vessel_id"].to_pylist(), stays["start"].tolist(), strict=True)
     alike = {"type": "area_visit", "label": LABEL, "rule": RULE, "chosen": True}
-    alike |= dict.fromkeys(("other_chosen", "ongoing", "partly_outside"), False)
+    alike |= dict.fromkeys(("other_chosen", "partly_outside"), False)
     known = {
         **{name: pa.repeat(value, count) for name, value in alike.items()},
         **{name: stays[name] for name in ("vessel", "start", "end")},
@@ -151,6 +151,7 @@ def _described(identities: pa.Table, legs: pa.Table, stays: Columns) -> pa.Table
         **vessels,
         "id": [hashlib.sha256(f"visit/{id}/{at}".encode()).hexdigest()[:20] for id, at in named],
         "hours": ((stays["end"] - stays["start"]) / rules.HOUR).round(3),
+        "ongoing": _ongoing(legs, stays),
         "evidence": _evidence(legs, stays),
     }
     return _filled(known, EVENTS, count)
@@ -181,6 +182,13 @@ def _as_they_were(identities: pa.Table, stays: Columns) -> dict[str, pa.ChunkedA
     lasting = {name: vessels[name].take(vessel) for name in ("vessel_id", "mmsi", "flag")}
     details = {"name": then["name"], "imo": then["imo"], "vessel_type": then["type"]}
     return lasting | details | {"synthetic": vessels["synthetic"].take(vessel)}
+
+
+def _ongoing(legs: pa.Table, stays: Columns) -> np.ndarray:
+    """Mark the stays that reach their vessel's latest position, if that is recent."""
+    every = columns.of(legs, "vessel", "end")
+    latest = every["end"][np.searchsorted(every["vessel"], stays["vessel"], "right") - 1]
+    return np.asarray((stays["end"] >= latest) & ongoing.is_recent(stays["end"]))
 
 
 def _evidence(legs: pa.Table, stays: Columns) -> pa.ChunkedArray:

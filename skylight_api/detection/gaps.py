@@ -1,35 +1,52 @@
 """Finds gaps: times when a vessel was silent, and missing data does not explain it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from skylight_api import columns
 from skylight_api.columns import Columns
-from skylight_api.detection import pieces, rules, steps
+from skylight_api.detection import listening, pieces, rules, steps
+from skylight_api.detection.listening import Feed
 from skylight_api.geometry import METRES_PER_NM, metres
 
 
-def find(stretches: Columns) -> Columns:
+def find(stretches: Columns, feeds: Sequence[Feed]) -> Columns:
+    silences = columns.join([_ended(stretches), _unended(stretches, feeds)])
+    real = ~np.isnan(silences["shore"]) & ~_outage(silences["start"], stretches)
+    real &= listening.listened(silences, feeds) >= rules.RULES["gap"].least
+    gaps = columns.take(silences, real)
+    knots = gaps["metres"] / METRES_PER_NM / ((gaps["end"] - gaps["start"]) / rules.HOUR)
+    return pieces.of_steps("gap", gaps | {"knots": knots}) | {"shore": gaps["shore"]}
+
+
+def _ended(stretches: Columns) -> Columns:
+    """Find the silences between stretches, but for jumps and those that missing days explain."""
     resumes = np.flatnonzero(~columns.changes(stretches["track"]))
-    before, after = columns.take(stretches, resumes - 1), columns.take(stretches, resumes)
-    length = metres(before["end_lon"], before["end_lat"], after["lon"], after["lat"])
-    silence = after["start"] - before["end"]
-    silences = {
-        "track": before["track"],
-        "start": before["end"],
-        "lon": before["end_lon"],
-        "lat": before["end_lat"],
-        "end": after["start"],
-        "end_lon": after["lon"],
-        "end_lat": after["lat"],
-        "metres": length,
-        "knots": length / METRES_PER_NM / (np.maximum(silence, 1) / rules.HOUR),
+    silences = _between(columns.take(stretches, resumes - 1), columns.take(stretches, resumes))
+    jump = steps.impossible(silences["metres"], silences["end"] - silences["start"])
+    return columns.take(silences, ~jump & ~span_missing_days(silences, stretches))
+
+
+def _unended(stretches: Columns, feeds: Sequence[Feed]) -> Columns:
+    """Find the silences from each vessel's last fix until its feed was last heard.
+
+    A file has none, since nothing says whether anybody went on listening.
+    """
+    last = columns.take(stretches, columns.runs(columns.changes(stretches["track"]))[1])
+    until = listening.last_heard(last["end_load"], feeds)
+    so_far = {name: last[f"end_{name}"] for name in ("lon", "lat", "load")} | {"start": until}
+    return columns.take(_between(last, so_far), until != listening.NEVER)
+
+
+def _between(before: Columns, after: Columns) -> Columns:
+    return {
+        **{name: before[name] for name in ("track", "shore")},
+        **{"start": before["end"], "end": after["start"]},
+        **{name: before[f"end_{name}"] for name in ("lon", "lat", "load")},
+        **{f"end_{name}": after[name] for name in ("lon", "lat", "load")},
+        "metres": metres(before["end_lon"], before["end_lat"], after["lon"], after["lat"]),
     }
-    found = pieces.of_steps("gap", silences) | {"shore": before["shore"]}
-    real = ~np.isnan(before["shore"]) & ~steps.impossible(length, silence)
-    real &= pieces.long_enough(found)
-    return columns.take(
-        found, real & ~span_missing_days(found, stretches) & ~_outage(found["start"], stretches)
-    )
 
 
 def span_missing_days(gaps: Columns, stretches: Columns) -> np.ndarray:

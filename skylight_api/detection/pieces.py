@@ -7,6 +7,7 @@ from skylight_api.columns import Columns
 from skylight_api.detection import rules
 
 TYPES = list(rules.RULES)
+PAUSES = np.array([rule.pause for rule in rules.RULES.values()])
 NOBODY = -1
 MEASURES = ("apart", "low_kn", "high_kn")
 """What only some rules measure: the metres between two vessels, and the speeds that counted."""
@@ -43,8 +44,7 @@ def of_steps(event_type: str, steps: Columns) -> Columns:
 
 def merge(pieces: Columns) -> Columns:
     """Join pieces that nearly touch. They must be sorted by type, vessels and start."""
-    pause = np.array([rule.pause for rule in rules.RULES.values()])
-    paused = pieces["start"] - np.roll(pieces["end"], 1) > pause[pieces["type"]]
+    paused = pieces["start"] - np.roll(pieces["end"], 1) > PAUSES[pieces["type"]]
     opens = columns.changes(pieces["type"], pieces["track"], pieces["other"]) | paused
     return columns.reduce(pieces, opens, MERGING)
 

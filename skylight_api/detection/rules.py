@@ -41,6 +41,10 @@ CROWD = 10
 OUTAGE_VESSELS = 10
 """If this many, and most of those heard, fall silent within an hour of a gap, the feed stopped."""
 LONGEST_DISTANCE_STEP = DAY
+RECENT = LONGEST_STEP
+"""An event that nothing has ended counts as going on for this long after its last position."""
+LONGEST_OPEN_GAP = 30 * DAY
+"""After this, a vessel that is still silent is taken to have left the feed's range for good."""
 
 PORT_ENTRY_METRES = 3000
 PORT_EXIT_METRES = 4000
@@ -177,6 +181,7 @@ RULES = {
             PORT_EXIT_METRES // 1000,
             PORT_METRES // 1000,
         ),
+        pause=0,
     ),
 }
 FISHING_ACCURACY = Text(

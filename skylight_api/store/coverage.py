@@ -43,9 +43,11 @@ SPARSE = Text(
 NOTES = {
     "fishing": rules.FISHING_ACCURACY,
     "gap": Text(
-        "A vessel that has not been heard again has no gap yet. See when it was last seen.",
-        "Un buque que no ha vuelto a captarse aún no tiene interrupción. Vea cuándo se captó por"
-        " última vez.",
+        "A vessel that has not been heard again has an ongoing gap only if a live feed last heard"
+        " it, within the past 30 days. For any other, see when it was last seen.",
+        "Un buque que no ha vuelto a captarse solo tiene una interrupción en curso si lo captó por"
+        " última vez una señal en directo, en los últimos 30 días. Para los demás, vea cuándo se"
+        " captó por última vez.",
         "open_gaps",
     ),
 }

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +11,22 @@ from skylight_api import columns, database
 from skylight_api.caching import Cache
 from skylight_api.columns import Columns
 from skylight_api.database import Connection
-from skylight_api.detection import alongside, conversions, pieces, port_list, rules, stitching
+from skylight_api.detection import (
+    alongside,
+    conversions,
+    ongoing,
+    pieces,
+    port_list,
+    rules,
+    stitching,
+)
+from skylight_api.detection.listening import Feed
 from skylight_api.geometry import METRES_PER_NM
 from skylight_api.identities import hearsay, register
 from skylight_api.identities.register import Register
 from skylight_api.identities.tracks import PER_SENDER
 from skylight_api.reading.contents import UNDATED
+from skylight_api.store import outages
 from skylight_api.store.snapshots import Snapshot
 
 # An id has a vessel's sender and not its own id, which gains a suffix when a second one is found.
@@ -26,15 +37,16 @@ SELECT
     rule.type, rule.label, rule.text AS rule,
     make_timestamp(e.start) AS start, make_timestamp(e.end) AS "end",
     round((e.end - e.start) / {rules.HOUR}, 3) AS hours,
-    e.lon, e.lat, e.end_lon, e.end_lat, e.west, e.south, e.east, e.north,
+    e.lon, e.lat, if(silent, NULL, e.end_lon) AS end_lon, if(silent, NULL, e.end_lat) AS end_lat,
+    e.west, e.south, e.east, e.north, e.unfinished,
     one.vessel, one.vessel_id, one.mmsi, one.flag, e.name, e.imo, e.vessel_type,
     two.vessel AS other_vessel, two.vessel_id AS other_vessel_id, two.mmsi AS other_mmsi,
     two.flag AS other_flag, e.other_name, e.other_imo, e.other_vessel_type,
     one.synthetic OR coalesce(two.synthetic, false) AS synthetic,
     struct_pack(
         matching_hours := round(e.held / {rules.HOUR}, 3),
-        mean_speed_kn := round(e.knot_time / nullif(e.held, 0), 1),
-        distance_nm := round(e.metres / {METRES_PER_NM}, 1),
+        mean_speed_kn := if(silent, NULL, round(e.knot_time / nullif(e.held, 0), 1)),
+        distance_nm := if(silent, NULL, round(e.metres / {METRES_PER_NM}, 1)),
         from_shore_nm := round(nullif(e.shore, 'NaN') / {METRES_PER_NM}),
         closest_m := round(nullif(e.apart, 'NaN')),
         steps := CASE WHEN rule.type NOT IN ('gap', 'port_visit') THEN e.steps END,
@@ -46,7 +58,7 @@ SELECT
 FROM (
     SELECT *, nullif(row_number() OVER (
         PARTITION BY type, sender, other_sender, start ORDER BY track, other
-    ), 1) AS twin
+    ), 1) AS twin, unfinished AND type = {pieces.TYPES.index("gap")} AS silent
     FROM found
 ) e
 JOIN rule ON rule.number = e.type
@@ -62,6 +74,7 @@ ORDER BY e.start, id
 class Overview:
     register: Register
     events: pa.Table
+    """Each is marked `unfinished` if nothing in the data has ended it."""
     legs: pa.Table
     """Sorted by `vessel` and `start`."""
 
@@ -83,12 +96,15 @@ def of(snapshot: Snapshot) -> Overview:
     partitions = tuple(
         partition for partition, manifest in snapshot.manifests.items() if manifest.days
     )
-    overview = _overviews.get(partitions, snapshot.rows_version)
+    # A silence grows while its feed is heard, even if that brings no rows.
+    heard = tuple(load.heard[-1].end for _, load in snapshot.loads.values() if load.heard)
+    version = snapshot.rows_version, heard
+    overview = _overviews.get(partitions, version)
     if overview is None:
         overview = _make(snapshot)
         size = overview.register.nbytes + overview.events.get_total_buffer_size()
         size += overview.legs.get_total_buffer_size()
-        _overviews.put(partitions, overview, size, partitions[-1].holder, snapshot.rows_version)
+        _overviews.put(partitions, overview, size, partitions[-1].holder, version)
     return overview
 
 
@@ -110,16 +126,29 @@ def _make(snapshot: Snapshot) -> Overview:
         if assumed or UNDATED.date() in snapshot.days:
             details = hearsay.overrule(db, details, assumed)
         known = register.make(db, details, stretches, synthetic_keys(snapshot))
+        heard = _by_vessel(stretches, known)
         found = stitching.events(
             _by_pair(columns.join([read("pieces"), read("meetings")]), known),
-            _by_vessel(stretches, known),
+            heard,
             _by_vessel(read("port_stays"), known),
+            _feeds(snapshot),
         )
         found = conversions.divide(found, known.history)
         found = alongside.cut_out(found, known.details_at)
+        found["unfinished"] = ongoing.unfinished(found, heard)
         legs = _by_vessel(read("legs"), known)
         legs = {"vessel": legs.pop("track"), **legs}
         return Overview(known, _describe(db, found, known), pa.table(legs))
+
+
+def _feeds(snapshot: Snapshot) -> list[Feed]:
+    feeds = []
+    for manifest in snapshot.manifests.values():
+        for loads, own in groupby(outages.of(manifest.loads), key=lambda outage: outage.loads):
+            # A feed's last outage has no end.
+            edges = np.array([(each.start, each.end) for each in own], "datetime64[us]").view(int)
+            feeds.append(Feed(sorted(loads), edges[:-1], last_heard=int(edges[-1, 0])))
+    return feeds
 
 
 def _by_vessel(spans: Columns, known: Register) -> Columns:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from skylight_api import columns, database, records, stopping
 from skylight_api.database import Connection
-from skylight_api.detection import legs, rules
+from skylight_api.detection import legs, ongoing, rules
 from skylight_api.errors import Unanswerable
 from skylight_api.geometry import Area, Mask
 from skylight_api.identities import cautions
@@ -88,13 +88,13 @@ class LocalSource:
         types = selection.event_types or rules.RULES.keys() - ON_REQUEST
         wanted = (pc.field("end") >= selection.start) & (pc.field("start") <= selection.end)
         events = self._overview().events.filter(wanted & pc.field("type").isin(list(types)))
+        events = _as_of_now(events)
         for mark, prefix in zip(CHOSEN, ("", "other_"), strict=True):
             events = events.append_column(mark, pa.array(self._chosen(events, prefix, selection)))
         events = events.filter(pc.field("chosen") | pc.field("other_chosen"))
         start, end = events["start"].to_numpy(), events["end"].to_numpy()
         partly = (start < np.datetime64(selection.start)) | (end > np.datetime64(selection.end))
         marked = events.append_column("partly_outside", pa.array(partly, pa.bool_()))
-        marked = marked.append_column("ongoing", pa.repeat(False, len(marked)))
         return marked.select(EVENTS.names).cast(EVENTS)
 
     def tracks(self, selection: Selection, *, whole: bool) -> Iterator[pa.Table]:
@@ -268,6 +268,16 @@ class LocalSource:
         if len(rows) == len(vessel) and np.all(vessel[1:] >= vessel[:-1]):
             return keyed
         return keyed.take(rows[np.argsort(vessel[rows], kind="stable")])
+
+
+def _as_of_now(events: pa.Table) -> pa.Table:
+    """Mark the events that are `ongoing`, and drop the silences that have been open too long."""
+    known = columns.of(events, "start", "end", "unfinished")
+    silent = known["unfinished"] & pc.equal(events["type"], "gap").to_numpy()
+    going_on = silent | (known["unfinished"] & ongoing.is_recent(known["end"]))
+    lapsed = silent & ~ongoing.is_recent(known["start"], rules.LONGEST_OPEN_GAP)
+    marked = events.append_column("ongoing", pa.array(going_on))
+    return marked.filter(~lapsed) if lapsed.any() else marked
 
 
 def _admit(known: pa.Table, vessels: Vessels) -> pa.Table:

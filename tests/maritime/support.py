@@ -168,6 +168,17 @@ def write_csv(folder, rows):
     return path
 
 
+def positions_of(*tracks):
+    """As the store takes them, with the schema `POSITIONS`."""
+    return [
+        {"mmsi": row["MMSI"], "time": datetime.fromisoformat(row["BaseDateTime"])}
+        | {"lon": row["LON"], "lat": row["LAT"], "sog": row["SOG"], "name": row["VesselName"]}
+        | {"vessel_type": "fishing" if row["VesselType"] == 30 else "cargo"}
+        for track in tracks
+        for row in track.rows
+    ]
+
+
 def at(hours):
     """As the API writes that many hours after `MIDNIGHT`."""
     return f"{(MIDNIGHT + timedelta(hours=hours)).isoformat()}Z"

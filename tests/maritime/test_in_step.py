@@ -3,7 +3,7 @@
 import os
 import random
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import pyarrow as pa
 import pytest
@@ -22,7 +22,7 @@ from skylight_api.store.manifest import Span, around
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.store.source import LocalSource
 from tests.maritime.stored import paths_with
-from tests.maritime.support import MIDNIGHT, Track
+from tests.maritime.support import MIDNIGHT, Track, positions_of
 
 NAVY = Owner("org", "navy")
 BALBOA = (-79.567, 8.95)
@@ -38,16 +38,6 @@ def files_need_no_reading(monkeypatch):
         return [Positions(path.name, "Parquet", None, 1, [], [], parquet=path)]
 
     monkeypatch.setattr(reading, "read", read)
-
-
-def rows_of(*tracks):
-    return [
-        {"mmsi": row["MMSI"], "time": datetime.fromisoformat(row["BaseDateTime"])}
-        | {"lon": row["LON"], "lat": row["LAT"], "sog": row["SOG"], "name": row["VesselName"]}
-        | {"vessel_type": "fishing" if row["VesselType"] == 30 else "cargo"}
-        for track in tracks
-        for row in track.rows
-    ]
 
 
 def load(loader, rows):
@@ -76,7 +66,7 @@ def fleet(dice):
             track.sail(dice.uniform(1, 5), dice.choice([0.5, 3.5, 10]), dice.uniform(0, 360))
         return track
 
-    rows = rows_of(
+    rows = positions_of(
         *(wandering(boat(n, (-100 - n, 0), f"ROVER {n}")) for n in range(1, 4)),
         boat(4, (-110, 0), "CARRIER", type=70).sail(20, 0),
         boat(5, (-110, 0.001), "CATCHER").sail(13, 0).sail(2, 10).sail(4, 3.5),
@@ -166,12 +156,12 @@ def test_any_order_and_batching_of_loads_equals_one_full_computation(tmp_path, m
 def loader(tmp_path):
     """It has loaded three vessels that lie still from noon until six on the next day."""
     loader = Loader(Store(tmp_path / "store"), NAVY)
-    load(loader, rows_of(*(Track(n, (-100 - n, 0), 12).sail(18, 0) for n in (1, 2, 3))))
+    load(loader, positions_of(*(Track(n, (-100 - n, 0), 12).sail(18, 0) for n in (1, 2, 3))))
     return loader
 
 
 def later(mmsi, hour, **more):
-    return rows_of(Track(mmsi, (-100 - mmsi, 0), hour, **more).sail(0, 0))
+    return positions_of(Track(mmsi, (-100 - mmsi, 0), hour, **more).sail(0, 0))
 
 
 def ends(loader):

@@ -1,0 +1,100 @@
+"""Events that are still going on, silences that have not ended, and the outages of feeds."""
+
+from datetime import UTC, datetime, timedelta
+
+import pyarrow as pa
+import pytest
+
+from skylight_api.reading.contents import POSITIONS
+from skylight_api.store.loading import Batch
+from skylight_api.store.manifest import Span
+from tests.maritime.support import MIDNIGHT, Track, box, feature, polygon, positions_of
+
+
+@pytest.fixture
+def now():
+    """The present minute, in hours after `MIDNIGHT`."""
+    return (datetime.now(UTC).replace(tzinfo=None) - MIDNIGHT) // timedelta(minutes=1) / 60
+
+
+def moment(hour):
+    return MIDNIGHT + timedelta(seconds=round(hour * 3600))
+
+
+def feed(api, tracks, *heard, name="coast"):
+    """Commit what a feed got of the tracks in each span of hours."""
+    spans = [Span(start=moment(start), end=moment(end)) for start, end in heard]
+    rows = [r for r in positions_of(*tracks) if any(s.start <= r["time"] <= s.end for s in spans)]
+    api.loader().append(Batch(name, pa.Table.from_pylist(rows, POSITIONS), spans))
+
+
+def events(api, kind, *words):
+    return api.skylight(f"events search --type {kind}", *words).records
+
+
+@pytest.mark.parametrize(
+    ("kind", "position"),
+    [
+        ("loitering", (-100, 0)),
+        ("rendezvous", (-100, 0)),
+        ("area_visit", (-100, 0)),
+        ("port_visit", (-79.567, 8.95)),
+    ],
+)
+def test_an_event_is_ongoing_and_keeps_its_id_until_it_ends(api, now, kind, position):
+    lon, lat = position
+    around = polygon(box(lon - 0.01, lat - 0.01, lon + 0.01, lat + 0.01))
+    api.load_regions(feature(around, name="Here"))
+    tracks = [
+        Track(1, position, now - 7).sail(6, 0).sail(1, 10, 160),
+        Track(2, position, now - 7).sail(7, 0),
+    ]
+    states = []
+    for heard in ((now - 7, now - 1.5), (now - 1.5, now - 1), (now - 1, now)):
+        feed(api, tracks, heard)
+        states += events(api, kind, "--region", "Here", "--vessel", "000000001")
+
+    assert [each["ongoing"] for each in states] == [True, True, False]
+    assert len({each["id"] for each in states}) == 1
+    assert states[1]["hours"] == pytest.approx(states[0]["hours"] + 0.5)
+
+
+def test_what_lasts_to_the_end_of_old_data_is_not_ongoing(api, now):
+    api.load(Track(1, hour=now - 8).sail(5, 0))
+    assert [each["ongoing"] for each in events(api, "loitering")] == [False]
+
+
+def test_a_silence_shows_before_it_ends_and_keeps_its_id(api, now):
+    api.load_regions(feature(polygon(box(-101, -1, -99, 1)), name="Here"))
+    tracks = [Track(1, hour=now - 10).sail(1, 8).sail(9, 1, heard=False)]
+    feed(api, tracks, (now - 10, now - 3.5))
+    assert events(api, "gap") == []
+
+    feed(api, tracks, (now - 3.5, now - 2))
+    (silent,) = events(api, "gap", "--region", "Here")
+    feed(api, tracks, (now - 2, now))
+    (ended,) = events(api, "gap")
+
+    assert (silent["ongoing"], silent["hours"], silent["end_lon"]) == (True, 7, None)
+    assert silent["evidence"].get("distance_nm") is None
+    assert (ended["ongoing"], ended["hours"], ended["id"]) == (False, 9, silent["id"])
+
+
+def test_no_silence_is_open_after_a_file_or_after_a_month(api, now):
+    api.load(Track(1, hour=now - 10).sail(1, 8))
+    for mmsi, hours in ((2, 29 * 24), (3, 31 * 24)):
+        feed(api, [Track(mmsi, hour=now - hours).sail(1, 8)], (now - hours, now))
+    assert [int(each["mmsi"]) for each in events(api, "gap")] == [2]
+
+
+def test_an_outage_makes_no_gap_and_hides_none_that_was_heard(api, now):
+    start = now - 20
+    steady = Track(1, hour=start).sail(20, 8)
+    dark = Track(2, (-110, 0), start).sail(1, 8).sail(16, 8, heard=False).sail(3, 8)
+    gone_since = Track(3, (-120, 0), start).sail(8, 8)
+    elsewhere = Track(4, (-130, 0), start).sail(8, 8).sail(8, 8, heard=False).sail(4, 8)
+
+    feed(api, [steady, dark, gone_since], (start, start + 8), (start + 16, now))
+    feed(api, [elsewhere], (start, now), name="satellite")
+
+    assert [(int(e["mmsi"]), e["hours"]) for e in events(api, "gap")] == [(2, 16), (4, 8)]
