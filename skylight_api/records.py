@@ -345,6 +345,8 @@ class History(Model):
 
     count: int
     """How many there are."""
+    ongoing: int = 0
+    """How many of those are still going on."""
     hours: float | None
     """Their time within the period. Null if the live source gives no end for one."""
     latest: list[Event]
@@ -431,6 +433,8 @@ class Group(Marked):
     """Where `hours` is null: the events' time in the period, with any part outside the area."""
     inferred: int | None = None
     """Events: how many are `inferred`."""
+    ongoing: int | None = None
+    """Events: how many are still going on. Null if an area visit outlasts a period long past."""
     days: int | None = None
     """By month: how many of its days are in the period."""
     days_with_data: int | None = None

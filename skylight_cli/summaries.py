@@ -59,7 +59,7 @@ def _brief_profile(profile: Json, *, alone: bool) -> Json:
     if not alone:
         names = ("vessel_id", "name", "imo", "flag", "type", "first_seen", "last_seen")
         totals = {
-            name: history and {"count": history["count"], "hours": history["hours"]}
+            name: history and {key: each for key, each in history.items() if key != "latest"}
             for name, history in ((name, profile[name]) for name in HISTORIES)
         }
         return {name: profile[name] for name in (*names, "lists")} | totals
@@ -73,6 +73,8 @@ def _brief_profile(profile: Json, *, alone: bool) -> Json:
 
 def _brief_event(event: Json) -> Json:
     brief = {name: event[name] for name in ("start", "end", "hours", "lon", "lat")}
+    if event["ongoing"]:
+        brief["ongoing"] = True
     if event["evidence"]["port"]:
         brief["port"] = event["evidence"]["port"]
     if event["other_vessel_id"]:

@@ -38,6 +38,8 @@ NEEDS_AN_AREA = Text(
     "Las visitas necesitan un área. Indique una región, un área dibujada o un punto, o agrupe por"
     " región.",
 )
+MARGIN = SILENCE
+"""How far beyond the period stays are followed at first."""
 WIDENING = 16
 
 
@@ -52,7 +54,7 @@ def in_period(
     if selection.area is None and not regions:
         raise Unanswerable(NEEDS_AN_AREA)
     legs = source.legs(_visitors(selection))
-    during = _around(selection, _vessels_of(legs), SILENCE)
+    during = _around(selection, _vessels_of(legs), MARGIN)
     found = Routes(source, legs, during, within=selection.area, across_silences=False, cell=cell)
     everywhere = [found.inside(selection.area) if selection.area else routes.no_stays(cell)]
     for region, stays in found.inside_each(regions):
@@ -71,7 +73,7 @@ def whole(source: Source, selection: Selection) -> Columns:
     if selection.area is None:
         raise Unanswerable(NEEDS_AN_AREA)
     legs = source.legs(_visitors(selection))
-    vessels, margin = _vessels_of(legs), SILENCE
+    vessels, margin = _vessels_of(legs), MARGIN
     finished = [routes.no_stays(None)]
     while len(vessels):
         during = _around(selection, vessels, margin)

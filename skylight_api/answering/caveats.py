@@ -62,6 +62,20 @@ RESUMED = Text(
     " en sus horas, y puede que no saliera entre las dos visitas. {}",
     "resumed_visits",
 )
+ONGOING = Text(
+    "Events that are still going on: {:,}. Their end is only the latest moment in the data, and"
+    " their hours are those so far.",
+    "Eventos aún en curso: {:,}. Su fin es solo el último momento de los datos, y sus horas son las"
+    " transcurridas hasta ahora.",
+    "ongoing",
+)
+STILL_SILENT = Text(
+    "Gaps that have not ended: {:,} of {:,}. The vessel has not been heard again, and may only have"
+    " left the feed's range. Its last position is all that is known.",
+    "Interrupciones que no han terminado: {:,} de {:,}. El buque no ha vuelto a captarse, y puede"
+    " que solo saliera del alcance de la fuente. Solo se conoce su última posición.",
+    "ongoing_gaps",
+)
 REPEATED = Text(
     "The groups add up to more than the total. A rendezvous counts in full for each of its two"
     " vessels or flags, and once in the total.",
@@ -106,6 +120,7 @@ def of_events(events: pa.Table, *, by_their_ends: bool) -> Iterator[Text]:
         yield APPARENT
     if unheard := int(_unheard(events).sum()):
         yield INFERRED.format(Text("Events", "Eventos"), unheard)
+    yield from _of_ongoing(events)
     yield from _of_silences(events)
     if broken := len(events.filter(pc.invert(pc.and_(*_ends_seen(events))))):
         yield BROKEN.format(broken, SILENCES)
@@ -147,6 +162,16 @@ def of_visitors(visits: pa.Table) -> Iterator[Text]:
     entered, left = (each.to_numpy().astype(bool) for each in _ends_seen(visits))
     if resumed := int(((vessel[1:] == vessel[:-1]) & ~left[:-1] & ~entered[1:]).sum()):
         yield RESUMED.format(resumed, SILENCES)
+
+
+def _of_ongoing(events: pa.Table) -> Iterator[Text]:
+    """Say how many events are still going on. The live source does so for those with no end."""
+    going_on = events.filter(pc.field("ongoing") & pc.field("end").is_valid())
+    if len(going_on):
+        yield ONGOING.format(len(going_on))
+    is_gap = pc.field("type") == "gap"
+    if silent := len(going_on.filter(is_gap)):
+        yield STILL_SILENT.format(silent, len(events.filter(is_gap)))
 
 
 def _of_silences(events: pa.Table) -> Iterator[Text]:

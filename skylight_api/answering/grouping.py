@@ -31,8 +31,10 @@ KEYS: dict[Grouping, tuple[str, ...]] = {
     "cell": CELL,
     "verdict": ("verdict",),
 }
-ZEROS = ("count", "vessels", "hours", "partly_outside", "inferred", "distance_nm", "suspect")
-OF_AN_EVENT = ("type", "verdict", "partly_outside", "inferred", "unmeasured", "synthetic")
+MARKS = ("partly_outside", "inferred", "ongoing")
+"""What an event can be marked as. A group counts each."""
+ZEROS = ("count", "vessels", "hours", *MARKS, "distance_nm", "suspect")
+OF_AN_EVENT = ("type", "verdict", *MARKS, "unmeasured", "synthetic")
 OF_A_VESSEL = ("vessel_id", "mmsi", "name", "flag", "vessel_type")
 
 
@@ -52,7 +54,9 @@ EVENTS = Recipe(
     CASE WHEN count(*) FILTER (unmeasured) = 0 THEN {HOURS} END AS hours,
     CASE WHEN count(*) FILTER (unmeasured) > 0 THEN round({HOURS}, 2) END AS hours_at_most,
     count(DISTINCT event) FILTER (opening AND partly_outside) AS partly_outside,
-    count(DISTINCT event) FILTER (opening AND inferred) AS inferred""",
+    count(DISTINCT event) FILTER (opening AND inferred) AS inferred,
+    CASE WHEN count(ongoing) = count(*) THEN count(DISTINCT event) FILTER (opening AND ongoing) END
+        AS ongoing""",
     "SELECT * REPLACE (CASE WHEN repeated THEN 0 ELSE hours END AS hours) FROM parts",
 )
 VISITORS = Recipe(

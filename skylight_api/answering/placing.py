@@ -11,7 +11,7 @@ from skylight_api import columns, stopping
 from skylight_api.answering import area_visits, cutting, spans
 from skylight_api.answering.routes import Routes
 from skylight_api.columns import Columns
-from skylight_api.detection import rules
+from skylight_api.detection import ongoing, rules
 from skylight_api.errors import Unanswerable
 from skylight_api.geometry import Area, Mask
 from skylight_api.regions import Atlas, Region
@@ -72,10 +72,18 @@ def search(source: Source, selection: Selection) -> pa.Table:
 def visits(
     source: Source, selection: Selection, regions: Sequence[Region] = (), cell: float | None = None
 ) -> Iterator[Placed]:
-    """Yield the local store's area visits. Only their parts within the period are exact."""
-    listed = source.periods(selection.vessels)
+    """Yield the local store's area visits. Only their parts within the period are exact.
+
+    So if the period is long over, it is unknown whether a visit that outlasts it is `ongoing`.
+    """
+    listed, end = source.periods(selection.vessels), spans.microseconds(selection.end)
     for region, stays in area_visits.in_period(source, selection, regions, cell):
-        yield _visits(source, selection, region, stays, listed)
+        placed = _visits(source, selection, region, stays, listed)
+        events = placed.events
+        is_cut = columns.of(events, "end")["end"] > end
+        unknown = is_cut & ~ongoing.is_recent(np.array(end), area_visits.MARGIN)
+        marks = pa.array(events["ongoing"].to_numpy(), pa.bool_(), mask=unknown)
+        yield replace(placed, events=events.drop_columns("ongoing").append_column("ongoing", marks))
 
 
 def _visits(
@@ -227,7 +235,7 @@ def _verdicts(events: pa.Table) -> pa.ChunkedArray:
 
 
 def _spans(events: pa.Table) -> Columns:
-    """Return each event's span. An ongoing one has hours but no end, and some have neither."""
+    """Return each event's span. From the live source, an ongoing one has only hours, and some have none."""
     start = columns.of(events, "start")["start"]
     lasting = np.nan_to_num(events["hours"].to_numpy()) * rules.HOUR
     end = np.where(

@@ -113,6 +113,7 @@ def _history(events: pa.Table) -> records.History:
     latest = events.slice(max(len(events) - LATEST_EVENTS, 0)).to_pylist()[::-1]
     return records.History(
         count=len(events),
+        ongoing=len(events.filter(pc.field("ongoing"))),
         hours=None if hours.null_count else round(pc.sum(hours, min_count=0).as_py(), 2),
         latest=[records.Event(**_fields(records.Event, each)) for each in latest],
     )

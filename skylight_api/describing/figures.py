@@ -16,7 +16,7 @@ from skylight_api.wording import Text
 
 Figures = dict[str, DraftFigure]
 
-ONLY_IF_ANY = ("inferred", "partly_outside", "suspect")
+ONLY_IF_ANY = (*grouping.MARKS, "suspect")
 """These qualify a count. A zero among them is no finding, and would only crowd the card."""
 OF_VESSELS = ("flags", "vessel_types", "vessels", "mmsi", "imo", "name", "watchlist", "not_on")
 IDENTITY = {
@@ -57,18 +57,21 @@ def of(
         for name, label in labels.items()
         if total.get(name) or name not in ONLY_IF_ANY
     }
+    if total.get("ongoing"):
+        ended = DraftFigure(words.ENDED.format(labels["count"]), total["count"] - total["ongoing"])
+        figures = {name: figures[name] for name in ("count", "ongoing")} | {"ended": ended} | figures
     figures |= _types(query, answer) | _verdicts(query, answer)
     return figures | _groups(query, answer) | _days(answer)
 
 
-def _total(resource: Resource, query: queries.Query, answer: Answer) -> dict[str, Value]:
+def _total(resource: Resource, query: queries.Query, answer: Answer) -> dict[str, Any]:
     """Total the records of a search."""
     rows = answer.rows
     total: dict[str, Value] = {"count": len(rows)}
     if not isinstance(rows, pa.Table) or not len(rows):
         return total
     if resource == "events":
-        total |= {name: pc.sum(rows[name]).as_py() for name in ("inferred", "partly_outside")}
+        total |= {name: pc.sum(rows[name]).as_py() for name in grouping.MARKS}
         total["vessels"] = _vessels_with_events(query, rows)
         if not rows["exact_hours"].null_count:
             total["hours"] = round(pc.sum(rows["exact_hours"]).as_py(), 2)
@@ -147,6 +150,9 @@ def _histories(profile: dict[str, Any]) -> Iterator[tuple[str, DraftFigure]]:
     for part, type in profiles.HISTORIES["local"].items():
         if history := profile[part]:
             yield part, DraftFigure(words.EVENTS[type], history["count"])
+        if history and history["ongoing"]:
+            label = words.ONGOING.format(words.EVENTS[type])
+            yield f"{part}_ongoing", DraftFigure(label, history["ongoing"])
         if history and history["count"]:
             label = words.HOURS_OF.format(words.ACTIVITIES[type].lower())
             yield f"{part}_hours", DraftFigure(label, history["hours"])

@@ -84,6 +84,7 @@ REGION_COLUMNS = {
     "outline": Text("Outline", "Contorno"),
 }
 COARSE = Text("Coarse", "Poco preciso")
+STILL_GOING_ON = Text("Still going on", "En curso")
 SUSPECT = Text("Suspect", "Dudosa")
 
 
@@ -140,7 +141,7 @@ def _of_groups(
         row = group | {"group": joined(_key(group, each, query) for each in by)}
         # The zeros of a month with no data are no finding.
         rows.append(row | dict.fromkeys(figures) if group.get("days_with_data") == 0 else row)
-    for name in ("inferred", "suspect"):
+    for name in ("ongoing", "inferred", "suspect"):
         if not any(row.get(name) for row in rows):
             figures.pop(name, None)
     if "vessel" in by:
@@ -181,6 +182,7 @@ def _event(event: Row, query: queries.EventSearch) -> Row:
         "port": event["evidence"]["port"],
         "verdict": VERDICTS.get(event["verdict"]),
         "length_m": event["evidence"]["estimated_length_m"],
+        "end": STILL_GOING_ON if event["ongoing"] else event["end"],
     }
 
 

@@ -47,6 +47,8 @@ JUST_EVENTS = Text("Events", "Eventos")
 ALL_EVENTS = Text("Events of any type", "Eventos de cualquier tipo")
 CHOSEN_EVENTS = Text("Events of the chosen types", "Eventos de los tipos elegidos")
 HOURS_OF = Text("Hours of {}", "Horas de {}")
+ONGOING = Text("{} still going on", "{} aún en curso")
+ENDED = Text("{} that have ended", "{} que han terminado")
 UNHEARD = Text("Events with no position in the area", "Eventos sin posición en el área")
 UNHEARD_OR_SILENT = Text(
     "Events with no position in the area, or a long silence",
@@ -136,6 +138,7 @@ def labels(resource: Resource, query: queries.Query) -> Labels:
             activity = events.lower()
     return {
         "count": events,
+        "ongoing": ONGOING.format(events),
         "vessels": Text("Vessels with {}", "Buques con {}").format(activity),
         "hours": HOURS_OF.format(activity),
         "hours_at_most": Text("Hours of {}, at most", "Horas de {}, como máximo").format(activity),

@@ -29,6 +29,17 @@ def unfinished(events: Columns, stretches: Columns) -> Mask:
     return np.where(is_gap, events["start"] == last, may_resume)
 
 
+def handed_on(events: Columns, vessels: Columns) -> Mask:
+    """Mark the unfinished gaps of vessels whose MMSI another vessel has since taken over.
+
+    The time between two vessels is no gap. `vessels` has each one's `sender`, and whether it is
+    `shared`, in order of sender and then of time.
+    """
+    has_successor = ~np.roll(columns.changes(vessels["sender"]), -1) & ~vessels["shared"]
+    is_gap = events["type"] == pieces.TYPES.index("gap")
+    return np.asarray(is_gap & events["unfinished"] & has_successor[events["track"]])
+
+
 def is_recent(moments: np.ndarray, within: int = rules.RECENT) -> Mask:
     """Mark the moments that are at most that long ago."""
     return np.asarray(moments >= time.time_ns() // 1000 - within)

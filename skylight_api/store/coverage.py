@@ -46,7 +46,7 @@ NOTES = {
         "A vessel that has not been heard again has an ongoing gap only if a live feed last heard"
         " it, within the past 30 days. For any other, see when it was last seen.",
         "Un buque que no ha vuelto a captarse solo tiene una interrupción en curso si lo captó por"
-        " última vez una señal en directo, en los últimos 30 días. Para los demás, vea cuándo se"
+        " última vez una fuente en directo, en los últimos 30 días. Para los demás, vea cuándo se"
         " captó por última vez.",
         "open_gaps",
     ),

@@ -136,6 +136,8 @@ def _make(snapshot: Snapshot) -> Overview:
         found = conversions.divide(found, known.history)
         found = alongside.cut_out(found, known.details_at)
         found["unfinished"] = ongoing.unfinished(found, heard)
+        senders = columns.of(known.vessels, "sender", "shared")
+        found = columns.without(found, ongoing.handed_on(found, senders))
         legs = _by_vessel(read("legs"), known)
         legs = {"vessel": legs.pop("track"), **legs}
         return Overview(known, _describe(db, found, known), pa.table(legs))

@@ -29,6 +29,7 @@ BALBOA = (-79.567, 8.95)
 TYPES = frozenset({"fishing", "rendezvous", "loitering", "gap", "port_visit"})
 UNMASKING = [{"mmsi": 6, "time": MIDNIGHT + timedelta(hours=23), "name": "NET 87%"}]
 """It shows that a sender was a buoy all along, which undoes its meetings."""
+ORDERS = ("some late", "parts shuffled", "rows shuffled")
 ALWAYS = [Span(start=MIDNIGHT, end=MIDNIGHT + timedelta(days=3))]
 
 
@@ -56,7 +57,7 @@ def seen(store, *owners):
 
 
 def fleet(dice):
-    """Return the rows of vessels that bring every rule into play, on both sides of a midnight."""
+    """Return the rows of vessels that bring every rule into play, on both sides of midnight."""
 
     def boat(mmsi, position, name, hour=14, **more):
         return Track(mmsi, position, hour + dice.random(), name, minutes=10, **more)
@@ -78,6 +79,8 @@ def fleet(dice):
         boat(8, (-130, 0), "DARK").sail(8, 8).sail(7, 8, heard=False).sail(5, 8),
         boat(9, BALBOA, "CALLER", type=70).sail(12, 0).sail(4, 10, 160),
         wandering(boat(10, (179.9, 0), "OLD NAME")),
+        # It gives one day a neighbour on each side.
+        Track(11, (-140, 0), 20, "LONG HAUL", minutes=30).sail(26, 3.5).sail(7, 0.5),
     )
     for row in rows:
         if row["mmsi"] == 10 and row["time"] > MIDNIGHT + timedelta(hours=29):
@@ -89,17 +92,20 @@ def fleet(dice):
     return rows
 
 
-def arrivals(rows, dice, count=10):
-    """Divide rows into parts in rough order of time, with some late and some repeated."""
+def arrivals(rows, dice, order, count=8):
+    """Divide rows into parts. Each repeats some rows of the others, and one comes twice."""
     delay = {mmsi: dice.choice([0, 0, 0, 9]) for mmsi in range(30)}
 
     def arrival(row):
         hours = delay[row["mmsi"]] + (dice.uniform(0, 20) if dice.random() < 0.01 else 0)
         return row["time"] + timedelta(hours=hours)
 
-    rows = sorted([*rows, *dice.sample(rows, 10)], key=arrival)
+    rows = dice.sample(rows, len(rows)) if order == "rows shuffled" else sorted(rows, key=arrival)
     cuts = sorted(dice.sample(range(1, len(rows)), count - 1))
-    return [rows[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+    parts = [rows[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+    parts = [part + dice.sample(rows, 3) for part in parts]
+    parts += [dice.choice(parts), UNMASKING]
+    return parts if order == "some late" else dice.sample(parts, len(parts))
 
 
 def assert_digests_are_whole(snapshot):
@@ -132,17 +138,14 @@ def test_any_order_and_batching_of_loads_equals_one_full_computation(tmp_path, m
     monkeypatch.setattr(delta, "FILES_TO_MERGE", 2)
     dice, store = random.Random(seed), Store(tmp_path / "in parts")
     rows = fleet(dice)
-    parts = [*arrivals(rows, dice), UNMASKING]
-    if seed % 3 == 2:
-        dice.shuffle(parts)
-    for part in parts:
+    for part in arrivals(rows, dice, ORDERS[seed % len(ORDERS)]):
         add, owner = dice.choice([load, append, append]), dice.choice([PUBLIC, PUBLIC, NAVY])
         add(Loader(store, owner), part)
         if dice.random() < 0.2:  # As after a restart.
             monkeypatch.setattr(in_step, "_held", Cache(1 << 30))
-        assert_digests_are_whole(
-            seen(store, *dice.choice([[PUBLIC], [PUBLIC, NAVY], [PUBLIC, NAVY]]))
-        )
+        # With no viewer, a later query has several parts to catch up with.
+        viewer = dice.choice([[], [PUBLIC], [PUBLIC, NAVY], [PUBLIC, NAVY]])
+        assert_digests_are_whole(seen(store, *viewer))
     assert_digests_are_whole(seen(store, PUBLIC, NAVY))
 
     load(Loader(at_once := Store(tmp_path / "at once"), PUBLIC), rows + UNMASKING)

@@ -8,7 +8,8 @@ import pytest
 from skylight_api.reading.contents import POSITIONS
 from skylight_api.store.loading import Batch
 from skylight_api.store.manifest import Span
-from tests.maritime.support import MIDNIGHT, Track, box, feature, polygon, positions_of
+from tests.maritime.support import MIDNIGHT, Track, at, box, feature, polygon, positions_of
+from tests.maritime.test_receipts import ask
 
 
 @pytest.fixture
@@ -59,6 +60,17 @@ def test_an_event_is_ongoing_and_keeps_its_id_until_it_ends(api, now, kind, posi
     assert states[1]["hours"] == pytest.approx(states[0]["hours"] + 0.5)
 
 
+def test_fishing_is_ongoing_and_keeps_its_id_until_the_vessel_steams_off(api, now):
+    tracks = [Track(1, hour=now - 4).sail(3.5, 3.5).sail(0.5, 10)]
+    states = []
+    for heard in ((now - 4, now - 1.5), (now - 1.5, now - 0.5), (now - 0.5, now)):
+        feed(api, tracks, heard)
+        states += events(api, "fishing")
+
+    assert [(e["ongoing"], e["hours"]) for e in states] == [(True, 2.5), (True, 3.5), (False, 3.5)]
+    assert len({each["id"] for each in states}) == 1
+
+
 def test_what_lasts_to_the_end_of_old_data_is_not_ongoing(api, now):
     api.load(Track(1, hour=now - 8).sail(5, 0))
     assert [each["ongoing"] for each in events(api, "loitering")] == [False]
@@ -78,6 +90,51 @@ def test_a_silence_shows_before_it_ends_and_keeps_its_id(api, now):
     assert (silent["ongoing"], silent["hours"], silent["end_lon"]) == (True, 7, None)
     assert silent["evidence"].get("distance_nm") is None
     assert (ended["ongoing"], ended["hours"], ended["id"]) == (False, 9, silent["id"])
+
+
+def test_every_count_of_gaps_says_how_many_have_not_ended(api, now):
+    api.load_regions(feature(polygon(box(-101, -1, -99, 1)), name="Here"))
+    twice = Track(1, hour=now - 20).sail(1, 8).sail(7, 1, heard=False).sail(1, 8)
+    once = Track(2, (-100, 0.5), now - 20).sail(1, 8).sail(7, 1, heard=False).sail(12, 1)
+    feed(api, [twice, once], (now - 20, now))
+
+    for command in ("search", "aggregate --by vessel", "aggregate --region Here --by cell"):
+        summary = api.skylight(f"events {command} --type gap").summary
+        assert any(
+            each.startswith("Gaps that have not ended: 1 of 3.") for each in summary["warnings"]
+        )
+    by_vessel = api.skylight("events aggregate --type gap --by vessel").records
+    assert [(each["count"], each["ongoing"]) for each in by_vessel] == [(2, 1), (1, 0)]
+    (profile,) = api.skylight("vessels profile --vessel 000000001").summary["profiles"]
+    assert (profile["gaps"]["count"], profile["gaps"]["ongoing"]) == (2, 1)
+    assert [each.get("ongoing") for each in profile["gaps"]["latest"]] == [True, None]
+
+    searched, counted = (
+        ask(api, f"events/{e}", {"types": ["gap"]})[1] for e in ("search", "aggregate")
+    )
+    for receipt in (searched, counted):
+        figures = [(each.label, each.value) for each in receipt.figures.values()]
+        assert figures[:3] == [
+            ("AIS gaps", 3),
+            ("AIS gaps still going on", 1),
+            ("AIS gaps that have ended", 2),
+        ]
+    assert searched.table.model_dump_json().count("Still going on") == 1
+
+
+def test_a_count_of_visits_long_ago_does_not_claim_that_they_have_ended(api, now):
+    api.load_regions(feature(polygon(box(-101, -1, -99, 1)), name="Here"))
+    feed(api, [Track(1, hour=now - 20).sail(20, 0)], (now - 20, now))
+    command = "events aggregate --type area_visit --region Here --to"
+    totals = [api.skylight(command, at(hour)).summary["total"] for hour in (now - 15, now - 1)]
+    assert [(each["count"], each.get("ongoing")) for each in totals] == [(1, None), (1, 1)]
+
+
+def test_a_vessel_whose_mmsi_has_passed_to_another_is_not_silent(api, now):
+    first = Track(1, hour=now - 20, name="ALBA").sail(2, 8)
+    second = Track(1, (-150, 0), now - 10, name="BRISA").sail(2, 8)
+    feed(api, [first, second], (now - 20, now))
+    assert [(e["name"], e["ongoing"]) for e in events(api, "gap")] == [("BRISA", True)]
 
 
 def test_no_silence_is_open_after_a_file_or_after_a_month(api, now):

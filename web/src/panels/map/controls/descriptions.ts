@@ -65,8 +65,9 @@ function ofEvent(event: VesselEvent, words: Words): Description {
   const inference = event.silent_hours ? details.silentInside : details.inferred;
   const partlyOutside = event.partly_outside ? details.partlyOutside : undefined;
   const start = format.moment(words, event.start);
-  const noEnd = event.ongoing ? details.ongoing : details.unknown;
-  const end = event.end ? format.moment(words, event.end) : noEnd;
+  const last = event.end && format.moment(words, event.end);
+  const soFar = last ? details.ongoingAt(last) : details.ongoing;
+  const end = event.ongoing ? soFar : (last ?? details.unknown);
   const withPlace = (time: string, lon: number | null, lat: number | null) => {
     const place = placeOf({ lon, lat });
     return place ? `${time}\n${format.place(words, place)}` : time;

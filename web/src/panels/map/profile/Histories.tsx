@@ -42,14 +42,15 @@ function OneKind({ name, history, ...common }: Common & { name: string; history:
       </p>
     );
   }
-  const { count, hours, latest } = history;
+  const { count, ongoing, hours, latest } = history;
+  const goingOn = ongoing ? common.own.ofThemOngoing(format.number(words, ongoing)) : null;
   const all = format.number(words, count);
   return (
     <details>
       <summary className="vessel-history">
         <ChevronRight size={14} />
         <span>{name}</span>{" "}
-        <span>{joined(all, hours === null ? null : hoursText(words, hours))}</span>
+        <span>{joined(all, goingOn, hours === null ? null : hoursText(words, hours))}</span>
       </summary>
       <ul>
         {latest.map((event) => (

@@ -233,6 +233,7 @@ export const en = {
     start: "Start",
     end: "End",
     ongoing: "Still going on",
+    ongoingAt: (moment: string) => `Still going on at ${moment}`,
     unknown: "Unknown",
     duration: "Duration",
     durationSoFar: "Duration so far",

@@ -231,6 +231,7 @@ export const es: Words = {
     start: "Inicio",
     end: "Fin",
     ongoing: "En curso",
+    ongoingAt: (moment: string) => `Aún en curso el ${moment}`,
     unknown: "Desconocido",
     duration: "Duración",
     durationSoFar: "Duración hasta ahora",
