@@ -85,8 +85,8 @@ bench-overload: cluster-up  ## What one user who does everything harmful costs a
 soak: $(DEV)  ## 500 conversations while the parts are killed, and 500 more to watch memory
 	@scripts/soak $(ARGS)
 
-bench-maritime: $(DEV)  ## Loading and searching ten million positions
-	$(BIN)/python -m benchmarks.maritime
+bench-maritime: $(DEV)  ## Loading, feeding and searching ten million positions
+	$(BIN)/python -m benchmarks.maritime $(ARGS)
 
 bench-feed: $(DEV)  ## A live feed's rate and memory
 	$(BIN)/python -m benchmarks.feed

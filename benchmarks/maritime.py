@@ -1,7 +1,10 @@
-"""Loading, a search, hours inside and the CLI's start, at one and at ten million positions."""
+"""Loading, a search, hours inside and the CLI's start, at one and at ten million positions.
 
+That is the part `files`. The part `minutes` measures a feed's commits.
+"""
+
+import argparse
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,31 +18,18 @@ import pandas as pd
 import pyarrow as pa
 import shapely
 
-from benchmarks import traffic
+from benchmarks import minutes, traffic
 from benchmarks.figures import HEADING, Figure
-from skylight_api import stopping
-from skylight_api.answering.answers import Answer, Answerer
-from skylight_api.queries import EventAggregate, PresenceSearch
+from benchmarks.searching import ask, medians, search
+from skylight_api.queries import EventAggregate
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 from skylight_api.store.loading import Loader
-from skylight_api.store.snapshots import Snapshot
-from skylight_api.store.source import LocalSource
 
+PARTS = ("files", "minutes", "prepare")
 SIZES = (1_000_000, 10_000_000)
 SCRIPTS = Path(sys.executable).parent
 KEY = ["mmsi", "time", "lon", "lat"]
-
-
-def medians(rounds: int, *contenders: Callable[[], object]) -> list[float]:
-    """They take turns, after one round that is not counted."""
-    seconds: list[list[float]] = [[] for _ in contenders]
-    for _ in range(rounds + 1):
-        for times, contender in zip(seconds, contenders, strict=True):
-            began = time.perf_counter()
-            contender()
-            times.append(time.perf_counter() - began)
-    return [statistics.median(times[1:]) for times in seconds]
 
 
 def load(folder: Path) -> tuple[float, float]:
@@ -53,16 +43,6 @@ def load(folder: Path) -> tuple[float, float]:
     began = time.perf_counter()
     kibibytes = subprocess.check_output([sys.executable, "-c", measure, *command])
     return time.perf_counter() - began, int(kibibytes) * 1024 / 1e9
-
-
-def ask(folder: Path, question: Callable[[Answerer], Answer]) -> pa.Table:
-    """All that the API does for a query, short of writing JSON."""
-    source = LocalSource(Snapshot.take([Store(folder / "db").partition(PUBLIC)]))
-    return stopping.Job().run(lambda: question(Answerer(source, [], "")).rows)
-
-
-def search(folder: Path) -> pa.Table:
-    return ask(folder, lambda answerer: answerer.tracks(PresenceSearch(regions=["Zone"])))
 
 
 def spatial_join(folder: Path, zone: geopandas.GeoDataFrame) -> pd.DataFrame:
@@ -150,8 +130,23 @@ def measure(scratch: Path) -> Sequence[Figure]:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        figures = measure(Path(scratch))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, help="run one part; `prepare` measures nothing")
+    parser.add_argument("--stores", type=Path, help="keep the stores for `minutes` in this folder")
+    given = parser.parse_args()
+    figures: list[Figure] = []
+    if given.only in (None, "files"):
+        with tempfile.TemporaryDirectory() as scratch:
+            figures += measure(Path(scratch))
+    if given.only != "files":
+        if given.stores:
+            given.stores.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=given.stores) as scratch:
+            stores = given.stores or Path(scratch) / "stores"
+            minutes.prepare(stores)
+            if given.only == "prepare":
+                return
+            figures += minutes.measure(stores, Path(scratch))
     print(f"On {os.cpu_count()} cores", HEADING, *figures, sep="\n")
     sys.exit(not all(figure.met for figure in figures))
 

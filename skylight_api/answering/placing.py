@@ -235,7 +235,7 @@ def _verdicts(events: pa.Table) -> pa.ChunkedArray:
 
 
 def _spans(events: pa.Table) -> Columns:
-    """Return each event's span. From the live source, an ongoing one has only hours, and some have none."""
+    """Return each event's span. A live one can have hours but no end, or neither."""
     start = columns.of(events, "start")["start"]
     lasting = np.nan_to_num(events["hours"].to_numpy()) * rules.HOUR
     end = np.where(

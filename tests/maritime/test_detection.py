@@ -196,7 +196,7 @@ def test_days_that_were_never_loaded_are_not_a_gap(api, vessels, days, gaps, fil
     summary = api.skylight("events search --type gap").summary
 
     assert summary["count"] == gaps
-    assert any("has no gap yet" in each for each in summary["warnings"])
+    assert any("has not been heard again" in each for each in summary["warnings"])
 
 
 def test_an_event_is_in_an_area_and_a_period_only_if_it_was_there_then(api):

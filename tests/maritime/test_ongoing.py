@@ -1,32 +1,15 @@
 """Events that are still going on, silences that have not ended, and the outages of feeds."""
 
-from datetime import UTC, datetime, timedelta
-
-import pyarrow as pa
 import pytest
 
-from skylight_api.reading.contents import POSITIONS
-from skylight_api.store.loading import Batch
-from skylight_api.store.manifest import Span
-from tests.maritime.support import MIDNIGHT, Track, at, box, feature, polygon, positions_of
+from tests.maritime.fed import feed, present_hour
+from tests.maritime.support import Track, at, box, feature, polygon
 from tests.maritime.test_receipts import ask
 
 
 @pytest.fixture
 def now():
-    """The present minute, in hours after `MIDNIGHT`."""
-    return (datetime.now(UTC).replace(tzinfo=None) - MIDNIGHT) // timedelta(minutes=1) / 60
-
-
-def moment(hour):
-    return MIDNIGHT + timedelta(seconds=round(hour * 3600))
-
-
-def feed(api, tracks, *heard, name="coast"):
-    """Commit what a feed got of the tracks in each span of hours."""
-    spans = [Span(start=moment(start), end=moment(end)) for start, end in heard]
-    rows = [r for r in positions_of(*tracks) if any(s.start <= r["time"] <= s.end for s in spans)]
-    api.loader().append(Batch(name, pa.Table.from_pylist(rows, POSITIONS), spans))
+    return present_hour()
 
 
 def events(api, kind, *words):
@@ -52,7 +35,7 @@ def test_an_event_is_ongoing_and_keeps_its_id_until_it_ends(api, now, kind, posi
     ]
     states = []
     for heard in ((now - 7, now - 1.5), (now - 1.5, now - 1), (now - 1, now)):
-        feed(api, tracks, heard)
+        feed(api.loader(), tracks, heard)
         states += events(api, kind, "--region", "Here", "--vessel", "000000001")
 
     assert [each["ongoing"] for each in states] == [True, True, False]
@@ -64,7 +47,7 @@ def test_fishing_is_ongoing_and_keeps_its_id_until_the_vessel_steams_off(api, no
     tracks = [Track(1, hour=now - 4).sail(3.5, 3.5).sail(0.5, 10)]
     states = []
     for heard in ((now - 4, now - 1.5), (now - 1.5, now - 0.5), (now - 0.5, now)):
-        feed(api, tracks, heard)
+        feed(api.loader(), tracks, heard)
         states += events(api, "fishing")
 
     assert [(e["ongoing"], e["hours"]) for e in states] == [(True, 2.5), (True, 3.5), (False, 3.5)]
@@ -79,12 +62,12 @@ def test_what_lasts_to_the_end_of_old_data_is_not_ongoing(api, now):
 def test_a_silence_shows_before_it_ends_and_keeps_its_id(api, now):
     api.load_regions(feature(polygon(box(-101, -1, -99, 1)), name="Here"))
     tracks = [Track(1, hour=now - 10).sail(1, 8).sail(9, 1, heard=False)]
-    feed(api, tracks, (now - 10, now - 3.5))
+    feed(api.loader(), tracks, (now - 10, now - 3.5))
     assert events(api, "gap") == []
 
-    feed(api, tracks, (now - 3.5, now - 2))
+    feed(api.loader(), tracks, (now - 3.5, now - 2))
     (silent,) = events(api, "gap", "--region", "Here")
-    feed(api, tracks, (now - 2, now))
+    feed(api.loader(), tracks, (now - 2, now))
     (ended,) = events(api, "gap")
 
     assert (silent["ongoing"], silent["hours"], silent["end_lon"]) == (True, 7, None)
@@ -96,7 +79,7 @@ def test_every_count_of_gaps_says_how_many_have_not_ended(api, now):
     api.load_regions(feature(polygon(box(-101, -1, -99, 1)), name="Here"))
     twice = Track(1, hour=now - 20).sail(1, 8).sail(7, 1, heard=False).sail(1, 8)
     once = Track(2, (-100, 0.5), now - 20).sail(1, 8).sail(7, 1, heard=False).sail(12, 1)
-    feed(api, [twice, once], (now - 20, now))
+    feed(api.loader(), [twice, once], (now - 20, now))
 
     for command in ("search", "aggregate --by vessel", "aggregate --region Here --by cell"):
         summary = api.skylight(f"events {command} --type gap").summary
@@ -124,7 +107,7 @@ def test_every_count_of_gaps_says_how_many_have_not_ended(api, now):
 
 def test_a_count_of_visits_long_ago_does_not_claim_that_they_have_ended(api, now):
     api.load_regions(feature(polygon(box(-101, -1, -99, 1)), name="Here"))
-    feed(api, [Track(1, hour=now - 20).sail(20, 0)], (now - 20, now))
+    feed(api.loader(), [Track(1, hour=now - 20).sail(20, 0)], (now - 20, now))
     command = "events aggregate --type area_visit --region Here --to"
     totals = [api.skylight(command, at(hour)).summary["total"] for hour in (now - 15, now - 1)]
     assert [(each["count"], each.get("ongoing")) for each in totals] == [(1, None), (1, 1)]
@@ -133,14 +116,14 @@ def test_a_count_of_visits_long_ago_does_not_claim_that_they_have_ended(api, now
 def test_a_vessel_whose_mmsi_has_passed_to_another_is_not_silent(api, now):
     first = Track(1, hour=now - 20, name="ALBA").sail(2, 8)
     second = Track(1, (-150, 0), now - 10, name="BRISA").sail(2, 8)
-    feed(api, [first, second], (now - 20, now))
+    feed(api.loader(), [first, second], (now - 20, now))
     assert [(e["name"], e["ongoing"]) for e in events(api, "gap")] == [("BRISA", True)]
 
 
 def test_no_silence_is_open_after_a_file_or_after_a_month(api, now):
     api.load(Track(1, hour=now - 10).sail(1, 8))
     for mmsi, hours in ((2, 29 * 24), (3, 31 * 24)):
-        feed(api, [Track(mmsi, hour=now - hours).sail(1, 8)], (now - hours, now))
+        feed(api.loader(), [Track(mmsi, hour=now - hours).sail(1, 8)], (now - hours, now))
     assert [int(each["mmsi"]) for each in events(api, "gap")] == [2]
 
 
@@ -151,7 +134,7 @@ def test_an_outage_makes_no_gap_and_hides_none_that_was_heard(api, now):
     gone_since = Track(3, (-120, 0), start).sail(8, 8)
     elsewhere = Track(4, (-130, 0), start).sail(8, 8).sail(8, 8, heard=False).sail(4, 8)
 
-    feed(api, [steady, dark, gone_since], (start, start + 8), (start + 16, now))
-    feed(api, [elsewhere], (start, now), name="satellite")
+    feed(api.loader(), [steady, dark, gone_since], (start, start + 8), (start + 16, now))
+    feed(api.loader(), [elsewhere], (start, now), name="satellite")
 
     assert [(int(e["mmsi"]), e["hours"]) for e in events(api, "gap")] == [(2, 16), (4, 8)]

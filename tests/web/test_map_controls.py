@@ -5,8 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.async_api import expect
 
+from tests.maritime.fed import feed, present_hour
 from tests.maritime.live.mock import event
 from tests.maritime.planned import planned
+from tests.maritime.support import Track
 from tests.web import mapping
 from tests.web.chatting import IN_BROWSER
 from tests.web.mapping import fishing_off_panama, last_days, last_month
@@ -154,6 +156,18 @@ async def test_a_narrow_screen_in_spanish_keeps_the_map_and_its_mark_in_sight(an
     await expect(analyst.alert).to_contain_text("necesitan un área")
     await analyst.open("show=events&flags=Atlantis")
     await expect(analyst.alert).to_contain_text("Ese país no se conoce")
+
+
+async def test_a_silence_that_has_not_ended_is_shown_as_still_going_on(analyst):
+    now = present_hour()
+    feed(analyst.loader, [Track(351000001, (-140, 0), now - 9).sail(0, 8)], (now - 9, now))
+    await analyst.open(f"show=events&types=gap&mmsi=351000001&from={last_days(2)[-1]}")
+    await analyst.sees_events(1)
+
+    await analyst.click(-140, 0)
+
+    await expect(analyst.sheet("Details")).to_contain_text("Still going on at")
+    await expect(analyst.sheet("Details")).to_contain_text("Duration so far9 h")
 
 
 async def test_a_visit_that_is_still_going_on_is_shown_without_an_end(analyst):

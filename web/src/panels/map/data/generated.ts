@@ -101,6 +101,7 @@ export interface Group {
   hours?: number | null;
   hours_at_most?: number | null;
   inferred?: number | null;
+  ongoing?: number | null;
   days?: number | null;
   days_with_data?: number | null;
   partly_outside?: number | null;
@@ -251,6 +252,7 @@ export interface Identity {
 }
 export interface History {
   count: number;
+  ongoing?: number;
   hours: number | null;
   latest: VesselEvent[];
 }

@@ -100,6 +100,7 @@ function historyOf({ items, count, provenance }: Result<VesselEvent>): History |
   const hours = items.flatMap(({ hours_inside }) => hours_inside ?? []);
   return {
     count,
+    ongoing: items.filter((each) => each.ongoing).length,
     hours: hours.length === count ? hours.reduce((sum, each) => sum + each, 0) : null,
     latest: items.slice(-LATEST_VISITS).reverse(),
   };
