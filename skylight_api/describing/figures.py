@@ -59,7 +59,8 @@ def of(
     }
     if total.get("ongoing"):
         ended = DraftFigure(words.ENDED.format(labels["count"]), total["count"] - total["ongoing"])
-        figures = {name: figures[name] for name in ("count", "ongoing")} | {"ended": ended} | figures
+        counts = {"count": figures["count"], "ongoing": figures["ongoing"], "ended": ended}
+        figures = counts | figures
     figures |= _types(query, answer) | _verdicts(query, answer)
     return figures | _groups(query, answer) | _days(answer)
 
