@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from pyais.bit_vector import bit_vector
 from pyais.exceptions import AISBaseException
-from pyais.messages import MSG_CLASS, AISSentence, GatehouseSentence, NMEASentenceFactory, TagBlock
-from pyais.util import checksum
+from pyais.messages import AISSentence, GatehouseSentence, NMEASentenceFactory, TagBlock
 
+from skylight_api.reading import usual_lines
 from skylight_api.reading.contents import Options
 from skylight_api.reading.files import File, read_line
 from skylight_api.reading.findings import Tally, shown
@@ -23,7 +23,7 @@ from skylight_api.reading.tables import Batch, Table
 
 COLUMNS = Columns(Layout("NMEA", bounded_longitudes=True), indexes={}, in_utc=False)
 BATCH_MESSAGES = 50_000
-LOOSE_ROWS = 1000
+LOOSE_ROWS = 4000
 
 POSITION_REPORTS = (1, 2, 3, 18, 19, 27)
 DETAIL_REPORTS = (5, 19, 24)
@@ -52,12 +52,6 @@ MAX_WAITING = 10_000
 
 _SENTENCE = re.compile(r"(?:!..VD[MO]|\$PGHP),[^*]*\*[0-9A-Fa-f]{2}")
 _TAG_BLOCK = re.compile(r"\\([^\\]+)\\")
-_USUAL_LINE = re.compile(
-    r"""(?: \\ ( (?:[abd-z]:[\w.-]*,)* c:(\d{9,13}) (?:,[abd-z]:[\w.-]*)* ) \* ([0-9A-F]{2}) \\ )?
-    ! ( \w\wVDM,1,1,\d?,\w?, ([123B][0-W`-w]{27}) ,0 ) \* ([0-9A-F]{2}) \s*""",
-    re.ASCII | re.VERBOSE,
-)
-"""A position in one sentence, with nothing beside it but perhaps a tag block with a Unix time."""
 _PADDING = ' \t\r\n,;"[]\ufeff'
 _PLAIN_TIME = re.compile(r"\d{9}|\d{4}-\d\d-\d\d")
 _ANY_TIME = re.compile(r"\d{8}|\d:\d\d|\*\w\w\\")
@@ -67,6 +61,7 @@ LOST = ""
 """The time of a message whose stamp was damaged. It may have been sent long before it arrived."""
 
 Row = dict[str, object]
+"""The fields of `_ROWS`. That of a usual line has only `place`, `time` and its `payload`."""
 
 
 @dataclass
@@ -132,15 +127,16 @@ class Decoder:
         A live stream gives the line's `arrival`, as the time of a message that never had one.
         """
         self._line += 1
-        if usual := _usual_position(line):
-            report, tagged = usual
+        if usual := usual_lines.split(line):
+            payload, tagged = usual
             stamp, self._stamp = self._stamp, None
-            return _row(self._line, report, self._time(tagged or stamp, report.msg_type, arrival))
+            time = self._time(tagged or stamp, arrival, is_position=True)
+            return {"place": self._line, "time": time, "payload": payload}
         message = self._message(line) if line.strip() else None
         if message is None:
             return None
         kind = message.parts[0].ais_id
-        time = self._time(message.time, kind, arrival)
+        time = self._time(message.time, arrival, is_position=kind in POSITION_REPORTS)
         if kind not in MIN_BITS:
             self.unusable.add(NOT_A_REPORT, message.where)
             return None
@@ -148,7 +144,12 @@ class Decoder:
         if report is None:
             self.unusable.add(DAMAGED, message.where)
             return None
-        return _row(message.line, report, time)
+        row = {"place": message.line, "message": kind, "mmsi": report.mmsi, "time": time}
+        if kind in POSITION_REPORTS:
+            row |= {"lon": report.lon, "lat": report.lat, "sog": report.speed, "cog": report.course}
+        if kind in DETAIL_REPORTS:
+            row |= _details(report)
+        return row
 
     def finish(self) -> None:
         """Give up on the messages that still lack a part, and on a stamp that has none."""
@@ -156,12 +157,12 @@ class Decoder:
             self.unusable.add(INCOMPLETE, message.where)
         self._waiting, self._stamp, self._latest = {}, None, None
 
-    def _time(self, time: str | None, kind: int, arrival: str | None) -> str | None:
+    def _time(self, time: str | None, arrival: str | None, *, is_position: bool) -> str | None:
         if arrival and time and not _PLAIN_TIME.match(time):
             # A stream has no whole file to tell day from month by. Other text is only noise.
             time = LOST if _ANY_TIME.search(time) else None
         self._latest = time or self._latest
-        if kind not in POSITION_REPORTS:
+        if not is_position:
             # Loggers often stamp only positions. Details are just as true a moment earlier.
             return self._latest or arrival
         if time is None and arrival:
@@ -214,35 +215,14 @@ def _batches(staged: Path, undecoded: Tally, unusable: Tally) -> Iterator[Batch]
 
 
 def _as_arrow(rows: list[Row]) -> pa.Table:
-    return pa.Table.from_struct_array(pa.array(rows, pa.struct(_ROWS)))
-
-
-def _usual_position(line: str) -> tuple[Any, str | None] | None:
-    """Decode a `_USUAL_LINE` whose checksums are right, and return its report and its tag's time.
-
-    Nine lines in ten are such. This only saves time: the general way gives the same for them.
-    """
-    found = _USUAL_LINE.fullmatch(line) if len(line) <= MAX_LINE_CHARACTERS else None
-    if not found:
-        return None
-    tags, time, tags_sum, sentence, payload, sentence_sum = found.groups()
-    if tags and checksum(tags.encode()) != int(tags_sum, 16):
-        return None
-    if checksum(sentence.encode()) != int(sentence_sum, 16):
-        return None
-    bits = bit_vector(payload.encode())
-    return MSG_CLASS[bits.get(0, 6)].from_vector(bits), time
-
-
-def _row(line: int, report: Any, time: str | None) -> Row:
-    kind = report.msg_type
-    row = {"place": line, "message": kind, "mmsi": report.mmsi, "time": time}
-    if kind in POSITION_REPORTS:
-        row["lon"], row["lat"] = report.lon, report.lat
-        row["sog"], row["cog"] = report.speed, report.course
-    if kind in DETAIL_REPORTS:
-        row |= _details(report)
-    return row
+    """Make a table with the schema `_ROWS`, and unpack the usual lines' payloads into it."""
+    fields = pa.struct([*_ROWS, ("payload", pa.string())])
+    table = pa.RecordBatch.from_struct_array(pa.array(rows, fields))
+    cells = {name: table[name] for name in _ROWS.names}
+    payloads = table["payload"]
+    for name, values in usual_lines.unpack(payloads.drop_null().to_pylist()).items():
+        cells[name] = pc.replace_with_mask(cells[name], payloads.is_valid(), values)
+    return pa.table(cells)
 
 
 def _decode(parts: list[AISSentence]) -> Any:

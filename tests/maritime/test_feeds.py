@@ -16,7 +16,7 @@ from skylight_api.cli import showing
 from skylight_api.errors import BadRequest, BadStore, TooLarge
 from skylight_api.feeding import Address, receiving
 from skylight_api.feeding import following as decoding
-from skylight_api.reading import nmea
+from skylight_api.reading import nmea, usual_lines
 from skylight_api.reading.contents import POSITIONS
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store, outages
@@ -36,6 +36,7 @@ from tests.maritime.streaming import (
 from tests.maritime.support import MIDNIGHT, Track, at, box, feature, polygon
 
 MMSI, HOUR = 219000001, timedelta(hours=1)
+ARMOUR = [chr(code) for code in (*range(48, 88), *range(96, 120))]
 STORED = "mmsi, time, lon, lat, sog, cog, name, imo, call_sign, vessel_type, length_m, station"
 
 
@@ -143,7 +144,7 @@ def test_the_shortcut_for_usual_lines_gives_what_the_general_way_gives(monkeypat
     dice, lines = random.Random(1), []
     tags = ["c:1711397700", "s:R-1,c:1711397700123,n:7", "g:1-1-9,c:1711397700", "s:R1", "c:17"]
     for _ in range(3000):
-        payload = dice.choice("1234B") + "".join(dice.choices("01:@W`w", k=27))
+        payload = dice.choice("1234B") + "".join(dice.choices(ARMOUR, k=27))
         tag = dice.choice(["", f"\\{checked(dice.choice(tags))}\\"])
         line = f"{tag}!{checked(f'AIVDM,1,1,,A,{payload},0')}\r\n"
         place = dice.randrange(4 * len(line))  # One line in four is damaged.
@@ -151,12 +152,14 @@ def test_the_shortcut_for_usual_lines_gives_what_the_general_way_gives(monkeypat
         lines.append(line[:place] + dice.choice("5,") + line[place + 1 :] if line[place:] else line)
 
     def decoded():
-        decoder = nmea.Decoder()
-        return [decoder.read(line, "arrival") for line in lines], decoder.unusable.findings()
+        decoder, rows = nmea.Decoder(), nmea.Gathered()
+        rows.add([row for line in lines if (row := decoder.read(line, "arrival"))])
+        (batch,) = rows.table().batches(decoder.unusable)
+        return batch.cells.to_pylist(), decoder.unusable.findings()
 
-    assert sum(bool(nmea._usual_position(line)) for line in lines) > 1000
+    assert sum(bool(usual_lines.split(line)) for line in lines) > 1000
     with_shortcut = decoded()
-    monkeypatch.setattr(nmea, "_usual_position", lambda _: None)
+    monkeypatch.setattr(usual_lines, "split", lambda _: None)
     assert decoded() == with_shortcut
 
 
