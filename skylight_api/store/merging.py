@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -94,11 +95,11 @@ class Merger:
 
     def rewrite(self, files: Sequence[DataFile], without: Collection[int] = ()) -> None:
         """Replace files of one day with a single file, which leaves out the loads in `without`."""
-        kept = (
-            f"FROM {self._stored(files)} WHERE NOT list_contains({list(without)}::BIGINT[], load)"
-        )
+        stored = self._stored(files)
+        kept = f"FROM {stored} WHERE NOT list_contains({list(without)}::BIGINT[], load)"
+        parts = (f"{kept} AND {each}" for each in self._ranges(stored, sum(e.rows for e in files)))
         assert files[0].day
-        self._write(files[0].day, scanning.by_vessel(self.db, kept))
+        self._write(files[0].day, (t for part in parts for t in scanning.by_vessel(self.db, part)))
         self.manifest.change_files([], drop=files)
 
     def is_within(self, load: Load, arrival: Arrival) -> bool:
@@ -116,6 +117,20 @@ class Merger:
             ),
         ]
         return not any(self.db.sql(f"SELECT 1 FROM ({each}) LIMIT 1").fetchall() for each in lost)
+
+    def _ranges(self, stored: str, count: int) -> list[str]:
+        """Return SQL conditions that cut stored rows into ranges of senders, in order.
+
+        Files are sorted by sender, so a range is cheap to read. Sorting one at a time keeps a
+        merge's memory the same whatever its size, which a feed's pod relies on.
+        """
+        cuts: list[int] = []
+        if parts := count // scanning.ROWS_AT_ONCE:
+            shares = [n / (parts + 1) for n in range(1, parts + 1)]
+            query = f"SELECT approx_quantile(sender, {shares}::FLOAT[]) FROM {stored}"
+            ((cuts,),) = self.db.sql(query).fetchall()
+        edges = [0, *sorted(set(cuts)), np.iinfo(np.int64).max]
+        return [f"sender >= {low} AND sender < {high}" for low, high in pairwise(edges)]
 
     def _split_by_day(self, arrivals: Mapping[int, Arrival], progress: Progress) -> dict[date, str]:
         """Return SQL for each day's new rows. The files are split, so that each is read once."""

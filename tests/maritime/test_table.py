@@ -10,14 +10,24 @@ from datetime import UTC, datetime, timedelta
 import pyarrow as pa
 import pytest
 from deltalake import DeltaTable
-from pyarrow.parquet import write_table
+from pyarrow.parquet import ParquetFile, write_table
 
 from skylight_api import backup, database, reading
 from skylight_api.errors import BadStore, TooLarge
 from skylight_api.queries import WatchlistChange
 from skylight_api.reading.contents import POSITIONS, Positions
 from skylight_api.scope import Owner
-from skylight_api.store import Store, cleaning, delta, digests, loading, outages, tables, updating
+from skylight_api.store import (
+    Store,
+    cleaning,
+    delta,
+    digests,
+    loading,
+    outages,
+    scanning,
+    tables,
+    updating,
+)
 from skylight_api.store.lists import Editor
 from skylight_api.store.loading import Batch, Loader
 from skylight_api.store.manifest import Span
@@ -147,6 +157,22 @@ def test_small_files_are_merged_and_what_they_replace_goes_later(loader, file, m
     assert (len(partition.latest().files), unused_files(partition)) == (3, set())
     assert len(digests_in(partition)) == 1
     assert delta.length(partition.location) <= 5
+
+
+def test_a_merge_in_ranges_of_senders_keeps_each_row_and_their_order(loader, file, monkeypatch):
+    monkeypatch.setattr(scanning, "ROWS_AT_ONCE", 5)
+    senders = [{"mmsi": n} for n in (9, 1, 1, 1, 999_999_999, 4)]
+    senders += [{"mmsi": None, "tracker": name} for name in "ab"]
+    for n, sender in enumerate(senders):
+        loader.load([file(f"{n}", *range(n, 40, 8), **sender)])
+    before = rows_of(loader.partition, "sender, time")
+
+    loader.load([file("7", *range(7, 40, 8), **senders[7])])
+
+    (merged,) = Snapshot.take([loader.partition]).files(MIDNIGHT.date())
+    stored = ParquetFile(merged).read(["sender", "time"]).to_pylist()
+    assert [(each["sender"], each["time"]) for each in stored] == before
+    assert len(before) == 40
 
 
 @pytest.fixture
