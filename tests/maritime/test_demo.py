@@ -1,16 +1,21 @@
 """The detector must find what the fleet's plan says, and the plan knows nothing of it."""
 
 import shutil
+import threading
 from datetime import UTC, date, datetime, time, timedelta
 
+import platformdirs
 import pytest
 from pytest import approx
 
-from skylight_api import demo
+from mothership import service
+from skylight_api import demo, serving, settings
 from skylight_api.demo import inshore, plan, sailing
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store, outages
 from tests.maritime.planned import as_planned, demo_days, planned, trips
+from tests.maritime.stored import rows_of
+from tests.maritime.streaming import wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -148,3 +153,25 @@ def test_the_satellite_sees_the_fleet_and_boats_of_each_other_verdict(demo_api):
         met = {f"{ship.mmsi}" for e in today if e.doing == "rendezvous" for ship in e.ships}
         length = approx(lengths[each["mmsi"]], rel=0.5)
         assert each["evidence"]["estimated_length_m"] == length or each["mmsi"] in met
+
+
+def test_a_served_demo_moves_while_it_is_served_and_leaves_the_fixed_one_alone(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(demo, "DAYS", 1)
+    monkeypatch.setattr(demo, "TRAJECTORIES", ())
+    monkeypatch.setattr(sailing, "TICK", timedelta(seconds=0.5))
+    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / name)
+    given = settings.Settings.model_construct(skylight_demo_moves=True, state_directory=tmp_path)
+    monkeypatch.setattr(settings, "load", lambda: given)
+    monkeypatch.setattr(serving, "create_app", lambda given, store: store)
+
+    def run(store, host, port):
+        began, public = datetime.now(UTC).replace(tzinfo=None), store.partition(PUBLIC)
+        wait_until(lambda: rows_of(public, "max(time)")[0][0] > began)
+
+    monkeypatch.setattr(service, "run", run)
+    serving.serve()
+
+    assert [demo.cache(moving=each).exists() for each in (True, False)] == [True, False]
+    assert "demo" not in [thread.name for thread in threading.enumerate()]

@@ -237,7 +237,7 @@ def test_a_wrong_time_does_not_hide_an_outage():
     assert decoding.span_of(pa.table({"time": [now() + 9 * HOUR]}), MIDNIGHT).end <= now()
 
 
-def test_an_outage_is_missing_coverage_where_that_feed_is_heard(api, server):
+def test_an_outage_is_no_gap_but_missing_coverage_where_that_feed_is_heard(api, server):
     tracks = [Track(MMSI + n, (-100, n / 9), type=70).sail(12, 9) for n in range(2)]
     stream = messages(*tracks)
     before, after = (
@@ -246,7 +246,8 @@ def test_an_outage_is_missing_coverage_where_that_feed_is_heard(api, server):
     )
     with following(server, api.loader()):
         server.send(before, after)
-    api.load(Track(MMSI + 9, (-120, 0), type=70).sail(12, 9))
+    api.load(Track(MMSI + 9, (-120, 0), type=70).sail(2, 9).sail(8, 9, heard=False).sail(2, 9))
+    assert api.skylight("events search --type gap").column("mmsi") == [str(MMSI + 9)]
 
     def provenance(start, end, lon=-99):
         command = f"tracks search --near {lon} 0 --radius 90 --from {at(start)} --to {at(end)}"
