@@ -14,15 +14,14 @@ import pyarrow.compute as pc
 from pyarrow.parquet import read_table, write_table
 
 from benchmarks import traffic
-from skylight_api import database, stopping
-from skylight_api.answering.answers import Answerer
+from benchmarks.searching import ask
+from skylight_api import database
 from skylight_api.queries import EventAggregate
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 from skylight_api.store.loading import Batch, Loader
 from skylight_api.store.manifest import Span
 from skylight_api.store.snapshots import Snapshot
-from skylight_api.store.source import LocalSource
 
 SIZES = (1_000_000, 10_000_000)
 
@@ -39,13 +38,12 @@ def measure(folder: Path, size: int) -> dict[str, float]:
     traffic.write_positions(whole, size)
     *_, one, two = sorted(read_table(whole, columns=["time"])["time"].unique().to_pylist())
     write_table(read_table(whole, filters=pc.field("time") < one), start)
-    loader = Loader(Store(folder / "store"), PUBLIC)
+    loader = Loader(Store(folder / "db"), PUBLIC)
     loader.load([start])
     digest = sum(each.stat().st_size for each in loader.partition.folder.glob("derived/*/*/*"))
 
     def search() -> None:
-        source = LocalSource(Snapshot.take([loader.partition]))
-        stopping.Job().run(lambda: Answerer(source, [], "").events(EventAggregate(by=["type"])))
+        ask(folder, lambda answerer: answerer.events(EventAggregate(by=["type"])))
 
     def after_commit(rows: pc.Expression, vessels: int) -> float:
         batch = read_table(whole, filters=rows)[:vessels]

@@ -1,8 +1,4 @@
-"""How fast `skylight-api feed` takes a stream, beside pyais alone, and in how much memory.
-
-Give a number of messages for a shorter or longer stream. With under 4 million, the memory's
-halves cannot be compared: the first must include one of the largest merges.
-"""
+"""How fast `skylight-api feed` takes a stream, beside pyais alone, and in how much memory."""
 
 import contextlib
 import itertools
@@ -10,7 +6,6 @@ import os
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,11 +15,12 @@ import httpx
 from pyais.stream import FileReaderStream
 
 from benchmarks import stream
-from benchmarks.figures import HEADING, Figure
+from benchmarks.figures import Figure
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 
 MESSAGES = 6_000_000
+"""Each half of the stream then includes a merge of over a million rows."""
 PACED_SECONDS = 30
 
 
@@ -120,13 +116,6 @@ def in_real_time(folder: Path) -> None:
     print(f"At {stream.A_SECOND:,.0f} messages a second: {share:.1%} of a core, in {peak:.0f} MB")
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        figures = at_full_speed(Path(folder), int(sys.argv[1]) if sys.argv[1:] else MESSAGES)
-        in_real_time(Path(folder))
-    print(HEADING, *figures, sep="\n")
-    sys.exit(not all(each.met for each in figures))
-
-
-if __name__ == "__main__":
-    main()
+def measure(scratch: Path) -> list[Figure]:
+    in_real_time(scratch)
+    return at_full_speed(scratch, MESSAGES)

@@ -1,6 +1,6 @@
 """Loading, a search, hours inside and the CLI's start, at one and at ten million positions.
 
-That is the part `files`. The part `minutes` measures a feed's commits.
+That is the part `files`. The part `feed` measures a feed's rate, and `minutes` its commits.
 """
 
 import argparse
@@ -18,7 +18,7 @@ import pandas as pd
 import pyarrow as pa
 import shapely
 
-from benchmarks import minutes, traffic
+from benchmarks import feed, minutes, traffic
 from benchmarks.figures import HEADING, Figure
 from benchmarks.searching import ask, medians, search
 from skylight_api.queries import EventAggregate
@@ -26,7 +26,7 @@ from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
 from skylight_api.store.loading import Loader
 
-PARTS = ("files", "minutes", "prepare")
+PARTS = ("files", "feed", "minutes", "prepare")
 SIZES = (1_000_000, 10_000_000)
 SCRIPTS = Path(sys.executable).parent
 KEY = ["mmsi", "time", "lon", "lat"]
@@ -138,7 +138,10 @@ def main() -> None:
     if given.only in (None, "files"):
         with tempfile.TemporaryDirectory() as scratch:
             figures += measure(Path(scratch))
-    if given.only != "files":
+    if given.only in (None, "feed"):
+        with tempfile.TemporaryDirectory() as scratch:
+            figures += feed.measure(Path(scratch))
+    if given.only in (None, "minutes", "prepare"):
         if given.stores:
             given.stores.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=given.stores) as scratch:

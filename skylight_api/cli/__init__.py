@@ -170,7 +170,7 @@ def feed(
         str | None, typer.Option(metavar="HOST:PORT", help="Where to serve Prometheus metrics.")
     ] = None,
 ) -> None:
-    """Follow a live NMEA stream until stopped, and detect events as its positions arrive."""
+    """Follow a live NMEA stream until stopped, and commit its positions every few seconds."""
     from skylight_api import feeding
 
     source = feeding.Address.parse(address)

@@ -41,14 +41,15 @@ def unpack(payloads: list[str]) -> dict[str, pa.Array]:
         """Each character holds six bits. Join those that the field touches, and cut it out."""
         part = sixes[:, start // 6 : (start + width + 5) // 6]
         joined = part @ 64 ** np.arange(part.shape[1])[::-1]
-        return np.asarray(joined >> -(start + width) % 6 & (1 << width) - 1)
+        return np.asarray((joined >> (-(start + width) % 6)) % 2**width)
 
     def field(start: int, width: int) -> np.ndarray:
         return np.where(is_class_b, bits(start - 4, width), bits(start, width))
 
     def degrees(start: int, width: int) -> np.ndarray:
-        sign = 1 << width - 1
-        return np.round(((field(start, width) ^ sign) - sign) / 600_000, 6)
+        sign = 2 ** (width - 1)
+        signed = (field(start, width) ^ sign) - sign
+        return np.asarray(signed / 600_000).round(6)
 
     fields = {
         "message": sixes[:, 0],
