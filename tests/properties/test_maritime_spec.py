@@ -42,6 +42,12 @@ SEARCHES = {
     "name": ["Albatross", "Open", None],
     "watchlist": ["Albatross", None],
 }
+PROFILES = (
+    SEARCHES
+    | {name: [None] for name in ("regions", "geometry", "near", "radius", "buffer", "not_on")}
+    | {"vessels": [["351000001"]], "mmsi": [["351000001"]], "imo": [["9074729"]], "name": ["Alba"]}
+)
+"""A profile names a vessel, and no place."""
 CHANGES = {
     "name": ["Albatross"],
     "owner": ["org:navy"],
@@ -89,6 +95,8 @@ def test_every_operation(tmp_path, subtests):
                 asking = ASKING | {"Authorization": f"Bearer {token(**CLAIMS)}"}
                 _, receipt = ask(api, f"{label.split('/')[2]}/search", {}, asking)
                 return parse_qs(receipt.picture.path.partition("?")[2])
+            if label.endswith("/profile"):
+                return PROFILES
             return SEARCHES if label.endswith(("/search", "/aggregate", "/export")) else CHANGES
 
         slow = {"POST /v1/loads": 1, "DELETE /v1/loads/{number}": 4}  # An upload starts a process.

@@ -84,7 +84,8 @@ async def transcript_after(frame):
     stored = transitions.append(running, now, running.run, batch, LIMITS)
     ended = transitions.end_run(stored.conversation, now, "r", transitions.CANCELLED)
     texts = [*started.events, *stored.events, *(ended.events if ended else [])]
-    if ended and (stopped := ended.conversation).run:
+    # Whether the frame or the cancel stopped it, a run with an unchecked message awaits its check.
+    if (stopped := (ended or stored).conversation).run:
         texts += transitions.settle(stopped, now, stopped, [], stopped.run.stop.ending).events
     for text in texts:
         api.SERVER_FRAME.validate_json(f'{{"type":"event","seq":1,"event":{text}}}'.encode())
