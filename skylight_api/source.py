@@ -142,6 +142,19 @@ class Vessels:
         sets = (self.mmsi, self.keys, self.listed)
         return any(each is not None for each in sets) or bool(self.imo or self.name or self.ids)
 
+    @property
+    def namings(self) -> list["Vessels"]:
+        """Each condition that names certain vessels, alone, with the most specific first."""
+        each = [
+            Vessels(keys=self.keys),
+            Vessels(ids=self.ids),
+            Vessels(imo=self.imo),
+            Vessels(name=self.name),
+            Vessels(mmsi=self.mmsi),
+            Vessels(listed=self.listed),
+        ]
+        return [one for one in each if one.particular]
+
     @cached_property
     def dated(self) -> bool:
         """Whether a vessel can meet the conditions at some times and not at others."""

@@ -223,12 +223,12 @@ def _entries(
 
 
 def _numbers(given: Sequence[str], listed: Sequence[Entry] | None) -> frozenset[int] | None:
-    """Return the only MMSIs that can match, if that is known. The live source searches by them."""
+    """Return MMSIs that include every match, if known. The live source searches by them."""
     numbers = frozenset(map(int, given)) or None
     if listed is None or any(each.mmsi is None or each.imo or each.tracker for each in listed):
         return numbers
     watched = frozenset(each.mmsi for each in listed if each.mmsi is not None)
-    return watched & numbers if numbers else watched
+    return numbers or watched
 
 
 def _like_imo(mmsis: Sequence[str]) -> list[Text]:

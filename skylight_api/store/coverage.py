@@ -78,6 +78,13 @@ NO_DATA = Text(
     "No hay datos AIS de esta área y periodo.",
     "no_data",
 )
+RULED_OUT = Text(
+    "The vessels asked for are in the data, but none meets the other conditions, such as a flag, a"
+    " type or a list. Search without those to see what they did.",
+    "Los buques solicitados están en los datos, pero ninguno cumple las demás condiciones, como una"
+    " bandera, un tipo o una lista. Busque sin ellas para ver qué hicieron.",
+    "ruled_out",
+)
 CAUTION = Text(
     "{} So an empty result does not mean that nothing happened.",
     "{} Por eso, un resultado vacío no significa que no pasara nada.",
@@ -85,6 +92,8 @@ CAUTION = Text(
 )
 FEW_ROWS = 500_000
 """Up to this many rows of presence are read once and held. More are read for each question."""
+HELD = "h.track = p.track AND p.first >= h.since AND p.first < h.until"
+"""Joins presence `p` to the holder `h` of its track at the time."""
 HEARD = f"""
 SELECT load, since // {QUARTER} AS opening, until // {QUARTER} AS closing, min(since) AS since,
     max(until) AS until
@@ -98,15 +107,15 @@ SELECT count(*) FROM (
 
 
 def assess(
-    snapshot: Snapshot, selection: Selection, chosen: pa.Table, holders: pa.Table, *, events: bool
+    snapshot: Snapshot, selection: Selection, everyone: pa.Table, holders: pa.Table, *, events: bool
 ) -> Basis:
     """Say what data a selection rests on.
 
-    `chosen` are the vessels that the selection admits, and `holders` comes from `describe`.
+    `everyone` has every vessel, and `holders` comes from `describe`.
     """
     with database.connect() as db:
         db.register("holders", holders)
-        return _Assessment(db, snapshot, selection, chosen, events).basis()
+        return _Assessment(db, snapshot, selection, everyone, events).basis()
 
 
 def describe(
@@ -134,7 +143,7 @@ class _Assessment:
     db: Connection
     snapshot: Snapshot
     selection: Selection
-    chosen: pa.Table
+    everyone: pa.Table
     events: bool
 
     def basis(self) -> Basis:
@@ -142,8 +151,7 @@ class _Assessment:
         self._make_views()
         cutoff, outages = self._cutoff(), self._outages()
         missed = unheard.warnings(outages, selection.start, selection.end)
-        heard = self._chosen_heard() if selection.vessels.particular else None
-        if heard is not None and not len(heard):
+        if selection.vessels.particular and not self._is_any_chosen_heard():
             return nothing(
                 [
                     Text(
@@ -181,7 +189,7 @@ class _Assessment:
                     "some_days",
                 ).format(len(with_data), days)
             )
-        if heard is not None and (silent := self._count_silent(heard)):
+        if silent := self._count_silent():
             warnings.append(
                 Text(
                     "{} of the vessels asked for have no position in this period.",
@@ -231,13 +239,12 @@ class _Assessment:
         if self.events or particular:
             rows = f"""(
                 SELECT p.*, vessel, chosen, untyped, may_fish, subject
-                FROM {rows} p LEFT JOIN holders h
-                    ON h.track = p.track AND p.first >= h.since AND p.first < h.until
+                FROM {rows} p LEFT JOIN holders h ON {HELD}
             )"""
         own = "chosen"  # One that was tracked elsewhere was not in the area, which is an answer.
         if selection.area:
             own += f" OR inside IS NOT NULL AND load IN (SELECT load FROM {rows} WHERE chosen)"
-        start, end = (f"epoch_us(TIMESTAMP '{each}')" for each in (selection.start, selection.end))
+        start, end = self._period()
         self.db.execute(f"""
             CREATE {"TABLE" if few else "VIEW"} relevant AS
                 FROM {rows} WHERE {own if particular else "true"};
@@ -246,6 +253,11 @@ class _Assessment:
                 FROM relevant WHERE last >= {start} AND first <= {end};
             CREATE VIEW data AS FROM current WHERE {self._usable()}
         """)
+
+    def _period(self) -> list[str]:
+        """Return SQL for the period's two ends."""
+        ends = (self.selection.start, self.selection.end)
+        return [f"epoch_us(TIMESTAMP '{each}')" for each in ends]
 
     def _cutoff(self) -> datetime | None:
         """Return the last moment with relevant data."""
@@ -345,14 +357,30 @@ class _Assessment:
             )
         return NO_DATA
 
-    def _chosen_heard(self) -> pa.Table:
-        """Return the chosen vessels that were heard anywhere in the period."""
-        heard = self.db.sql("SELECT DISTINCT vessel FROM current WHERE chosen").to_arrow_table()
-        return self.chosen.filter(pc.is_in(self.chosen["vessel"], heard["vessel"].combine_chunks()))
+    def _is_any_chosen_heard(self) -> bool:
+        return bool(self.db.sql("SELECT 1 FROM current WHERE chosen LIMIT 1").fetchall())
 
-    def _count_silent(self, heard: pa.Table) -> int:
-        """Count the MMSIs, or else the entries of the watch list, that match no vessel heard."""
-        asked, numbers = self.selection.vessels, set(heard["mmsi"].to_pylist()) - {None}
+    def _heard(self) -> pa.Table:
+        """Return the vessels that were heard anywhere in the period, chosen or not."""
+        start, end = self._period()
+        rows = self.snapshot.derived_rows(self.db, "presence", self.snapshot.days)
+        heard = self.db.sql(f"""
+            SELECT DISTINCT vessel FROM {rows} p JOIN holders h ON {HELD}
+            WHERE last >= {start} AND first <= {end}
+        """).to_arrow_table()
+        keys = heard["vessel"].combine_chunks()
+        return self.everyone.filter(pc.is_in(self.everyone["vessel"], keys))
+
+    def _count_silent(self) -> int:
+        """Count the MMSIs, or else the entries of the watch list, that match no vessel heard.
+
+        The other conditions play no part: a vessel of another flag is left out, but not silent.
+        """
+        asked = self.selection.vessels
+        if len(asked.mmsi or asked.listed or ()) < 2:
+            return 0  # One alone has been heard, or there would be no coverage.
+        heard = self._heard()
+        numbers = set(heard["mmsi"].to_pylist()) - {None}
         if asked.mmsi is not None:
             return len(asked.mmsi - numbers)
         imos = set(pc.list_flatten(heard["imos"]).to_pylist())

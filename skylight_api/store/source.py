@@ -192,13 +192,16 @@ class LocalSource:
                 [reason],
             )
         vessels, everyone = self.identities(selection.vessels), self.identities(Vessels())
-        named = replace(selection.vessels, listed=None, unlisted=())
-        if not len(vessels) and named.particular:
-            # A vessel that a list rules out was still heard, so finding nothing is an answer.
-            vessels = self.identities(named)
+        namings = selection.vessels.namings
+        # A vessel that another condition rules out was still heard, so nothing is an answer.
+        is_ruled_out = bool(namings) and not len(vessels) and len(self.identities(namings[0])) > 0
+        if is_ruled_out:
+            vessels = self.identities(namings[0])
         known, chosen = self._overview(), self._senders(selection.vessels)
         holders = coverage.describe(known.holders, selection, vessels, everyone)
-        basis = coverage.assess(self.snapshot, selection, vessels, holders, events=for_events)
+        basis = coverage.assess(self.snapshot, selection, everyone, holders, events=for_events)
+        if is_ruled_out:
+            basis.warnings.insert(0, coverage.RULED_OUT)
         basis.warnings[:0] = cautions.of(selection, chosen, known.register.vessels, known.legs)
         return basis
 
