@@ -1,14 +1,22 @@
 import { Suspense, useCallback } from "react";
+import { flushSync } from "react-dom";
 import { useStore } from "zustand";
 import { usePreferences } from "../browser/preferences";
+import { focusComposer } from "../chat/Composer";
 import { useWords } from "../language";
 import { panels } from "../panels";
+import type { PanelProps } from "../panels/contract";
 import { Boundary } from "../ui/Boundary";
 import { Loading } from "../ui/Loading";
-import { useConversation, useProgress, useServices } from "./context";
+import { useAgent, useConversation, useProgress, useServices } from "./context";
+
+interface Props extends Pick<PanelProps, "setUnread"> {
+  agent: string;
+  name: string;
+}
 
 /** Shows the panel with that name, and connects it to the open conversation. */
-export function PanelHost({ agent, name }: { agent: string; name: string }) {
+export function PanelHost({ agent, name, setUnread }: Props) {
   const { broker, config, navigation, user } = useServices();
   const { view } = useConversation();
   const state = useStore(view.store);
@@ -22,6 +30,7 @@ export function PanelHost({ agent, name }: { agent: string; name: string }) {
   );
   const replayed = useProgress((progress) => progress.replayed);
   const runsEnded = useProgress(({ transcript }) => transcript.ended.at(-1)?.seq ?? 0);
+  const propose = useProposing();
   const Panel = panels.get(name);
   if (!Panel) return <UnknownPanel name={name} />;
   // Wait for the replay, or the panel would draw and query each state that it passes through.
@@ -39,6 +48,8 @@ export function PanelHost({ agent, name }: { agent: string; name: string }) {
           runsEnded={runsEnded}
           link={link}
           upstream={upstream}
+          setUnread={setUnread}
+          propose={propose}
           user={user}
           language={language}
           dark={dark}
@@ -47,6 +58,20 @@ export function PanelHost({ agent, name }: { agent: string; name: string }) {
       </Suspense>
     </Boundary>
   );
+}
+
+/** A proposal follows what the user has already written, and never replaces it. */
+function useProposing(): PanelProps["propose"] {
+  const { config, navigation } = useServices();
+  const { outbox } = useConversation();
+  const onlyCommands = useAgent()?.direct_commands && !config.model_set;
+  return ({ question, command }) => {
+    const text = onlyCommands ? `!${command}` : question;
+    const { draft } = outbox.store.getState();
+    if (!draft.includes(text)) outbox.write(draft.trim() ? `${draft}\n\n${text}` : text);
+    flushSync(() => navigation.show("chat"));
+    focusComposer();
+  };
 }
 
 function UnknownPanel({ name }: { name: string }) {

@@ -2,6 +2,7 @@ import type { KeyboardEvent, ReactNode } from "react";
 import { useStore } from "zustand";
 import { usePreferences } from "../browser/preferences";
 import { useWords } from "../language";
+import { Count } from "../ui/Count";
 import { useMedia } from "../ui/media";
 import { useServices } from "./context";
 import { Divider } from "./Divider";
@@ -11,10 +12,12 @@ interface Props {
   chat: ReactNode;
   panel: ReactNode;
   panelName: string;
+  /** How many unread things the panel has. */
+  unread: number;
 }
 
 /** The chat and the panel: side by side, or as tabs. Neither is remounted when that changes. */
-export function Sides({ chat, panel, panelName }: Props) {
+export function Sides({ chat, panel, panelName, unread }: Props) {
   const { navigation } = useServices();
   const names = { chat: useWords().chat.title, panel: panelName };
   const front = useStore(navigation.store, ({ side }) => side);
@@ -37,7 +40,7 @@ export function Sides({ chat, panel, panelName }: Props) {
 
   return (
     <>
-      {layout === "tabbed" && <Tabs names={names} front={front} />}
+      {layout === "tabbed" && <Tabs {...{ names, front, unread }} />}
       <div
         className={`sides ${layout}`}
         style={layout === "split" ? { gridTemplateColumns: columns } : undefined}
@@ -50,7 +53,16 @@ export function Sides({ chat, panel, panelName }: Props) {
   );
 }
 
-function Tabs({ names, front }: { names: Record<Side, string>; front: Side }) {
+function Tabs({
+  names,
+  front,
+  unread,
+}: {
+  names: Record<Side, string>;
+  front: Side;
+  unread: number;
+}) {
+  const words = useWords().panel;
   const { navigation } = useServices();
   const switchByArrow = (event: KeyboardEvent) => {
     if (event.key !== "ArrowLeft" && event.key !== "ArrowRight") return;
@@ -67,10 +79,12 @@ function Tabs({ names, front }: { names: Record<Side, string>; front: Side }) {
           role="tab"
           aria-selected={side === front}
           aria-controls={`side-${side}`}
+          aria-description={side === "panel" && unread ? words.unread(unread) : undefined}
           tabIndex={side === front ? 0 : -1}
           onClick={() => navigation.show(side)}
         >
           {names[side]}
+          {side === "panel" && <Count value={unread} />}
         </button>
       ))}
     </div>

@@ -22,6 +22,7 @@ export function Workbench() {
   const roomy = useMedia("(min-width: 1200px)");
   const docked = usePreferences(({ sidebar }) => sidebar) && roomy;
   const [drawer, setDrawer] = useState(false);
+  const [unread, setUnread] = useState(0);
   useEffect(() => navigation.store.subscribe(() => setDrawer(false)), [navigation]);
   useEffect(() => {
     const shown = new AbortController();
@@ -49,15 +50,15 @@ export function Workbench() {
           </Modal>
         )}
         <main key={conversation.key}>
-          <Header listShown={docked || drawer} toggleList={toggleList} />
-          {isKnownAddress() ? <ChatAndPanel /> : <UnknownAddress />}
+          <Header listShown={docked || drawer} toggleList={toggleList} unread={unread} />
+          {isKnownAddress() ? <ChatAndPanel {...{ unread, setUnread }} /> : <UnknownAddress />}
         </main>
       </div>
     </ConversationContext>
   );
 }
 
-function ChatAndPanel() {
+function ChatAndPanel({ unread, setUnread }: { unread: number; setUnread: (n: number) => void }) {
   const words = useWords();
   const agent = useAgent();
   const failed = useProgress(({ failure }) => failure !== null);
@@ -65,7 +66,10 @@ function ChatAndPanel() {
   return (
     <Sides
       chat={<Chat />}
-      panel={agent && name && <PanelHost key={agent.name} agent={agent.name} name={name} />}
+      panel={
+        agent && name && <PanelHost key={agent.name} agent={agent.name} {...{ name, setUnread }} />
+      }
+      unread={unread}
       panelName={words.panel.name(name ?? "")}
     />
   );

@@ -15,18 +15,25 @@ import { useAction } from "../ui/tasks";
 import { focusComposer } from "./Composer";
 import { Files } from "./Files";
 
-export function Header({ listShown, toggleList }: { listShown: boolean; toggleList: () => void }) {
+interface Props {
+  listShown: boolean;
+  toggleList: () => void;
+  /** The panel's count, for the browser's tab. */
+  unread: number;
+}
+
+export function Header({ listShown, toggleList, unread }: Props) {
   const words = useWords().sidebar;
   const id = useConversationId();
   const title = useTitle() ?? (id ? words.untitled : words.new);
   const failed = useProgress(({ failure }) => failure !== null);
 
   useEffect(() => {
-    document.title = `${title} · Mothership`;
+    document.title = `${unread ? `(${unread}) ` : ""}${title} · Mothership`;
     return () => {
       document.title = "Mothership";
     };
-  }, [title]);
+  }, [title, unread]);
 
   return (
     <header className="chat-header">

@@ -137,6 +137,7 @@ export const en = {
   panel: {
     name: (panel: string): string => (panel === "map" ? "Map" : "Panel"),
     open: (panel: string): string => (panel === "map" ? "Show on the map" : "Show in the panel"),
+    unread: (count: number) => `${count} unread`,
     divider: "Width of the chat",
     unknown: (panel: string) => `There is no panel called “${panel}”`,
     available: (panels: string) =>

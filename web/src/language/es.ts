@@ -138,6 +138,7 @@ export const es: Words = {
   panel: {
     name: (panel) => (panel === "map" ? "Mapa" : "Panel"),
     open: (panel) => (panel === "map" ? "Ver en el mapa" : "Ver en el panel"),
+    unread: (count) => `${count} sin leer`,
     divider: "Ancho del chat",
     unknown: (panel) => `No hay ningún panel llamado «${panel}»`,
     available: (panels) =>

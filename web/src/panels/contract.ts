@@ -27,6 +27,10 @@ export interface PanelProps {
   link: { fragment: string } | null;
   /** Calls one of the agent's services as the user. `path` starts with the service's name. */
   upstream: (path: string, request?: RequestInit) => Promise<Response>;
+  /** Reports how many unread things it has. The page shows that while the panel is out of sight. */
+  setUnread: (count: number) => void;
+  /** Puts a question in the message box, for the user to send. With no model, it is the command. */
+  propose: (proposal: { question: string; command: string }) => void;
   /** The same object for as long as this user is signed in: a key to what outlasts the panel. */
   user: object;
   language: Language;

@@ -3,8 +3,10 @@
 import "maplibre-gl/dist/maplibre-gl.css";
 import "./styles/layout.css";
 import "./styles/controls.css";
-import { useRef, useState } from "react";
-import type { PanelProps } from "../contract";
+import { useEffect, useRef, useState } from "react";
+import type { PanelProps, State } from "../contract";
+import { AlertsSheet } from "./alerts/AlertsSheet";
+import { useAlerts } from "./alerts/useAlerts";
 import { SourceChoice } from "./controls/AccountForm";
 import { Badges } from "./controls/Badges";
 import { Chips } from "./controls/Chips";
@@ -27,7 +29,7 @@ import { useReading } from "./state/useReading";
 import { CATALOGUES, Wording } from "./words";
 
 export default function MapPanel(panel: PanelProps) {
-  const { update, undo, language } = panel;
+  const { update, undo, language, propose, setUnread } = panel;
   const words = CATALOGUES[language];
   const upstream = useSpeaking(panel);
   const occasions = [panel.link, panel.runsEnded];
@@ -47,6 +49,11 @@ export default function MapPanel(panel: PanelProps) {
   const saving = useSaving(upstream, panel.user);
   const sharing = useSharing(results, reading, language);
   useOpening(panel, query, results);
+  const alerts = useAlerts(upstream, occasions);
+  useEffect(() => {
+    setUnread(alerts.unread);
+    return () => setUnread(0);
+  }, [setUnread, alerts.unread]);
 
   function open(name: SheetName | null) {
     selection.pick([]);
@@ -58,6 +65,11 @@ export default function MapPanel(panel: PanelProps) {
     if (sheetsHideTimeline(root.current)) open(null);
     else selection.hold();
     if (query) update({ ...following(query, id, from), time: time ?? null });
+  }
+
+  function showAlert(changes: State) {
+    if (sheetsHideTimeline(root.current)) open(null);
+    update(changes);
   }
 
   const conditions = query && (
@@ -93,6 +105,12 @@ export default function MapPanel(panel: PanelProps) {
   const sheets = (
     <Sheets
       {...{ query, results, account, selection, saving, update, upstream, attempt, language }}
+      alertsSheet={
+        <AlertsSheet
+          {...{ alerts, upstream, query, results, language, propose }}
+          onShow={showAlert}
+        />
+      }
       onRetry={refresh}
       open={sheet}
       onTrack={showTrack}
@@ -104,7 +122,7 @@ export default function MapPanel(panel: PanelProps) {
     <Wording value={words}>
       <div ref={root} className="map-panel" data-loading={isLoading(results)}>
         <Toolbar
-          query={query}
+          {...{ query, alerts, language }}
           open={sheet}
           onOpen={open}
           onUndo={undo}

@@ -3,7 +3,7 @@
  * one leads back to the one before.
  */
 
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import type { Language, State } from "../../contract";
 import type { Upstream } from "../data/client";
 import type { Linking } from "../data/useAccount";
@@ -37,6 +37,7 @@ interface Props {
   account: Linking;
   selection: Selection;
   saving: Saving;
+  alertsSheet: ReactNode;
   update: (changes: State) => void;
   onTrack: (vesselId: string, period?: Period) => void;
   onRetry: () => void;
@@ -65,6 +66,8 @@ function contentOf(sheet: SheetName, props: Props) {
       return query && <FilterForm query={query} linked={account.linked} update={update} />;
     case "period":
       return query && <PeriodForm period={query.time} onChange={(time) => update({ time })} />;
+    case "alerts":
+      return props.alertsSheet;
     case "list":
       return (
         <ResultList

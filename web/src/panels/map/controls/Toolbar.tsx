@@ -12,6 +12,9 @@ import {
   Undo2,
 } from "lucide-react";
 import { type ReactNode, useRef } from "react";
+import type { Language } from "../../contract";
+import { Bell } from "../alerts/Bell";
+import type { Alerts } from "../alerts/useAlerts";
 import type { Query } from "../state/schema";
 import { useWords, type Words } from "../words";
 import * as format from "../words/formats";
@@ -22,6 +25,8 @@ export type SheetName = Exclude<keyof Words["sheets"], "details">;
 
 interface Props {
   query: Query | null;
+  alerts: Alerts;
+  language: Language;
   open: SheetName | null;
   onOpen: (sheet: SheetName | null) => void;
   onUndo: (() => void) | null;
@@ -32,7 +37,8 @@ interface Props {
   children?: ReactNode;
 }
 
-export function Toolbar({ query, open, onOpen, onUndo, onRefresh, onCopyLink, children }: Props) {
+export function Toolbar(props: Props) {
+  const { query, alerts, language, open, onOpen, onUndo, onRefresh, onCopyLink, children } = props;
   const words = useWords();
   const toolbar = useRef<HTMLDivElement>(null);
   useKeptFocus(toolbar);
@@ -60,6 +66,7 @@ export function Toolbar({ query, open, onOpen, onUndo, onRefresh, onCopyLink, ch
         />
       )}
       <div className="map-actions">
+        <Bell {...{ alerts, language }} {...opens("alerts")} />
         <IconButton icon={List} label={words.sheets.list} {...opens("list")} />
         <IconButton icon={Info} label={words.sheets.sources} {...opens("sources")} />
         <IconButton icon={RefreshCw} label={words.refresh} onClick={onRefresh} disabled={!query} />

@@ -74,6 +74,7 @@ export const en = {
   sheets: {
     filters: "Filters",
     period: "Time range",
+    alerts: "Alerts",
     list: "Results",
     details: "Details",
     sources: "Sources",

@@ -72,6 +72,7 @@ export const es: Words = {
   sheets: {
     filters: "Filtros",
     period: "Periodo",
+    alerts: "Alertas",
     list: "Resultados",
     details: "Detalles",
     sources: "Fuentes",
