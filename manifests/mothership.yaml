@@ -675,8 +675,10 @@ metadata:
       de Galápagos en los últimos 30 días?"},{"command":"skylight vessels aggregate --region
       \"Panama EEZ\" --period \"last week\" --by flag","en":"Which flags were in Panama''s
       EEZ last week?","es":"¿Qué banderas estuvieron en la ZEE de Panamá la semana pasada?"},{"command":"skylight
-      regions search","en":"Which boundaries do you have?","es":"¿Qué límites marítimos
-      tienes?"}],"image":"mothership-shippy:0.1.0","model":"claude-opus-4-6","panel":"map","routing":{"enabled":false,"guardrails":["navy","navies","naval*","milita*","warship*","frigate*","destroyer*","corvette*","submarine*","aircraft
+      alerts add \"Cove entries\" --type area_visit --region \"Demo Cove Reserve\"","en":"Alert
+      me when a vessel enters a marine reserve","es":"Avísame cuando un buque entre en
+      una reserva marina"},{"command":"skylight regions search","en":"Which boundaries
+      do you have?","es":"¿Qué límites marítimos tienes?"}],"image":"mothership-shippy:0.1.0","model":"claude-opus-4-6","panel":"map","routing":{"enabled":false,"guardrails":["navy","navies","naval*","milita*","warship*","frigate*","destroyer*","corvette*","submarine*","aircraft
       carrier*","carrier group*","coast guard*","coastguard*","militia*","uss","usns","hms","hmas","hmcs","pla","nato","army","forces","intercept*","board","boarding","seize*","arrest*","detain*","deploy*","patrol*","cutter*","target*","poach*","smuggl*","traffick*","drug*","slave*","forced
       labo*","pira*","carrying","crew*","captain*","skipper*","owner*","ministry*","simplif*","rough*","approximat*","box","circle","armada*","guerra","fragata*","corbeta*","destructor*","submarino*","portaaviones","guardacosta*","otan","ejercito","fuerzas","abord*","incaut*","deten*","apres*","despleg*","desplieg*","patrull*","furtiv*","contraband*","narco*","droga*","trata","tripula*","capitan*","armador*","dueno*","ministerio*","aproximad*","rectangulo","cuadro","circulo","uscg*","ccg","jds","ara","arc","arm","bae","bap"],"investigations":["spoof*","hotspot*","behavio*","false
       positive*","transship*","iuu","next port","disputed","suplanta*","falsa","falso","comportamiento*","transbordo*","trasbordo*","indnr","disputa*"],"smallModel":"claude-haiku-5-5","subjects":["vessel*","ship","ships","boat*","trawler*","longliner*","seiner*","tanker*","cargo
@@ -708,6 +710,10 @@ spec:
       flag
     en: Which flags were in Panama's EEZ last week?
     es: ¿Qué banderas estuvieron en la ZEE de Panamá la semana pasada?
+  - command: skylight alerts add "Cove entries" --type area_visit --region "Demo Cove
+      Reserve"
+    en: Alert me when a vessel enters a marine reserve
+    es: Avísame cuando un buque entre en una reserva marina
   - command: skylight regions search
     en: Which boundaries do you have?
     es: ¿Qué límites marítimos tienes?

@@ -292,6 +292,9 @@ profiles:
       - en: Which flags were in Panama's EEZ last week?
         es: ¿Qué banderas estuvieron en la ZEE de Panamá la semana pasada?
         command: skylight vessels aggregate --region "Panama EEZ" --period "last week" --by flag
+      - en: Alert me when a vessel enters a marine reserve
+        es: Avísame cuando un buque entre en una reserva marina
+        command: skylight alerts add "Cove entries" --type area_visit --region "Demo Cove Reserve"
       - en: Which boundaries do you have?
         es: ¿Qué límites marítimos tienes?
         command: skylight regions search
