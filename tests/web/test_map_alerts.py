@@ -86,9 +86,13 @@ async def test_a_phone_counts_what_is_unread_from_the_chat_and_warns_of_silence(
         await page.set_viewport_size(screen)
         await check_the_layout(analyst, screen)
 
+    await page.set_viewport_size({"width": 360, "height": 740})
+    bell = analyst.panel.locator(".map-bell")
+    tops = [(await each.bounding_box())["y"] for each in (analyst.button("Filtros"), bell)]
+    assert tops[0] == pytest.approx(tops[1], abs=1)
+
     await analyst.api("POST", "areas/remove", {"name": "My reserve"})
     await analyst.button("Marcar todo como leído").tap()
     await expect(tab.locator(".count")).to_have_count(0)
     await expect(analyst.sheet("Alertas")).to_contain_text("porque se eliminó “My reserve”")
-    bell = analyst.panel.locator(".map-bell")
     await expect(bell).to_have_accessible_description(re.compile("no puede activarse"))
