@@ -22,6 +22,12 @@ MAX_ALERTS = 100
 MAX_SEARCH_BYTES = 64 << 10
 NAMED = ("regions", "watchlist", "not_on")
 
+ABOUT_FINDINGS = {
+    *("inferred", "silent_visits", "unseen_ends", "resumed_visits"),
+    *("ongoing", "ongoing_gaps", "starts_late", "some_days", "no_link"),
+}
+"""Warnings on what a search has found so far, which say nothing of what an alert will."""
+
 ALREADY = Text(
     "Events of the last {} days that match already, and will not fire: {:,}.",
     "Eventos de los últimos {} días que ya coinciden, y que no la activarán: {:,}.",
@@ -205,7 +211,8 @@ def _warnings(search: EventSearch, view: searching.View, now: datetime) -> list[
     recent = search.model_copy(update={"start": now - matching.WINDOW, "end": now})
     provenance = answerer.events(recent).provenance
     has_none = provenance.coverage and provenance.coverage.status == "none"
-    return [*map(Text.of, provenance.warnings), *([NO_RECENT_DATA] if has_none else [])]
+    warnings = [e for e in map(Text.of, provenance.warnings) if e.code not in ABOUT_FINDINGS]
+    return [*warnings, NO_RECENT_DATA] if has_none else warnings
 
 
 @retrying

@@ -136,7 +136,8 @@ class Evaluator:
 
     def _evaluate_owner(self, partition: Partition, shared: _Round) -> list[Opened]:
         self._owners.discard(partition.owner)  # Before the read, so that no `notice` is lost.
-        _, alerts = stored.open_all(partition)
+        shelf, alerts = stored.open_all(partition)
+        shared.manifests[partition] = shelf.manifest
         if alerts:
             self._owners.add(partition.owner)
         views: dict[tuple[str, ...], tuple[View, withdrawing.Loads]] = {}

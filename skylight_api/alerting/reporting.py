@@ -157,9 +157,9 @@ class Inbox:
 
     def __init__(self, store: Store, settings: Settings, viewer: Viewer) -> None:
         self._viewer, self._now = viewer, datetime.now(UTC)
-        books = {owner: stored.open_all(store.partition(owner)) for owner in viewer.owners[1:]}
-        self._read = {id: set(numbers) for id, numbers in books[viewer.user][0].read.items()}
-        self.opened = [each for _, alerts in books.values() for each in alerts]
+        shelves = {owner: stored.open_all(store.partition(owner)) for owner in viewer.owners[1:]}
+        self._read = {id: set(each) for id, each in shelves[viewer.user][0].book.read.items()}
+        self.opened = [each for _, alerts in shelves.values() for each in alerts]
         self._shown: list[Shown] = []
         shared: dict[object, Shown] = {}
         for each in self.opened:

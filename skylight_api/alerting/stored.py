@@ -8,6 +8,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import pyarrow as pa
@@ -132,7 +133,7 @@ class Shelf:
     def owner(self) -> Owner:
         return self.partition.owner
 
-    @property
+    @cached_property
     def book(self) -> Book:
         return self._read(BOOK, Book)
 
@@ -181,13 +182,13 @@ class Opened:
         return [store.partition(each) for each in self.alert.sees(self.owner)]
 
 
-def open_all(partition: Partition) -> tuple[Book, list[Opened]]:
+def open_all(partition: Partition) -> tuple[Shelf, list[Opened]]:
     """Read an owner's book and each journal. A commit deletes the files that it replaces."""
     while True:
         shelf = Shelf(partition, partition.read())
         try:
-            book = shelf.book
-            return book, [Opened(shelf.owner, e, shelf.journal(e)) for e in book.alerts.values()]
+            alerts = shelf.book.alerts.values()
+            return shelf, [Opened(shelf.owner, each, shelf.journal(each)) for each in alerts]
         except FileNotFoundError as error:
             if partition.read().revision == shelf.manifest.revision:
                 raise BadStore(f"A file of {partition.folder} is missing: {error}") from None

@@ -74,12 +74,14 @@ def _still_shown(opened: Opened, view: searching.View) -> list[stored.Match]:
     old = opened.journal.matches
     first, last = min(each.start for each in old), max(each.end for each in old)
     vessels = frozenset(id for each in old for id in each.vessels)
+    # A detection stays when the positions that matched it with a vessel have gone.
+    by_vessel = all(each.vessels and each.type != "detection" for each in old)
     try:
         selection = replace(
             searching.Selections().of(view.meaning(opened.alert), view, opened.owner),
             start=first.replace(tzinfo=None),
             end=last.replace(tzinfo=None),
-            vessels=Vessels(ids=vessels) if all(each.vessels for each in old) else Vessels(),
+            vessels=Vessels(ids=vessels) if by_vessel else Vessels(),
         )
         found = searching.as_matches(placing.search(view.source, selection), datetime.now(UTC))
     except BadStore:
