@@ -74,7 +74,7 @@ cluster-down: $(DEV)
 
 # Benchmarks
 
-.PHONY: bench bench-overload bench-maritime bench-page check-clickhouse score-fishing soak
+.PHONY: bench bench-alerts bench-overload bench-maritime bench-page check-clickhouse score-fishing soak
 
 bench: $(DEV)  ## Opening, streaming and scale, on a test cluster of its own
 	@scripts/bench $(ARGS)
@@ -87,6 +87,9 @@ soak: $(DEV)  ## 500 conversations while the parts are killed, and 500 more to w
 
 bench-maritime: $(DEV)  ## Loading, feeding and searching ten million positions
 	$(BIN)/python -m benchmarks.maritime $(ARGS)
+
+bench-alerts: $(DEV)  ## The delay from a sentence to a query and to an alert, with 1,000 alerts
+	$(BIN)/python -m benchmarks.alerts $(ARGS)
 
 bench-page: $(DEV) $(MODULES) test-programs  ## The map's effort layer, and 100,000 records, in Chromium
 	$(BIN)/python -m benchmarks.page $(ARGS)
