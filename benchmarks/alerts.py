@@ -115,6 +115,19 @@ class Radio:
             sent = due
 
 
+@contextlib.contextmanager
+def on_the_air(store: Path, vessels: int) -> Iterator[Radio]:
+    """Run a feed, and have the fleet report to it."""
+    with running_feed(store) as feed, ThreadPoolExecutor() as threads:
+        radio = Radio(feed.connection)
+        reporting = threads.submit(radio.report, vessels)
+        try:
+            yield radio
+        finally:
+            radio.stopping.set()
+        reporting.result()
+
+
 class Api:
     def __init__(self, http: httpx.Client, owners: int) -> None:
         self._http, self._tokens = http, [token(f"user-{number}") for number in range(owners)]
@@ -200,24 +213,22 @@ def main(owners: int = OWNERS, vessels: int = VESSELS) -> None:
     # The stride spreads the probes over all owners.
     probes = [Probe(n, (n * 37 - 1) % owners) for n in range(2 + PROBES_BEFORE + PROBES)]
     last_owners, first, *rest = probes
-    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+    count = owners * len(KINDS)
+    with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "store")
         load_the_past(store, vessels, probes)
-        api = stack.enter_context(running_api(store, owners))
-        radio = Radio(stack.enter_context(running_feed(store)).connection)
-        reporting = stack.enter_context(ThreadPoolExecutor()).submit(radio.report, vessels)
-        stack.callback(radio.stopping.set)
-
-        delays(radio, [first], api.finds)
-        (alone,) = delays(radio, rest[:PROBES_BEFORE], api.finds)
-        began = time.monotonic()
-        for owner in range(owners):
-            api.add_alerts(owner)
-        count = owners * len(KINDS)
-        print(f"Adding {count:,} alerts took {time.monotonic() - began:.0f} s.")
-        delays(radio, [last_owners], api.has_fired)  # By then each has had its first full search.
-        queried, fired = delays(radio, rest[PROBES_BEFORE:], api.finds, api.has_fired)
-        assert not reporting.done(), reporting.exception()
+        with running_api(store, owners) as api:
+            with on_the_air(store, vessels) as radio:
+                delays(radio, [first], api.finds)
+                (alone,) = delays(radio, rest[:PROBES_BEFORE], api.finds)
+            began = time.monotonic()
+            with ThreadPoolExecutor(2) as threads:
+                list(threads.map(api.add_alerts, range(owners)))
+            print(f"Adding {count:,} alerts took {time.monotonic() - began:.0f} s.", flush=True)
+            with on_the_air(store, vessels) as radio:
+                # Once this has fired, each alert has had its first full search.
+                delays(radio, [last_owners], api.has_fired)
+                queried, fired = delays(radio, rest[PROBES_BEFORE:], api.finds, api.has_fired)
 
     print(f"{'Seconds from a sentence':36}{'median':>8}{'longest':>9}{'ratio':>8}")
     for name, seconds in {
