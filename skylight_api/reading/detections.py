@@ -25,6 +25,10 @@ NO_TIMES = (
 NO_FLAGS = "There is no QF_Detect, so gas flares and noise could not be told from boats."
 XVIEW3_TIMES = "xView3 lists each scene's product name in ESA_xView3_sceneName_mapping.csv."
 
+# A spreadsheet writes these in its own language.
+YES = ("true", "verdadero", "verdadeiro", "vrai", "wahr", "t", "yes", "1", "1.0")
+NO = ("false", "falso", "faux", "falsch", "f", "no", "0", "0.0")
+
 # VIIRS calls a boat strong (1), weak (2), blurry (3), recurring (8), or weak and blurry (10).
 UNUSABLE: list[Rule] = [
     ("The event is not a satellite detection", "event", "NOT is_detection"),
@@ -37,11 +41,9 @@ UNUSABLE: list[Rule] = [
         "quality_text",
         "$flagged AND coalesce(quality NOT IN (1, 2, 3, 8, 10), true)",
     ),
-    (
-        "It is marked as no vessel",
-        "is_vessel",
-        "lower(is_vessel) IN ('false', 'falso', 'f', 'no', '0', '0.0')",
-    ),
+    ("It is marked as no vessel", "is_vessel", f"lower(is_vessel) IN {NO}"),
+    ("It is marked as infrastructure", "infrastructure", f"lower(infrastructure) IN {YES}"),
+    ("It is marked as possible ice", "ice", f"lower(ice) IN {YES}"),
     *verdicts.OF_TIME_AND_PLACE,
     (NO_SENSOR, "scene", "sensor IS NULL"),
 ]
@@ -56,7 +58,8 @@ ADJUSTED: list[Rule] = [
 
 # A Sentinel-1 product's name has the time of its image. Sentinel-2's has only that of a long strip.
 _VALUES = rf"""
-    SELECT place, scene, event, is_vessel, sensor AS sensor_text, quality AS quality_text,
+    SELECT place, scene, event, is_vessel, infrastructure, ice,
+        sensor AS sensor_text, quality AS quality_text,
         coalesce(
             {times.WHOLE_TIME},
             nullif(regexp_extract(scene, '^S1.*?_(\d{{8}}T\d{{6}})_', 1), '') || 'Z'

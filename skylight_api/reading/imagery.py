@@ -19,7 +19,7 @@ FIRST_SPELLINGS = {
     "time": ["datemscan detecttimestamp detecttime detectiontime detectiontimestamp"],
     "lat": ["latdnb detectlat"],
     "lon": ["londnb detectlon"],
-    "length_m": ["estimatedlength inferredlength estimatedlengthm"],
+    "length_m": ["estimatedlength inferredlength lengthinferred estimatedlengthm"],
 }
 LAST_SPELLINGS = {
     "time": ["acquisitiontime acquired sensingtime imagetime eventtime", "starttime", "start"],
@@ -35,6 +35,8 @@ OWN_SPELLINGS = {
     "score": ["presencescore", "inferredpresence presence", "score"],
     "quality": ["qfdetect"],
     "is_vessel": ["isvessel"],
+    "infrastructure": ["likelyinfrastructure"],
+    "ice": ["potentialice"],
     "correlation": ["matchedcategory detectiontype"],
 }  # fmt: skip
 SHARED_FIELDS = (

@@ -25,6 +25,13 @@ GFW = (
     f"{SCENE},2024-03-05 08:15:00 UTC,8.5,-79.5,0.99,31.5,351000001,6.8,fishing\n"
     f"{SCENE},2024-03-05 08:15:00 UTC,8.6,-79.5,0.98,20,351000002,0.0001,unmatched\n"
 )
+GFW_OPTICAL = (
+    "scene_id,detect_timestamp,lat,lon,presence_score,length_m_inferred,likely_infrastructure,"
+    "potential_ice\n"
+) + "".join(
+    f"S2B_MSIL1C_20240305T080000_N0301,2024-03-05 08:15:00 UTC,8.5,-79.5,0.9,31.5,{flags}\n"
+    for flags in ("false,", "true,false", "FALSO,VERDADERO")
+)
 XVIEW3 = (
     "detect_lat,detect_lon,vessel_length_m,source,is_vessel,scene_id,GRD_product_identifier\n"
     f"8.5,-79.5,31.5,ais,True,05bc615a9b0e1159t,{SCENE}\n"
@@ -60,6 +67,7 @@ def rows(found):
     [
         (VIIRS, {"tz": "America/Panama"}, "VIIRS boat detections CSV", "viirs", 5),
         (GFW, {}, "Global Fishing Watch detections CSV", "sar", 2),
+        (GFW_OPTICAL, {}, "Global Fishing Watch detections CSV", "optical", 1),
         (XVIEW3, {}, "xView3 detections CSV", "sar", 1),
         (SKYLIGHT_MODEL, {"tz": "Asia/Tokyo"}, "Skylight detections CSV", "sar", 1),
         (SKYLIGHT_EVENTS, {}, "Skylight detections CSV", "sar", 1),
@@ -68,7 +76,7 @@ def rows(found):
         (layer(POINT, scene_id=SCENE), {}, "detections GeoJSON", "sar", 1),
         (layer(POINT, acquired=f"{SEEN}Z"), {"sensor": "sar"}, "detections GeoJSON", "sar", 1),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_each_layout_gives_its_time_place_and_sensor(reader, text, options, layout, sensor, count):
     found = reader.one(text, **options)
@@ -95,6 +103,7 @@ def test_a_match_that_the_provider_rejected_is_not_kept(reader):
     kept = [(e["provider_mmsi"], e["length_m"], e["score"]) for e in rows(reader.one(GFW))]
 
     assert kept == [(351000001, 31.5, 0.99), (None, 20, 0.98)]
+    assert [each["length_m"] for each in rows(reader.one(GFW_OPTICAL))] == [31.5]
 
 
 @pytest.mark.parametrize(
@@ -113,8 +122,9 @@ def test_a_match_that_the_provider_rejected_is_not_kept(reader):
         (layer(SQUARE, name="a"), {"sensor": "sar"}, "Export each detection as a point"),
         (XVIEW3.replace("GRD_product_identifier", "x"), {}, "ESA_xView3_sceneName_mapping.csv"),
         (layer(POINT, scene_id="S2B_MSIL1C_20240305T081500_N0301"), {}, "The time is missing"),
+        (PLAIN.replace("T08:15:00Z", ""), {"sensor": "sar"}, "a date and a time of day"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_file_is_never_taken_for_another_kind(reader, text, options, message):
     with pytest.raises(BadFile, match=message):
