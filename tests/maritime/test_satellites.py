@@ -33,6 +33,7 @@ from tests.maritime.support import (
 )
 from tests.maritime.test_pictures import fetch, marks_in, words_in
 from tests.maritime.test_receipts import ask, labelled, values
+from tests.maritime.test_uploads import LOADER, run
 
 METRES_PER_DEGREE = 111_195
 ALL = Selection(event_types=frozenset(["detection"]))
@@ -358,3 +359,14 @@ def test_too_many_detections_are_refused(shore, monkeypatch):
         == "too_many_results"
     )
     assert shore.skylight("events search --type detection --region East").summary["count"] == 2
+
+
+def test_an_upload_says_its_sensor_and_is_only_its_owners(shore):
+    point = {"type": "Point", "coordinates": [-100, 0]}
+    path = shore.geojson(feature(point, time=at(4)))
+    load = ["load", path, "--owner", "org:navy"]
+
+    assert "For satellite detections give --sensor" in run(shore, *load, **LOADER)
+    assert "1 detections added" in run(shore, *load, "--sensor", "optical", **LOADER)
+    assert counts(shore, "--verdict matched", org="navy") == [(2,)]
+    assert counts(shore, "--verdict matched") == [(1,)]
