@@ -166,6 +166,8 @@ def _conflicts(state: Query) -> Iterator[str]:
         yield "filters.near and filters.radius go together."
     if filters.buffer and not (state.drawn or filters.regions):
         yield "filters.buffer needs filters.regions or drawn to grow."
+    if filters.verdicts and set(filters.event_types or ()) - {"detection"}:
+        yield 'Only detections have filters.verdicts, so set filters.event_types to ["detection"].'
     if time.start and time.end and _at(time.start, "00:00:00") > _at(time.end, "23:59:59.999999"):
         yield f"time: It would start on {time.start}, after its end on {time.end}. Give both ends."
 

@@ -19,17 +19,14 @@ MARKS = {
     "area_visit": ("#0072b2", "M8 2l6 4.5L11.7 13.5H4.3L2 6.5Z"),
     "port_visit": ("#8c6d46", "M2.5 2.5h3.5v7h4v-7h3.5v11h-11Z"),
     "speed_range": ("#b8c2cc", "M2 2.5 14.5 8 2 13.5 5 8Z"),
-    "detection": ("#f0e442", "M6 2h4v4h4v4h-4v4H6v-4H2V6h4Z"),
+    # A satellite detection's mark shows its verdict.
+    "matched": ("#f0e442", "M6 2h4v4h4v4h-4v4H6v-4H2V6h4Z"),
+    "unmatched": ("#b66dff", "M8 .5l2.5 5 5 2.5-5 2.5-2.5 5-2.5-5-5-2.5 5-2.5Z"),
+    "unknown": ("#b8c2cc", "M5 2.5h6L14 8l-3 5.5H5L2 8Z"),
     "vessel": ("#ffffff", "M1.5 9H5V4h5v5h4.5L12 13.5H3.5Z"),
     "suspect": ("#e5484d", "M4 2l4 4 4-4 2 2-4 4 4 4-2 2-4-4-4 4-2-2 4-4-4-4Z"),
 }
 """The colour and the shape, in a square of 16 pixels. The page's `marks.ts` has the same."""
-VERDICTS = {
-    "matched": MARKS["detection"],
-    "unmatched": ("#e5484d", "M8 1l2 5 5 2-5 2-2 5-2-5-5-2 5-2Z"),
-    "unknown": ("#b8c2cc", "M5 2.5h6L14 8l-3 5.5H5L2 8Z"),
-}
-"""A satellite detection's mark shows its verdict."""
 EDGE = "#14202c"
 MOST = 2500
 """Each takes up to 50 bytes. More would hide each other."""
@@ -60,5 +57,5 @@ def alike(frame: Frame, lon: Floats, lat: Floats, kind: str, name: Text) -> Laye
 
 
 def _shape(kind: str, **attributes: object) -> str:
-    colour, steps = (MARKS | VERDICTS)[kind]
+    colour, steps = MARKS[kind]
     return svg.tag("path", d=steps, fill=colour, stroke=EDGE, stroke_width=0.8, **attributes)

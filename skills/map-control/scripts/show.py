@@ -68,6 +68,8 @@ def main() -> None:
     if arguments.effort:
         if state["layers"] not in (["events"], ["effort"]):
             sys.exit("--effort needs a search or an aggregate of events.")
+        if state["filters"].get("event_types") == ["detection"]:
+            sys.exit("Satellite detections have no hours. Show them without --effort.")
         state["layers"] = ["effort"]
         # With no types the layer shows only fishing, and would not add up to the result's total.
         state["filters"].setdefault("event_types", UNASKED_TYPES)

@@ -75,7 +75,7 @@ function Grounds({ event }: { event: VesselEvent }) {
         <h4 className="map-label">{words.details.evidence}</h4>
         <Facts facts={evidenceOf(event, words)} />
       </section>
-      <p className="map-note">{words.details.caution}</p>
+      {event.type !== "detection" && <p className="map-note">{words.details.caution}</p>}
     </>
   );
 }

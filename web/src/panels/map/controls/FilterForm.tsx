@@ -9,6 +9,7 @@ import {
   type Filters,
   LOCAL_EVENTS,
   type Query,
+  VERDICTS,
   VESSEL_TYPES,
 } from "../state/schema";
 import { useWords } from "../words";
@@ -76,6 +77,13 @@ export function FilterForm({ query, linked, update }: Props) {
         onChange={(event_types) => change({ event_types })}
       />
       <p className="map-note">{words.filters.visits}</p>
+      <Ticks
+        legend={words.filters.verdicts}
+        options={VERDICTS}
+        names={words.verdicts}
+        ticked={filters.verdicts}
+        onChange={(verdicts) => change({ verdicts })}
+      />
       <Ticks
         legend={words.filters.vessel_types}
         options={VESSEL_TYPES}

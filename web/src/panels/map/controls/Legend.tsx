@@ -2,12 +2,13 @@
 
 import { ChevronDown, ChevronUp } from "lucide-react";
 import { type ReactNode, useMemo, useState } from "react";
+import { markOfEvent } from "../canvas/marks";
 import { COLOURS, DASHES } from "../canvas/style";
 import { hadNoData, regionsOf, searched } from "../data/findings";
 import type { Results } from "../data/useResults";
 import { MOST_SHAPES } from "../geo/features";
 import { LONGEST_STEP_HOURS } from "../geo/tracks";
-import { EVENT_TYPES, LAYERS, type Layer, type Query } from "../state/schema";
+import { EVENT_TYPES, LAYERS, type Layer, type Query, VERDICTS } from "../state/schema";
 import { useWords, type Words } from "../words";
 import * as format from "../words/formats";
 import { unappliedTypes } from "./conditions";
@@ -32,10 +33,12 @@ function lineKey(text: string, colour: keyof typeof COLOURS, dashes?: number[]):
 }
 
 function keysOf({ events, vessels, tracks }: Results, words: Words): Record<Layer, Key[]> {
-  const byType = EVENT_TYPES.map((type) => ({
-    icon: <MarkIcon mark={type} />,
-    text: words.events[type],
-    count: events.result?.items.filter((event) => event.type === type).length,
+  const marks = events.result?.items.map(markOfEvent);
+  const names = { ...words.events, ...words.detections };
+  const byType = [...EVENT_TYPES.filter((e) => e !== "detection"), ...VERDICTS].map((mark) => ({
+    icon: <MarkIcon mark={mark} />,
+    text: names[mark],
+    count: marks?.filter((each) => each === mark).length,
   }));
   const suspect = tracks.result?.items.filter((position) => position.suspect).length;
   const ofTracks = [
@@ -88,6 +91,7 @@ export function Legend({ results, query, drawn, children }: Props) {
   const layers = LAYERS.filter((layer) => results[layer].status !== "off");
   if (!layers.length && !children) return null;
   const types = unappliedTypes("vessels", query, words);
+  const hasUnmatched = keys.events.some(({ text }) => text === words.detections.unmatched);
   const crowded = [results.events, results.vessels].some(
     ({ result }) => (result?.items.length ?? 0) > MOST_SHAPES,
   );
@@ -117,6 +121,9 @@ export function Legend({ results, query, drawn, children }: Props) {
               <li className="map-note map-essential">{words.keys.anyActivity(types)}</li>
             )}
             <Keys keys={keys[layer]} />
+            {layer === "events" && hasUnmatched && (
+              <li className="map-note map-essential">{words.keys.unmatched}</li>
+            )}
           </ul>
         ))}
         <ul>

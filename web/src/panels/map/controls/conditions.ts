@@ -5,7 +5,7 @@ import type { Name } from "../data/generated";
 import type { Region } from "../data/records";
 import { cellsText } from "../effort/describeCell";
 import { erasingDrawn, filtering, NO_CIRCLE } from "../state/changes";
-import type { AnyLayer, Filters, Query } from "../state/schema";
+import { type AnyLayer, type Filters, hasOtherTypes, type Query } from "../state/schema";
 import { lookUp, type Words } from "../words";
 import * as format from "../words/formats";
 import { particularsOf } from "./descriptions";
@@ -42,6 +42,7 @@ const OF_ACTIVITY: AnyLayer[] = ["events", "vessels", "tracks", "effort"];
 const NARROWED = {
   regions: [...OF_ACTIVITY, "regions"],
   event_types: ["events", "effort"],
+  verdicts: ["events"],
   vessels: OF_ACTIVITY,
   mmsi: OF_ACTIVITY,
   imo: OF_ACTIVITY,
@@ -103,7 +104,8 @@ function ofNames(key: NamedKey, query: Query, known: Known, words: Words): Condi
   // China, CHN and china are one condition.
   const meaningOf = (value: string) => nameOf(value)?.id ?? value;
   const meanings = new Map(values.map((value) => [meaningOf(value), value]));
-  const idle = idleness(NARROWED[key], query, words);
+  const noHours = key === "event_types" && !hasOtherTypes(query.filters.event_types);
+  const idle = idleness(noHours ? ["events"] : NARROWED[key], query, words);
   const each = [...meanings].map(([meaning, value]) => ({
     id: meaning,
     text: textOf(key, value, nameOf(value), known.regions, words),
@@ -135,6 +137,7 @@ function textOf(
   words: Words,
 ): string {
   if (key === "event_types") return lookUp(words.events, value) ?? value;
+  if (key === "verdicts") return lookUp(words.verdicts, value) ?? value;
   if (key === "vessel_types") return lookUp(words.vesselTypes, value) ?? value;
   if (key === "region_types") return lookUp(words.regionTypes, value) ?? value;
   // A link holds a token in place of a private name. It means nothing to a reader.

@@ -1,6 +1,6 @@
 /** A record in words, for the list and for the details. */
 
-import type { Mark } from "../canvas/marks";
+import { type Mark, markOfEvent } from "../canvas/marks";
 import type { Position, Vessel, VesselEvent } from "../data/generated";
 import type { Item, Region } from "../data/records";
 import { describeCell, hoursText } from "../effort/describeCell";
@@ -61,6 +61,7 @@ function ofEvent(event: VesselEvent, words: Words): Description {
     type: event.other_vessel_type,
   };
   const vessels = [{ vessel_id, mmsi, name, flag, type: event.vessel_type }];
+  if (event.type === "detection") return ofDetection(event, vessels, words);
   if (idOf(other) || other.name) vessels.push(other);
   const inference = event.silent_hours ? details.silentInside : details.inferred;
   const partlyOutside = event.partly_outside ? details.partlyOutside : undefined;
@@ -75,7 +76,7 @@ function ofEvent(event: VesselEvent, words: Words): Description {
   const hours = inHours(words, hoursOf(event));
   const qualified = typeof event.hours_inside === "number" ? words.list.inside : words.list.inAll;
   return {
-    mark: event.type,
+    mark: markOfEvent(event),
     title: words.events[event.type],
     figure: hours && event.partly_outside ? qualified(hours) : hours,
     summary: `${joined(...vessels.map((each) => nameOf(each, words)))}\n${joined(start, event.ongoing ? details.ongoing : null)}`,
@@ -91,15 +92,37 @@ function ofEvent(event: VesselEvent, words: Words): Description {
   };
 }
 
+/** A detection is one point at one moment, and has a vessel only if it was matched. */
+function ofDetection(event: VesselEvent, given: Identity[], words: Words): Description {
+  const verdict = event.verdict ?? "unknown";
+  const vessels = given.filter((each) => idOf(each) || each.name);
+  const [time, place] = [format.moment(words, event.start), placeOf(event)];
+  return {
+    mark: verdict,
+    title: words.detections[verdict],
+    summary: [...vessels.map((each) => nameOf(each, words)), time].join("\n"),
+    warning: verdict === "unmatched" ? words.details.unmatched : undefined,
+    vessels,
+    facts: [
+      [words.details.time, time],
+      [words.details.place, place && format.place(words, place)],
+    ],
+  };
+}
+
 export function evidenceOf({ type, evidence }: VesselEvent, words: Words): Fact[] {
-  const units = { hours: "h", kn: "kn", nm: words.miles, m: "m" };
-  return Object.entries(evidence).map(([key, value]) => {
+  const units = { hours: "h", minutes: "min", kn: "kn", nm: words.miles, m: "m" };
+  // A detection's title already gives its verdict.
+  const { detection_type: _, ...shown } = evidence;
+  return Object.entries(shown).map(([key, value]) => {
     // Nobody measured a speed during a gap.
     const meant = type === "gap" && key === "mean_speed_kn" ? "leastSpeed" : key;
     const unit = lookUp(units, key.split("_").at(-1) ?? "");
     const label = lookUp(words.evidence, meant) ?? key;
     if (key === "port_country") return [label, format.country(words, value as string | null)];
-    if (typeof value === "string") return [label, lookUp(words.detectionTypes, value) ?? value];
+    if (key === "sensor") return [label, lookUp(words.sensors, String(value))];
+    if (key === "quality_flag") return [label, lookUp(words.qualities, String(value))];
+    if (typeof value === "string") return [label, value];
     if (typeof value === "boolean") return [label, value ? words.yes : words.no];
     // One decimal would show a score of 0.96 as 1.
     if (key === "score") return [label, value !== null && format.number(words, value, "", 3)];

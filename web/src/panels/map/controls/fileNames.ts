@@ -12,7 +12,7 @@ const MOST_CHARS = 36;
 /** Returns a name such as effort_Panama-EEZ_fishing_CHN_0.1deg_2026-03-01_2026-03-31. */
 export function stemOf(layer: AnyLayer, query: Query, result: Result<unknown>): string {
   const { boundaries, synthetic } = result.provenance;
-  const { types, flags, cell } = result.query as Partial<Record<string, string[]>>;
+  const { types, verdicts, flags, cell } = result.query as Partial<Record<string, string[]>>;
   const regions = boundaries.map(({ name }) => name);
   const ownArea = query.drawn ? "drawn-area" : query.filters.near && "circle";
   const parts = [
@@ -20,6 +20,7 @@ export function stemOf(layer: AnyLayer, query: Query, result: Result<unknown>): 
     layer,
     ownArea || listed(regions, "regions"),
     listed(types, "types"),
+    listed(verdicts, "verdicts"),
     listed(flags, "flags"),
     cell && `${cell}deg`,
     layer !== "regions" && daysOf(query),

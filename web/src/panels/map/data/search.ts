@@ -1,7 +1,13 @@
 /** Turns the map's query into API requests, and joins the pages of each answer. */
 
 import { firstMoment, lastMoment } from "../state/periods";
-import type { AnyLayer, EventType, Filters, Query } from "../state/schema";
+import {
+  type AnyLayer,
+  type EventType,
+  type Filters,
+  hasOtherTypes,
+  type Query,
+} from "../state/schema";
 import { ApiProblem, call, type Upstream } from "./client";
 import type { Result } from "./records";
 
@@ -13,9 +19,13 @@ const OUTLINES = { page: 1000, most: 5000 };
 /** When the results fill the map, this makes a cell some ten pixels wide. */
 const CELLS_ACROSS = 100;
 
-/** The events whose hours are effort: those that are ticked, or else fishing. */
+/** The events whose hours are effort: those that are ticked, or else fishing. Detections have none. */
 export const typesOfEffort = ({ event_types }: Filters): EventType[] =>
-  event_types?.length ? event_types : ["fishing"];
+  event_types && hasOtherTypes(event_types) ? event_types : ["fishing"];
+
+/** The types that the events layer is confined to. A verdict implies detections. */
+export const typesOfEvents = ({ event_types, verdicts }: Filters): EventType[] | undefined =>
+  verdicts?.length ? ["detection"] : event_types;
 
 export function requestFor(layer: AnyLayer, query: Query | null): object | null {
   if (!query?.layers.includes(layer)) return null;
@@ -37,7 +47,7 @@ export function conditionsOf(layer: AnyLayer, { filters, time, drawn }: Query): 
   const who = { flags, vessels, mmsi, imo, name, watchlist, not_on, partial_names: true };
   const when = { from: time.from && firstMoment(time.from), to: time.to && lastMoment(time.to) };
   const what = {
-    events: { types: event_types, vessel_types },
+    events: { types: event_types, verdicts: filters.verdicts, vessel_types },
     effort: { types: typesOfEffort(filters), vessel_types },
     vessels: { types: vessel_types },
     tracks: { types: vessel_types },

@@ -1,6 +1,6 @@
 import { useMemo } from "react";
 import { asGrid } from "../effort/grids";
-import type { AnyLayer, Query } from "../state/schema";
+import { type AnyLayer, hasOtherTypes, type Query } from "../state/schema";
 import type { Group } from "./generated";
 import type { Records, Region } from "./records";
 import { requestFor, requestForOutlines } from "./search";
@@ -19,7 +19,7 @@ export function useResults(asking: Asking, query: Query | null): Results {
   const regions = useLayer(asking, "regions", query);
   const outlines = useSearch<Region>(asking, "regions", requestForOutlines(query));
 
-  const ticked = !!query?.filters.event_types?.length;
+  const ticked = hasOtherTypes(query?.filters.event_types);
   const effort = useMemo((): Results["effort"] => {
     if (!cells.result) return cells;
     const link = cells.result.link && (ticked ? cells.result.link : untyped(cells.result.link));

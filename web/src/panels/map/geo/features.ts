@@ -1,6 +1,7 @@
 /** Records as GeoJSON. A feature carries only how to draw it and, if it is one record, its index. */
 
 import type { Feature, FeatureCollection, Geometry } from "geojson";
+import { markOfEvent } from "../canvas/marks";
 import type { Position, Vessel, VesselEvent } from "../data/generated";
 import type { Cell, Region } from "../data/records";
 import { onMap, type Point } from "./longitudes";
@@ -60,7 +61,7 @@ function marks<R extends Pick<Vessel, "lon" | "lat">>(records: R[], markOf: (eac
 /** Fishing is by far the commonest, so it goes underneath, where it hides none of the others. */
 export function ofEvents(events: VesselEvent[]): Feature[] {
   const height = ({ properties }: Feature) => Number(properties?.mark !== "fishing");
-  return marks(events, ({ type }) => type).sort((a, b) => height(a) - height(b));
+  return marks(events, markOfEvent).sort((a, b) => height(a) - height(b));
 }
 
 export const ofVessels = (vessels: Vessel[]) => marks(vessels, () => "vessel");

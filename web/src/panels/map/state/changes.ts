@@ -5,7 +5,7 @@ import type { VesselEvent } from "../data/generated";
 import type { Result } from "../data/records";
 import type { Area } from "../geo/outlines";
 import { presets } from "./periods";
-import { type Filters, LOCAL_EVENTS, type Query } from "./schema";
+import { type Filters, type Query, USUAL_EVENTS } from "./schema";
 
 export const CLEARED: State = {
   layers: null,
@@ -45,6 +45,9 @@ export const NO_CIRCLE: Filters = { near: undefined, radius: undefined };
 export function filtering(query: Query, changes: Filters): State {
   const toRegions = !!changes.regions?.length;
   const filters = { ...query.filters, ...changes, ...(toRegions && NO_CIRCLE) };
+  // Only detections have a verdict, so of these two filters the last to change decides.
+  if (changes.verdicts?.length) filters.event_types = ["detection"];
+  else if (changes.event_types) filters.verdicts = undefined;
   // A buffer goes with the last outline that it could grow.
   if (!filters.regions?.length && !query.drawn) filters.buffer = undefined;
   const kept = Object.entries(filters).filter(
@@ -66,9 +69,9 @@ export function erasingDrawn(query: Query): State {
 /** Searches for one vessel's track and events in the period, anywhere. `from` is among them. */
 export function following(query: Query, id: string, from?: VesselEvent): State {
   const { source } = query.filters;
-  // The local store gives port visits only when they are asked for, and area visits need an area.
-  const visits = from?.type === "port_visit" && source !== "live";
-  const event_types = LOCAL_EVENTS.filter((type) => type !== "area_visit");
-  const filters = { vessels: [id], ...(source && { source }), ...(visits && { event_types }) };
+  // The local store gives these types only when they are asked for, and area visits need an area.
+  const extra = (from?.type === "port_visit" || from?.type === "detection") && source !== "live";
+  const types = extra && { event_types: [...USUAL_EVENTS, from.type] };
+  const filters = { vessels: [id], ...(source && { source }), ...types };
   return { layers: ["events", "tracks"], filters, drawn: null, view: null };
 }

@@ -5,7 +5,7 @@ import { CLEARED } from "./changes";
 import type { Reading } from "./schema";
 
 const MAX_GEOMETRY_CHARS = 6000;
-const LISTS = /^(show|regions|vessels|mmsi|.*types|.*flags)$/;
+const LISTS = /^(show|regions|vessels|mmsi|verdicts|.*types|.*flags)$/;
 const POINTS = ["region_at", "near"];
 const NUMBERS = ["radius", "buffer", "cell"];
 

@@ -16,14 +16,14 @@ z.config({ jitless: true });
 export const LAYERS = ["events", "vessels", "tracks", "regions"] as const;
 export const ALL_LAYERS = [...LAYERS, "effort"] as const;
 export const MEASURES = ["hours", "count"] as const;
+/** What the local store gives when no type is asked for. */
+export const USUAL_EVENTS = ["fishing", "rendezvous", "loitering", "gap"] as const;
 export const LOCAL_EVENTS = [
-  ...(["fishing", "rendezvous", "loitering", "gap"] as const),
-  ...(["area_visit", "port_visit"] as const),
+  ...USUAL_EVENTS,
+  ...(["area_visit", "port_visit", "detection"] as const),
 ];
-export const EVENT_TYPES = [
-  ...LOCAL_EVENTS,
-  ...(["dark_rendezvous", "speed_range", "detection"] as const),
-];
+export const EVENT_TYPES = [...LOCAL_EVENTS, ...(["dark_rendezvous", "speed_range"] as const)];
+export const VERDICTS = ["matched", "unmatched", "unknown"] as const;
 export const VESSEL_TYPES = [
   ...(["fishing", "cargo", "tanker", "passenger"] as const),
   ...(["tug", "pleasure", "military", "other"] as const),
@@ -44,6 +44,7 @@ const filters = z
     near: point,
     radius: z.number().positive().max(3000),
     event_types: z.array(z.enum(EVENT_TYPES)),
+    verdicts: z.array(z.enum(VERDICTS)),
     vessel_types: z.array(z.enum(VESSEL_TYPES)),
     flags: z.array(text).max(300),
     vessels: z.array(text).max(5000),
@@ -71,6 +72,9 @@ const area = z.discriminatedUnion("type", [
   z.object({ type: z.literal("MultiPolygon"), coordinates: z.array(rings).min(1) }),
 ]);
 
+/** Whether any of the types is not that of satellite detections, which have verdicts and no hours. */
+export const hasOtherTypes = (types: EventType[] = []) => types.some((e) => e !== "detection");
+
 const query = z
   .object({
     layers: z.array(z.enum(ALL_LAYERS)).default(["events"]),
@@ -90,6 +94,9 @@ const query = z
   })
   .refine(({ drawn, filters }) => !filters.buffer || !!drawn || !!filters.regions?.length, {
     path: ["filters.buffer"],
+  })
+  .refine(({ filters }) => !filters.verdicts?.length || !hasOtherTypes(filters.event_types), {
+    path: ["filters.verdicts + filters.event_types"],
   });
 
 const view = z.strictObject({ center: point, zoom: z.number().min(0).max(MAX_ZOOM) }).partial();
@@ -103,6 +110,7 @@ export type AnyLayer = (typeof ALL_LAYERS)[number];
 export type Measure = (typeof MEASURES)[number];
 export type Timeline = z.infer<typeof timeline>;
 export type EventType = (typeof EVENT_TYPES)[number];
+export type Verdict = (typeof VERDICTS)[number];
 export type Filters = z.infer<typeof filters>;
 export type Query = z.infer<typeof query>;
 export type View = z.infer<typeof view>;

@@ -9,12 +9,18 @@ import { explanationOf } from "../controls/explanations";
 import { Button, IconButton } from "../controls/parts";
 import { hadNoData, isLoading } from "../data/findings";
 import type { Group } from "../data/generated";
-import { typesOfEffort } from "../data/search";
+import { typesOfEffort, typesOfEvents } from "../data/search";
 import type { Results } from "../data/useResults";
 import type { Asking } from "../data/useSearch";
 import { hoursText } from "../effort/describeCell";
 import type { Period } from "../state/periods";
-import { type EventType, MEASURES, type Query, type Timeline as Settings } from "../state/schema";
+import {
+  type EventType,
+  hasOtherTypes,
+  MEASURES,
+  type Query,
+  type Timeline as Settings,
+} from "../state/schema";
 import { useWords, type Words } from "../words";
 import * as format from "../words/formats";
 import { Chart } from "./Chart";
@@ -45,8 +51,9 @@ export function Timeline({ map, asking, subject, query, settings, results, updat
   const playback = usePlayback(map, results.tracks.result?.items, settings, set);
 
   const counted = subject === "effort" ? "events" : subject;
-  const hasHours = counted === "events" && days.hasHours;
-  const types = subject === "effort" ? typesOfEffort(query.filters) : query.filters.event_types;
+  const types = subject === "effort" ? typesOfEffort(query.filters) : typesOfEvents(query.filters);
+  const hasHours =
+    counted === "events" && days.hasHours && (!types?.length || hasOtherTypes(types));
   // Hours of several types, added up, are easily taken for hours of fishing.
   const usual = subject === "effort" || types?.length === 1 ? "hours" : "count";
   const measure = hasHours ? (settings.measure ?? usual) : "count";

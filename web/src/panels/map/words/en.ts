@@ -1,5 +1,5 @@
 import { localeOf } from "../../../language/locale";
-import type { AnyLayer, EventType } from "../state/schema";
+import type { AnyLayer, EventType, Verdict } from "../state/schema";
 
 export const en = {
   /** For numbers, and for the API's sentences. It follows the user's region. */
@@ -100,6 +100,16 @@ export const en = {
     speed_range: "Speed range",
     detection: "Satellite detection",
   } satisfies Record<EventType, string>,
+  verdicts: {
+    matched: "Matched to AIS",
+    unmatched: "Not matched to AIS",
+    unknown: "AIS cannot tell",
+  } satisfies Record<Verdict, string>,
+  detections: {
+    matched: "Detection matched to AIS",
+    unmatched: "Detection not matched to AIS",
+    unknown: "Detection that AIS could not check",
+  } satisfies Record<Verdict, string>,
   vesselTypes: {
     fishing: "Fishing vessel",
     cargo: "Cargo",
@@ -119,6 +129,7 @@ export const en = {
     sailed: "Track",
     silent: (hours: number) => `No position for over ${hours} h`,
     suspect: "Suspect position",
+    unmatched: "Not matched is no finding of wrongdoing.",
     crowded: "So many are drawn as dots. Narrow the search to see their shapes.",
     exact: "Boundary",
     coarse: "Coarse boundary: approximate",
@@ -147,9 +158,10 @@ export const en = {
     regions: "Region",
     regionHint: "An EEZ or another area",
     event_types: "Event types",
+    verdicts: "Only satellite detections",
     vessel_types: "Vessel types",
     anyType: "With none ticked, all are shown.",
-    visits: "Visits are shown only when ticked. An area visit needs an area.",
+    visits: "Visits and detections are shown only when ticked. An area visit needs an area.",
     flags: "Flag",
     flagHint: "A country, or its code",
     vessel: "Vessel",
@@ -261,6 +273,8 @@ export const en = {
     silent: "Silent, and assumed inside",
     silentInside: "The vessel fell silent in the area and was next heard in it. It may have left.",
     caution: "The mark is at the event's start. A pattern shows neither intent nor an offence.",
+    unmatched:
+      "This is no finding of wrongdoing. Many vessels need not carry AIS, a signal can be missed, and a detection can be false.",
     suspect: "The vessel cannot have been here. This position is not joined to its track.",
     coarse: "This outline is coarse. What lies near its edge may be on the wrong side.",
     previous: "Previous",
@@ -280,12 +294,18 @@ export const en = {
     entry_seen: "Entry seen",
     exit_seen: "Exit seen",
     source_event: "Skylight's type",
-    detection_type: "AIS match",
     estimated_length_m: "Estimated length",
-    score: "Skylight's score",
+    score: "Provider's score",
+    sensor: "Sensor",
+    scene: "Image",
+    quality_flag: "Quality",
+    provider_mmsi: "MMSI given by the provider",
+    match_distance_m: "Distance from the track",
+    match_minutes: "Time to the nearest position",
     leastSpeed: "Least possible speed",
   },
-  detectionTypes: { dark: "None (dark)", ais_correlated: "Matched" },
+  sensors: { viirs: "Night lights (VIIRS)", sar: "Radar (SAR)", optical: "Optical" },
+  qualities: { 1: "Strong", 2: "Weak", 3: "Blurry", 8: "Recurring light", 10: "Weak and blurry" },
   sources: {
     warnings: "Warnings",
     boundaries: "Boundaries",
