@@ -21,6 +21,7 @@ from skylight_api.store.loading import Batch, Loader
 from skylight_api.store.manifest import Span
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.store.source import LocalSource
+from tests.maritime.fed import feed
 from tests.maritime.support import (
     MIDNIGHT,
     Track,
@@ -370,3 +371,14 @@ def test_an_upload_says_its_sensor_and_is_only_its_owners(shore):
     assert "1 detections added" in run(shore, *load, "--sensor", "optical", **LOADER)
     assert counts(shore, "--verdict matched", org="navy") == [(2,)]
     assert counts(shore, "--verdict matched") == [(1,)]
+
+
+def test_verdicts_follow_a_feed_as_it_catches_up(sea):
+    near, late = anchored(1), anchored(2, 9000)
+    sea.load(seen(1.5, 9000))
+    verdicts = []
+    for tracks, heard in (([near], (0, 1)), ([near], (1, 2)), ([late], (1, 2))):
+        feed(sea.loader, tracks, heard)
+        verdicts += sea.verdicts()
+
+    assert verdicts == ["unknown", "unmatched", 2]
