@@ -58,9 +58,10 @@ function marks<R extends Pick<Vessel, "lon" | "lat">>(records: R[], markOf: (eac
   return [...crowds, ...shapes];
 }
 
-/** Fishing is by far the commonest, so it goes underneath, where it hides none of the others. */
+/** Fishing and matched detections are by far the commonest, so they go under the other marks. */
 export function ofEvents(events: VesselEvent[]): Feature[] {
-  const height = ({ properties }: Feature) => Number(properties?.mark !== "fishing");
+  const height = ({ properties }: Feature) =>
+    Number(!["fishing", "matched"].includes(properties?.mark));
   return marks(events, markOfEvent).sort((a, b) => height(a) - height(b));
 }
 
