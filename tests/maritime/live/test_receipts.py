@@ -22,6 +22,7 @@ def test_what_is_unknown_is_not_offered_and_a_bound_is_called_one(api, skylight)
     _, counted = ask(api, "events/aggregate", query | {"types": ["fishing"]})
 
     of_each_type = {"fishing": 1, "rendezvous": 1, "detection": 1}
+    of_each_type |= {"unknown": 1}  # Skylight did not say whether the detection matched AIS.
     assert values(searched) == {"count": 3, "vessels": 2, "partly_outside": 1} | of_each_type
     assert "vessels" not in panamanian.figures  # The carrier that it met is Chinese.
     assert labelled(counted)["Hours of apparent fishing, at most"] == 3
