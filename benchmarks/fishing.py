@@ -127,7 +127,8 @@ class Trial:
     def alternatives(self) -> Iterator[tuple[Setting, Scores]]:
         """Score the detection with each setting. These skip the store, which takes far longer."""
         fixes = _columns(self.positions.rename(columns={"mmsi": "track"}))
-        moves = steps.between(columns.take(fixes, ~steps.suspect(fixes)))
+        sound = columns.take(fixes, ~steps.suspect(fixes))
+        moves = steps.between(sound, *steps.arriving(sound))
         midnights = np.unique(fixes["time"] // rules.DAY) * rules.DAY
         for share in SHARES:
             with mock.patch.object(rules, "CEILING_SHARE", share):

@@ -47,7 +47,9 @@ def day_of_minutes() -> pa.Table:
 def minutes_after(path: Path) -> Iterator[pa.Table]:
     """Yield each minute's positions of some vessels that sail on from the end of a file."""
     end = pc.max(read_table(path, columns=["time"])["time"])
-    last = read_table(path, filters=pc.field("time") == end)[:HEARD_IN_A_MINUTE]
+    last = read_table(path, filters=pc.field("time") == end)
+    # They are spread over the file, so that no part of it can be left unread.
+    last = last.take(np.linspace(0, len(last) - 1, HEARD_IN_A_MINUTE).astype(int))
     degrees, course = last["sog"].to_numpy() / 3600, np.radians(last["cog"].to_numpy())
     for minute in range(1, MINUTES_IN_A_DAY):
         moved = {

@@ -31,9 +31,11 @@ def of_pairs(pairs: Columns, midnight: int) -> dict[str, pa.Table]:
 
 
 def _digest(fixes: Columns, midnight: int) -> dict[str, Columns]:
-    heard = columns.without(fixes, ~on_day(fixes["time"], midnight))
-    _, jump = steps.arriving(heard)
-    moves = steps.between(fixes)
+    length, impossible = steps.arriving(fixes)
+    moves = steps.between(fixes, length, impossible)
+    today = on_day(fixes["time"], midnight)
+    heard = columns.without(fixes, ~today)
+    jump = impossible[today] & ~columns.changes(heard["track"])
     slow = _slow_at_sea(moves)
     loitering = columns.take(slow, slow["open"] & on_day(slow["start"], midnight))
     found = [fishing.pieces_of(moves, midnight), pieces.of_steps("loitering", loitering)]

@@ -81,13 +81,12 @@ def stray(fixes: Columns) -> Mask:
     return np.repeat(astray, last - first + 1)
 
 
-def between(fixes: Columns) -> Columns:
+def between(fixes: Columns, length: Floats, jump: Mask) -> Columns:
     """The steps that are possible, and short enough in time to say what the vessel did.
 
     `reported` is the mean of the two speeds that were sent, and `slowest` the lesser. `fix` is the
-    row of the first fix.
+    row of the first fix. `length` and `jump` are what `arriving` gives.
     """
-    length, jump = arriving(fixes)
     duration = np.diff(fixes["time"], prepend=0)
     usable = ~columns.changes(fixes["track"]) & ~jump & (duration < rules.LONGEST_JUDGED_STEP)
     end = np.flatnonzero(usable & (duration > 0))

@@ -99,9 +99,14 @@ def saved_in(day: Path) -> list[Saved]:
 def prune(partition: Path, days: Collection[date], grace_seconds: float) -> None:
     """Do `prune_day` wherever those days' digests may have taken rows from a partition."""
     for holder in _holders(partition.parent, partition.name):
-        for folder in (holder / str(day) for day in days):
-            with contextlib.suppress(FileNotFoundError), locked(folder):
-                prune_day(folder, grace_seconds)
+        for day in days:
+            prune_if_there(holder / str(day), grace_seconds)
+
+
+def prune_if_there(day: Path, grace_seconds: float) -> None:
+    """Take the lock of a day's folder, if it exists, and do `prune_day`."""
+    with contextlib.suppress(FileNotFoundError), locked(day):
+        prune_day(day, grace_seconds)
 
 
 def prune_day(day: Path, grace_seconds: float) -> None:

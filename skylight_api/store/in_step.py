@@ -18,7 +18,7 @@ from skylight_api.detection import rules
 from skylight_api.store import cleaning, derived, digests, scanning, updating
 from skylight_api.store.derived import Batches
 from skylight_api.store.digests import Tables
-from skylight_api.store.manifest import DataFile, Manifest, around, hashed
+from skylight_api.store.manifest import ONE_DAY, DataFile, Manifest, around, hashed
 from skylight_api.store.partitions import Partition
 
 QUIET_SECONDS = 600
@@ -200,6 +200,9 @@ class Day:
             return False
         derived.save(self._folder, self._inputs, self._batches, tables)
         derived.prune_day(self._folder.parent, cleaning.GRACE_SECONDS)
+        # A day that a feed has filled is saved after its last commit, so no commit cleans it up.
+        # Two days' locks are only ever taken in this order.
+        derived.prune_if_there(self._home.derived(self.day - ONE_DAY), cleaning.GRACE_SECONDS)
         return True
 
 

@@ -21,7 +21,7 @@ from skylight_api.store.loading import Batch, Loader
 from skylight_api.store.manifest import Span, around
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.store.source import LocalSource
-from tests.maritime.stored import paths_with
+from tests.maritime.stored import paths_with, unused_files
 from tests.maritime.support import MIDNIGHT, Track, positions_of
 
 NAVY = Owner("org", "navy")
@@ -206,6 +206,35 @@ def test_a_day_that_has_stopped_growing_is_saved_and_its_old_digest_goes(loader,
     ends(loader)
 
     assert len(saved(loader)) == len(saved(loader) - before) == 2
+
+
+def test_a_digest_that_was_replaced_after_a_feeds_last_commit_goes_too(loader, monkeypatch):
+    def of_the_second_day():
+        return list(loader.partition.folder.glob("derived/2024-03-11/*"))
+
+    append(loader, later(1, 31))
+    monkeypatch.setattr(in_step, "QUIET_SECONDS", 0)
+    ends(loader)
+    assert len(of_the_second_day()) == 2  # A query may still be reading the older.
+    for folder in of_the_second_day():
+        os.utime(folder, (0, folder.stat().st_mtime - cleaning.GRACE_SECONDS))
+
+    append(loader, later(1, 50))
+    with database.connect() as db:
+        seen(loader.store, NAVY).derived_rows(db, "legs", [(MIDNIGHT + timedelta(days=2)).date()])
+
+    assert len(of_the_second_day()) == 1
+
+
+def test_a_feed_alone_keeps_its_files_few_and_its_log_short(loader, monkeypatch):
+    monkeypatch.setattr(cleaning, "GRACE_SECONDS", 0)
+    for minute in range(30):
+        append(loader, later(1, 31 + minute / 60))
+
+    partition = loader.partition
+    assert len(partition.read().all_row_files()) <= 1 + delta.FILES_TO_MERGE
+    assert unused_files(partition) == set()
+    assert delta.length(partition.location) <= cleaning.LONGEST_LOG
 
 
 def test_a_query_that_began_before_a_removal_saves_nothing_of_it(loader, monkeypatch):
