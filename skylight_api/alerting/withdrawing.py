@@ -12,7 +12,7 @@ from skylight_api.alerting.stored import Journal, Opened
 from skylight_api.answering import placing
 from skylight_api.errors import BadStore, MothershipError
 from skylight_api.source import Vessels
-from skylight_api.store import Store
+from skylight_api.store import Store, erasing
 from skylight_api.store.manifest import Manifest, hashed
 from skylight_api.store.partitions import Partition, retrying
 from skylight_api.store.snapshots import Snapshot
@@ -51,6 +51,7 @@ def everywhere(store: Store) -> None:
             continue  # Its owner's requests report the damage.
         for each in opened:
             check(store, partition, each)
+    erasing.clear_caches(store)
 
 
 def check(store: Store, partition: Partition, opened: Opened) -> None:

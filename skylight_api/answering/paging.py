@@ -13,6 +13,7 @@ from skylight_api.caching import Cache
 from skylight_api.errors import BadRequest, ResultsChanged
 from skylight_api.queries import Query
 from skylight_api.scope import Viewer
+from skylight_api.store.results import SharedResults
 from skylight_api.wording import Text
 
 KEPT_BYTES = 160 << 20
@@ -31,7 +32,8 @@ class Page:
 class Pager:
     """Caches answers that have several pages. An answer that was evicted is computed again."""
 
-    def __init__(self) -> None:
+    def __init__(self, shared: SharedResults) -> None:
+        self._shared = shared
         self._kept: Cache[tuple[float, Answer]] = Cache(KEPT_BYTES)
 
     def page(
@@ -42,7 +44,7 @@ class Pager:
         began_with, offset = _parse(query.cursor, question) if query.cursor else (version, 0)
         key = (viewer, question, began_with)
         self._kept.drop_where(lambda _, kept: time.monotonic() - kept[0] >= KEPT_SECONDS)
-        kept = self._kept.get(key) if query.cursor else None
+        kept = self._find(*key) if query.cursor else None
         if kept is None and began_with != version:
             raise ResultsChanged(
                 Text(
@@ -50,14 +52,20 @@ class Pager:
                     "Los datos han cambiado desde la primera página. Empiece de nuevo.",
                 )
             )
-        answer = kept[1] if kept else compute()
+        answer = kept or compute()
         rows = answer.rows.slice(min(offset, len(answer.rows)), query.limit)
         end = offset + len(rows)
         if len(rows) < len(answer.rows):
             bare = replace(answer, boundaries=(), counted=None)  # Later pages have no picture.
             self._kept.put(key, (time.monotonic(), bare), _size(bare), viewer.user)
+            if kept is None:
+                self._shared.put(viewer, (question, began_with), bare)
         more = end < len(answer.rows)
         return Page(answer, rows, f"{question}.{began_with}.{end}" if more else None)
+
+    def _find(self, viewer: Viewer, question: str, version: str) -> Answer | None:
+        kept = self._kept.get((viewer, question, version))
+        return kept[1] if kept else self._shared.find(viewer, (question, version))
 
 
 def _size(answer: Answer) -> int:

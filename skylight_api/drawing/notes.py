@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from skylight_api.caching import Cache
 from skylight_api.drawing.subjects import Subject
 from skylight_api.scope import Viewer
+from skylight_api.store.results import SharedResults
 
 KEPT_BYTES = 128 << 20
 LEAST_BYTES = 32 << 10
@@ -20,7 +21,8 @@ class Note:
 
 
 class Notes:
-    def __init__(self) -> None:
+    def __init__(self, shared: SharedResults) -> None:
+        self._shared = shared
         self._kept: Cache[Note] = Cache(KEPT_BYTES)
 
     def keep(self, viewer: Viewer, id: str, note: Note) -> None:
@@ -28,6 +30,7 @@ class Notes:
         if size > KEPT_BYTES * 3 // 4:
             note, size = replace(note, subject=None), len(note.recipe)
         self._kept.put((viewer, id), note, max(size, LEAST_BYTES), viewer.user)
+        self._shared.put(viewer, id, note)
 
     def find(self, viewer: Viewer, id: str) -> Note | None:
-        return self._kept.get((viewer, id))
+        return self._kept.get((viewer, id)) or self._shared.find(viewer, id)

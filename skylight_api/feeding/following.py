@@ -1,5 +1,6 @@
 """Decodes the lines that have arrived, and commits them every few seconds."""
 
+import secrets
 import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -121,7 +122,8 @@ class Follower:
     def _store(self, rows: pa.Table) -> None:
         """Append the rows. While the store is unavailable, try again until the feed is stopped."""
         heard = span_of(rows, self._heard_until)
-        batch, pauses = Batch(self._feed.name, rows, [heard], self._feed.labels), Pauses()
+        batch = Batch(self._feed.name, rows, [heard], self._feed.labels, secrets.token_hex(8))
+        pauses = Pauses()
         while True:
             try:
                 self._load = self._loader.append(batch, self._load)

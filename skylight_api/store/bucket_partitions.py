@@ -165,14 +165,17 @@ class BucketPartition(Partition):
     def catch_up(self) -> None:
         """Delete from the cache all that a removal or an erasure has taken from the bucket."""
         label = self._label()
-        with contextlib.suppress(FileNotFoundError):
-            if label == (self.folder / LABEL).read_bytes():
-                return
         with locked(self.folder.parent):  # Downloads end first. A later one finds nothing removed.
             copies = set(self._copies())
         latest = self.latest()
-        for path in copies - self._used(latest):
-            path.unlink(missing_ok=True)
+        unused = copies - self._used(latest)
+        # Without a removal, queries may still be reading the rows that a merge has replaced.
+        has_lost_rows = label is None or label != super().find(LABEL)
+        for path in unused:
+            if has_lost_rows or path.parent == self.outlines:
+                path.unlink(missing_ok=True)
+        if not has_lost_rows:
+            return
         derived.forget_all_but(self.folder.parent, self.folder.name, latest.manifest)
         if label:
             self._write_label(label)

@@ -50,6 +50,13 @@ def erase(store: Store, owner: Owner) -> Erased:
         ) from None
 
 
+def clear_caches(store: Store) -> None:
+    """Wait until no process has a copy of a small file that has been deleted from the bucket."""
+    if store.bucket:
+        erasures.announce(store.bucket)
+        erasures.await_caches(store.bucket)
+
+
 def _erase(store: Store, partition: Partition) -> Erased:
     erased, pending = Erased(), store.folder / "erasing"
     if partition.folder.exists():

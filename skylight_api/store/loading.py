@@ -82,6 +82,8 @@ class Batch:
     heard: Sequence[Span]
     """When the feed was heard. There is at least one."""
     labels: Labels = UNLABELLED
+    id: str = ""
+    """With one, the batch can be tried again after a failure that may have followed its commit."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,9 @@ class Loader:
         with self.partition.writing():
             self._compact(quietly)
             before = self.partition.read()
+            for stored in before.loads:
+                if batch.id and stored.last_batch == batch.id:
+                    return stored
             draft = before.draft()
             load = _grown(_open_load(draft, batch, to), batch)
             draft.put(load)
@@ -351,6 +356,7 @@ def _grown(load: Load, batch: Batch) -> Load:
         "first": min(ends, default=None),
         "last": max(ends, default=None),
         "heard": outages.joined([*load.heard, *batch.heard]),
+        "last_batch": batch.id,
     }
     return load.model_copy(update=changes)
 
@@ -396,11 +402,13 @@ def _clash(before: Manifest, draft: Manifest, latest: Manifest) -> bool:
     """Whether what others have committed since a draft was begun would have changed that draft.
 
     That is so if they replaced a file that it replaces, removed a load that it grows, loaded the
-    same file or one of the same name, or loaded boundaries as it does.
+    same batch, the same file or one of the same name, or loaded boundaries as it does.
     """
 
     def marks(loads: list[Load]) -> set[object]:
-        each = ((e.key, not e.heard and e.name, e.digest, bool(e.regions)) for e in loads)
+        each = (
+            (e.key, not e.heard and e.name, e.digest, e.last_batch, bool(e.regions)) for e in loads
+        )
         return {(kind, mark) for marks in each for kind, mark in enumerate(marks) if mark}
 
     replaced = before.all_row_files() - draft.all_row_files()

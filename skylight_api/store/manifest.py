@@ -72,6 +72,8 @@ class Load(Stored):
     """The file that holds its satellite detections. `first` and `last` are then theirs."""
     heard: list[Span] = Field(default=[], exclude_if=lambda spans: not spans)
     """When its feed was heard, in order. A file has none."""
+    last_batch: str = Field(default="", exclude_if=lambda id: not id)
+    """The id of its feed's latest batch."""
 
 
 def as_text(vessels: Iterable[int]) -> str:

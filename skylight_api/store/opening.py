@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from mothership import buckets
 from skylight_api.errors import BadStore, SetupError, describe
 from skylight_api.settings import BucketSettings
-from skylight_api.store import Store, erasures, leases
+from skylight_api.store import Store, erasures, leases, results
 from skylight_api.store.bucket_partitions import BucketPartition
 from skylight_api.store.buckets import SCHEME, Bucket
 from skylight_api.store.disk import locked
@@ -117,8 +117,10 @@ class _Follower:
     def _keep_up(self) -> None:
         caches = leases.listed(self.bucket, erasures.CACHES)
         leases.delete(self.bucket, [each for each in caches if each.is_expired])
+        if self.store.is_served:
+            results.delete_expired(self.bucket)
         for partition in self._cached():
-            partition.latest()
+            partition.catch_up()
             partition.clean_up()
             if not self.store.is_served:
                 partition.trim_cache(older_than=KEPT_BY_A_COMMAND_SECONDS)

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Annotated, TypeVar
 from weakref import WeakValueDictionary
 
@@ -28,6 +28,7 @@ from skylight_api.source import Source
 from skylight_api.store import Store, lists
 from skylight_api.store.link_ids import LinkIds
 from skylight_api.store.partitions import Partition
+from skylight_api.store.results import SharedResults
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.store.source import LocalSource
 from skylight_api.web.lanes import Lane
@@ -64,8 +65,9 @@ class Backend:
         self.load_requests = Turns("uploads", total=8, per_user=1, waiting=16)
         self._loads = Turns("loads", total=LOADS_AT_ONCE, per_user=1, waiting=16, rests=True)
         self._load_locks: WeakValueDictionary[Owner, asyncio.Lock] = WeakValueDictionary()
-        self._pagers: Callable[[str], Pager] = lru_cache(1)(lambda _: Pager())
-        self._notes: Callable[[str], Notes] = lru_cache(1)(lambda _: Notes())
+        shared = partial(SharedResults, store)
+        self._pagers: Callable[[str], Pager] = lru_cache(1)(lambda last: Pager(shared(last)))
+        self._notes: Callable[[str], Notes] = lru_cache(1)(lambda last: Notes(shared(last)))
         # A live query that is stopped ends before its next call to Skylight.
         live_http.event_hooks["request"].append(lambda request: stopping.check())
 

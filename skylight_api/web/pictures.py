@@ -5,10 +5,12 @@ not change with the data. Once the note is gone, the query in the picture's path
 only on the state of the data that it first saw.
 """
 
+import asyncio
 import base64
 import hashlib
 import zlib
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -68,12 +70,13 @@ def offer(
 
 async def _picture(caller: Caller, resource: Resource, id: str, packed: str) -> Response:
     notes = caller.backend.notes()
-    note = notes.find(caller.viewer, id) or Note(None, _unpack(packed))
+    note = await caller.in_turn(caller.backend.list_lane, lambda: notes.find(caller.viewer, id))
+    note = note or Note(None, _unpack(packed))
     subject = note.subject
     if subject is None:
-        lane = caller.backend.local_lane
-        subject = await caller.in_turn(lane, lambda: _again(caller, resource, id, note.recipe))
-        notes.keep(caller.viewer, id, replace(note, subject=subject))
+        again = partial(_again, caller, resource, id, note.recipe)
+        subject = await caller.in_turn(caller.backend.local_lane, again)
+        await asyncio.to_thread(notes.keep, caller.viewer, id, replace(note, subject=subject))
     # Its numbers are written as those of the receipt beside it are, whatever the reader's region.
     language = SPANISH if caller.language.name == "es" else ENGLISH
     try:

@@ -5,8 +5,9 @@ import uuid
 
 import pytest
 
-from tests.cluster import releases, scheduling
-from tests.cluster.installing import NAMESPACE, SANDBOX_NAMESPACE
+from tests.chart.rendering import objects_of
+from tests.cluster import installing, releases, scheduling
+from tests.cluster.installing import CHART, NAMESPACE, SANDBOX_NAMESPACE
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import Cluster, choose_cluster
 from tests.cluster.providers.base import RUN_MARKER
@@ -107,6 +108,24 @@ def add_policy(create):
         return create(kubectl, "networking.k8s.io/v1", "NetworkPolicy", spec=spec)
 
     return add_policy
+
+
+@pytest.fixture
+def apply_template(system):
+    """Creates the maritime subchart's objects for the test, from these values for `skylight`."""
+    with contextlib.ExitStack() as cleanup:
+
+        def apply_template(release, **skylight):
+            values = installing.installed_values(system)
+            values["skylight"] = {"image": values["skylight"]["image"], **skylight}
+            values["priorityClass"] = {"create": False}  # It is in another template.
+            command = ("template", release, str(CHART), "--show-only=templates/skylight.yaml")
+            text = installing.helm(system, *command, "--values=-", stdin=json.dumps(values))
+            cleanup.callback(system, "delete", "--filename=-", "--ignore-not-found", stdin=text)
+            system("create", "--filename=-", stdin=text)
+            return {each["kind"]: each["metadata"]["name"] for each in objects_of(text)}
+
+        yield apply_template
 
 
 @pytest.fixture

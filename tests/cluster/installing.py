@@ -10,6 +10,7 @@ from tests.cluster import services
 from tests.cluster.kubectl import Kubectl
 from tests.cluster.providers import Cluster, ClusterError
 from tests.cluster.providers.host import CACHE, REPOSITORY, announce, in_parallel, locked
+from tests.cluster.providers.tools import SEAWEEDFS
 from tests.cluster.reaching import reach
 
 CHART = REPOSITORY / "charts" / "mothership"
@@ -42,6 +43,7 @@ def install(cluster: Cluster) -> None:
     images, _ = in_parallel(lambda: _build_images(kubectl), lambda: _start_database(kubectl))
     for deployment in ("postgresql", "outside"):
         kubectl.await_rollout(deployment)
+    SEAWEEDFS.install()  # A test copies it into a pod, and tests reach no package server.
     announce("installing the chart")
     install_release(kubectl, RELEASE, values(*images))
 

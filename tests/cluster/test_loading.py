@@ -7,9 +7,7 @@ import uuid
 import httpx
 import pytest
 
-from tests.chart.rendering import objects_of
-from tests.cluster import installing
-from tests.cluster.installing import API_PORT, CHART, ISSUER, NAMESPACE, RELEASE
+from tests.cluster.installing import API_PORT, ISSUER, NAMESPACE, RELEASE
 from tests.cluster.reaching import reach
 from tests.cluster.releases import SMALL_REQUEST
 from tests.cluster.waiting import eventually
@@ -24,24 +22,6 @@ mmsi,time,lon,lat,sog,cog
 {MMSI},2024-03-01T00:20:00Z,-79.95,6.0,9.0,90
 """
 NEXT_LEAP_DAY = "0 0 29 2 *"
-
-
-@pytest.fixture
-def apply_template(system):
-    """Creates the maritime subchart's objects for the test, from these values for `skylight`."""
-    with contextlib.ExitStack() as cleanup:
-
-        def apply_template(release, **skylight):
-            values = installing.installed_values(system)
-            values["skylight"] = {"image": values["skylight"]["image"], **skylight}
-            values["priorityClass"] = {"create": False}  # It is in another template.
-            command = ("template", release, str(CHART), "--show-only=templates/skylight.yaml")
-            text = installing.helm(system, *command, "--values=-", stdin=json.dumps(values))
-            cleanup.callback(system, "delete", "--filename=-", "--ignore-not-found", stdin=text)
-            system("create", "--filename=-", stdin=text)
-            return {each["kind"]: each["metadata"]["name"] for each in objects_of(text)}
-
-        yield apply_template
 
 
 async def run_now(system, cron_job):

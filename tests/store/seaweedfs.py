@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import shutil
 import socket
 import subprocess
 import time
@@ -17,16 +16,20 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from mothership.settings import BucketSettings
-from tests.cluster.providers.tools import Tool
+from tests.cluster.providers.tools import SEAWEEDFS
 from tests.support.postgresql import own_folder
 
-SEAWEEDFS = Tool(("seaweedfs=4.18",), program="weed")
 BUCKET, KEY_ID, SECRET = "mothership", "test-key", "test-secret"
 IDENTITY = {
     "name": "broker",
     "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}],
     "actions": [f"{action}:{BUCKET}" for action in ("Read", "Write", "List")],
 }
+OPTIONS = (
+    *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
+    *("-master.peers=none", "-master.volumeSizeLimitMB=64", "-volume.max=100"),
+    *("-volume.minFreeSpace=0", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"),
+)
 PARTS = "master", "volume", "filer", "s3"
 START_SECONDS = 120
 
@@ -68,16 +71,12 @@ class Folder:
 def server():
     """Yields a function that returns a new `Folder`."""
     SEAWEEDFS.install()
-    program = shutil.which("weed", path=f"{SEAWEEDFS.bin}:{os.environ['PATH']}")
     parts = [f"{part}.port{kind}" for part in PARTS for kind in ("", ".grpc")]
     ports = dict(zip(parts, _free_ports(len(parts)), strict=True))
     with own_folder() as folder, Path(folder, "log").open("w") as log:
         Path(folder, "s3.json").write_text(json.dumps({"identities": [IDENTITY]}))
         command = [
-            *(program, f"-logdir={folder}", "server", f"-dir={folder}"),
-            *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
-            *("-master.peers=none", "-master.volumeSizeLimitMB=64", "-volume.max=100"),
-            *("-volume.minFreeSpace=0", "-s3", "-s3.config=s3.json", "-s3.port.iceberg=0"),
+            *(SEAWEEDFS.program_path(), f"-logdir={folder}", "server", f"-dir={folder}", *OPTIONS),
             *(f"-{part}.localSocket={folder}/{part}.sock" for part in ("filer", "s3")),
             *(f"-{name}={port}" for name, port in ports.items()),
         ]

@@ -29,6 +29,10 @@ class Tool:
     def bin(self) -> Path:
         return self._prefix / "bin"
 
+    def program_path(self) -> str | None:
+        assert self.program
+        return shutil.which(self.program, path=self.bin) or shutil.which(self.program)
+
     def obstacle(self) -> str | None:
         if self._marker.exists() or shutil.which("micromamba") or self._has_substitute():
             return None
@@ -62,6 +66,7 @@ class Tool:
 HELM = Tool(("kubernetes-helm=4.2.0",), program="helm")
 KUBECTL = Tool((f"kubernetes-client={KUBERNETES_VERSION}",), program="kubectl")
 KIND = Tool(("kubernetes-kind=0.31.0",), program="kind")
+SEAWEEDFS = Tool(("seaweedfs=4.18",), program="weed")
 NODE_SERVERS = Tool(
     (
         f"kubernetes-server={KUBERNETES_VERSION}",
