@@ -8,6 +8,7 @@ import dataclasses
 import importlib.metadata
 import io
 import pickle
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -62,7 +63,7 @@ class SharedResults:
             folder.put(name, packed.getvalue())
             # An erasure clears the results once. This one may have arrived after that.
             is_outdated = erasures.last(bucket) != self.last_erasure
-            folder.delete([name] if is_outdated else _surplus(folder))
+            folder.delete([name] if is_outdated else _surplus(folder, name))
         except BucketFailed as error:
             logger.warning("a result was not shared with other replicas", error=str(error))
 
@@ -88,10 +89,11 @@ def delete_expired(store: Bucket) -> None:
     folder.delete(name for name, each in folder.objects().items() if each["last_modified"] < oldest)
 
 
-def _surplus(folder: Bucket) -> list[str]:
+def _surplus(folder: Bucket, newest: str) -> list[str]:
     """Choose the oldest of one user's results, so that the rest are within the limits."""
     objects = folder.objects()
-    names, size = sorted(objects, key=lambda name: objects[name]["last_modified"], reverse=True), 0
+    ranks = {name: (name == newest, each["last_modified"]) for name, each in objects.items()}
+    names, size = sorted(ranks, key=ranks.__getitem__, reverse=True), 0
     for count, name in enumerate(names):
         size += objects[name]["size"]
         if size > BYTES_OF_A_USER or count == RESULTS_OF_A_USER:
@@ -129,7 +131,7 @@ class _Unpacker(pickle.Unpickler):
     def __init__(self, packed: bytes, store: Store, viewer: Viewer) -> None:
         super().__init__(io.BytesIO(packed))
         self._partitions = {str(owner): store.partition(owner) for owner in viewer.owners}
-        self._regions: dict[str, dict[str, Region]] = {}
+        self._regions: dict[str, Mapping[str, Region]] = {}
 
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) in OTHERS:

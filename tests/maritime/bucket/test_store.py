@@ -11,9 +11,11 @@ from skylight_api.cli import app
 from skylight_api.scope import PUBLIC, Owner
 from skylight_api.store import Store
 from skylight_api.store.loading import Loader
+from tests.maritime import test_erasing
 from tests.maritime.stored import paths_with, rows_of
 from tests.maritime.support import Track, serving_api, write_csv
-from tests.maritime.test_erasing import ZEBRA, fill, names, seen_by
+from tests.maritime.test_erasing import ZEBRA, names, seen_by
+from tests.maritime.test_satellites import seen as detected
 
 pytestmark = pytest.mark.slow
 
@@ -23,6 +25,16 @@ ANA = Owner("user", "ana")
 def run(*words):
     result = CliRunner().invoke(app, list(map(str, words)))
     return str(result.exception or result.output)
+
+
+def fill(api, owner, mmsi, name, **member):
+    """Give an owner positions, a boundary, an area, a watch list and a satellite's detection."""
+    test_erasing.fill(api, owner, mmsi, name, **member)
+    api.load([detected(23, scene_id=name)], owner=owner)
+
+
+def detections(api, **claims):
+    return api.post("/v1/events/search", {"types": ["detection"]}, **claims).json()["items"]
 
 
 def traces(place, replicas, *words):
@@ -41,6 +53,7 @@ def test_each_replica_answers_as_a_folder_does(replicas, api):
 
     assert seen(replicas[1], org="navy") == seen(api, org="navy") != seen(api)
     assert seen(replicas[1]) == seen(api)
+    assert detections(replicas[1], org="navy") == detections(api, org="navy") != []
     assert seen_by(replicas[1], "ana", org="navy") == seen_by(replicas[0], "ana", org="navy")
 
 
@@ -83,12 +96,13 @@ def test_erasure_leaves_nothing_in_the_bucket_or_in_any_cache(replicas, place):
     first.load(Track(3, name="OWN", hour=22).sail(5, 0), owner="user:ana")
     for each in replicas:  # Ana's digests now rest on the navy's rows.
         assert "ZEBRA" in names(each, "ana", org="navy")
+        assert detections(each, org="navy")
         assert each.post("/v1/tracks/search", {"limit": 1}, org="navy").json()["next"]
         assert paths_with(
             each.store.folder / second.loader("user:ana").partition.folder.name, ZEBRA
         )
 
-    assert "2 loads" in run("erase", "--db", place.url, "--owner", "org:navy")
+    assert "3 loads" in run("erase", "--db", place.url, "--owner", "org:navy")
 
     assert traces(place, replicas, "ZEBRA", ZEBRA, Owner("org", "navy").digest, "navy") == []
     assert [sorted(names(each, "ana", org="navy")) for each in replicas] == [
@@ -127,7 +141,7 @@ def test_a_backup_goes_from_a_bucket_to_a_folder_and_back(start_replica, place, 
     with backup.open_store(url) as store:
         for each in (Store(folder), store):
             with serving_api(each, jwks_url, tmp_path) as api:
-                assert seen_by(api, "ana") == before
+                assert (seen_by(api, "ana"), len(detections(api))) == (before, 1)
     with pytest.raises(backup.BadStore, match="is in use"):
         backup.restore(url, io.BytesIO(saved.getvalue()))
 
