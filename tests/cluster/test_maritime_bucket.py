@@ -28,13 +28,9 @@ START_SEAWEEDFS = f"""
     exec ./weed server -dir=data -s3.ip.bind=0.0.0.0 {" ".join(seaweedfs.OPTIONS)}
 """
 MAKE_BUCKET = f"""
-import time, urllib.request
-for _ in range(600):
-    try:
-        urllib.request.urlopen("http://127.0.0.1:8888/buckets/{seaweedfs.BUCKET}/", b"")
-        break
-    except OSError:
-        time.sleep(0.1)
+import httpx
+filer = httpx.Client(transport=httpx.HTTPTransport(retries=7))
+filer.post("http://127.0.0.1:8888/buckets/{seaweedfs.BUCKET}/").raise_for_status()
 """
 READ_ROWS = """
 import json, os
@@ -163,7 +159,7 @@ async def test_nothing_is_lost_or_doubled_while_each_replica_and_feed_is_killed(
         ask(victim, "POST", "/v1/watchlists/add", name=f"List {number}", mmsi=[str(VESSELS[0])])
         await kill(victim)
         await both_feeds_add_more(other)
-        rest = search(other, VESSELS[0], limit=1000, cursor=first["next"])
+        rest = search(other, VESSELS[0], limit=10_000, cursor=first["next"])
         assert seconds_of(first) + seconds_of(rest) == list(range(first["count"]))
 
     system("exec", f"deployment/{provider}", "--", "touch", str(nmea_server.STOP))
