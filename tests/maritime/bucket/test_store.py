@@ -89,11 +89,11 @@ def test_writers_at_once_lose_and_double_nothing(open_store, tmp_path):
     assert rows_of(partition, "mmsi") == [(mmsi,) for mmsi in range(1, 13) for _ in range(4)]
 
 
-def test_erasure_leaves_nothing_in_the_bucket_or_in_any_cache(replicas, place):
+def test_erasure_leaves_nothing_in_the_bucket_or_in_any_cache(replicas, place, monkeypatch):
     first, second = replicas
     first.load(Track(1, hour=22).sail(5, 0))
     fill(first, "org:navy", ZEBRA, "ZEBRA", org="navy")
-    first.load(Track(3, name="OWN", hour=22).sail(5, 0), owner="user:ana")
+    first.load(Track(3, name="LUMINOSA", hour=22).sail(5, 0), owner="user:ana")
     for each in replicas:  # Ana's digests now rest on the navy's rows.
         assert "ZEBRA" in names(each, "ana", org="navy")
         assert detections(each, org="navy")
@@ -106,10 +106,15 @@ def test_erasure_leaves_nothing_in_the_bucket_or_in_any_cache(replicas, place):
 
     assert traces(place, replicas, "ZEBRA", ZEBRA, Owner("org", "navy").digest, "navy") == []
     assert [sorted(names(each, "ana", org="navy")) for each in replicas] == [
-        ["ALBATROSS", "OWN"]
+        ["ALBATROSS", "LUMINOSA"]
     ] * 2
     second.load(Track(4, name="AGAIN").sail(1, 0), owner="org:navy")
     assert "AGAIN" in names(first, "ana", org="navy")
+
+    monkeypatch.setenv("SKYLIGHT_DB", place.url)
+    monkeypatch.delenv("STATE_DIRECTORY", raising=False)
+    assert "Erased user:ana" in run("erase-user", "ana")
+    assert traces(place, replicas, "LUMINOSA", ANA.digest) == []
 
 
 def test_a_removed_load_leaves_nothing_in_merged_files_or_the_log(replicas, place):
