@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 
 import pyarrow.compute as pc
@@ -15,15 +16,16 @@ from pyarrow.parquet import read_table, write_table
 
 from benchmarks import traffic
 from benchmarks.searching import ask
-from skylight_api import database
+from skylight_api import database, stopping
 from skylight_api.queries import EventAggregate
 from skylight_api.scope import PUBLIC
 from skylight_api.store import Store
+from skylight_api.store.digests import Tables
 from skylight_api.store.loading import Batch, Loader
 from skylight_api.store.manifest import Span
 from skylight_api.store.snapshots import Snapshot
 
-SIZES = (1_000_000, 10_000_000)
+SIZES = (1_000_000, 5_000_000)
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -42,29 +44,32 @@ def measure(folder: Path, size: int) -> dict[str, float]:
     loader.load([start])
     digest = sum(each.stat().st_size for each in loader.partition.folder.glob("derived/*/*/*"))
 
+    def commit(at: datetime, vessels: int) -> None:
+        batch = read_table(whole, filters=pc.field("time") == at)[:vessels]
+        loader.append(Batch("Feed", batch, [Span(start=at, end=at)]))
+
+    def detect() -> Tables:
+        """Bring the day's digest up to date, as the first search after a commit does."""
+        snapshot = Snapshot.take([loader.partition])
+        with database.connect() as db:
+            held = snapshot.day(snapshot.days[0]).digest(db, may_hold=True)
+        assert isinstance(held, dict)
+        return held
+
     def search() -> None:
         ask(folder, lambda answerer: answerer.events(EventAggregate(by=["type"])))
 
-    def after_commit(rows: pc.Expression, vessels: int) -> float:
-        batch = read_table(whole, filters=rows)[:vessels]
-        at = batch["time"][0].as_py()
-        loader.append(Batch("Feed", batch, [Span(start=at, end=at)]))
-        return cpu_seconds(search)
-
-    vessels = size // traffic.FIXES
-    figures = {
-        "A search, after a commit that touches every vessel (s)": after_commit(
-            pc.field("time") == one, vessels
-        ),
-        "The same, one vessel in 25 (s)": after_commit(pc.field("time") == two, vessels // 25),
+    figures, vessels = {}, size // traffic.FIXES
+    for at, touched in ((one, vessels), (two, vessels // 25)):
+        commit(at, touched)
+        seconds = cpu_seconds(lambda: stopping.Job().run(detect))
+        figures[f"Detection after a commit that touches {touched:,} (s)"] = seconds
+        figures["Then the first search (s)"] = cpu_seconds(search)
+    return figures | {
         "The next search, with nothing new (s)": cpu_seconds(search),
         "The day's digest on disk (MB)": digest / 1e6,
+        "In memory (MB)": sum(each.nbytes for each in detect().values()) / 1e6,
     }
-    snapshot = Snapshot.take([loader.partition])
-    with database.connect() as db:
-        held = snapshot.day(snapshot.days[0]).digest(db, may_hold=True)
-    in_memory = sum(each.nbytes for each in held.values()) if isinstance(held, dict) else 0
-    return figures | {"In memory, or 0 if it does not fit (MB)": in_memory / 1e6}
 
 
 def main() -> None:
