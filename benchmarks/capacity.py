@@ -64,7 +64,7 @@ def measure(folder: Path, size: int) -> dict[str, float]:
         commit(at, touched)
         seconds = cpu_seconds(lambda: stopping.Job().run(detect))
         figures[f"Detection after a commit that touches {touched:,} (s)"] = seconds
-        figures["Then the first search (s)"] = cpu_seconds(search)
+        figures[f"The first search after detecting those {touched:,} (s)"] = cpu_seconds(search)
     return figures | {
         "The next search, with nothing new (s)": cpu_seconds(search),
         "The day's digest on disk (MB)": digest / 1e6,
