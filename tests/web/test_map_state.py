@@ -181,3 +181,14 @@ def test_corners_that_enclose_no_area_are_told_from_those_that_do():
     ]
 
     assert in_the_page([["flawOf", corners] for _, corners in shapes]) == [f for f, _ in shapes]
+
+
+def test_an_alert_made_from_a_map_of_detections_watches_detections():
+    shown = [{"event_types": ["detection"]}, {"verdicts": ["unmatched"]}]
+    queries = [{"layers": ["events", "effort"], "filters": each, "time": {}} for each in shown]
+
+    searches = in_the_page([["searchOf", each] for each in queries])
+
+    assert [(each["types"], each.get("verdicts")) for each in searches] == [
+        *((["detection"], None), (["detection"], ["unmatched"]))
+    ]

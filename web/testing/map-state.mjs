@@ -11,6 +11,7 @@ import { merged } from "./conversation/merging";
 import { joined } from "./panels/map/state/links";
 import { MAP_RULES } from "./panels/map/state/rules";
 import { PARTS } from "./panels/map/state/schema";
+export { searchOf } from "./panels/map/alerts/searches";
 export { flawOf } from "./panels/map/geo/flaws";
 export { stateOf } from "./panels/map/state/links";
 export { read } from "./panels/map/state/schema";

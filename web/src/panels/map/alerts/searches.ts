@@ -4,20 +4,20 @@ import type { State } from "../../contract";
 import { conditionsOf as chipsOf, type Known, nameKey } from "../controls/conditions";
 import { joined } from "../controls/descriptions";
 import type { Alert, Name } from "../data/generated";
-import { conditionsOf, typesOfEffort } from "../data/search";
+import { conditionsOf, typesOfEffort, typesOfEvents } from "../data/search";
 import { CLEARED } from "../state/changes";
 import { presets } from "../state/periods";
-import { type EventType, type Query, read } from "../state/schema";
+import { type Query, read, USUAL_EVENTS } from "../state/schema";
 import type { Words } from "../words";
 
-/** What the local store finds for a search with no types. */
-const USUAL_EVENTS: EventType[] = ["fishing", "rendezvous", "loitering", "gap"];
 const MOST_APART = 4;
 
 /** Keeps what an alert takes of a query: its conditions on events, with their types spelled out. */
 export function standing({ layers, filters, drawn }: Query): Query {
   const onlyEffort = layers.includes("effort") && !layers.includes("events");
-  const types = filters.event_types?.length || onlyEffort ? typesOfEffort(filters) : USUAL_EVENTS;
+  const ticked = typesOfEvents(filters);
+  const implied = onlyEffort ? typesOfEffort(filters) : [...USUAL_EVENTS];
+  const types = ticked?.length ? ticked : implied;
   const { cell, region_name, region_types, region_flags, region_at, ...kept } = filters;
   return {
     layers: ["events"],
@@ -37,7 +37,7 @@ export function stateOfSearch({ search }: Alert): State {
   return {
     ...CLEARED,
     layers: ["events"],
-    filters: { ...filters, event_types: types ?? USUAL_EVENTS, source: "local" },
+    filters: { ...filters, event_types: types ?? [...USUAL_EVENTS], source: "local" },
     time: presets(Date.now()).week,
     drawn: geometry ?? null,
   };
