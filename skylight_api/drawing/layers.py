@@ -58,10 +58,16 @@ def _placed(frame: Frame, subject: Subject, rows: pa.Table) -> Layer:
         return cells.of_points(frame, lon, lat, subject.measure)
     if subject.kind == "vessels":
         return marks.alike(frame, lon, lat, "vessel", COUNTED.format(words.VESSELS, len(rows)))
-    kinds, names = (
-        pc.coalesce(rows["verdict"], rows["type"]).to_pylist(),
-        words.EVENTS | words.VERDICTS,
-    )
+    return _events(frame, rows)
+
+
+def _events(frame: Frame, rows: pa.Table) -> Layer:
+    """Mark events. Matched detections go underneath, or they would hide the few unmatched ones."""
+    on_top = pc.not_equal(rows["verdict"], "matched").fill_null(True)
+    rows = rows.take(pc.sort_indices(on_top))
+    lon, lat = columns.of(rows, "lon", "lat").values()
+    kinds = pc.coalesce(rows["verdict"], rows["type"]).to_pylist()
+    names = words.EVENTS | words.VERDICTS
     keys = {kind: COUNTED.format(names[kind], n) for kind, n in Counter(kinds).most_common()}
     return marks.of(frame, lon, lat, kinds, keys)
 

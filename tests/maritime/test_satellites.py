@@ -336,6 +336,7 @@ def test_a_receipt_has_a_figure_and_a_mark_for_each_verdict(shore, action):
     assert sorted(kind for kind, *_ in marks_in(picture)) == [
         *("matched", "unknown", "unmatched", "unmatched")
     ]
+    assert marks_in(picture)[0][0] == "matched"  # It is drawn first, under the others.
     assert "Detections not matched to AIS: 2" in words_in(picture)
 
 
