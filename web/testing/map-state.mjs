@@ -25,6 +25,8 @@ const { outputFiles } = await build({
   format: "esm",
   write: false,
 });
+// The map's words read the browser's languages as they load.
+globalThis.navigator ??= { languages: [] };
 const code = Buffer.from(outputFiles[0].contents).toString("base64");
 const functions = await import(`data:text/javascript;base64,${code}`);
 
