@@ -4,14 +4,17 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import structlog
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 
 from mothership import service
 from skylight_api import queries
-from skylight_api.errors import MothershipError, TooManyRequests, Unresolved
+from skylight_api.errors import BucketFailed, MothershipError, TooManyRequests, Unresolved
 from skylight_api.web.context import language_of
 from skylight_api.wording import Language, Text, joined
+
+logger = structlog.get_logger()
 
 MAX_FAULTS = 5
 NOT_VALID = Text("The request is not valid: {}.", "La solicitud no es válida: {}.")
@@ -48,6 +51,11 @@ PATTERNS = {
 OTHER = Text("the value does not have the expected form", "el valor no tiene la forma esperada")
 IN_ENGLISH = "No se pudo completar la solicitud. El detalle está en inglés: {}"
 """For what only an operator or a loader of files meets, such as a damaged store."""
+NO_BUCKET = Text(
+    "The store is unavailable. Try again. If you made a change, first check whether it was saved.",
+    "El almacén no está disponible. Reinténtelo. Si hizo un cambio, mire antes si se guardó.",
+)
+"""The cause goes only to the log, since it has the bucket's address and may name its key."""
 BY_CODE = {
     "unauthorized": "Su sesión no es válida. Inicie sesión de nuevo.",
     "too_many_requests": "Hay demasiadas solicitudes a la vez. Inténtelo de nuevo en un momento.",
@@ -70,6 +78,9 @@ def handle(app: FastAPI) -> None:
 
 async def _respond(request: Request, error: Exception) -> Response:
     language, problem = language_of(request), service.as_problem(error)
+    if isinstance(error, BucketFailed):
+        logger.warning("the bucket failed", error=str(error))
+        error = BucketFailed(NO_BUCKET)
     problem = problem.model_copy(update={"detail": language.say(_message(error, problem))})
     if isinstance(error, Unresolved):
         problem = Problem(**problem.model_dump(), **_choices(error, language))

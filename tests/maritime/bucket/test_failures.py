@@ -10,6 +10,7 @@ from skylight_api.store import bucket_partitions, leases
 from skylight_api.store.buckets import Bucket
 from skylight_api.store.loading import Loader
 from tests.maritime.stored import rows_of
+from tests.maritime.support import serving_api
 from tests.maritime.test_table import batch
 
 pytestmark = pytest.mark.slow
@@ -69,3 +70,15 @@ def test_a_lease_keeps_others_out_until_it_expires(open_store, monkeypatch):
     assert leases.try_to_take(bucket, "owner", "shared") is None
     monkeypatch.setattr(leases, "EXPIRY_SECONDS", 0.5)
     leases.take(bucket, "owner", "alone").release()
+
+
+def test_a_user_learns_that_the_bucket_failed_but_not_where_it_is(
+    open_store, place, jwks_url, tmp_path
+):
+    store = open_store()
+    config = dict(store.bucket.config) | {"secret_access_key": "wrong-secret"}
+    refused = replace(store, bucket=replace(store.bucket, config=tuple(config.items())))
+    with serving_api(refused, jwks_url, tmp_path) as api:
+        answer = api.post("/v1/events/search", {})
+    assert (answer.status_code, answer.json()["code"]) == (503, "bucket_failed")
+    assert place.folder.prefix not in answer.text
