@@ -54,6 +54,11 @@ class Snapshot:
             for load in each.loads
         }
 
+    @property
+    def is_fed(self) -> bool:
+        """Whether any of the data comes from a feed."""
+        return any(load.heard for _, load in self.loads.values())
+
     @cached_property
     def days(self) -> list[date]:
         return sorted({day for manifest in self.manifests.values() for day in manifest.days})

@@ -16,13 +16,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from skylight_api import drawing, queries
-from skylight_api.answering.answers import Answer, Resource
+from skylight_api.answering.answers import Answer, Answerer, Resource
 from skylight_api.describing.drafts import DraftPicture
 from skylight_api.drawing import subjects
 from skylight_api.drawing.notes import Note, Notes
 from skylight_api.drawing.subjects import Subject
 from skylight_api.errors import NotFound
-from skylight_api.source import Source
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.store.source import LocalSource
 from skylight_api.web import writing
@@ -45,12 +44,17 @@ BY_ACTION = {(each.resource, each.action): each for each in ROUTES}
 
 
 def offer(
-    caller: Caller, notes: Notes, route: Route, query: queries.Query, answer: Answer, source: Source
+    caller: Caller,
+    notes: Notes,
+    route: Route,
+    query: queries.Query,
+    answer: Answer,
+    answerer: Answerer,
 ) -> DraftPicture | None:
     """Note what the result's picture shows, and return where it is. Some results have none."""
     if not subjects.is_drawable(answer):
         return None
-    subject = subjects.of(route.resource, query, answer)
+    subject, source = subjects.of(route.resource, query, answer), answerer.source
     if not isinstance(source, LocalSource):  # It cannot be asked again for the same result.
         if subject is None:
             return None
@@ -59,7 +63,10 @@ def offer(
         return DraftPicture(_path(route, id), "", subject.description)
     if subject is None:
         query = subjects.with_places(route.resource, query, answer)
-    recipe = _recipe(BY_QUERY[route.resource, type(query)], query)
+    placed = BY_QUERY[route.resource, type(query)]
+    if subject is None and source.snapshot.is_fed:  # The data will have changed in seconds.
+        subject = subjects.of(route.resource, query, placed.answer(answerer, query))
+    recipe = _recipe(placed, query)
     id = _id(caller, route.resource, recipe, _state(source.snapshot, query))
     notes.keep(caller.viewer, id, Note(subject, recipe))
     kind: subjects.Kind = "cells" if "cell" in getattr(query, "by", ()) else route.resource

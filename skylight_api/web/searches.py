@@ -27,7 +27,7 @@ async def _answer(caller: Caller, route: Route, query: queries.Query) -> Respons
             )
             response = _write(page, route.record, caller.language)
             if query.cursor is None and service.wants_receipt(caller.request):
-                picture = pictures.offer(caller, notes, route, query, page.answer, answerer.source)
+                picture = pictures.offer(caller, notes, route, query, page.answer, answerer)
                 receipt = describing.describe(route.resource, query, page.answer, picture)
                 service.add_receipt(response, receipt)
             return response

@@ -11,6 +11,7 @@ from skylight_api.drawing import subjects
 from skylight_api.reading.contents import Labels
 from skylight_api.scope import Owner
 from skylight_api.store import Store, erasing
+from tests.maritime import fed
 from tests.maritime.support import Track, box, feature, polygon, serving_api, token
 from tests.maritime.test_receipts import ask
 
@@ -170,6 +171,15 @@ def test_newer_data_is_never_drawn_beside_older_figures(api, jwks_url):
     assert {name: fetch(api, path).text for name, path in paths.items()} == pictures
     assert fetch(api, total).status_code == 404  # Its places were never looked up.
     assert len(marks_in(fetch(api, path_of(api, "events/search", {})).text)) == 4
+
+
+def test_a_total_keeps_its_picture_while_a_feed_goes_on(api):
+    loader, first = api.loader(), Track(351000001).sail(3, 3)
+    fed.feed(loader, [first], (0, 1))
+    total = path_of(api, "vessels/aggregate", {})
+    fed.feed(loader, [first, Track(351000009, (-100, -0.5)).sail(3, 3)], (1, 2))
+    assert len(marks_in(fetch(api, total).text)) == 1
+    assert len(marks_in(fetch(api, path_of(api, "vessels/aggregate", {})).text)) == 2
 
 
 def test_an_erased_users_picture_is_gone(api):
