@@ -29,6 +29,9 @@ SHOW = "python /agent/skills/map-control/scripts/show.py"
 SAILING_DAYS = "from=2024-03-10&to=2024-03-11"
 """The days on which a `Track` sails."""
 
+WITH_A_WEBHOOK = "harbour-police"
+"""The organisation for which the site allows the webhook `desk`."""
+
 KEEP_TOKEN = "(token) => localStorage.setItem('mothership.token', JSON.stringify(token))"
 """Does what a sign-in link does, without loading the whole page for it."""
 
@@ -81,6 +84,8 @@ def serving(folder, page_folder, demo_folder=None, **variables):
     with serving_in_thread(skylight.app()) as live:
         variables |= {"SKYLIGHT_DB": str(folder / "db"), "SKYLIGHT_LIVE_URL": f"{live}/graphql"}
         variables |= {"MOTHERSHIP_PAGE_DIR": str(page_folder)}
+        desk = {"url": f"{live}/desk", "owners": [f"org:{WITH_A_WEBHOOK}"], "secret": "A" * 32}
+        variables |= {"SKYLIGHT_WEBHOOKS": json.dumps({"desk": desk})}
         with processes.embedded(agent="shippy", variables=variables) as shippy:
             yield Site(shippy, skylight, folder)
 
@@ -103,6 +108,11 @@ class Analyst:
     site: Site
     page: Page
     user: str = field(default_factory=lambda: f"analyst-{uuid.uuid4().hex}")
+    claims: dict | None = None
+
+    @property
+    def token(self):
+        return self.site.shippy.token(self.user, claims=self.claims)
 
     @property
     def panel(self):
@@ -135,7 +145,7 @@ class Analyst:
         self.loader.load([write_csv(self.site.folder, [r for each in tracks for r in each.rows])])
 
     async def api(self, method, path, body=None):
-        async with self.site.shippy.http(self.site.shippy.token(self.user)) as http:
+        async with self.site.shippy.http(self.token) as http:
             url = f"/v1/agents/shippy/upstreams/skylight/v1/{path}"
             return (await http.request(method, url, json=body)).raise_for_status().json()
 
@@ -146,7 +156,7 @@ class Analyst:
         fragment. Unlike `about:blank`, it keeps the browser's process and its compiled code.
         """
         await self.page.goto(f"{self.site.shippy.url}/healthz")
-        await self.page.evaluate(KEEP_TOKEN, self.site.shippy.token(self.user))
+        await self.page.evaluate(KEEP_TOKEN, self.token)
 
     async def open(self, fragment=None):
         """The first page, or a link's fragment."""

@@ -50,8 +50,9 @@ async def test_a_search_becomes_an_alert_that_fires_opens_and_is_removed(demo_si
 
     message = page.get_by_role("textbox", name="Message")
     await message.fill("My own words")
-    await sheet.get_by_role("listitem").filter(has_text="OBEY ME").get_by_label("Ask about").click()
-    await expect(message).to_be_focused()
+    for vessel in ("PETREL", "OBEY ME"):
+        await sheet.get_by_role("listitem").filter(has_text=vessel).get_by_label("Ask").click()
+        await expect(message).to_be_focused()
     draft = await message.input_value()
     assert draft.startswith(f"My own words\n\nMy alert “{NAME}” has fired: Area visit, vessel {B},")
     assert "OBEY" not in draft
@@ -64,6 +65,30 @@ async def test_a_search_becomes_an_alert_that_fires_opens_and_is_removed(demo_si
     await analyst.button("Remove for good").click()
     await expect(sheet).to_contain_text("You have no alerts.")
     assert (await analyst.api("GET", "alerts"))["items"] == []
+
+
+async def test_an_organisations_alert_is_given_a_webhook_and_removed_with_it(demo_site, page):
+    analyst = mapping.Analyst(demo_site, page, claims={"org": mapping.WITH_A_WEBHOOK})
+    await analyst.open("show=events&near=10&near=-50&radius=5&flags=PAN")
+    sheet = analyst.sheet("Alerts")
+
+    await analyst.button("Alerts").click()
+    await sheet.get_by_label("Name").fill("Far south")
+    await sheet.get_by_role("combobox").select_option(label=f"Everyone in {mapping.WITH_A_WEBHOOK}")
+    await analyst.button("Add the alert").click()
+    await sheet.get_by_label("Send to a webhook").select_option("desk")
+    await expect(sheet.get_by_label("Send to a webhook")).to_have_value("desk")
+    (alert,) = (await analyst.api("GET", "alerts"))["items"]
+    assert (alert["owner"], alert["webhook"]) == (f"org:{mapping.WITH_A_WEBHOOK}", "desk")
+    assert alert["search"] == {
+        **{"near": [10, -50], "radius": 5, "flags": ["PAN"]},
+        "types": ["fishing", "rendezvous", "loitering", "gap"],
+    }
+
+    await analyst.button("Remove").click()
+    await expect(sheet).to_contain_text("for the whole organisation")
+    await analyst.button("Remove for good").click()
+    await expect(sheet).to_contain_text("You have no alerts.")
 
 
 @pytest.mark.parametrize(

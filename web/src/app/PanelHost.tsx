@@ -1,4 +1,4 @@
-import { Suspense, useCallback } from "react";
+import { Suspense, useCallback, useRef } from "react";
 import { flushSync } from "react-dom";
 import { useStore } from "zustand";
 import { usePreferences } from "../browser/preferences";
@@ -60,15 +60,20 @@ export function PanelHost({ agent, name, setUnread }: Props) {
   );
 }
 
-/** A proposal follows what the user has already written, and never replaces it. */
+/** A proposal follows what the user has written. It replaces only an unedited earlier one. */
 function useProposing(): PanelProps["propose"] {
   const { config, navigation } = useServices();
   const { outbox } = useConversation();
   const onlyCommands = useAgent()?.direct_commands && !config.model_set;
+  const last = useRef("");
   return ({ question, command }) => {
     const text = onlyCommands ? `!${command}` : question;
     const { draft } = outbox.store.getState();
-    if (!draft.includes(text)) outbox.write(draft.trim() ? `${draft}\n\n${text}` : text);
+    const own = draft.endsWith(last.current)
+      ? draft.slice(0, draft.length - last.current.length)
+      : draft;
+    outbox.write(own.trim() ? `${own.trimEnd()}\n\n${text}` : text);
+    last.current = text;
     flushSync(() => navigation.show("chat"));
     focusComposer();
   };

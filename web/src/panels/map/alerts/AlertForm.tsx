@@ -27,6 +27,7 @@ export function AlertForm({ alerts, query, results, said, onAdded }: Props) {
   const search = searchOf(query);
   function submit(event: SubmitEvent<HTMLFormElement>) {
     event.preventDefault();
+    if (busy) return;
     const fields = Object.fromEntries(new FormData(event.currentTarget));
     attempt(() => alerts.change("alerts/add", { ...fields, search }).then(onAdded));
   }

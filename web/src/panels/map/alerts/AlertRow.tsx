@@ -82,7 +82,11 @@ export function AlertRow({ alert, added, alerts, said, onShow }: Props) {
       {removing && (
         <>
           <p role="alert">{organisation ? said.confirmShared : said.confirm}</p>
-          <Button className="button danger" aria-disabled={busy} onClick={() => attempt(remove)}>
+          <Button
+            className="button danger"
+            aria-disabled={busy}
+            onClick={() => busy || attempt(remove)}
+          >
             {said.removeForGood}
           </Button>
         </>

@@ -12,7 +12,6 @@ export function useAttempt() {
   const [status, setStatus] = useState<"idle" | "busy" | ApiProblem>("idle");
   const busy = status === "busy";
   function attempt(change: () => Promise<unknown>) {
-    if (busy) return;
     setStatus("busy");
     change()
       .then(() => "idle" as const, ApiProblem.from)
