@@ -69,7 +69,7 @@ async def test_a_search_becomes_an_alert_that_fires_opens_and_is_removed(demo_si
 
 async def test_an_organisations_alert_is_given_a_webhook_and_removed_with_it(demo_site, page):
     analyst = mapping.Analyst(demo_site, page, claims={"org": mapping.WITH_A_WEBHOOK})
-    await analyst.open("show=events&near=10&near=-50&radius=5&flags=PAN")
+    await analyst.open("show=events&near=10&near=-50&radius=5&verdicts=unmatched")
     sheet = analyst.sheet("Alerts")
 
     await analyst.button("Alerts").click()
@@ -80,10 +80,8 @@ async def test_an_organisations_alert_is_given_a_webhook_and_removed_with_it(dem
     await expect(sheet.get_by_label("Send to a webhook")).to_have_value("desk")
     (alert,) = (await analyst.api("GET", "alerts"))["items"]
     assert (alert["owner"], alert["webhook"]) == (f"org:{mapping.WITH_A_WEBHOOK}", "desk")
-    assert alert["search"] == {
-        **{"near": [10, -50], "radius": 5, "flags": ["PAN"]},
-        "types": ["fishing", "rendezvous", "loitering", "gap"],
-    }
+    detections = {"types": ["detection"], "verdicts": ["unmatched"]}
+    assert alert["search"] == {"near": [10, -50], "radius": 5} | detections
 
     await analyst.button("Remove").click()
     await expect(sheet).to_contain_text("for the whole organisation")
