@@ -44,7 +44,7 @@ def test_a_grid_is_exported_as_squares_with_their_hours(api):
         abs=0.01,
     )
     assert "geometry" not in outcome.records[0]
-    assert "cell" not in outcome.summary["link"]  # The map runs a search, which has no cells.
+    assert "cell=0.1" in outcome.summary["link"]  # The map opens on the same grid.
 
 
 def test_a_circle_is_searched_and_its_extent_is_stated(api):
