@@ -148,11 +148,12 @@ class Follower:
 def span_of(rows: pa.Table, since: datetime | None) -> Span:
     """Return when a connection was heard: from `since` or its first row, to its newest row.
 
-    One wrong time must not hide an outage. So the span does not start with a time that is far
-    from the next one, and it does not reach into the future.
+    One wrong time must not hide an outage. So the span neither starts nor ends with a time that
+    is far from those beside it, and it does not reach into the future.
     """
     moments = rows["time"].to_numpy()
     steady = np.flatnonzero(np.abs(np.diff(moments)) <= STRAY)
     start = since or moments[steady[0] if len(steady) else -1].item()
-    end = min(max(start, moments.max().item()), datetime.now(UTC).replace(tzinfo=None))
+    newest = (moments[np.append(steady, steady + 1)] if len(steady) else moments).max().item()
+    end = min(max(start, newest), datetime.now(UTC).replace(tzinfo=None))
     return Span(start=min(start, end), end=end)

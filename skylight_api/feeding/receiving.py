@@ -49,7 +49,7 @@ class Address:
 
 @dataclass(frozen=True)
 class Chunk:
-    """Whole lines that arrived together. A chunk with none marks the end of a connection."""
+    """Whole lines that arrived together. A chunk with none marks a break in the stream."""
 
     lines: bytes
     arrival: float
@@ -139,7 +139,7 @@ class Receiver:
 
         A line that it leaves unfinished is dropped, since the next connection starts elsewhere.
         """
-        unfinished, heard = b"", time.monotonic()
+        unfinished, heard, arrival = b"", time.monotonic(), time.time()
         is_last = False
         while not is_last:
             is_last = self._stopping.is_set()  # What has arrived by now is still read.
@@ -161,7 +161,10 @@ class Receiver:
             lines, _, unfinished = (unfinished + data).replace(b"\r", b"\n").rpartition(b"\n")
             unfinished = unfinished[-MAX_LINE_CHARACTERS - 1 :]  # Still too long to be decoded.
             if lines:
-                self.backlog.put(Chunk(lines, time.time()))
+                before, arrival = arrival, time.time()
+                if arrival - before > self._silence:  # The machine slept, and nothing listened.
+                    self.backlog.put(Chunk(b"", arrival))
+                self.backlog.put(Chunk(lines, arrival))
             if b"VDM," in lines or b"VDO," in lines:  # A banner or a keep-alive is not the feed.
                 heard, self._pauses = time.monotonic(), Pauses()
         return "The feed was stopped"

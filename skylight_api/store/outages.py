@@ -1,7 +1,7 @@
 """Works out when a feed was not heard, from the spans in which it was."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -46,3 +46,14 @@ def of(loads: Iterable[Load]) -> list[Outage]:
         found += [Outage(name, keys, one.end, next_.start) for one, next_ in pairwise(spans)]
         found.append(Outage(name, keys, spans[-1].end, None))
     return found
+
+
+def before(feed: frozenset[int], loads: Sequence[Load]) -> list[tuple[datetime, datetime]]:
+    """Return the time from the end of earlier positions until a feed was first heard, if any.
+
+    Nobody was listening then, as when an operator loads the past and then starts a feed.
+    """
+    begun = min(load.heard[0].start for load in loads if load.key in feed)
+    others = (load for load in loads if load.key not in feed and not load.detections)
+    ended = max((e.last for e in others if e.first and e.last and e.first < begun), default=begun)
+    return [(ended, begun)] if ended < begun else []

@@ -144,11 +144,11 @@ def _make(snapshot: Snapshot) -> Overview:
 
 
 def _feeds(snapshot: Snapshot) -> list[Feed]:
-    feeds = []
+    feeds, everything = [], [load for _, load in snapshot.loads.values()]
     for manifest in snapshot.manifests.values():
         for loads, own in groupby(outages.of(manifest.loads), key=lambda outage: outage.loads):
-            # A feed's last outage has no end.
-            edges = np.array([(each.start, each.end) for each in own], "datetime64[us]").view(int)
+            spans = [*outages.before(loads, everything), *((e.start, e.end) for e in own)]
+            edges = np.array(spans, "datetime64[us]").view(int)  # The last outage has no end.
             feeds.append(Feed(sorted(loads), edges[:-1], last_heard=int(edges[-1, 0])))
     return feeds
 

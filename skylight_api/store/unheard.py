@@ -33,14 +33,15 @@ SINCE = Text(
 
 
 def during(snapshot: Snapshot, start: datetime, end: datetime) -> list[Outage]:
-    """List the outages that reach into a period. An open period stops at the last data."""
+    """List the outages that reach into a period. One with no end lasts until the present."""
     now = datetime.now(UTC).replace(tzinfo=None)
+    missed_at = now if end == LATEST else start
 
     def counts(outage: Outage) -> bool:
         if outage.end:
             return outage.start < end and outage.end > start
         is_overdue = outage.start + outages.BRIEF < min(end, now)
-        return end != LATEST and is_overdue and start < outage.start + RETIRED
+        return is_overdue and missed_at < outage.start + RETIRED
 
     owners = snapshot.manifests.values()
     return [outage for each in owners for outage in outages.of(each.loads) if counts(outage)]
@@ -51,6 +52,12 @@ def warnings(found: Iterable[Outage], start: datetime, end: datetime) -> list[Te
     for outage in found:
         feeds[outage.loads].append(outage)
     return [text for own in feeds.values() for text in _describe(own, start, end)]
+
+
+def silent(snapshot: Snapshot) -> list[Text]:
+    """Warn of each feed that is not being heard."""
+    now = datetime.now(UTC).replace(tzinfo=None)
+    return warnings(during(snapshot, now, LATEST), now, LATEST)
 
 
 def absent(found: Iterable[Outage], start: datetime, end: datetime) -> set[int]:

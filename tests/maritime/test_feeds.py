@@ -5,8 +5,10 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
+from types import SimpleNamespace
 
 import httpx
 import pyarrow as pa
@@ -232,9 +234,23 @@ def test_a_feed_stops_at_its_quota(server, loader):
 
 def test_a_wrong_time_does_not_hide_an_outage():
     times = [MIDNIGHT - 9 * HOUR, MIDNIGHT, MIDNIGHT + HOUR / 9, MIDNIGHT - 5 * HOUR]
+    times += [now(), MIDNIGHT]  # In a stream that is behind, one message has lost its stamp.
     span = decoding.span_of(pa.table({"time": times}), since=None)
     assert (span.start, span.end) == (times[1], times[2])
     assert decoding.span_of(pa.table({"time": [now() + 9 * HOUR]}), MIDNIGHT).end <= now()
+
+
+def test_the_time_for_which_the_machine_slept_is_an_outage(server, loader, monkeypatch):
+    clocks = SimpleNamespace(time=time.time, monotonic=time.monotonic)
+    monkeypatch.setattr(receiving, "time", clocks)
+    with following(server, loader, every=0.1) as follower, server.accept() as connection:
+        connection.sendall(stamp(MIDNIGHT) + fix())
+        wait_until(lambda: measured(follower, "rows_total") == 1)
+        clocks.time = lambda: time.time() + 8 * 3600  # The monotonic clock stands still in sleep.
+        connection.sendall(stamp(MIDNIGHT + 8 * HOUR) + fix())
+        wait_until(lambda: measured(follower, "rows_total") == 2)
+    first = outages.of(loader.loads())[0]
+    assert (first.start, first.end) == (MIDNIGHT, MIDNIGHT + 8 * HOUR)
 
 
 def test_an_outage_is_no_gap_but_missing_coverage_where_that_feed_is_heard(api, server):

@@ -138,3 +138,27 @@ def test_an_outage_makes_no_gap_and_hides_none_that_was_heard(api, now):
     feed(api.loader(), [elsewhere], (start, now), name="satellite")
 
     assert [(int(e["mmsi"]), e["hours"]) for e in events(api, "gap")] == [(2, 16), (4, 8)]
+
+
+def test_a_period_with_no_end_is_not_covered_while_its_feed_is_silent(api, now):
+    def judged(hours_ago):
+        provenance = api.skylight("tracks search --from", at(now - hours_ago)).result["provenance"]
+        return provenance["coverage"]["status"], "feed_silent" in provenance["warning_codes"]
+
+    retired = now - 40 * 24
+    feed(api.loader(), [Track(1, hour=retired).sail(1, 8)], (retired, retired + 1), name="old")
+    assert judged(40 * 24) == ("covered", False)
+
+    track = Track(2, hour=now - 10).sail(10, 8)
+    feed(api.loader(), [track], (now - 10, now - 8))
+    assert judged(10) == ("partial", True)
+    feed(api.loader(), [track], (now - 8, now))
+    assert judged(10) == ("covered", False)
+
+
+def test_the_time_between_the_last_file_and_the_start_of_a_feed_is_no_gap(api, now):
+    steady = Track(1, hour=now - 24).sail(24, 8)
+    dark = Track(2, (-110, 0), now - 24).sail(1, 8).sail(21, 8, heard=False).sail(2, 8)
+    api.load(*([e for e in t.rows if e["BaseDateTime"] < at(now - 16)] for t in (steady, dark)))
+    feed(api.loader(), [steady, dark], (now - 4, now))
+    assert [int(each["mmsi"]) for each in events(api, "gap")] == [2]
