@@ -93,7 +93,8 @@ def _brief_match(fired: Json) -> Json:
     event = fired["event"]
     brief = {name: fired[name] for name in ("alert", "fired_at", "unread", "link")}
     about = {name: event[name] for name in ("label", "vessel_id", "name", "synthetic")}
-    return brief | about | _brief_event(event)
+    then = _brief_event(event) | ({"verdict": event["verdict"]} if event["verdict"] else {})
+    return brief | about | {"when_it_fired": then}  # It may have ended, or been matched, since.
 
 
 def _undo(given: Namespace) -> str | None:

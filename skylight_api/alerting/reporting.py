@@ -57,6 +57,13 @@ GIVEN_UP = Text(
     "Coincidencias que nunca llegaron a su webhook: {:,}.",
     "webhook_gave_up",
 )
+OLD_VERDICT = Text(
+    "A detection has the verdict that it had when it fired. Later AIS may have matched it, so"
+    " search for it again. Unmatched is no finding of wrongdoing.",
+    "Una detección conserva el resultado que tenía al activar la alerta. Puede que datos AIS"
+    " posteriores coincidan con ella, así que búsquela de nuevo. La falta de coincidencia no"
+    " demuestra ninguna infracción.",
+)
 
 
 @dataclass
@@ -92,6 +99,7 @@ class Shown:
 
     def cautions(self) -> list[Text]:
         found = [] if self.loads.support(self.opened.journal) else [CHECKING]
+        found += self.view.silent_feeds
         if delivery := self.opened.alert.delivery:
             if delivery.webhook not in self.webhooks:
                 found.append(NOT_ALLOWED.format(delivery.webhook))
@@ -193,18 +201,22 @@ class Inbox:
         ]
         rows.sort(key=lambda row: row[0], reverse=True)
         page = rows[: min(query.limit, LONGEST_PAGE)]
+        items = [
+            each.as_fired(match, language, unread=self._is_unread(each, match))
+            for _, each, match in page
+        ]
+        warnings = [
+            OF_ALERT.format(each.opened.alert.name, warning)
+            for each in chosen
+            for warning in self._warnings(each)
+        ]
+        if any(each.event.verdict in ("unmatched", "unknown") for each in items):
+            warnings.append(OLD_VERDICT)
         return schemas.FiredPage(
-            items=[
-                each.as_fired(match, language, unread=self._is_unread(each, match))
-                for _, each, match in page
-            ],
+            items=items,
             next=f"{sent + len(page)}.{page[-1][0]}" if len(page) < len(rows) else None,
             count=sent + len(rows),
-            warnings=[
-                OF_ALERT.format(each.opened.alert.name, warning)
-                for each in chosen
-                for warning in self._warnings(each)
-            ],
+            warnings=list(warnings),
         )
 
     def _chosen(self, query: schemas.FiredQuery) -> list[Shown]:
@@ -237,7 +249,7 @@ class Inbox:
 
     def _as_record(self, shown: Shown, more_warnings: Sequence[Text] = ()) -> schemas.Alert:
         alert, owner, matches = shown.opened.alert, shown.opened.owner, self._matches(shown)
-        warnings = [*self._warnings(shown), *more_warnings]
+        warnings = list(dict.fromkeys([*self._warnings(shown), *more_warnings]))
         return schemas.Alert(
             id=alert.id,
             name=alert.name,

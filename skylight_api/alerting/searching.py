@@ -19,7 +19,7 @@ from skylight_api.queries import EventSearch
 from skylight_api.regions import Region
 from skylight_api.scope import Owner
 from skylight_api.source import Selection, Source
-from skylight_api.store import lists, outlines
+from skylight_api.store import lists, outlines, unheard
 from skylight_api.store.link_ids import LinkIds
 from skylight_api.store.snapshots import Snapshot
 from skylight_api.store.source import LocalSource
@@ -68,6 +68,10 @@ class View:
     @cached_property
     def watchlists(self) -> dict[str, lists.Listed]:
         return {each.id: each for each in lists.watchlists(self.snapshot)}
+
+    @cached_property
+    def silent_feeds(self) -> list[Text]:
+        return unheard.silent(self.snapshot)
 
     @cached_property
     def _regions(self) -> list[Mapping[str, Region]]:

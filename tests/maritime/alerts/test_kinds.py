@@ -46,3 +46,33 @@ def test_a_detection_fires_when_it_gets_the_verdict_and_outlasts_its_vessel(watc
 
     watch.api.load(boat(B, position=(-100, 0.05)).sail(4, 0))
     assert counts() == {"Unmatched": 1, "Any": 1}
+
+
+def test_an_alert_warns_while_a_feed_that_it_searches_is_silent(watch):
+    now, navy = present_hour(), watch.api.loader("org:navy")
+    track = Track(A, hour=now - 2).sail(2, 10)
+    watch.add("Dark", "--type", "gap", user="cy")
+    feed(navy, [track], (now - 2, now - 1))
+    assert watch.add("Dark", "--type", "gap", org="navy")["warning_codes"].count("feed_silent") == 1
+
+    alert = watch.listed(org="navy")["Dark"]
+    assert (alert["active"], alert["warning_codes"]) == (True, ["feed_silent"])
+    assert watch.listed(user="cy")["Dark"]["warning_codes"] == []
+    assert watch.listed()["Dark"]["warning_codes"] == ["left_organisation"]
+    feed(navy, [track], (now - 1, now))
+    assert watch.listed(org="navy")["Dark"]["warning_codes"] == []
+
+
+def test_a_verdict_that_has_fired_is_not_given_as_the_present_one(watch):
+    witness = boat(B, position=(-100, 0.05)).sail(4, 0)
+    watch.add("Unmatched", "--verdict", "unmatched")
+    watch.api.load(witness)
+    watch.api.load([seen(witness.hour - 2)])
+    watch.evaluator.run_round()
+    watch.api.load(boat(A).sail(4, 0))
+    watch.evaluator.run_round()
+
+    assert watch.api.skylight("events search --type detection").column("verdict") == ["matched"]
+    summary = watch.api.skylight("alerts fired").summary
+    assert summary["newest"][0]["when_it_fired"]["verdict"] == "unmatched"
+    assert "Later AIS may have matched it" in summary["warnings"][0]
