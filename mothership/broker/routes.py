@@ -43,8 +43,8 @@ async def list_conversations(
 ) -> api.Page[api.Conversation]:
     """The user's conversations, latest first: by `created_at`, or by `updated_at`.
 
-    With `q`, only those whose title or one of whose questions has that text, whatever its case and
-    accents. No character is a wildcard.
+    With `q`, only those whose title and questions have all of its words, in any order and whatever
+    their case and accents. No character is a wildcard.
     """
     before = _parse_cursor(after) if after else None
     find = partial(broker.store.listing.of_user, user.id, before, limit + 1, order, q)

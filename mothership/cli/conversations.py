@@ -24,7 +24,7 @@ def conversations(
         str,
         typer.Option(
             metavar="TEXT",
-            help="Only those with this text in a title or question, whatever its case and accents.",
+            help="Only those with all these words in their title or questions, in any order.",
         ),
     ] = "",
     order: Annotated[
@@ -39,7 +39,7 @@ def conversations(
 
     found = with_client(url, token, state, lambda client: client.conversations(search, order))
     if search and not found:
-        note("No title or question has that text.")
+        note("No conversation has all those words in its title and questions.")
     for each in found:
         print(f"{each.id}  {each.agent}: {one_line(each.title or 'Untitled')}")
         if kept := describe_kept(each):

@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from mothership.api import ConversationOrder
+from mothership.errors import BadRequest
 from mothership.store.database import Database
 from mothership.store.erasing import VISIBLE
 from mothership.store.folding import fold
@@ -23,6 +24,9 @@ from mothership.store.packs import PACK_EVENTS, packs, unpack
 from mothership.store.records import Conversation
 from mothership.store.rows import from_row
 from mothership.store.tables import conversations, events, runs
+
+MAX_WORDS = 32
+"""In one search. Each takes a statement."""
 
 # SQLite has one connection, so a search goes in short statements, and other users' get between.
 CONVERSATIONS_AT_ONCE = 500
@@ -80,7 +84,8 @@ class Listing:
     ) -> list[Conversation]:
         """Return a user's conversations, latest first, from before that time and id.
 
-        With `containing`, return only those that have that text in their title or in a question.
+        With `containing`, return only those that have each of its words in their title or in
+        one of their questions.
         """
         key = TIMES[order], conversations.c.id
         query = (
@@ -89,21 +94,23 @@ class Listing:
             .where(sa.tuple_(*key) < before if before else sa.true())
             .order_by(*(column.desc() for column in key))
         )
-        if wanted := fold(containing):
-            query = query.where(conversations.c.id.in_(await self._search(query, wanted, limit)))
+        if words := _words(containing):
+            query = query.where(conversations.c.id.in_(await self._search(query, words, limit)))
         return [from_row(row) for row in await self.database.execute(query.limit(limit))]
 
-    async def _search(self, query: sa.Select[Any], wanted: str, limit: int) -> list[str]:
-        """Return the ids of the query's first conversations that have the folded text."""
+    async def _search(self, query: sa.Select[Any], words: list[str], limit: int) -> list[str]:
+        """Return the ids of the query's first conversations that have all the folded words."""
         size = conversations.c.stored.label("size")
         brief = query.with_only_columns(conversations.c.id, conversations.c.title, size)
         candidates = await self.database.execute(brief)
         found: list[str] = []
         for batch in _batches(candidates, CONVERSATIONS_AT_ONCE, STORED_BYTES_AT_ONCE):
-            asked = await self._with_question([row["id"] for row in batch], wanted)
-            for row in batch:
-                if row["id"] in asked or wanted in fold(row["title"] or ""):
-                    found.append(row["id"])
+            titles = {row["id"]: fold(row["title"] or "") for row in batch}
+            for word in words:
+                if lacking := {id for id, title in titles.items() if word not in title}:
+                    lacking -= await self._with_question(list(lacking), word)
+                    titles = {id: title for id, title in titles.items() if id not in lacking}
+            found += titles
             if len(found) >= limit:
                 break
         return found[:limit]
@@ -129,6 +136,14 @@ class Listing:
             rows = await self.database.execute(FIRST_EVENTS, {"ids": theirs, "most": len(batch)})
             if rows:  # Another search may have filled them meanwhile.
                 await self.database.transact(_store, await asyncio.to_thread(_questions, rows))
+
+
+def _words(text: str) -> list[str]:
+    """Return a search's folded words. The longest come first, since they leave the least to do."""
+    words = set(fold(text).split())
+    if len(words) > MAX_WORDS:
+        raise BadRequest(f"A search can have {MAX_WORDS} different words. Leave some out.")
+    return sorted(words, key=len, reverse=True)
 
 
 def _batches(

@@ -45,7 +45,7 @@ async def test_leaving_keeps_the_files_until_they_are_deleted_or_closed(broker, 
 
     assert "files are kept until" in (await mothership("conversations")).stdout
     assert left.id in (await mothership("conversations", "--search=TWO", "--order=updated")).stdout
-    assert "No title or question" in (await mothership("conversations", "--search=three")).stderr
+    assert "No conversation has" in (await mothership("conversations", "--search=three")).stderr
     listed = await mothership("files", "list", left.id)
     assert listed.stdout.split() == ["4", "a.txt", "4", "b.txt"]
     assert "kept until" in listed.stderr

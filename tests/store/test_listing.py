@@ -2,10 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
 import sqlalchemy as sa
 
 from mothership import api
 from mothership.broker import transitions
+from mothership.errors import BadRequest
 from mothership.store import listing, tables
 from mothership.store.records import new_id
 from tests.support.records import new_conversation
@@ -18,11 +20,11 @@ QUESTIONS = {
     "1000 sure": ["axb"],
 }
 FOUND = {
-    "Panamá": ["PANAMA", "pánamá", " in  galapagos ", "fished?"],
+    "Panamá": ["PANAMA", "pánamá", " in  galapagos ", "fished?", "galap panama who"],
     "100% sure": ["%", "0% s", "_", "a_b", "\\", "[e]", "*", "the nandu"],
     "Straße": ["STRASSE", "bjorn's", "ship\x00log", "οδοσ", "izmir", "pérez", "がっ"],
 }
-# Wildcards, what only the event's JSON has, text across two questions, and another letter.
+# Wildcards, what only the event's JSON has, words of two conversations, and another letter.
 NOT_FOUND = [
     "p%a",
     "w_o",
@@ -30,7 +32,8 @@ NOT_FOUND = [
     "wh?",
     "RUN_STARTED",
     "content",
-    "fished? and",
+    "fished? nandu",
+    "panama axb",
     "かっ",
     "' OR ''='",
 ]
@@ -74,6 +77,15 @@ async def test_a_search_ignores_case_and_accents_however_the_questions_were_stor
     await check_searches(store)
     unfilled = sa.select(tables.runs.c.id).where(tables.runs.c.question.is_(None))
     assert len(await store._database.execute(unfilled)) == len(QUESTIONS["Panamá"])  # Bob's.
+
+
+async def test_a_search_with_too_many_words_is_refused(store):
+    words = [f"w{number}" for number in range(listing.MAX_WORDS)]
+    await converse(store, "Many", [" ".join(words)])
+
+    assert await titles(store, " ".join(2 * words[::-1])) == ["Many"]
+    with pytest.raises(BadRequest, match="32 different words"):
+        await titles(store, " ".join([*words, "many"]))
 
 
 async def test_pages_follow_the_last_activity_and_miss_nothing(store, monkeypatch):

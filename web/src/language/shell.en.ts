@@ -19,7 +19,7 @@ export const sidebar = {
   search: "Search conversations",
   clearSearch: "Clear the search",
   found: (count: string, more: boolean) => `${more ? "More than " : ""}${count} found`,
-  nothingFound: "No title or question has that text.",
+  nothingFound: "No conversation has all those words in its title and questions.",
   keys: "The up and down arrows move between conversations. The right arrow leads to Rename and Delete.",
 };
 

@@ -21,7 +21,7 @@ export const sidebar: typeof en.sidebar = {
   search: "Buscar conversaciones",
   clearSearch: "Borrar la búsqueda",
   found: (count, more) => `Resultados: ${more ? "más de " : ""}${count}`,
-  nothingFound: "Ningún título ni pregunta contiene ese texto.",
+  nothingFound: "Ninguna conversación tiene todas esas palabras en su título y sus preguntas.",
   keys: "Las flechas arriba y abajo recorren las conversaciones. La flecha derecha lleva a Cambiar el título y Eliminar.",
 };
 
