@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
 
 from mothership.figures import CheckedFigure
+from mothership.numerals import USUAL, Numerals
 from mothership.receipts import Period, StoredReceipt, Table
 
 WORDS = {
@@ -51,8 +51,6 @@ WORDS = {
         "unchecked": "Las cifras de este mensaje no se comprobaron.",
     },
 }
-# A space between thousands cannot be misread, unlike the point that some countries use.
-SPANISH_SEPARATORS = str.maketrans({",": "\N{NARROW NO-BREAK SPACE}", ".": ","})
 
 
 @dataclass(frozen=True)
@@ -82,19 +80,23 @@ class Wording:
 
     language: str
     translations: Mapping[str, str]
+    numerals: Numerals = USUAL["en"]
 
     @classmethod
-    def of(cls, receipt: StoredReceipt, language: str) -> "Wording":
-        return cls(language, receipt.translations.get(language, {}))
+    def of(cls, receipt: StoredReceipt, language: str, numerals: Numerals) -> "Wording":
+        return cls(language, receipt.translations.get(language, {}), numerals)
 
     def text(self, text: str) -> str:
-        return self.translations.get(text, text)
+        if text not in self.translations:
+            return text
+        translated = self.translations[text]
+        return self.numerals.in_spanish(translated, text) if self.language == "es" else translated
 
     def label(self, figure: CheckedFigure) -> str:
         """Return the receipt's label for a cited figure. A cell's has two parts to translate."""
         label = figure.label or ""
         if label in self.translations:
-            return self.translations[label]
+            return self.text(label)
         return ": ".join(map(self.text, label.split(": ", 1)))
 
     def confirmation(self, figure: CheckedFigure) -> str:
@@ -106,12 +108,7 @@ class Wording:
         """Write a value with all of its digits, and its unit."""
         if value is None:
             return ""
-        if isinstance(value, str):
-            written = self.text(value)
-        else:
-            written = f"{Decimal(repr(value)):,f}".removesuffix(".0")
-            if self.language == "es":
-                written = written.translate(SPANISH_SEPARATORS)
+        written = self.text(value) if isinstance(value, str) else self.numerals.write(value)
         return f"{written} {self.text(unit)}" if unit else written
 
     def objection(self, figure: CheckedFigure) -> str:
@@ -123,8 +120,9 @@ class Wording:
         return f"{words['unsupported']}: {words['receipt_has']} {instead}"
 
 
-def card(receipt: StoredReceipt, language: str) -> Card:
-    wording, words, table = Wording.of(receipt, language), WORDS[language], receipt.table
+def card(receipt: StoredReceipt, language: str, numerals: Numerals | None = None) -> Card:
+    wording = Wording.of(receipt, language, numerals or USUAL[language])
+    words, table = WORDS[language], receipt.table
     details = {
         "period": _period(receipt.period, words) if receipt.period else [],
         "boundaries": list(map(wording.text, receipt.boundaries)),

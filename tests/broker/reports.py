@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from html.parser import HTMLParser
 
 from mothership.broker.report import rendering
+from mothership.numerals import USUAL
 
 
 def write_report(folder, story, language="en"):
@@ -13,7 +14,7 @@ def write_report(folder, story, language="en"):
     now = datetime.now(UTC)
     conversation = {"id": "1", "title": "T", "agent": "shippy", "created_at": now}
     context = {"conversation": conversation, "models": [], "now": now, "cited_pictures": set()}
-    context |= {"base": "https://agents.test/", "language": language}
+    context |= {"base": "https://agents.test/", "language": language, "numerals": USUAL[language]}
     rendering.write(folder / "events", {}, context, folder / "report")
     return (folder / "report").read_text().partition("<section>")[2]
 

@@ -68,7 +68,7 @@ def test_output_is_shown_as_it_was_printed(tmp_path, output, shown):
     html = write_report(tmp_path, Story().ask("?").command("tool", output).end())
 
     texts = list(filter(None, Elements(html).texts))
-    assert texts[texts.index("tool") + 1 :] == shown
+    assert texts[texts.index("tool") + 1 :] == ["Result", *shown]
 
 
 @pytest.mark.parametrize(

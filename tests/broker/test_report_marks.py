@@ -91,3 +91,26 @@ def test_no_text_can_imitate_a_mark_or_a_card(report):
     assert html.count('href="#') == 1
     assert "\u202e" not in html
     assert all(f'href="https://agents.test/map#{each}"' in html for each in "ab")
+
+
+def test_the_answer_comes_first_and_a_shared_warning_once(report):
+    second = ORDERS | {"id": "r2", "warnings": ["Only here.", *ORDERS["warnings"]]}
+    story = with_receipt().say("Let me count.").command("count\nagain", "raw", receipt=second)
+    html = report(story.say("Plenty.").command("tidy").end())
+
+    in_order = ["Plenty.", "Some days are missing.", "(r1, r2)", "Receipt r1", "Receipt r2"]
+    in_order += ["Only here.", "How it was worked out", "Let me count.", "count\nagain", "tidy"]
+    assert sorted(in_order, key=html.index) == in_order
+    assert [html.count(each) for each in in_order] == [1] * len(in_order)
+    assert html.count("also apply to this result: 1.") == 2
+    assert "<details open" not in html
+    assert "<details open" in report(Story().ask("!date").command("date", "Monday").end())
+
+
+async def test_marks_that_would_garble_a_number_are_refused(rig):
+    broker = await rig.broker()
+    async with broker.talk() as talk, broker.http(talk.client.token) as http:
+        for marks in ("decimal=,", "group=0", "decimal=%20", "group=ab"):
+            response = await http.get(f"/v1/conversations/{talk.id}/report?{marks}")
+            assert response.is_client_error
+            assert marks.partition("=")[0] in response.text

@@ -6,19 +6,22 @@ Markdown can write no HTML, class or link within the report here, so it can imit
 import re
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote
 
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
 from markdown_it.token import Token
 from markupsafe import Markup
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
+from mothership.broker.report import labels
 from mothership.broker.report.links import Links
 from mothership.broker.report.words import WORDS
 from mothership.cards import Wording
 from mothership.figures import CheckedFigure
+from mothership.numerals import Numerals
 from mothership.transcript import AgentMessage
 
 MAX_FORMATTED_CHARS = 250_000
@@ -46,6 +49,7 @@ _OWN_HTML = {
 @dataclass
 class MessageFormatter:
     links: Links
+    numerals: Numerals
     wordings: dict[str, Wording] = field(default_factory=dict)
     """Those of the receipts so far, by id."""
 
@@ -61,19 +65,25 @@ class MessageFormatter:
         """
         figures = message.check.figures if message.check else []
         marker = f"\ue000{secrets.token_hex(8)}"
-        html = self._format(_with_markers(str(message.text), figures, marker), marker)
-        return Markup("".join(self._with_marks(_DIRECTIONS.sub("\ufffd", html), figures, marker)))
+        html, cells = self._format(_with_markers(str(message.text), figures, marker), marker)
+        html = _DIRECTIONS.sub("\ufffd", html)
+        return Markup("".join(self._with_marks(html, figures, cells, marker)))
 
-    def _format(self, text: str, marker: str) -> str:
-        """Format Markdown, or show it as it was written if that would take too much memory."""
+    def _format(self, text: str, marker: str) -> tuple[str, dict[int, labels.Cell]]:
+        """Format Markdown, or show it as it was written if that would take too much memory.
+
+        Also return the cell of each figure that is in a table, by the figure's number.
+        """
         if len(text) > MAX_FORMATTED_CHARS or _cells(text) > min(len(text), MAX_TABLE_CELLS):
-            return str(Markup("<pre>{}</pre>").format(text))
-        blocks = list(map(_in_own_html, _markdown.parse(text)))
+            return str(Markup("<pre>{}</pre>").format(text)), {}
+        parsed = _markdown.parse(text)
+        cells = dict(_cells_of_figures(parsed, marker))
+        blocks = list(map(_in_own_html, parsed))
         for block in blocks:
             if block.children:
                 block.children = list(self._with_safe_links(block.children, marker))
         html: str = _markdown.renderer.render(blocks, _markdown.options, {})
-        return html
+        return html, cells
 
     def _with_safe_links(self, tokens: Sequence[Token], marker: str) -> Iterator[Token]:
         """Keep the links to panels, and follow the text of one to another site with its address.
@@ -105,22 +115,33 @@ class MessageFormatter:
                 yield _in_own_html(token)
 
     def _with_marks(
-        self, html: str, figures: Sequence[CheckedFigure], marker: str
+        self,
+        html: str,
+        figures: Sequence[CheckedFigure],
+        cells: dict[int, labels.Cell],
+        marker: str,
     ) -> Iterator[str]:
         """Yield the HTML in pieces, with marks in place of the markers."""
         markers = re.compile(rf"{marker}(\d+)([se])\ue001")
         unplaced, current = dict(enumerate(figures)), None
+        just_said = ""
         # Text is escaped by now, so each `<` starts a tag. A figure may span several.
         for piece in re.split(rf"(<[^>]*>|{marker}\d+[se]\ue001)", html):
             found = markers.fullmatch(piece)
+            if just_said and piece not in ("", "</strong>", "</em>"):
+                piece, just_said = labels.without_repeat(just_said, piece), ""
             if piece.startswith("<"):
                 yield markers.sub("", piece)
             elif found and found[2] == "s":
                 current = figures[int(found[1])]
             elif found:
                 current = None
-                if int(found[1]) in unplaced:
-                    yield self._label(unplaced.pop(int(found[1])))
+                number = int(found[1])
+                if number in unplaced:
+                    figure = unplaced.pop(number)
+                    yield self._label(figure, cells.get(number))
+                    if figure.verdict == "verified" and number not in cells:
+                        just_said = escapeHtml(self._wording(figure).label(figure))
             elif current and piece:
                 yield f'<span class="figure {current.verdict}">{piece}</span>'
             else:
@@ -130,18 +151,34 @@ class MessageFormatter:
             if figure.verdict == "unsupported":
                 yield Markup("<p>{}{}</p>").format(figure.text, self._label(figure))
 
-    def _label(self, figure: CheckedFigure) -> Markup:
+    def _wording(self, figure: CheckedFigure) -> Wording:
+        return self.wordings.get(figure.receipt or "") or Wording(self.language, {}, self.numerals)
+
+    def _label(self, figure: CheckedFigure, cell: labels.Cell | None = None) -> Markup:
         """Return what follows a figure. One that is only found has nothing."""
         if figure.verdict == "found":
             return Markup()
-        of_receipt = self.wordings.get(figure.receipt or "")
-        wording = of_receipt or Wording(self.language, {})
-        is_verified = figure.verdict == "verified"
-        text = wording.confirmation(figure) if is_verified else f"✗ {wording.objection(figure)}"
-        if not of_receipt:
+        wording = self._wording(figure)
+        if figure.verdict != "verified":
+            text = f"✗ {wording.objection(figure)}"
+        elif cell:
+            unsaid = labels.in_cell(wording.label(figure), wording.text(figure.unit or ""), cell)
+            text = f"✓ {unsaid}".rstrip()
+        else:
+            text = wording.confirmation(figure)
+        if figure.receipt not in self.wordings:
             return Markup('<span class="mark {}">{}</span>').format(figure.verdict, text)
         link = Markup('<a class="mark {}" href="#receipt-{}">{}</a>')
         return link.format(figure.verdict, figure.receipt, text)
+
+
+def _cells_of_figures(blocks: Sequence[Token], marker: str) -> Iterator[tuple[int, labels.Cell]]:
+    """Yield the number of each cell's first figure, and that cell without the figure."""
+    markers = re.compile(rf"{marker}\d+[se]\ue001")
+    for cell in labels.cells_in(blocks):
+        if found := re.search(rf"{marker}(\d+)s\ue001[^\ue000]*{marker}\1e\ue001", cell.text):
+            text = cell.text[: found.start()] + cell.text[found.end() :]
+            yield int(found[1]), replace(cell, text=text, row=markers.sub("", cell.row))
 
 
 def _in_own_html(token: Token) -> Token:

@@ -15,7 +15,7 @@ import jinja2
 from mothership import cards
 from mothership.broker import previews
 from mothership.broker.escapes import without_escapes
-from mothership.broker.report import outputs
+from mothership.broker.report import arranging, outputs
 from mothership.broker.report.links import Links
 from mothership.broker.report.messages import MessageFormatter
 from mothership.broker.report.words import FAILURES, TOOLS, WORDS
@@ -37,7 +37,7 @@ def write(
     `transcript` has an event on each line, `attachments` has the files by id and the pictures by
     their receipt's id, and `context` has the template's other variables.
     """
-    formatter = MessageFormatter(Links(context["language"], context["base"]))
+    formatter = MessageFormatter(Links(context["language"], context["base"]), context["numerals"])
     with transcript.open("rb") as lines, report.open("wb") as output:
         runs, size = _noting_receipts(fold(map(json.loads, lines)), formatter), 0
         for piece in _template(formatter).generate(context, runs=runs, attachments=attachments):
@@ -52,7 +52,8 @@ def _noting_receipts(runs: Iterable[FoldedRun], formatter: MessageFormatter) -> 
     for run in runs:
         for part in run.parts:
             if isinstance(part, ReceiptCard):
-                formatter.wordings[part.id] = cards.Wording.of(part.receipt, formatter.language)
+                wording = cards.Wording.of(part.receipt, formatter.language, formatter.numerals)
+                formatter.wordings[part.id] = wording
         yield run
 
 
@@ -74,13 +75,13 @@ def _template(formatter: MessageFormatter) -> jinja2.Template:
     }
     templates.filters |= {
         "absolute": lambda address: links.to_panel(address) or address,
+        "arranged": lambda run: arranging.arrange(run, language, formatter.numerals),
         "base64": lambda content: base64.b64encode(content).decode(),
-        "card": lambda receipt: cards.card(receipt, language),
         "from_milliseconds": lambda count: datetime.fromtimestamp(count / 1000, UTC),
         "json_object": json_object,
         "linked": links.in_output,
         "message": formatter.as_html,
-        "number": cards.Wording(language, {}).value,
+        "number": formatter.numerals.write,
         "objects": outputs.objects_in,
         "preview": lambda file: previews.read(file.name, file.content),
         "withdrawal": lambda reason: cards.withdrawal(reason, language),

@@ -5,9 +5,9 @@ import contextlib
 import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
 from mothership import workers
@@ -17,7 +17,8 @@ from mothership.broker import joined_runs, pictures
 from mothership.broker.dependencies import Broker, BrokerParts, Owned, SignedIn
 from mothership.broker.report import rendering
 from mothership.broker.report.pictures import WantedPictures
-from mothership.errors import TooLarge, Unavailable
+from mothership.errors import BadRequest, TooLarge, Unavailable
+from mothership.numerals import USUAL, Numerals
 from mothership.store.records import Attachment, Conversation, is_id
 from mothership.turns import Turns
 
@@ -43,8 +44,16 @@ async def export_report(
     request: Request,
     until_sent: UntilSent,
     language: Literal["en", "es"] = "en",
+    group: Annotated[str | None, Query(pattern=r"^[^\p{L}\p{N}\p{C}]$")] = None,
+    decimal: Annotated[str | None, Query(pattern=r"^[^\p{L}\p{N}\p{C}\s]$")] = None,
 ) -> Response:
-    """Answers, attachments and commands with their results, as one self-contained file."""
+    """Answers, attachments and commands with their results, as one self-contained file.
+
+    `group` and `decimal` are the marks that the reader's region uses in a number.
+    """
+    numerals = Numerals(group or USUAL[language].group, decimal or USUAL[language].decimal)
+    if numerals.group == numerals.decimal:
+        raise BadRequest("The marks `group` and `decimal` must differ. Give both.")
     base = (broker.settings.public_url or str(request.base_url)).rstrip("/")
 
     async def make() -> Path:
@@ -56,7 +65,9 @@ async def export_report(
         # This may wait for an upstream, so it holds no turn that other users need.
         await _fetch_missing(broker, user, conversation, wanted, language)
         async with _rendering.take(user.id):
-            return await _render(broker, conversation, language, f"{base}/", transcript, wanted)
+            return await _render(
+                broker, conversation, language, numerals, f"{base}/", transcript, wanted
+            )
 
     report = await while_connected(request, make())
     headers = as_download(f"report-{conversation.id[:8]}.html")
@@ -84,6 +95,7 @@ async def _render(
     broker: BrokerParts,
     conversation: Conversation,
     language: str,
+    numerals: Numerals,
     base: str,
     transcript: Path,
     wanted: WantedPictures,
@@ -97,6 +109,7 @@ async def _render(
         "models": [usage.model for usage in await broker.store.traces.usage(conversation.id)],
         "now": datetime.now(UTC),
         "language": language,
+        "numerals": numerals,
         "base": base,
         "cited_pictures": set(wanted.cited),
     }

@@ -34,6 +34,11 @@ WORDS = {
         "not_text": "This file is not text, so it cannot be shown.",
         "assumed_encoding": "Read as {}. If some letters look wrong, save the file as UTF-8.",
         "result": "Result",
+        "numbers": "Numbers in receipts",
+        "working": "How it was worked out",
+        "whole_command": "The whole command",
+        "arguments": "What it was given",
+        "warnings_above": "Shared warnings above that also apply to this result: {}.",
         "call_failed": "Failed",
         "no_image": "Image not loaded",
         "no_picture": "The picture of this result is missing. The service did not provide it, or"
@@ -80,6 +85,11 @@ WORDS = {
         "not_text": "Este archivo no es de texto, así que no se puede mostrar.",
         "assumed_encoding": "Leído como {}. Si alguna letra se ve mal, guarde el archivo en UTF-8.",
         "result": "Resultado",
+        "numbers": "Números en los comprobantes",
+        "working": "Cómo se obtuvo",
+        "whole_command": "El comando completo",
+        "arguments": "Lo que recibió",
+        "warnings_above": "Advertencias de arriba que también afectan a este resultado: {}.",
         "call_failed": "Falló",
         "no_image": "Imagen no cargada",
         "no_picture": "Falta la imagen de este resultado. El servicio no la proporcionó, o en la"

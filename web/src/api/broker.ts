@@ -139,8 +139,9 @@ export class Broker {
     return this.json(path, { patience: "long" });
   }
 
-  report(id: string, language: Language): Promise<Blob> {
-    return this.blob(`${conversationPath(id)}/report?language=${language}`);
+  report(id: string, language: Language, marks: { group: string; decimal: string }): Promise<Blob> {
+    const query = new URLSearchParams({ language, ...marks });
+    return this.blob(`${conversationPath(id)}/report?${query}`);
   }
 
   /** Returns the trace of the run whose `RUN_STARTED` has that `seq`, if one was recorded. */

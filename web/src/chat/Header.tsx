@@ -6,7 +6,7 @@ import { useAgent, useConversationId, useProgress, useServices, useTitle } from 
 import { saveAs } from "../browser/files";
 import { usePreferences } from "../browser/preferences";
 import { hasWorkspace, phaseOf } from "../conversation/sandbox";
-import { useWords } from "../language";
+import { useFormats, useWords } from "../language";
 import { agentName } from "../language/agentName";
 import { Confirm, ProblemDialog } from "../ui/Dialog";
 import { IconButton } from "../ui/IconButton";
@@ -79,11 +79,12 @@ function Actions({ id, title }: { id: string; title: string }) {
   const words = useWords();
   const { broker } = useServices();
   const language = usePreferences((preferences) => preferences.language);
+  const { marks } = useFormats();
   const closable = useProgress(({ status }) => hasWorkspace(status));
   const allSaved = useProgress(({ status }) => !status?.unsaved?.until);
   const [dialog, setDialog] = useState<"files" | "close" | null>(null);
   const report = useAction(async () =>
-    saveAs(`${slug(title)}.html`, await broker.report(id, language)),
+    saveAs(`${slug(title)}.html`, await broker.report(id, language, marks)),
   );
   const done = () => setDialog(null);
   const close = async () => {
