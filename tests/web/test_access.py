@@ -65,6 +65,15 @@ async def test_the_keyboard_is_enough(page, plain):
     await keys.press("Escape")
     await expect(chat.button("Delete")).to_be_focused()
 
-    await tab_to(page, chat.button("Skip to the message box"), "Shift+Tab")
+    await tab_to(page, chat.button("Skip to the message box").first, "Shift+Tab")
+    await keys.press("Enter")
+    await expect(chat.box).to_be_focused()
+
+    # From the box to the header and back, without passing through the messages.
+    for key in ("Shift+Tab", "Shift+Tab", "Enter", "Tab", "Tab"):
+        await keys.press(key)
+    await expect(chat.button("Download report")).to_be_focused()
+    for key in ("Tab", "Tab"):
+        await keys.press(key)
     await keys.press("Enter")
     await expect(chat.box).to_be_focused()

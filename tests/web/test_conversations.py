@@ -51,10 +51,13 @@ async def test_the_keyboard_goes_through_the_list_and_never_loses_its_place(chat
 
     await chat.page.reload()
     await expect(listed).to_have_count(30)
+    hint = chat.page.get_by_text("The right arrow leads to Rename and Delete.")
+    await expect(hint).to_be_hidden()
     await chat.page.get_by_role("searchbox").focus()
     for key, row in [("ArrowDown", 0), ("Tab", 1), ("ArrowDown", 2), ("End", 29)]:
         await keys.press(key)
         await expect(listed.nth(row)).to_be_focused()
+    await expect(hint).to_be_in_viewport()
     await keys.press("Tab")
     await expect(chat.button("Show older")).to_be_focused()
     await keys.press("Enter")
@@ -101,7 +104,7 @@ async def test_the_list_is_searched_and_follows_another_tab(chat):
     await expect(listed).to_have_count(0)
     await chat.page.unroute("**/v1/conversations?*")
     await chat.button("Try again").click()
-    await chat.sees("No title or question has that text.")
+    await chat.sees("No conversation has all those words")
     await search.press("Escape")
     await expect(listed).to_have_count(2)
 

@@ -222,3 +222,26 @@ async def test_a_result_off_the_screen_is_pointed_out_and_the_agents_is_shown(an
     await show_them.click()
     await analyst.sees_events(2)
     await expect(show_them).to_have_count(0)
+
+
+@pytest.mark.parametrize("browser_options", [{"viewport": {"width": 390, "height": 844}}])
+async def test_on_a_phone_back_from_a_link_to_the_map_leads_to_the_chat(analyst, chat):
+    page = analyst.page
+    await analyst.sign_in()
+    await page.goto(analyst.site.shippy.url)
+    await chat.ask(f"""!echo '{{"link": "/map#show=events&{SAILING_DAYS}&flags=PAN"}}'""")
+    link = page.get_by_role("link", name="Show on the map")
+
+    await link.click()
+    await expect(chip(analyst, "Panama")).to_be_visible()
+    await page.go_back()
+    await expect(link).to_be_visible()
+    await page.go_forward()
+    await expect(chip(analyst, "Panama")).to_be_visible()
+
+    # Now the link changes nothing on the map.
+    await page.get_by_role("tab", name="Chat").click()
+    await link.click()
+    await expect(link).to_be_hidden()
+    await page.go_back()
+    await expect(link).to_be_visible()

@@ -6,7 +6,7 @@ import { Count } from "../ui/Count";
 import { useMedia } from "../ui/media";
 import { useServices } from "./context";
 import { Divider } from "./Divider";
-import type { Side } from "./navigation";
+import { NARROW, type Side } from "./navigation";
 
 interface Props {
   chat: ReactNode;
@@ -22,7 +22,7 @@ export function Sides({ chat, panel, panelName, unread }: Props) {
   const names = { chat: useWords().chat.title, panel: panelName };
   const front = useStore(navigation.store, ({ side }) => side);
   const split = usePreferences((preferences) => preferences.split);
-  const narrow = useMedia("(max-width: 859px)");
+  const narrow = useMedia(NARROW);
   const layout = panel ? (narrow ? "tabbed" : "split") : "alone";
   const columns = `minmax(340px, ${split}fr) 1px minmax(340px, ${100 - split}fr)`;
 

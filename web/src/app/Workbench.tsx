@@ -3,7 +3,6 @@ import { useEffect, useState } from "react";
 import { useStore } from "zustand";
 import { prefer, usePreferences } from "../browser/preferences";
 import { Chat } from "../chat/Chat";
-import { COMPOSER_ID } from "../chat/Composer";
 import { Header } from "../chat/Header";
 import { useWords } from "../language";
 import { useFreshMemory } from "../memory/useFreshMemory";
@@ -13,6 +12,7 @@ import { useMedia } from "../ui/media";
 import { ConversationContext, useAgent, useProgress, useServices } from "./context";
 import { PanelHost } from "./PanelHost";
 import { Sides } from "./Sides";
+import { SkipLink } from "./SkipLink";
 import { isKnownAddress, UnknownAddress } from "./UnknownAddress";
 
 export function Workbench() {
@@ -32,17 +32,13 @@ export function Workbench() {
   useFreshMemory();
 
   const toggleList = () => (roomy ? prefer({ sidebar: !docked }) : setDrawer(true));
-  const skip = () => {
-    navigation.show("chat");
-    requestAnimationFrame(() => document.getElementById(COMPOSER_ID)?.focus());
-  };
 
   return (
     <ConversationContext value={conversation}>
       <div className="workbench">
-        <button type="button" className="button primary skip" onClick={skip}>
-          {words.skip}
-        </button>
+        <SkipLink to="box" />
+        <SkipLink to="header" />
+        <SkipLink to="panel" />
         {docked && <Sidebar />}
         {drawer && !roomy && (
           <Modal className="drawer" label={words.sidebar.title} onClose={() => setDrawer(false)}>

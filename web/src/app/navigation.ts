@@ -12,6 +12,9 @@ import {
 
 export type Side = "chat" | "panel";
 
+/** A screen that shows one side at a time. */
+export const NARROW = "(max-width: 859px)";
+
 interface Place {
   conversation: Conversation;
   link: PanelLink | null;
@@ -26,6 +29,10 @@ interface HistoryEntry {
   /** The step of the entry before it, if that is one of the same conversation. */
   previous?: string;
   side?: Side;
+  /** Whether the user left its chat by a link to the panel, so that Back must lead to the chat. */
+  leftByLink?: boolean;
+  /** Whether it was made for a link whose step is still to come. */
+  awaitsStep?: boolean;
 }
 
 const presentEntry = (): HistoryEntry => history.state ?? {};
@@ -63,6 +70,10 @@ export class Navigation {
   /** Opens a link beside this conversation if its agent has that panel, or else in a new one. */
   open(link: PanelLink): void {
     if (this.conversation.store.getState().agent?.panel === link.panel) {
+      if (matchMedia(NARROW).matches && this.store.getState().side === "chat") {
+        this.stamp({ leftByLink: true });
+        history.pushState({ awaitsStep: true }, "", location.pathname);
+      }
       this.store.setState({ link: { ...link } });
       this.show("panel");
     } else {
@@ -72,7 +83,7 @@ export class Navigation {
 
   show(side: Side): void {
     this.store.setState({ side });
-    this.stamp();
+    this.stamp({ leftByLink: false });
   }
 
   /** Takes back the last change of the panel's state, so that the browser's Forward redoes it. */
@@ -99,7 +110,8 @@ export class Navigation {
     const { view, store } = this.conversation;
     const { id } = store.getState();
     const shown = view.step.getState().id;
-    const step = this.undoing ? shown : presentEntry().step;
+    const entry: HistoryEntry = this.undoing ? { step: shown } : presentEntry();
+    const { step, side, leftByLink } = entry;
     this.undoing = false;
     // An entry from before the conversation's first message has no id in its address.
     const known = this.revisit(step);
@@ -108,7 +120,8 @@ export class Navigation {
       return;
     }
     // On a narrow screen, a change behind the chat would look as if Back had done nothing.
-    if (known && step !== shown) this.store.setState({ side: "panel" });
+    if (known && step !== shown && !leftByLink) this.store.setState({ side: "panel" });
+    else if (known && side) this.store.setState({ side });
     this.stamp();
   };
 
@@ -155,8 +168,8 @@ export class Navigation {
     const replayed = this.conversation.feed.store.getState().replayed;
     const previous = replayed ? before.id : presentEntry().previous;
     // The address loses a link's fragment, which no longer says what the panel shows.
-    if (replayed) history.pushState(null, "", location.pathname);
-    this.stamp({ previous });
+    if (replayed && !presentEntry().awaitsStep) history.pushState(null, "", location.pathname);
+    this.stamp({ previous, awaitsStep: false });
   }
 
   /** Writes the present place into the present entry. */

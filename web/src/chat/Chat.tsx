@@ -2,6 +2,7 @@ import "./chat.css";
 import { useStore } from "zustand";
 import type { Problem } from "../api/problems";
 import { useConversation, useProgress, useServices } from "../app/context";
+import { SkipLink } from "../app/SkipLink";
 import { useWords } from "../language";
 import { explain } from "../language/explain";
 import { Transcript } from "../transcript/Transcript";
@@ -34,7 +35,14 @@ function Body() {
   const begun = useProgress(({ transcript }) => !!transcript.open || transcript.ended.length > 0);
   const sending = useStore(useConversation().outbox.store, (unsent) => !!unsent.unacknowledged);
   if (!replayed) return <Loading />;
-  return begun || sending ? <Transcript /> : <Welcome />;
+  if (!begun && !sending) return <Welcome />;
+  return (
+    <>
+      <SkipLink to="box" />
+      <Transcript />
+      <SkipLink to="header" />
+    </>
+  );
 }
 
 /** Says why the conversation cannot be shown. What the user had written is kept. */

@@ -8,7 +8,7 @@ import { IconButton } from "../ui/IconButton";
 import { useMedia } from "../ui/media";
 import { Phrase } from "../ui/Phrase";
 
-export const COMPOSER_ID = "composer";
+const COMPOSER_ID = "composer";
 const PICKER_ID = "file-picker";
 const TOUCH = "(pointer: coarse)";
 

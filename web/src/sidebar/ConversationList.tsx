@@ -51,9 +51,6 @@ export function ConversationList() {
       <SearchBox onDown={() => focusRow(list.current, 0)} />
       <div className="conversation-rows">
         <Heading />
-        <p id={keysId} hidden>
-          {words.sidebar.keys}
-        </p>
         <ul aria-busy={answered !== text && !failure} aria-describedby={keysId}>
           {shown.map((item, index) => (
             <ConversationRow
@@ -71,6 +68,9 @@ export function ConversationList() {
           </button>
         )}
       </div>
+      <p id={keysId} className="list-keys muted">
+        {words.sidebar.keys}
+      </p>
       {editing?.edit === "rename" && <Renaming item={editing.item} onClose={stopEditing} />}
       {editing?.edit === "delete" && <Deleting item={editing.item} onClose={stopEditing} />}
     </nav>

@@ -38,9 +38,9 @@ export function AccountForm({ account }: { account: Linking }) {
         </p>
       )}
       <div className="map-row">
-        <button type="submit" className="button primary" disabled={status === "busy"}>
+        <Button type="submit" className="button primary" disabled={status === "busy"}>
           {words.account.link}
-        </button>
+        </Button>
         {account.linked && (
           <Button disabled={status === "busy"} onClick={() => attempt(account.unlink())}>
             {words.account.unlink}

@@ -1,6 +1,7 @@
 import { Plus } from "lucide-react";
 import { type SubmitEvent, useId, useState } from "react";
 import type { State } from "../../contract";
+import type { Results } from "../data/useResults";
 import { CellSizeChoice } from "../effort/CellSize";
 import { filtering } from "../state/changes";
 import {
@@ -13,6 +14,7 @@ import {
   VESSEL_TYPES,
 } from "../state/schema";
 import { useWords } from "../words";
+import { Suggestions } from "./Notices";
 import { IconButton } from "./parts";
 
 const adding = (all: string[] | undefined, one: string) => [...new Set(all).add(one)];
@@ -34,11 +36,12 @@ function addingVessel({ vessels = [], mmsi = [], imo, name }: Filters, text: str
 
 interface Props {
   query: Query;
+  results: Results;
   linked: boolean;
   update: (changes: State) => void;
 }
 
-export function FilterForm({ query, linked, update }: Props) {
+export function FilterForm({ query, results, linked, update }: Props) {
   const words = useWords();
   const { filters } = query;
   const change = (changes: Filters) => update(filtering(query, changes));
@@ -57,16 +60,19 @@ export function FilterForm({ query, linked, update }: Props) {
         hint={words.filters.regionHint}
         onAdd={(text) => change({ regions: adding(filters.regions, text) })}
       />
+      <Suggestions field="regions" {...{ results, query, update }} />
       <Entry
         label={words.filters.vessel}
         hint={words.filters.vesselHint}
         onAdd={(text) => change(addingVessel(filters, text))}
       />
+      <Suggestions field="vessels" {...{ results, query, update }} />
       <Entry
         label={words.filters.flags}
         hint={words.filters.flagHint}
         onAdd={(text) => change({ flags: adding(filters.flags, text) })}
       />
+      <Suggestions field="flags" {...{ results, query, update }} />
       <Ticks
         legend={words.filters.event_types}
         options={

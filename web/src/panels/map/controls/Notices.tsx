@@ -13,7 +13,7 @@ import {
 import { type ReactNode, useState } from "react";
 import type { State } from "../../contract";
 import type { ApiProblem } from "../data/client";
-import { answered, distinct, findingOf, isLoading, namesOf } from "../data/findings";
+import { answered, distinct, findingOf, isLoading, namesOf, problemsOf } from "../data/findings";
 import type { Candidate } from "../data/generated";
 import type { Results } from "../data/useResults";
 import { CLEARED, filtering } from "../state/changes";
@@ -194,6 +194,17 @@ export function Failure({ problem, query, update, onRetry, onUndo, onAccount }: 
         )}
       </div>
     </Notice>
+  );
+}
+
+/** Repeats the notices' choices for one field of the request, to stand beside its box. */
+export function Suggestions(props: FindingsProps & { query: Query; field: string }) {
+  const { results, query, update, field } = props;
+  const unknown = namesOf(results).filter(({ name }) => !name);
+  const first = [...problemsOf(results), ...unknown].find((each) => each.field === field);
+  if (!first?.given) return null;
+  return (
+    <Choices {...{ query, update, field }} given={first.given} candidates={first.candidates} />
   );
 }
 

@@ -63,7 +63,7 @@ function contentOf(sheet: SheetName, props: Props) {
   const { query, results, account, selection, saving, update, onRetry } = props;
   switch (sheet) {
     case "filters":
-      return query && <FilterForm query={query} linked={account.linked} update={update} />;
+      return query && <FilterForm {...{ query, results, update }} linked={account.linked} />;
     case "period":
       return query && <PeriodForm period={query.time} onChange={(time) => update({ time })} />;
     case "alerts":

@@ -7,16 +7,28 @@ import { useWords } from "../words";
 
 type IconButtonProps = { icon: LucideIcon; label: string } & ComponentProps<"button">;
 
+/** Disables a button in a way that lets it keep the focus, which `disabled` would drop. */
+function focusable({ disabled, ...rest }: ComponentProps<"button">): ComponentProps<"button"> {
+  if (!disabled) return rest;
+  return { ...rest, "aria-disabled": true, onClick: (event) => event.preventDefault() };
+}
+
 export function IconButton({ icon: Icon, label, ...rest }: IconButtonProps) {
   return (
-    <button type="button" className="icon-button" aria-label={label} title={label} {...rest}>
+    <button
+      type="button"
+      className="icon-button"
+      aria-label={label}
+      title={label}
+      {...focusable(rest)}
+    >
       <Icon size={17} />
     </button>
   );
 }
 
 export function Button(props: ComponentProps<"button">) {
-  return <button type="button" className="button" {...props} />;
+  return <button type="button" className="button" {...focusable(props)} />;
 }
 
 export function MarkIcon({ mark }: { mark: Mark }) {
