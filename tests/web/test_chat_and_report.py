@@ -6,7 +6,9 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.model import call, say
+from tests.web import ledger
 from tests.web.chatting import IN_BROWSER, Chat
+from tests.web.ledger import ORDERS
 from tests.web.mapping import PANAMA
 
 pytestmark = IN_BROWSER
@@ -87,7 +89,9 @@ async def test_answers_files_and_output_keep_all_that_was_written(chat):
         say(answer),
     )
     await run.get_by_text("Write file").click()
+    await chat.button("Show the output").click()
     report = await open_report(chat)
+    await report.emulate_media(media="print")  # Which unfolds it.
 
     for shown in (run, report.locator("section")):
         await shown.page.bring_to_front()
@@ -173,3 +177,73 @@ async def test_shippys_report_has_the_map_in_the_readers_language(page, demo_sit
     await expect(report.get_by_text("queried_at")).to_be_hidden()
     await report.get_by_text("Resultado", exact=True).click()
     await expect(report.get_by_text("queried_at")).to_be_visible()
+
+
+@pytest.mark.parametrize("browser_options", [{"locale": "es-PA"}])
+async def test_the_report_writes_numbers_as_the_page_does_for_the_readers_region(chat):
+    english = "In Zone 1,5, 1,284 orders weigh 6.375 t."
+    spanish = "En Zone 1,5, 1 284 pedidos pesan 6,375 t."
+    receipt = ORDERS | {"warnings": [english], "translations": {"es": {english: spanish}}}
+    box = chat.page.get_by_role("textbox", name="Mensaje")
+    await box.fill(await chat.installation.model.script(ledger.fetch(receipt), say("Listo.")))
+    await box.press("Enter")
+    await chat.sees("Listo.")
+
+    _, html = await chat.download("Descargar informe")
+    report = await chat.page.context.new_page()
+    await report.set_content(html.decode())
+
+    for card in (chat.page.locator(".receipt"), report.locator(".card")):
+        await expect(card.locator("dd")).to_contain_text(["1,284", "62.25"])
+        await expect(card).to_contain_text("En Zone 1,5, 1,284 pedidos pesan 6.375 t.")
+
+
+@ON_A_PHONE
+async def test_a_label_leaves_out_only_what_the_same_words_around_it_say(chat):
+    balboa, manta = "[911](receipt:r1#orders.1)", "[306](receipt:r1#orders.2)"
+    wait, late = "[62.25](receipt:r1#wait)", "[17](receipt:r1#late)"
+    answer = (
+        f"**{late}** late orders came, and {late} ships.\n\n"
+        "| Port | orders | Late orders | Longest wait |\n|---|---|---|---|\n"
+        f"| Balboa | {balboa} | {balboa} | {wait} |\n"
+        f"| Colón | {manta} | {late} lost | {wait} hours |"
+    )
+    run = await chat.answered_with(ledger.fetch(ORDERS), say(answer))
+    report = await open_report(chat)
+
+    labels = ["", "Orders", "(hours)", "Orders: Manta", "Late orders", ""]
+    await expect(run.locator("td .verified small")).to_have_text(labels)
+    await expect(report.locator("td .mark")).to_have_text([f"✓ {each}" for each in labels])
+    sentence = "17{0} Late orders came, and 17{0} Late orders ships."
+    await expect(run.locator(".markdown p")).to_have_text(sentence.format(""))
+    await expect(report.locator(".message p")).to_have_text(sentence.format("✓"))
+
+
+@ON_A_PHONE
+async def test_a_number_that_a_tables_edge_cuts_cannot_be_read(chat):
+    row = "| [1,284](receipt:r1#count) " * 8
+    run = await chat.answered_with(ledger.fetch(ORDERS), say(f"{'| N ' * 8}\n{'|---' * 8}\n{row}"))
+    report = await open_report(chat)
+
+    for number in (run.locator("td bdi").last, report.locator("td .figure").last):
+        await number.page.bring_to_front()
+        await number.evaluate("(it) => it.scrollIntoView({ inline: 'end' })")
+        await number.evaluate("(it) => it.closest('table').parentElement.scrollBy(-10, 0)")
+        await expect(number).to_have_css("filter", "blur(4px)")
+        await number.evaluate("(it) => it.closest('table').parentElement.scrollBy(20, 0)")
+        await expect(number).to_have_css("filter", "none")
+
+
+async def test_the_agents_script_and_json_are_folded_but_printed(chat):
+    script = 'echo \'{"raw": "data"}\'\n# The second line'
+    run = await chat.answered_with(call("shell", command=script), say("Done."))
+    report = await open_report(chat)
+
+    await expect(run.locator(".json")).to_be_hidden()
+    await chat.button("Show the output").click()
+    await expect(chat.output).to_contain_text('"raw": "data"')
+    assert "The second line" not in await report.locator("section").inner_text()
+    await report.emulate_media(media="print")
+    printed = await report.locator("section").inner_text()
+    assert script in printed
+    assert "raw\ndata" in printed

@@ -44,8 +44,12 @@ async def test_a_card_shows_all_of_its_receipt_in_both_languages(chat):
     await expect(figure.get_by_text("Orders: Manta")).to_be_visible()
     await figure.click()
     await expect(card.get_by_role("cell", name="306")).to_be_focused()
+    await chat.page.keyboard.press("Escape")
+    await expect(figure).to_be_focused()
     await figure.press("Enter")
     await expect(card.get_by_role("cell", name="306")).to_be_focused()
+    await chat.button("Back to the figure").click()
+    await expect(figure).to_be_focused()
 
     await chat.page.get_by_label("Language").select_option("es")
     await expect(card).to_have_accessible_name("Comprobante r1: Pedidos por puerto")
@@ -115,3 +119,18 @@ async def test_a_figure_leads_to_a_receipt_whose_run_is_no_longer_on_the_page(pa
         await expect(card).to_contain_text("r1, from earlier")
         await expect(card.locator(":focus")).to_have_text("Orders shipped1,284")
         await expect(card.get_by_text("This is synthetic data.")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize("browser_options", [{"viewport": {"width": 390, "height": 844}}])
+async def test_a_cited_cell_is_shown_with_its_rows_name_among_several_rows(chat):
+    columns = [{"name": name, "label": f"Orders that were sent by {name}"} for name in "abcdef"]
+    rows = [
+        [f"Port {name}", *range(100 * n + 1, 100 * n + 6)] for n, name in enumerate("ABCDEFGHIJ")
+    ]
+    receipt = ORDERS | {"table": {"columns": columns, "rows": rows, "complete": True}}
+    run = await chat.answered_with(ledger.fetch(receipt), say("[705](receipt:r1#f.8) went."))
+
+    await run.locator(".verified").click()
+
+    for name in ("705", "Port H", "Port C"):
+        await expect(run.get_by_role("cell", name=name)).to_be_in_viewport(ratio=0.95)

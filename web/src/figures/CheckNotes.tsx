@@ -48,7 +48,11 @@ function UnsupportedList({ figures }: { figures: CheckedFigure[] }) {
             <li key={key}>
               <bdi>{figure.text}</bdi>: {reason(figure)}{" "}
               {figure.label && (
-                <button type="button" className="text-button" onClick={() => show({ ...figure })}>
+                <button
+                  type="button"
+                  className="text-button"
+                  onClick={(event) => show({ ...figure, from: event.currentTarget })}
+                >
                   {words.showReceipt}
                 </button>
               )}

@@ -14,11 +14,19 @@ interface Props {
   children?: ReactNode;
 }
 
+/** What `withoutRepeats` says of a verified figure's label. */
+interface Shortening {
+  /** The part that a table's headings do not say. */
+  "data-label"?: string;
+  /** Set if it stands for the answer's own words, so that a selection must include it. */
+  "data-quoted"?: string;
+}
+
 /** A figure with its verdict. */
-export function Mark({ value: index, children }: ComponentProps<"data">) {
+export function Mark({ value: index, children, ...rest }: ComponentProps<"data"> & Shortening) {
   const figure = useContext(Figures)[Number(index)];
   if (!figure) return null;
-  if (figure.verdict === "verified") return <Verified figure={figure} />;
+  if (figure.verdict === "verified") return <Verified {...rest} figure={figure} />;
   if (figure.verdict === "found") return <Found>{children}</Found>;
   return <Unsupported figure={figure}>{children}</Unsupported>;
 }
@@ -28,7 +36,7 @@ export function Mark({ value: index, children }: ComponentProps<"data">) {
  * verified, even if this page reads the source differently. It is not a `<button>`, because that
  * cannot run over the end of a line, and would leave a bracket before it alone there.
  */
-function Verified({ figure }: Props) {
+function Verified({ figure, "data-label": shortened, "data-quoted": quoted }: Props & Shortening) {
   const words = useWords().figures;
   const show = useContext(ShowCitation);
   const label = useDescriptions().label(figure);
@@ -40,15 +48,15 @@ function Verified({ figure }: Props) {
       className="mark verified"
       aria-label={words.verifiedAs(figure.text, label)}
       title={words.showReceipt}
-      onClick={() => show({ ...figure })}
+      onClick={(event) => show({ ...figure, from: event.currentTarget })}
       onKeyDown={(event) => {
         if (event.key !== "Enter" && event.key !== " ") return;
         event.preventDefault();
-        show({ ...figure });
+        show({ ...figure, from: event.currentTarget });
       }}
     >
       <BadgeCheck size={13} />
-      <bdi>{figure.text}</bdi> <small>{label}</small>
+      <bdi>{figure.text}</bdi> <small data-quoted={quoted}>{shortened ?? label}</small>
     </span>
   );
 }

@@ -2,6 +2,7 @@ import type { CheckedFigure } from "../api/generated";
 import { useReceipts } from "../app/context";
 import { useWords } from "../language";
 import { useWording } from "../receipts/wording";
+import { type Label, withUnit } from "./labels";
 
 /** Says, in the user's language, what a figure cites and why it is unsupported. */
 export function useDescriptions() {
@@ -9,12 +10,13 @@ export function useDescriptions() {
   const receipts = useReceipts();
   const wording = useWording();
 
-  /** The receipt's own label, with its unit. */
-  const label = ({ receipt: id, name, label, unit }: CheckedFigure) => {
+  /** The receipt's own label and unit. */
+  const labelParts = ({ receipt: id, name, label, unit }: CheckedFigure): Label => {
     const receipt = receipts.get(id ?? "");
     const text = (receipt && name && wording.label(receipt, name)) || label || "";
-    return unit ? `${text} (${receipt ? wording.text(receipt, unit) : unit})` : text;
+    return { text, unit: (unit && receipt ? wording.text(receipt, unit) : unit) ?? "" };
   };
+  const label = (figure: CheckedFigure) => withUnit(labelParts(figure));
 
   const reason = (figure: CheckedFigure) => {
     const explain = reasons[figure.reason ?? "not_found"] ?? reasons.not_found;
@@ -22,5 +24,5 @@ export function useDescriptions() {
     return explain(wording.value(figure.value ?? ""), label(figure));
   };
 
-  return { label, reason };
+  return { label, labelParts, reason };
 }

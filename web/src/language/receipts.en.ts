@@ -15,6 +15,7 @@ export const receipts = {
   sources: "Sources",
   warning: "Warning",
   warnings: "Warnings",
+  back: "Back to the figure",
   gatheredWarnings: "Warnings of these receipts",
   warningsBelow: (count: number) =>
     count === 1

@@ -17,6 +17,7 @@ export const receipts: Words["receipts"] = {
   sources: "Fuentes",
   warning: "Advertencia",
   warnings: "Advertencias",
+  back: "Volver a la cifra",
   gatheredWarnings: "Advertencias de estos comprobantes",
   warningsBelow: (count) =>
     count === 1 ? "Abajo hay 1 advertencia común." : `Abajo hay ${count} advertencias comunes.`,

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: a receipt never changes
 
-import { ArrowUpRight, ChevronRight, ReceiptText, TriangleAlert } from "lucide-react";
+import { ArrowUpRight, ChevronRight, ReceiptText, TriangleAlert, Undo2 } from "lucide-react";
 import { Fragment, type ReactNode, useEffect, useRef } from "react";
 import type { StoredReceipt } from "../api/generated";
 import { outsideLinkIn, panelAddress, panelLinkIn } from "../app/addresses";
@@ -10,6 +10,9 @@ import { InnerLink } from "../ui/InnerLink";
 import { Scroller } from "../ui/Scroller";
 import type { Card, Citation } from "./citations";
 import { useWording } from "./wording";
+
+/** A longer heading gets a wider column, or it would have a line for each word. */
+const SHORT_HEADING_CHARS = 14;
 
 interface Props {
   card: Card;
@@ -44,8 +47,15 @@ export function ReceiptCard({
     cited?.focus({ preventScroll: true });
   }, [followed]);
 
+  const goBack = () => followed?.from.focus();
+
   return (
-    <figure ref={card} className="card receipt" aria-label={words.named(receipt.id, title)}>
+    <figure
+      ref={card}
+      className="card receipt"
+      onKeyDown={({ key }) => key === "Escape" && goBack()}
+      aria-label={words.named(receipt.id, title)}
+    >
       <figcaption>
         <button type="button" aria-expanded={open} onClick={toggle}>
           <ReceiptText size={16} />
@@ -65,6 +75,16 @@ export function ReceiptCard({
           <Warnings items={others > 0 ? [words.warningsBelow(others), ...own] : own} />
           <footer>
             <span className="muted">{words.from(receipt.upstream)}</span>
+            {followed && (
+              <button
+                type="button"
+                className="button quiet"
+                aria-keyshortcuts="Escape"
+                onClick={goBack}
+              >
+                <Undo2 size={14} /> {words.back}
+              </button>
+            )}
             {receipt.link && <Link address={receipt.link} />}
           </footer>
         </>
@@ -117,7 +137,11 @@ function Rows({ receipt, cited }: ValuesProps) {
           <thead>
             <tr>
               {columns.map(({ name, label, unit }, position) => (
-                <th key={name} className={classes[position]}>
+                <th
+                  key={name}
+                  className={classes[position]}
+                  data-wordy={label.length > SHORT_HEADING_CHARS}
+                >
                   {wording.text(receipt, label)} {unit && `(${wording.text(receipt, unit)})`}
                 </th>
               ))}
@@ -132,7 +156,9 @@ function Rows({ receipt, cited }: ValuesProps) {
                     className={classes[position]}
                     {...(`${columns[position]?.name}.${index + 1}` === cited && POINTED_OUT)}
                   >
-                    {value === null ? "–" : wording.cell(receipt, value)}
+                    <span className={position > 0 ? "value" : undefined}>
+                      {value === null ? "–" : wording.cell(receipt, value)}
+                    </span>
                   </td>
                 ))}
               </tr>

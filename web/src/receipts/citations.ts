@@ -3,7 +3,10 @@ import type { CheckedFigure, StoredReceipt } from "../api/generated";
 import { citedBy } from "../conversation/receipts";
 import { messagesOf, type Part, type Text } from "../conversation/runs";
 
-export type Citation = Pick<CheckedFigure, "receipt" | "name">;
+export interface Citation extends Pick<CheckedFigure, "receipt" | "name"> {
+  /** The figure's mark, to which the user can return. */
+  from: HTMLElement;
+}
 
 /** Brings a cited value's card into view. It acts on each new object, so pass a copy. */
 export const ShowCitation = createContext<(citation: Citation) => void>(() => {});

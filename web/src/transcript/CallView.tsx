@@ -10,12 +10,18 @@ import { withoutEscapes } from "./escapes";
 import { failureIn, fieldsOf, indented, textIn } from "./json";
 import { useTranscriptWords } from "./words";
 
-export function CallView({ call, running }: { call: Call; running: boolean }) {
+interface Props {
+  call: Call;
+  running: boolean;
+  byAgent: boolean;
+}
+
+export function CallView({ call, running, byAgent }: Props) {
   const input = useMemo(() => fieldsOf(call.input), [call.input]);
   const failure = useMemo(() => failureIn(call.result), [call.result]);
   const command = call.tool === "shell" && textIn(input, "command");
   if (command && failure === null) {
-    return <Command command={command} result={call.result} running={running} />;
+    return <Command result={call.result} {...{ command, running, byAgent }} />;
   }
   return <Tool call={call} input={input} failure={failure} running={running} />;
 }

@@ -12,9 +12,10 @@ interface Props {
   command: string;
   result: string | null;
   running: boolean;
+  byAgent: boolean;
 }
 
-export function Command({ command, result, running }: Props) {
+export function Command({ command, result, running, byAgent }: Props) {
   const words = useWords().calls;
   const { exitCode, output } = useMemo(() => read(result), [result]);
   const unfinished = running && result === null ? words.running : words.unfinished;
@@ -35,7 +36,7 @@ export function Command({ command, result, running }: Props) {
         </Scroller>
         <CopyButton text={command} label={words.copyCommand} />
       </div>
-      {output.trim() && <Output output={output} />}
+      {output.trim() && <Output {...{ output, byAgent }} />}
     </figure>
   );
 }

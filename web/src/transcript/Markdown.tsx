@@ -8,6 +8,8 @@ import remarkGfm from "remark-gfm";
 import type { CheckedFigure } from "../api/generated";
 import { outsideLinkIn, panelAddress, panelLinkIn } from "../app/addresses";
 import { useServices } from "../app/context";
+import { useDescriptions } from "../figures/descriptions";
+import { withoutRepeats } from "../figures/labels";
 import { Figures, Mark } from "../figures/Mark";
 import { Markers } from "../figures/places";
 import { useWords } from "../language";
@@ -36,6 +38,10 @@ export function Markdown({ text, growing, figures }: Props) {
   // At the end it is parsed whole, since a reference or a footnote can span blocks.
   const blocks = growing ? blocksSoFar(text.replace(UNFINISHED_CITATION, "$1")) : [text];
   const checked = growing || !figures?.length ? undefined : figures;
+  const { labelParts } = useDescriptions();
+  const labels = JSON.stringify(
+    checked?.map((figure) => (figure.verdict === "verified" ? labelParts(figure) : null)) ?? [],
+  );
   return (
     <div className="markdown">
       <Boundary fallback={() => plain}>
@@ -43,21 +49,26 @@ export function Markdown({ text, growing, figures }: Props) {
           ? plain
           : blocks.map((block, position) => (
               // biome-ignore lint/suspicious/noArrayIndexKey: blocks are only appended
-              <Block key={position} text={block} figures={checked} />
+              <Block key={position} text={block} figures={checked} labels={labels} />
             ))}
       </Boundary>
     </div>
   );
 }
 
-const Block = memo(function Block({ text, figures }: Omit<Props, "growing">) {
+interface BlockProps extends Omit<Props, "growing"> {
+  /** Those of the verified figures, as JSON, so that equal labels do not cause a new parse. */
+  labels: string;
+}
+
+const Block = memo(function Block({ text, figures, labels }: BlockProps) {
   const markers = figures && new Markers();
   return (
     <Figures value={figures ?? []}>
       <ReactMarkdown
         remarkPlugins={PLUGINS}
         remarkRehypeOptions={FOOTNOTES}
-        rehypePlugins={markers && [markers.plugin]}
+        rehypePlugins={markers && [markers.plugin, withoutRepeats(JSON.parse(labels))]}
         components={COMPONENTS}
       >
         {markers ? markers.insert(text, figures) : text}

@@ -12,26 +12,30 @@ const MOST_LINKS = 6;
 const SHORT_LINES = 8;
 const SHORT_CHARS = 500;
 
-/** What a command printed, and a button for each `link` to a panel in its JSON. */
-export function Output({ output }: { output: string }) {
+/**
+ * What a command printed, and a button for each `link` to a panel in its JSON. JSON that the agent
+ * asked for starts folded, since its answer and the receipts say the same in the user's language.
+ */
+export function Output({ output, byAgent }: { output: string; byAgent: boolean }) {
   const words = useWords().calls;
-  const { text, long, links } = useMemo(() => read(output), [output]);
+  const { text, long, links, isJson } = useMemo(() => read(output), [output]);
   const [unfolded, setUnfolded] = useState(false);
+  const folds = byAgent && isJson;
   const classes = ["output", text !== output.trimEnd() && "json", (unfolded || !long) && "whole"];
   return (
     <>
-      <div className="copyable">
+      <div className="copyable" hidden={folds && !unfolded}>
         <Scroller className={classes.filter(Boolean).join(" ")} label={words.output}>
           <pre>{text}</pre>
         </Scroller>
         <CopyButton text={output} label={words.copyOutput} />
       </div>
-      {(long || links.length > 0) && (
+      {(long || folds || links.length > 0) && (
         <footer>
           <Links links={links} />
-          {long && (
+          {(long || folds) && (
             <button type="button" className="button quiet" onClick={() => setUnfolded(!unfolded)}>
-              {unfolded ? words.fold : words.unfold}
+              {unfolded ? words.fold : folds ? words.showOutput : words.unfold}
             </button>
           )}
         </footer>
@@ -46,7 +50,8 @@ function read(output: string) {
   const addresses = new Set(pieces.map((piece) => textIn(fieldsOf(piece), "link")));
   const links = [...addresses].flatMap((address) => (address && panelLinkIn(address)) || []);
   const long = text.length > SHORT_CHARS || text.split("\n").length > SHORT_LINES;
-  return { text, long, links: links.slice(0, MOST_LINKS) };
+  const isJson = pieces.every((piece) => Object.keys(fieldsOf(piece)).length > 0);
+  return { text, long, isJson, links: links.slice(0, MOST_LINKS) };
 }
 
 function Links({ links }: { links: PanelLink[] }) {

@@ -17,6 +17,8 @@ import { CallView } from "./CallView";
 import { Message } from "./Message";
 import { RunFooter } from "./RunFooter";
 
+const isCommand = (question: string) => question.startsWith("!");
+
 export const RunView = memo(function RunView({ run }: { run: Run }) {
   const formats = useFormats();
   const note = run.startedAt ? formats.moment(run.startedAt) : "";
@@ -24,7 +26,7 @@ export const RunView = memo(function RunView({ run }: { run: Run }) {
   const cards = cardsOf(run.parts, useReceipts());
   const views = run.parts.map((part, position) => (
     // biome-ignore lint/suspicious/noArrayIndexKey: parts are only appended, and a sandbox may repeat an id
-    <PartView key={position} part={part} running={!run.ending} />
+    <PartView key={position} part={part} running={!run.ending} byAgent={!isCommand(run.question)} />
   ));
   // The cards go just above the answer. Below it, they would push it out of view as it streams.
   const answerStart = run.parts.findLastIndex(({ kind }) => kind !== "text") + 1;
@@ -44,18 +46,25 @@ export const RunView = memo(function RunView({ run }: { run: Run }) {
 export function Question({ text, note }: { text: string; note: string }) {
   return (
     <div className="question">
-      <p className={text.startsWith("!") ? "command" : undefined}>{text}</p>
+      <p className={isCommand(text) ? "command" : undefined}>{text}</p>
       <small className="muted">{note}</small>
     </div>
   );
 }
 
-const PartView = memo(function PartView({ part, running }: { part: Part; running: boolean }) {
+interface PartProps {
+  part: Part;
+  running: boolean;
+  /** Whether the agent answers the run, and the user did not just type a command. */
+  byAgent: boolean;
+}
+
+const PartView = memo(function PartView({ part, running, byAgent }: PartProps) {
   const words = useWords().transcript;
   return (
     <Boundary fallback={() => <p className="notice warning">{words.unreadable}</p>}>
       {part.kind === "text" && <Message message={part} running={running} />}
-      {part.kind === "call" && <CallView call={part} running={running} />}
+      {part.kind === "call" && <CallView call={part} {...{ running, byAgent }} />}
       {part.kind === "attachment" && <AttachmentView attachment={part} />}
       {part.kind === "fact" && <FactCard proposal={part} running={running} />}
     </Boundary>
