@@ -102,7 +102,8 @@ class Evidence(Model):
     """The measurements that met the rule. One that does not apply is null."""
 
     matching_hours: float | None = None
-    """The time in which the rule held, without pauses. For a gap, the silence."""
+    """The time in which the rule held, without pauses. For a gap, the silence without the time
+    in which its feed was out."""
     steps: int | None = None
     """How many steps between positions, or between samples of a rendezvous, met the rule."""
     mean_speed_kn: float | None = None

@@ -14,10 +14,13 @@ from skylight_api.geometry import METRES_PER_NM, metres
 def find(stretches: Columns, feeds: Sequence[Feed]) -> Columns:
     silences = columns.join([_ended(stretches), _unended(stretches, feeds)])
     real = ~np.isnan(silences["shore"]) & ~_outage(silences["start"], stretches)
-    real &= listening.listened(silences, feeds) >= rules.RULES["gap"].least
+    silences["held"] = listening.listened(silences, feeds)
+    real &= silences["held"] >= rules.RULES["gap"].least
+    real &= ~listening.begin_with_outage(silences, feeds)
     gaps = columns.take(silences, real)
     knots = gaps["metres"] / METRES_PER_NM / ((gaps["end"] - gaps["start"]) / rules.HOUR)
-    return pieces.of_steps("gap", gaps | {"knots": knots}) | {"shore": gaps["shore"]}
+    measured = {"shore": gaps["shore"], "held": gaps["held"], "knot_time": knots * gaps["held"]}
+    return pieces.of_steps("gap", gaps | {"knots": knots}) | measured
 
 
 def _ended(stretches: Columns) -> Columns:

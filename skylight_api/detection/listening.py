@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from skylight_api.columns import Columns
+from skylight_api.detection import rules
+from skylight_api.geometry import Mask
 
 NEVER = -1
 
@@ -37,9 +39,27 @@ def listened(silences: Columns, feeds: Sequence[Feed]) -> np.ndarray:
     start, end = silences["start"], silences["end"]
     missed = np.zeros(len(start), dtype=np.int64)
     for feed in feeds:
-        own = np.isin(silences["load"], feed.loads) | np.isin(silences["end_load"], feed.loads)
+        own = _heard_by(feed, silences)
         missed[own] = np.maximum(missed[own], feed.downtime(end[own]) - feed.downtime(start[own]))
     return np.asarray(end - start - missed)
+
+
+def begin_with_outage(silences: Columns, feeds: Sequence[Feed]) -> Mask:
+    """Mark the silences that began as their feed went out for as long as a gap.
+
+    Such a vessel may have sailed on for hours, so nobody knows when or where it fell silent.
+    """
+    start, marked = silences["start"], np.zeros(len(silences["start"]), dtype=bool)
+    for feed in feeds:
+        spans = feed.outages.reshape(-1, 2)
+        stops = spans[spans[:, 1] - spans[:, 0] >= rules.RULES["gap"].least, 0]
+        follows = np.searchsorted(stops, start + rules.HOUR) > np.searchsorted(stops, start)
+        marked |= follows & _heard_by(feed, silences)
+    return marked
+
+
+def _heard_by(feed: Feed, silences: Columns) -> Mask:
+    return np.isin(silences["load"], feed.loads) | np.isin(silences["end_load"], feed.loads)
 
 
 def last_heard(loads: np.ndarray, feeds: Sequence[Feed]) -> np.ndarray:

@@ -140,6 +140,18 @@ def test_an_outage_makes_no_gap_and_hides_none_that_was_heard(api, now):
     assert [(int(e["mmsi"]), e["hours"]) for e in events(api, "gap")] == [(2, 16), (4, 8)]
 
 
+def test_a_vessel_that_left_during_an_outage_did_not_fall_silent_where_it_began(api, now):
+    start = now - 30
+    steady = Track(1, hour=start).sail(30, 8)
+    left_meanwhile = Track(2, (-110, 0), start).sail(15, 8)
+    dark_before = Track(3, (-120, 0), start).sail(4, 8)
+
+    feed(api.loader(), [steady, left_meanwhile, dark_before], (start, start + 8), (start + 22, now))
+
+    (gap,) = events(api, "gap")
+    assert (int(gap["mmsi"]), gap["hours"], gap["evidence"]["matching_hours"]) == (3, 26, 12)
+
+
 def test_a_period_with_no_end_is_not_covered_while_its_feed_is_silent(api, now):
     def judged(hours_ago):
         provenance = api.skylight("tracks search --from", at(now - hours_ago)).result["provenance"]
