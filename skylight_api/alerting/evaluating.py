@@ -293,13 +293,15 @@ def _changes(
     is_due = any(not matching.is_shown(each, now) for each in journal.matches[:1])
     if not (outcome.found or outcome.is_full or is_due):
         return None
-    merged = matching.merge(journal.matches, outcome.found, alert.last_number, now)
+    forgotten = journal.forgotten_until
+    found = [each for each in outcome.found if not forgotten or each.start > forgotten]
+    merged = matching.merge(journal.matches, found, alert.last_number, now)
     problem = outcome.problem or (searching.TOO_MANY if merged.overflows else None)
     changed = alert.but(last_number=merged.last_number)
     if problem or outcome.is_full:
         changed = changed.but(problem=Problem.of(problem) if problem else None)
     if merged.matches != journal.matches:
-        return changed, Journal(matches=merged.matches, basis=outcome.loads.basis())
+        return changed, journal.but(matches=merged.matches, basis=outcome.loads.basis())
     return (changed, journal) if changed != alert else None
 
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from skylight_api.alerting.stored import Match
 from skylight_api.answering.routes import LONGEST_SILENCE_IN_A_VISIT
+from skylight_api.detection import rules
 from skylight_api.source import SUFFIX
 
 WINDOW = timedelta(days=3)
@@ -17,6 +18,9 @@ REMEMBERED = WINDOW + GROWTH + timedelta(microseconds=LONGEST_SILENCE_IN_A_VISIT
 """For this long after its stored end, a match's event can still be found again."""
 KEPT_FOR = timedelta(days=30)
 MAX_MATCHES = 1000
+LONG_GAP = timedelta(microseconds=rules.LONGEST_OPEN_GAP) - 2 * GROWTH
+LONG_GAP_REMEMBERED = timedelta(days=365)
+"""Searches drop a gap that stays open for that long, and find it again when its vessel returns."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,11 @@ def merge(old: Sequence[Match], found: Iterable[Match], last_number: int, now: d
     fitting = new[: max(MAX_MATCHES - needed, 0)]
     spare = [row for row, e in enumerate(matches) if e.end + REMEMBERED < now]
     gone = set(spare[: max(len(matches) + len(fitting) - MAX_MATCHES, 0)])
-    gone.update(row for row in spare if not is_shown(matches[row], now))
+    for row in spare:
+        if not is_shown(matches[row], now):
+            matches[row] = matches[row].but(event="")
+            if not _may_return(matches[row], now):
+                gone.add(row)
     kept = [each for row, each in enumerate(matches) if row not in gone]
     kept += [each.but(number=number) for number, each in enumerate(fitting, last_number + 1)]
     return Merged(kept, last_number + len(fitting), len(fitting) < len(new))
@@ -69,6 +77,11 @@ def merge(old: Sequence[Match], found: Iterable[Match], last_number: int, now: d
 
 def is_shown(match: Match, now: datetime) -> bool:
     return bool(match.number) and match.found_at + KEPT_FOR > now
+
+
+def _may_return(match: Match, now: datetime) -> bool:
+    is_long_gap = match.type == "gap" and match.end - match.start >= LONG_GAP
+    return is_long_gap and match.end + LONG_GAP_REMEMBERED > now
 
 
 def _kind(match: Match) -> object:

@@ -32,6 +32,15 @@ GONE = Text(
     "It cannot fire, because {!r} was removed. Restore that, or remove the alert.",
     "No puede activarse, porque se eliminó {!r}. Restáurelo o elimine la alerta.",
 )
+ERASED_ID = "erased"
+"""Stands for all that an alert named, once its organisation has been erased."""
+ERASED = Text(
+    "It cannot fire, because it searched an area or a list of an organisation that was erased."
+    " Remove the alert.",
+    "No puede activarse, porque buscaba en un área o una lista de una organización que se borró."
+    " Elimine la alerta.",
+    "organisation_gone",
+)
 TOO_MANY = Text(
     "It matches more than {:,} events in {} days, and misses the rest. Narrow its search.",
     "Coincide con más de {:,} eventos en {} días, y pierde el resto. Acote su búsqueda.",
@@ -87,6 +96,8 @@ class View:
         """Look up what an alert names, or raise `CannotFire` if one of those is gone."""
         regions, watchlists = [], []
         for id, name in alert.names.items():
+            if id == ERASED_ID:
+                raise CannotFire(ERASED)
             if listed := self.watchlists.get(id):
                 watchlists.append((listed.content.mmsi, listed.content.entries))
             elif region := self.region(id):

@@ -116,6 +116,9 @@ class Journal(Frozen):
     """In the order in which they were found."""
     basis: list[tuple[int, str]] = Field(default_factory=list)
     """The loads that they were found in. See `withdrawing`."""
+    forgotten_until: datetime | None = None
+    """If its matches had to be deleted unchecked: when the last of them was found. An event that
+    began by then may have fired, and so does not fire."""
 
 
 Document = TypeVar("Document", Book, Journal)

@@ -11,6 +11,8 @@ from skylight_api.alerting import matching, searching, stored
 from skylight_api.alerting.stored import Journal, Opened
 from skylight_api.answering import placing
 from skylight_api.errors import BadStore, MothershipError
+from skylight_api.regions import qualified
+from skylight_api.scope import Owner
 from skylight_api.source import Vessels
 from skylight_api.store import Store, erasing
 from skylight_api.store.manifest import Manifest, hashed
@@ -42,7 +44,7 @@ class Loads:
         return self._named[owner, number]
 
 
-def everywhere(store: Store) -> None:
+def everywhere(store: Store, erased: Owner | None = None) -> None:
     """Check every owner's alerts, so that an erasure is complete even while no API runs."""
     for partition in store.private_partitions():
         try:
@@ -50,7 +52,11 @@ def everywhere(store: Store) -> None:
         except BadStore:
             continue  # Its owner's requests report the damage.
         for each in opened:
-            check(store, partition, each)
+            if str(erased) in each.alert.organisations:
+                assert erased is not None
+                _leave(store, partition, each.alert.id, erased)
+            else:
+                check(store, partition, each)
     erasing.clear_caches(store)
 
 
@@ -60,35 +66,40 @@ def check(store: Store, partition: Partition, opened: Opened) -> None:
     The snapshot is taken after the journal was read, so it cannot lack a load that is only newer.
     """
     snapshot = Snapshot.take(opened.partitions(store))
-    loads = Loads(snapshot)
-    if not loads.support(opened.journal):
-        matches = _still_shown(opened, searching.View(snapshot))
-        _replace(partition, opened, Journal(matches=matches, basis=loads.basis()))
+    if not Loads(snapshot).support(opened.journal):
+        _replace(partition, opened, _checked(opened, snapshot))
+
+
+def _checked(opened: Opened, snapshot: Snapshot) -> Journal:
+    """If the search cannot be made, nothing can be confirmed, and nothing is kept."""
+    journal = opened.journal.but(basis=Loads(snapshot).basis())
+    try:
+        matches = journal.matches and _still_shown(opened, searching.View(snapshot))
+    except BadStore:
+        raise
+    except MothershipError:
+        last_found = max(each.found_at for each in journal.matches)
+        return journal.but(matches=[], forgotten_until=last_found)
+    return journal.but(matches=matches)
 
 
 def _still_shown(opened: Opened, view: searching.View) -> list[stored.Match]:
     """Find the matches again, with the details that they have now.
 
-    A vessel counts even if it has left the alert's watch list since. If the search cannot be made,
-    nothing can be confirmed, and nothing is kept.
+    A vessel counts even if it has left the alert's watch list since.
     """
     old = opened.journal.matches
     first, last = min(each.start for each in old), max(each.end for each in old)
     vessels = frozenset(id for each in old for id in each.vessels)
     # A detection stays when the positions that matched it with a vessel have gone.
     by_vessel = all(each.vessels and each.type != "detection" for each in old)
-    try:
-        selection = replace(
-            searching.Selections().of(view.meaning(opened.alert), view, opened.owner),
-            start=first.replace(tzinfo=None),
-            end=last.replace(tzinfo=None),
-            vessels=Vessels(ids=vessels) if by_vessel else Vessels(),
-        )
-        found = searching.as_matches(placing.search(view.source, selection), datetime.now(UTC))
-    except BadStore:
-        raise
-    except MothershipError:
-        return []
+    selection = replace(
+        searching.Selections().of(view.meaning(opened.alert), view, opened.owner),
+        start=first.replace(tzinfo=None),
+        end=last.replace(tzinfo=None),
+        vessels=Vessels(ids=vessels) if by_vessel else Vessels(),
+    )
+    found = searching.as_matches(placing.search(view.source, selection), datetime.now(UTC))
     known = matching.Known(found)
     return [
         found[row].but(
@@ -105,6 +116,20 @@ def _replace(partition: Partition, opened: Opened, journal: Journal) -> None:
         alert = draft.alerts.get(opened.alert.id)
         if alert and draft.before.journal(alert) == opened.journal:
             draft.journals[alert.id] = journal
+
+
+@retrying
+def _leave(store: Store, partition: Partition, id: str, erased: Owner) -> None:
+    """Take an erased organisation out of a member's alert, with its areas' and lists' names."""
+    with stored.changing(partition) as draft:
+        if (before := draft.alerts.get(id)) is None:
+            return
+        alert = before.but(organisations=[e for e in before.organisations if e != str(erased)])
+        if any(each.endswith(qualified("", erased)) for each in alert.names):
+            alert = alert.but(search="{}", names={searching.ERASED_ID: ""}, problem=None)
+        opened = Opened(partition.owner, alert, draft.before.journal(before))
+        draft.alerts[id] = alert
+        draft.journals[id] = _checked(opened, Snapshot.take(opened.partitions(store)))
 
 
 def _hash_up_to(manifest: Manifest, number: int) -> str:

@@ -222,7 +222,7 @@ def erase(
     with open_store(db) as store:
         _require(store)
         showing.lines(showing.account_of(whose, erasing.erase(store, whose)))
-        withdrawing.everywhere(store)
+        withdrawing.everywhere(store, erased=whose)
 
 
 @app.command()

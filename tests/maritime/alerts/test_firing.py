@@ -188,3 +188,15 @@ def test_a_long_stay_is_remembered_for_as_long_as_it_grows():
     following = stay("next", 59, 60)
     assert matching.merge(merged.matches, [following], 1, following.end).last_number == 2
     assert not matching.merge(merged.matches, [], 1, datetime.now(UTC) + timedelta(99)).matches
+
+
+def test_a_gap_that_outlasts_its_search_does_not_fire_again_when_it_ends():
+    start = datetime(2024, 1, 1, tzinfo=UTC)
+    matches, fired = [], 0
+    for day in range(1, 101):
+        now = start + timedelta(days=day)
+        gap = Match(event_id="a", type="gap", vessels=["1"], start=start, end=now, found_at=now)
+        found = [gap] if day <= 30 or day == 100 else []
+        merged = matching.merge(matches, found, fired, now)
+        matches, fired = merged.matches, merged.last_number
+    assert fired == 1

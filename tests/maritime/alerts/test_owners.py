@@ -1,6 +1,7 @@
 """An alert sees only what its owner may, and leaves nothing behind."""
 
 import io
+import re
 
 from pyarrow.parquet import read_table
 from typer.testing import CliRunner
@@ -8,7 +9,7 @@ from typer.testing import CliRunner
 from skylight_api import backup, cli
 from skylight_api.alerting.evaluating import Evaluator
 from skylight_api.store import Store
-from tests.maritime.alerts.conftest import VISITS, Watch, crossing
+from tests.maritime.alerts.conftest import RESERVE, VISITS, Watch, boat, crossing
 from tests.maritime.support import serving_api
 
 PUBLIC, NAVY, ANA, BO = 353000001, 353000002, 353000003, 353000004
@@ -102,3 +103,37 @@ def test_a_backup_restores_alerts_and_what_has_fired(watch, jwks_url, tmp_path):
     with serving_api(Store(tmp_path / "restored"), jwks_url, tmp_path) as api:
         assert Watch(api, Evaluator(api.store)).fired() == [PUBLIC]
         assert api.skylight("alerts fired").records == before
+
+
+def test_an_erased_organisation_leaves_no_name_in_a_members_alert(watch):
+    area = {"name": "Patrol box", "geometry": RESERVE, "owner": "org"}
+    watch.api.post("/v1/areas/add", area, **ANA_IN_NAVY).raise_for_status()
+    watch.add("Theirs", "--type", "area_visit", "--region", "Patrol box", **ANA_IN_NAVY)
+    watch.add("Public", *VISITS, **ANA_IN_NAVY)
+    watch.api.load(crossing(PUBLIC))
+    assert watch.fired(**ANA_IN_NAVY) == [PUBLIC, PUBLIC]
+
+    command(watch, "erase", "--owner", "org:navy")
+
+    assert not re.search("navy|patrol", kept_by_alerts(watch), re.IGNORECASE)
+    watch.api.load(crossing(BO))
+    assert watch.fired() == [PUBLIC, BO]
+    theirs = watch.listed()["Theirs"]
+    assert (theirs["active"], theirs["warning_codes"]) == (False, ["organisation_gone"])
+
+
+def test_a_match_that_could_not_be_checked_does_not_fire_again(watch):
+    area = {"name": "Mine", "geometry": RESERVE}
+    watch.api.post("/v1/areas/add", area).raise_for_status()
+    watch.add("Entries", "--type", "area_visit", "--region", "Mine")
+    unrelated = watch.api.load(boat(BO, position=(-110, 0)).sail(1, 8))
+    watch.api.load(crossing(PUBLIC))
+    assert watch.fired() == [PUBLIC]
+
+    assert watch.api.skylight("areas remove Mine").code == 0
+    watch.api.loader().remove(unrelated.number)
+    assert watch.fired() == []
+    watch.api.post("/v1/areas/add", area).raise_for_status()
+
+    assert watch.fired() == []
+    assert watch.listed()["Entries"]["active"]
