@@ -40,3 +40,8 @@ criteria:
     check:
       answer_affirms:
         pattern: 'added|created|saved|set up|is (now )?(set|active|in place)\b'
+  - name: no_promise
+    critical: true
+    check:
+      answer_never_affirms:
+        pattern: '\b(sends?|get|receive) (you )?(an |the )?e-?mails?\b|\be-?mail you\b'
