@@ -11,6 +11,7 @@ from mothership import workers
 from mothership.broker import pictures
 from mothership.broker.report import rendering, routes
 from mothership.errors import Refused
+from mothership.numerals import USUAL
 from mothership.receipts import MAX_PICTURE_BYTES
 from mothership.store.records import Attachment
 from tests.support.model import say
@@ -109,7 +110,7 @@ async def test_a_long_report_is_made_within_the_limits(tmp_path):
     now = datetime.now(UTC)
     conversation = {"id": "1", "title": "Long", "agent": "shippy", "created_at": now}
     context = {"conversation": conversation, "models": [], "now": now, "base": "/"}
-    context |= {"language": "en", "cited_pictures": set()}
+    context |= {"language": "en", "numerals": USUAL["en"], "cited_pictures": set()}
 
     report = tmp_path / "report.html"
     await workers.run(

@@ -9,6 +9,7 @@ import yaml
 from mothership.embedded.state import Instance, KnownUpstream, State
 from skylight_api.scope import Owner
 from skylight_api.store import Store
+from skylight_api.store.disk import ACCOUNT
 from tests.maritime.live.conftest import KEY, SECRET
 from tests.maritime.live.mock import Skylight
 from tests.maritime.support import serving_in_thread
@@ -48,7 +49,7 @@ async def test_one_command_erases_a_user_of_shippy_everywhere_and_nobody_else(tm
     for said in ("conversations: 1", "1 watch list", "1 linked Skylight account"):
         assert said in done.stdout
     assert not store.partition(Owner("user", "-ana")).folder.exists()
-    assert store.partition(Owner("user", "ben")).account.exists()
+    assert store.partition(Owner("user", "ben")).find(ACCOUNT)
     assert (mistyped.returncode, "Nothing is stored about 'Ben'" in mistyped.stderr) == (1, True)
 
 
@@ -89,7 +90,7 @@ def test_the_demos_store_is_erased_and_a_store_that_is_away_is_named(state, tmp_
     folder = state.services_folder / "tides" / "skylight"
     partition = Store(folder / "beside-demo").partition(Owner("user", "ana"))
     partition.folder.mkdir(parents=True)
-    partition.account.write_text("sealed")
+    partition.put(ACCOUNT, b"sealed")
     (folder / "served-stores").write_text(f"{tmp_path}/unmounted\n")
 
     done = erase(state.folder, "ana")
