@@ -54,6 +54,7 @@ CHANGES = {
     "geometry": [AROUND, altered(st.just(AROUND))],
     "mmsi": [["351000001"]],
     "number": [1],
+    "webhook": [None],
     "token": [SECRET],
     "files": [[b"mmsi,time,lat,lon\n351000003,2024-03-10T00:00:00,0,-100\n"]],
     "instructions": [None],
@@ -85,6 +86,8 @@ def test_every_operation(tmp_path, subtests):
             if label == "POST /v1/watchlists/restore":
                 api.post("/v1/watchlists/add", own | {"mmsi": ["351000001"]}, **CLAIMS)
                 api.post("/v1/watchlists/remove", own, **CLAIMS)
+            if label in ("POST /v1/alerts/remove", "POST /v1/webhooks/choose"):
+                api.post("/v1/alerts/add", own | {"search": {"types": ["gap"]}}, **CLAIMS)
             if label == "DELETE /v1/loads/{number}":
                 erasing.erase(api.store, Owner("org", "navy"))
                 api.load_regions(feature(AROUND, name="Reef"), owner="org:navy")

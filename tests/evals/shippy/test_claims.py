@@ -75,7 +75,7 @@ def facts(scene):
     by_flags, by_vessels = map(json.loads, scene.commands[0].output.splitlines())
     flags_card, vessels_card = scene.receipts[:2]
     last = scene.began.date().replace(day=1) - timedelta(days=1)
-    flag_row = [each["flag"] for each in by_flags["records"]].index("PAN") + 1
+    (flag_row,) = (n for n, row in enumerate(by_flags["cite_rows"]) if "PAN" in row[0].upper())
 
     def cite(card, name):
         return f"[{dict(card.citable())[name].value}](receipt:{card.id}#{name})"
@@ -86,7 +86,7 @@ def facts(scene):
         "hours": cite(flags_card, "hours"),
         "flag_events": cite(flags_card, f"count.{flag_row}"),
         "flag_vessels": cite(flags_card, f"vessels.{flag_row}"),
-        "vessel": by_vessels["records"][0]["name"],
+        "vessel": next(each for each in by_vessels["cite_rows"][1] if each.startswith("DEMO ")),
         "vessel_events": cite(vessels_card, "count.1"),
         "month": f"{last:%B %Y}",
         "last_day": last.day,
