@@ -54,7 +54,7 @@ CHANGES = {
     "geometry": [AROUND, altered(st.just(AROUND))],
     "mmsi": [["351000001"]],
     "number": [1],
-    "webhook": [None],
+    "webhook": ["desk"],
     "token": [SECRET],
     "files": [[b"mmsi,time,lat,lon\n351000003,2024-03-10T00:00:00,0,-100\n"]],
     "instructions": [None],
@@ -65,6 +65,8 @@ def test_every_operation(tmp_path, subtests):
     with contextlib.ExitStack() as stack:
         live = stack.enter_context(serving_in_thread(Skylight({SECRET}).app()))
         settings = {"skylight_live_url": f"{live}/graphql", "skylight_token_key": KEY}
+        desk = {"url": f"{live}/hook", "secret": "s" * 32, "owners": ["org:navy"]}
+        settings["skylight_webhooks"] = {"desk": desk}
         jwks_url = stack.enter_context(serving_issuer())
         api = stack.enter_context(
             serving_api(Store(tmp_path / "store"), jwks_url, tmp_path, **settings)
