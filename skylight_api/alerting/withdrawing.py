@@ -52,8 +52,7 @@ def everywhere(store: Store, erased: Owner | None = None) -> None:
         except BadStore:
             continue  # Its owner's requests report the damage.
         for each in opened:
-            if str(erased) in each.alert.organisations:
-                assert erased is not None
+            if erased is not None and str(erased) in each.alert.organisations:
                 _leave(store, partition, each.alert.id, erased)
             else:
                 check(store, partition, each)

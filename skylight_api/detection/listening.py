@@ -51,8 +51,8 @@ def begin_with_outage(silences: Columns, feeds: Sequence[Feed]) -> Mask:
     """
     start, marked = silences["start"], np.zeros(len(silences["start"]), dtype=bool)
     for feed in feeds:
-        spans = feed.outages.reshape(-1, 2)
-        stops = spans[spans[:, 1] - spans[:, 0] >= rules.RULES["gap"].least, 0]
+        began, ended = feed.outages.T
+        stops = began[ended - began >= rules.RULES["gap"].least]
         follows = np.searchsorted(stops, start + rules.HOUR) > np.searchsorted(stops, start)
         marked |= follows & _heard_by(feed, silences)
     return marked
